@@ -1,0 +1,14 @@
+AM_CFLAGS = -std=gnu11 -Wall -Wextra
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)
+ARFLAGS = cr
+
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = LICENSE
+check_PROGRAMS =
+
+include agent/build.am
+
+if BUILD_TOOLS
+include tools/build.am
+endif

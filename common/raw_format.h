@@ -1,0 +1,226 @@
+// The raw capture: the agent's own counters, in a file that it maps. Little-endian.
+//
+// The file is a header followed by chunks. Each chunk holds records of one kind, appended and
+// never moved. A record's id is its file offset divided by RAW_ID_UNIT. A record is complete
+// before its chunk's used_bytes covers it, so the file is valid at every instant. It may be longer
+// than header.used_bytes; the rest is a hole.
+#pragma once
+
+#include <stdint.h>
+
+#define RAW_MAGIC "HSLKRAW"
+#define RAW_VERSION 1
+#define RAW_CHUNK_BYTES 8192
+#define RAW_HEADER_BYTES (2 * RAW_CHUNK_BYTES)
+#define RAW_MAX_BYTES (UINT64_C(1) << 31)
+#define RAW_ID_UNIT 8
+#define RAW_TIMELINE_POINTS 512
+
+enum raw_flag {
+	RAW_EXITED = 1 << 0,          // reached the end of exit()
+	RAW_FORKED = 1 << 1,          // began as a copy of parent_pid
+	RAW_UNTOUCHED_FORK = 1 << 2,  // forked and has not used the heap: the file holds no blocks
+	RAW_CYCLES_FOLDED = 1 << 3,   // a stack skips from a repeated frame to its first occurrence
+	RAW_USABLE_UNKNOWN = 1 << 4,  // the allocator cannot be asked: usable repeats requested
+	RAW_MALLOC_BYPASSED = 1 << 5, // malloc resolves to allocator_path, ahead of the agent
+	RAW_GLIBC_HEADERS = 1 << 6,   // overhead is raw_glibc_overhead(); otherwise 0
+	// Recording stopped early, for lack of:
+	RAW_LOST_DISK = 1 << 8,
+	RAW_LOST_MEMORY = 1 << 9,
+	RAW_LOST_FILE_SIZE = 1 << 10, // RLIMIT_FSIZE or RAW_MAX_BYTES
+};
+
+// The highest heap seen in one interval. All zero where none was seen: the last value holds.
+struct raw_timeline_point {
+	uint64_t footprint_bytes;
+	uint64_t requested_bytes;
+};
+
+struct raw_header {
+	char magic[8];
+	uint32_t version;
+	uint32_t machine; // ELF e_machine
+	uint64_t used_bytes;
+	uint32_t flags;
+	uint32_t pid;
+	uint32_t parent_pid;
+	uint32_t lost_children; // forked children that could not create a capture
+	uint64_t start_unix_ns;
+	uint64_t duration_ns; // until exit, or the latest timeline point
+	// 0 when exact. Otherwise a block was recorded with probability
+	// 1 - exp(-max(requested, 1) / sample_bytes), and the counters are not scaled.
+	uint64_t sample_bytes;
+
+	// Odd while the heap stands at its peak. See raw_bucket.epoch.
+	uint32_t peak_epoch;
+	uint32_t page_bytes;
+	uint64_t peak_error_bytes; // how far contending threads may have moved the peak; often 0
+	uint64_t max_rss_bytes;    // includes the agent
+	uint64_t agent_rss_bytes;  // estimate
+	uint64_t timeline_interval_ns;
+	uint64_t reserved[3];
+
+	// NUL-terminated. The allocator is glibc, jemalloc, tcmalloc, mimalloc, sanitizer or
+	// unknown.
+	char allocator[32];
+	char allocator_version[64];
+	char allocator_path[512];
+	char program[256];  // base name of argv[0]
+	char command[2048]; // arguments joined by spaces
+
+	struct raw_timeline_point timeline[RAW_TIMELINE_POINTS];
+};
+
+enum raw_chunk_kind {
+	RAW_CHUNK_UNUSED,
+	RAW_CHUNK_FRAMES,
+	RAW_CHUNK_NODES,
+	RAW_CHUNK_BUCKETS,
+	RAW_CHUNK_WIDE_BUCKETS,
+	RAW_CHUNK_NOTES,
+	RAW_CHUNK_KINDS
+};
+
+struct raw_chunk {
+	uint32_t kind;
+	uint32_t used_bytes; // this header included
+	uint8_t reserved[24];
+};
+
+// A return address; the call is the byte before it. Threads may each record the same one.
+struct raw_frame {
+	uint64_t address; // an address in the module's ELF file; absolute without a module
+	uint32_t module;  // id of a raw_module, or 0
+	uint32_t reserved;
+};
+
+// Parents of outermost nodes. A bucket may name one itself, and then has no frames.
+#define RAW_ROOT_WHOLE 0
+#define RAW_ROOT_CUT 1 // the stack went on, but could not be followed
+
+// A stack: its innermost frame, and the stack that called it. Threads may each record the same
+// one. Direct recursion is kept once.
+struct raw_node {
+	uint32_t parent;
+	uint32_t frame;
+};
+
+enum raw_trait {
+	RAW_TRAIT_CLASS_MASK = 0xffff, // raw_class.number, or 0
+	RAW_TRAIT_HEADER_SHIFT = 16,   // 3 bits: log2 of the object's hidden header; 0 for none
+	RAW_TRAIT_ALIGN_SHIFT = 19,    // 5 bits: log2 of the alignment asked for; 0 for none
+	RAW_TRAIT_RESIZED = 1 << 24,   // realloc of an existing block
+	RAW_TRAIT_MAPPED = 1 << 25,    // wide buckets only: glibc gave the block its own mapping
+	RAW_TRAIT_RANGED = 1 << 26,    // wide buckets only: key.size is a range number
+	RAW_TRAIT_TAGGABLE = 1 << 27,  // a number or string that Apple keeps in a tagged pointer
+	// These two mark records that say something about the key without the mark.
+	RAW_TRAIT_ASKED = 1 << 28, // the program asked for the usable size of such a block
+	RAW_TRAIT_CARRY = 1 << 29, // allocated and short_lived are signed, in units of 2^32
+};
+
+struct raw_key {
+	uint32_t node;
+	uint32_t size; // requested | usable << 16; in a wide bucket, requested or a range number
+	uint32_t traits;
+};
+
+// Block counts. Several buckets may have the very same key, as a thread counts in its own, frees
+// of other threads' blocks included. Add live and at_peak over them modulo 2^32 and read the sum
+// as signed; it is negative only in a racing snapshot. Inherited blocks are live, not allocated.
+struct raw_bucket {
+	struct raw_key key;
+	uint32_t allocated;
+	uint32_t short_lived; // freed by the same thread before its next allocation
+	uint32_t live;
+	uint32_t at_peak;
+	// at_peak holds if this equals header.peak_epoch and that is even. Otherwise live does.
+	uint32_t epoch;
+};
+
+// Adds up modulo 2^64, under the epoch of its bucket.
+struct raw_byte_tally {
+	uint64_t allocated;
+	uint64_t live;
+	uint64_t at_peak;
+};
+
+enum raw_measure {
+	RAW_REQUESTED,
+	RAW_ROUND16,
+	RAW_USABLE,
+	RAW_MEASURES
+};
+
+// For blocks of 64 KiB or more, and for a stack that has asked for very many sizes.
+struct raw_wide_bucket {
+	struct raw_bucket blocks;
+	struct raw_byte_tally bytes[RAW_MEASURES];
+};
+
+enum raw_note_kind {
+	RAW_NOTE_MODULE = 1,
+	RAW_NOTE_CLASS,
+	RAW_NOTE_IVAR,
+};
+
+// Starts each record of a notes chunk.
+struct raw_note {
+	uint32_t kind;
+	uint32_t bytes; // the whole record; a multiple of RAW_ID_UNIT
+};
+
+struct raw_module {
+	struct raw_note note;
+	uint32_t build_id_bytes;
+	uint8_t build_id[36];
+	char path[];
+};
+
+// Follows its superclass, and precedes its ivars.
+struct raw_class {
+	struct raw_note note;
+	uint32_t number;     // from 1
+	uint32_t superclass; // a number, or 0
+	uint64_t instance_bytes;
+	uint64_t zone_objects; // objects ever carved from a larger block; they are in no bucket
+	char name[];
+};
+
+struct raw_ivar {
+	struct raw_note note;
+	uint32_t class_number;
+	uint32_t offset;
+	char name_then_encoding[]; // two strings
+};
+
+_Static_assert(sizeof(struct raw_header) <= RAW_HEADER_BYTES, "the header fits its chunks");
+_Static_assert(sizeof(struct raw_bucket) == 32, "two buckets fill a cache line");
+
+static inline uint64_t round16(uint64_t payload)
+{
+	return payload ? (payload + 15) & ~UINT64_C(15) : 16;
+}
+
+// A heap chunk lends its last word to the block; a mapped one has no next chunk to lend it.
+static inline uint64_t raw_glibc_overhead(uint64_t usable)
+{
+	return 16 - (usable & 8);
+}
+
+static inline uint32_t raw_header_bytes(uint32_t traits)
+{
+	return (1U << ((traits >> RAW_TRAIT_HEADER_SHIFT) & 7)) & ~1U;
+}
+
+// Ranges split each doubling in 16. Range n holds the requests above raw_range_limit(n - 1), up
+// to raw_range_limit(n). Requests must exceed 16.
+static inline uint32_t raw_range_of(uint64_t requested)
+{
+	uint32_t shift = 59 - (uint32_t)__builtin_clzll(requested - 1);
+	return shift * 16 + (uint32_t)(((requested - 1) >> shift) & 15);
+}
+
+static inline uint64_t raw_range_limit(uint32_t range)
+{
+	return (uint64_t)(17 + range % 16) << (range / 16 % 59);
+}

@@ -1,0 +1,101 @@
+// The analysis that every command and format draws on: a profile's buckets, grouped into rows.
+#pragma once
+
+#include "model/profile.h"
+
+struct allocator_model;
+
+enum grouping {
+	BY_SITE,
+	BY_TYPE,
+	BY_CLASS,
+	BY_SIZE,
+	BY_MODULE,
+	BY_STACK,
+};
+
+struct query {
+	enum grouping by;
+	enum view view;
+	const struct allocator_model *model; // NULL for measured figures
+	const char *process;                 // a pid, a name or "all"; NULL for the largest peak
+	const char *filter;
+	char **fold; // further wrapper names
+	bool no_fold;
+};
+
+// Signed, as a diff holds differences.
+struct figures {
+	int64_t blocks;
+	int64_t requested_bytes;
+	int64_t round16_bytes;
+	int64_t slack16_bytes;
+	int64_t usable_bytes;
+	int64_t slack_bytes;
+	int64_t overhead_bytes;
+	int64_t footprint_bytes;
+	int64_t padding_bytes; // of the typed blocks
+	int64_t typed_bytes;   // footprint of the blocks whose type is known
+	int64_t short_lived_blocks;
+};
+
+// A bucket's part in a row.
+struct share {
+	const struct process *process;
+	const struct bucket *bucket;
+};
+
+enum advice_kind {
+	ADVICE_NONE,
+	ADVICE_REORDER,
+	ADVICE_SHAVE,
+	ADVICE_USE_SLACK,
+	ADVICE_POOL,
+};
+
+struct advice {
+	enum advice_kind kind;
+	int64_t saving_bytes;
+	bool upper_bound;
+	int64_t untouched_bytes; // whole pages of slack; never part of the saving
+	const char *text;        // NULL when there is none
+};
+
+struct row {
+	struct figures figures;
+	// What all of the row's blocks have in common; NULL otherwise.
+	const struct location *location;
+	const struct frame *frame;
+	const struct module *module;
+	const struct typing *typing;
+	const char *function;  // the frame's, or module+offset
+	const char *type_name; // "rec", "char[]"
+	uint32_t stack;        // BY_STACK only
+	uint64_t min_requested;
+	uint64_t max_requested;
+	bool asked;
+	struct advice advice;
+	const struct share *shares;
+	uint32_t share_count;
+};
+
+struct table {
+	const struct profile *profile;
+	struct query query;
+	const char *allocator;
+	bool measured;
+	bool complete;
+	GPtrArray *warnings;  // const char
+	GPtrArray *processes; // const struct process: the selected ones
+	GPtrArray *wrappers;  // const char: the folded functions, heaviest first
+	struct figures totals;
+	GArray *rows; // struct row, by saving and then by footprint
+	GStringChunk *strings;
+};
+
+// The profile must outlive the table.
+struct table *table_build(const struct profile *profile, const struct query *query, GError **error);
+void table_free(struct table *table);
+
+// Under the table's view and allocator model.
+struct figures table_share_figures(const struct table *table, struct share share);

@@ -1,0 +1,145 @@
+// What a capture holds, raw or finished. Plain data: the profile owns every string and object.
+#pragma once
+
+#include "model/type.h"
+
+enum view {
+	VIEW_PEAK,
+	VIEW_EXIT,
+	VIEW_TOTAL,
+	VIEW_COUNT
+};
+
+enum module_symbols {
+	SYMBOLS_UNREAD,
+	SYMBOLS_FILE_MISSING, // deleted, or rebuilt with another build id
+	SYMBOLS_STRIPPED,
+	SYMBOLS_NAMES_ONLY,
+	SYMBOLS_DEBUG_INFO,
+};
+
+struct module {
+	const char *path;
+	const char *name;     // the path's base name
+	const char *build_id; // hex, or NULL
+	enum module_symbols symbols;
+};
+
+struct frame {
+	const char *function; // readable; NULL when unknown
+	const char *file;     // NULL when unknown
+	uint32_t line;
+};
+
+// A return address.
+struct location {
+	struct module *module; // NULL for generated code
+	uint64_t address;      // in the module's ELF file
+	// Innermost first; all but the last were inlined. At least one once names are resolved.
+	const struct frame *frames;
+	uint32_t frame_count;
+};
+
+// The roots of the stack tree, which have no location.
+enum {
+	STACK_WHOLE,
+	STACK_CUT,
+	STACK_ROOTS
+};
+
+// Equal stacks have one index, and a caller's index is the smaller.
+struct stack {
+	uint32_t caller;
+	uint32_t location;
+};
+
+enum block_shape {
+	SHAPE_SINGLE,
+	SHAPE_ARRAY,
+	SHAPE_TAILED, // one header, then a flexible tail or an object's extra bytes
+};
+
+// What a block holds, and how that is known.
+struct typing {
+	const struct type *type; // NULL when there are only candidates
+	enum block_shape shape;
+	uint32_t offset; // bytes before the first element, such as an array cookie
+	const char *evidence;
+	GPtrArray *candidates; // const struct type, fitting by size alone; or NULL
+};
+
+struct amount {
+	uint64_t blocks;
+	uint64_t requested_bytes;
+	uint64_t round16_bytes;
+	uint64_t usable_bytes;
+	uint64_t overhead_bytes;
+};
+
+// Blocks of one process with the same stack, size and type. Amounts are scaled if sampled.
+struct bucket {
+	uint32_t stack;
+	uint32_t alignment;     // asked for; 0 for malloc's own
+	uint64_t min_requested; // equal unless the agent had to merge sizes
+	uint64_t max_requested;
+	const struct typing *typing; // NULL when nothing is known
+	uint8_t header_bytes;        // the Objective-C runtime's hidden header
+	bool resized;                // came from realloc
+	bool asked;                  // malloc_size was called on one: slack may be in use
+	bool taggable;               // Apple would keep it in a tagged pointer
+	uint64_t short_lived_blocks;
+	struct amount amounts[VIEW_COUNT];
+};
+
+struct timeline_point {
+	uint64_t time_ns;
+	uint64_t footprint_bytes;
+	uint64_t requested_bytes;
+};
+
+struct zone_objects {
+	const struct type *type;
+	uint64_t allocated;
+};
+
+// One process image.
+struct process {
+	uint32_t pid;
+	uint32_t parent_pid;
+	uint32_t machine; // ELF e_machine
+	uint32_t flags;   // enum raw_flag
+	const char *program;
+	const char *command;
+	const char *allocator;
+	const char *allocator_version;
+	uint64_t start_unix_ns;
+	uint64_t duration_ns;
+	uint64_t sample_bytes;
+	uint64_t peak_error_bytes;
+	uint64_t max_rss_bytes; // without the agent's share; 0 when unknown
+	GArray *buckets;        // struct bucket
+	GArray *timeline;       // struct timeline_point
+	GArray *zone_objects;   // struct zone_objects
+};
+
+struct profile {
+	GStringChunk *strings;
+	GPtrArray *modules;   // struct module
+	GArray *locations;    // struct location
+	GArray *stacks;       // struct stack
+	GPtrArray *types;     // struct type
+	GPtrArray *typings;   // struct typing
+	GPtrArray *processes; // struct process
+	GPtrArray *losses;    // const char: why the capture is incomplete
+};
+
+struct profile *profile_new(void);
+void profile_free(struct profile *profile);
+
+// Equal strings get the same pointer. NULL stays NULL.
+const char *profile_intern(struct profile *profile, const char *text);
+// A new type without members, for the caller to fill.
+struct type *profile_add_type(struct profile *profile, const char *name, enum type_kind kind);
+const struct typing *profile_add_typing(struct profile *profile, struct typing typing);
+void location_set_frames(struct profile *profile, struct location *location,
+                         const struct frame *frames, uint32_t count);
