@@ -35,6 +35,8 @@ struct frame {
 struct location {
 	struct module *module; // NULL for generated code
 	uint64_t address;      // in the module's ELF file
+	// Of the function that holds the call, also in stripped code; 0 when unknown.
+	uint64_t function_address;
 	// Innermost first; all but the last were inlined. At least one once names are resolved.
 	const struct frame *frames;
 	uint32_t frame_count;
