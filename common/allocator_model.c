@@ -1,0 +1,208 @@
+#include "common/allocator_model.h"
+
+#include <stddef.h>
+#include <strings.h>
+
+#define KIB UINT64_C(1024)
+#define MIB (1024 * KIB)
+#define PAGE (4 * KIB)
+#define APPLE_PAGE (16 * KIB)
+#define MALLOC_ALIGNMENT 16
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+static uint64_t at_least(uint64_t value, uint64_t minimum)
+{
+	return value > minimum ? value : minimum;
+}
+
+// Rounds up to a power of two, and nothing up to one unit.
+static uint64_t whole_units(uint64_t value, uint64_t unit)
+{
+	return (at_least(value, 1) + unit - 1) & -unit;
+}
+
+// Steps of 16 up to 128, then four classes to each doubling.
+static uint64_t quarter_class(uint64_t requested)
+{
+	if (requested <= 128)
+		return whole_units(requested, 16);
+	return whole_units(requested, UINT64_C(1) << (61 - __builtin_clzll(requested - 1)));
+}
+
+// The last class must hold the bytes.
+static uint64_t first_class(const uint32_t *classes, size_t count, uint64_t bytes)
+{
+	size_t low = 0;
+	size_t high = count - 1;
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+		if (classes[middle] < bytes)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return classes[low];
+}
+
+// An allocator with headers needs spare room to move a block to a stricter alignment.
+static uint64_t alignment_room(uint64_t alignment)
+{
+	return alignment > MALLOC_ALIGNMENT ? alignment - MALLOC_ALIGNMENT : 0;
+}
+
+// One without headers picks a class that is a multiple of the alignment.
+static uint64_t aligned_request(uint64_t requested, uint64_t alignment)
+{
+	return whole_units(requested, at_least(alignment, 1));
+}
+
+static struct block_cost block_of(uint64_t footprint, uint64_t overhead)
+{
+	return (struct block_cost){footprint - overhead, overhead};
+}
+
+// The mapping threshold is the initial one. Room taken for alignment goes back to the heap.
+static struct block_cost glibc_cost(uint64_t requested, uint64_t alignment)
+{
+	uint64_t chunk = at_least(whole_units(requested + 8, 16), 32);
+	if (chunk < 128 * KIB)
+		return block_of(chunk, 8);
+	return block_of(whole_units(chunk + 8 + alignment_room(alignment), PAGE), 16);
+}
+
+static struct block_cost jemalloc_cost(uint64_t requested, uint64_t alignment)
+{
+	uint64_t bytes = aligned_request(requested, alignment < PAGE ? alignment : PAGE);
+	if (alignment > PAGE)
+		bytes = at_least(bytes, 4 * PAGE); // the smallest block with pages of its own
+	return block_of(bytes <= 8 ? 8 : quarter_class(bytes), 0);
+}
+
+static struct block_cost tcmalloc_cost(uint64_t requested, uint64_t alignment)
+{
+	static const uint32_t classes[] = {
+	        576,   640,   704,   768,   896,   1024,  1152,  1280,  1408,  1536,  1792,  2048,
+	        2304,  2560,  2816,  3072,  3328,  4096,  4608,  5120,  6144,  6656,  8192,  9216,
+	        10240, 12288, 13312, 16384, 20480, 24576, 26624, 32768, 40960, 49152, 57344, 65536,
+	};
+	uint64_t bytes = aligned_request(requested, alignment < 8 * KIB ? alignment : 8 * KIB);
+	if (bytes <= 8)
+		return block_of(8, 0);
+	if (bytes <= 512)
+		return block_of(whole_units(bytes, bytes <= 256 ? 16 : 32), 0);
+	if (bytes <= 64 * KIB)
+		return block_of(first_class(classes, COUNT(classes), bytes), 0);
+	return block_of(whole_units(bytes, 8 * KIB), 0);
+}
+
+static uint64_t mimalloc_class(uint64_t bytes)
+{
+	if (bytes <= 8)
+		return 8;
+	if (bytes <= 128 * KIB)
+		return quarter_class(bytes);
+	if (bytes <= 512 * KIB)
+		return whole_units(bytes, 64 * KIB);
+	if (bytes <= 8 * MIB)
+		return whole_units(bytes, 512 * KIB);
+	return whole_units(bytes, bytes <= 32 * MIB ? MIB : 4 * MIB);
+}
+
+// Only small multiples of the alignment are aligned by their class; others are padded.
+static struct block_cost mimalloc_cost(uint64_t requested, uint64_t alignment)
+{
+	if (alignment > 8 &&
+	    (requested > 128 * KIB || requested < alignment || requested % alignment != 0))
+		requested += alignment - 1;
+	return block_of(mimalloc_class(requested), 0);
+}
+
+static struct block_cost musl_cost(uint64_t requested, uint64_t alignment)
+{
+	static const uint32_t slots[] = {
+	        16,    32,    48,    64,    80,    96,    112,    128,    144,   160,
+	        192,   240,   288,   320,   400,   496,   576,    672,    800,   1008,
+	        1152,  1344,  1632,  2032,  2336,  2720,  3264,   4080,   4672,  5440,
+	        6544,  8176,  9344,  10912, 13088, 16368, 18704,  21824,  26192, 32752,
+	        37440, 43680, 52416, 65520, 74880, 87360, 104832, 131056,
+	};
+	uint64_t bytes = requested + alignment_room(alignment);
+	if (bytes >= 131052)
+		return block_of(whole_units(bytes + 20, PAGE), 20);
+	return block_of(first_class(slots, COUNT(slots), bytes + 4), 4);
+}
+
+static struct block_cost scudo_cost(uint64_t requested, uint64_t alignment)
+{
+	static const uint32_t classes[] = {
+	        32,   48,   64,    80,    96,    112,   144,   176,   192,   224,   288,
+	        352,  448,  592,   800,   1104,  1648,  2096,  2576,  3120,  4112,  4624,
+	        7120, 8720, 11664, 14224, 16400, 18448, 23056, 29456, 33296, 65552,
+	};
+	// A mapped block starts with the secondary allocator's header, then the chunk's.
+	const uint64_t mapped_header = 48 + 16;
+	uint64_t bytes = whole_units(requested, 16) + alignment_room(alignment);
+	if (bytes > 64 * KIB)
+		return block_of(whole_units(bytes + mapped_header, PAGE), mapped_header);
+	return block_of(first_class(classes, COUNT(classes), bytes + 16), 16);
+}
+
+static struct block_cost magazine_cost(uint64_t requested, uint64_t small_limit,
+                                       uint64_t medium_limit)
+{
+	if (requested <= 1008)
+		return block_of(whole_units(requested, 16), 0);
+	if (requested <= small_limit)
+		return block_of(whole_units(requested, 512), 0);
+	return block_of(whole_units(requested, requested <= medium_limit ? 32 * KIB : APPLE_PAGE),
+	                0);
+}
+
+// The magazine zones hand back what they take for alignment.
+static struct block_cost apple_macos_cost(uint64_t requested, uint64_t alignment)
+{
+	(void)alignment;
+	return magazine_cost(requested, 32 * KIB, 8 * MIB);
+}
+
+static struct block_cost apple_ios_cost(uint64_t requested, uint64_t alignment)
+{
+	(void)alignment;
+	return magazine_cost(requested, 15 * KIB, 0);
+}
+
+static struct block_cost apple_xzone_cost(uint64_t requested, uint64_t alignment)
+{
+	uint64_t bytes =
+	        aligned_request(requested, alignment < APPLE_PAGE ? alignment : APPLE_PAGE);
+	return block_of(bytes <= 32 * KIB ? quarter_class(bytes) : whole_units(bytes, APPLE_PAGE),
+	                0);
+}
+
+const struct allocator_model allocator_models[ALLOCATOR_MODEL_COUNT] = {
+        {"glibc", "glibc 2.36", false, glibc_cost},
+        {"jemalloc", "jemalloc 5.3", false, jemalloc_cost},
+        {"tcmalloc", "gperftools 2.10", false, tcmalloc_cost},
+        {"mimalloc", "mimalloc 2.0.9", false, mimalloc_cost},
+        {"musl", "musl 1.2.3 mallocng", false, musl_cost},
+        {"scudo", "LLVM 14 Scudo, Android classes", false, scudo_cost},
+        {"apple-macos", "libmalloc 792 magazines, arm64 Mac", true, apple_macos_cost},
+        {"apple-ios", "libmalloc 792 magazines, iOS", true, apple_ios_cost},
+        {"apple-xzone", "libmalloc 792 xzone", true, apple_xzone_cost},
+};
+
+const struct allocator_model *allocator_model_find(const char *name)
+{
+	for (size_t i = 0; name && i < ALLOCATOR_MODEL_COUNT; i++)
+		if (strcasecmp(allocator_models[i].name, name) == 0)
+			return &allocator_models[i];
+	return NULL;
+}
+
+struct block_cost allocator_model_cost(const struct allocator_model *model, uint64_t requested,
+                                       uint64_t alignment)
+{
+	if (requested > ALLOCATOR_MODEL_MAX_REQUEST)
+		requested = ALLOCATOR_MODEL_MAX_REQUEST;
+	return model->cost(requested, alignment);
+}

@@ -1,0 +1,46 @@
+// Where a type's bytes go.
+#pragma once
+
+#include "model/type.h"
+
+// Members nested deeper than this are opaque.
+#define LAYOUT_MAX_DEPTH 64
+
+// Remembers what was worked out for each type. The types must outlive it.
+struct layouts {
+	GHashTable *paddings;
+	GHashTable *reorderings;
+};
+
+struct layouts *layouts_new(void);
+void layouts_free(struct layouts *layouts);
+
+// Holes and tail padding in whole bytes, those of bases and nested members included.
+uint64_t layout_padding_bytes(struct layouts *layouts, const struct type *type);
+
+// The end of the last member: where a subclass or a flexible tail may start.
+uint64_t layout_data_bytes(const struct type *type);
+
+// NULL when the type does not end in one.
+const struct member *layout_flexible_member(const struct type *type);
+
+enum span_kind {
+	SPAN_MEMBER,
+	SPAN_VTABLE, // also isa
+	SPAN_HOLE,
+	SPAN_TAIL_PADDING,
+	SPAN_GROUP, // a base or nested struct; covers the deeper spans that follow it
+};
+
+struct span {
+	enum span_kind kind;
+	uint64_t offset_bits; // from the start of the outermost type
+	uint64_t size_bits;
+	uint32_t depth;
+	const struct member *member; // NULL for padding
+	const struct type *owner;    // the type that declares it
+};
+
+// struct span, by offset. Leaving out the groups, they cover the type exactly once. Unions and
+// arrays are not opened. A flexible tail has no size. The caller frees the array.
+GArray *layout_spans(const struct type *type);
