@@ -4,7 +4,7 @@ ARFLAGS = cr
 
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE
+EXTRA_DIST = LICENSE packages.txt
 check_PROGRAMS =
 
 include agent/build.am
@@ -12,3 +12,5 @@ include agent/build.am
 if BUILD_TOOLS
 include tools/build.am
 endif
+
+include tests/build.am
