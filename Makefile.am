@@ -1,5 +1,6 @@
 AM_CFLAGS = -std=gnu11 -Wall -Wextra
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)
+AM_MAKEFLAGS = --no-print-directory
 ARFLAGS = cr
 
 BUILT_SOURCES =

@@ -15,11 +15,38 @@ AS_CASE([$host],
 	[AC_MSG_ERROR([$host is not supported: heapslack needs Linux with glibc on x86-64 or arm64])])
 AC_SUBST([agent_arch])
 
+# MISSING(WHAT, DEBIAN PACKAGE)
+AC_DEFUN([HEAPSLACK_MISSING], [AC_MSG_ERROR([$1 is missing; install it (Debian: $2)])])
+
+AC_CHECK_FUNC([_dl_find_object], [],
+	[AC_MSG_ERROR([this C library lacks _dl_find_object: heapslack needs glibc 2.35 or later])])
+AC_CHECK_HEADER([uthash.h], [], [HEAPSLACK_MISSING([uthash], [uthash-dev])])
+AC_CHECK_HEADER([libunwind.h], [], [HEAPSLACK_MISSING([libunwind], [libunwind-dev])])
+
 AC_ARG_ENABLE([tools], [AS_HELP_STRING([--disable-tools], [build the agent alone])])
+AC_ARG_VAR([PROTOC_C], [the protobuf-c compiler])
+AC_ARG_VAR([D3_HIERARCHY], [the path of d3-hierarchy.min.js, which HTML reports embed])
 AM_CONDITIONAL([BUILD_TOOLS], [test "$enable_tools" != no])
 AS_IF([test "$enable_tools" != no], [
 	PKG_CHECK_MODULES([TOOLS],
-		[glib-2.0 libdw libelf jansson libzstd zlib libprotobuf-c ncursesw capstone])
+		[glib-2.0 libdw libelf jansson libzstd zlib libprotobuf-c ncursesw capstone], [],
+		[AC_MSG_ERROR([the viewer's libraries are incomplete:
+$TOOLS_PKG_ERRORS
+Install them (packages.txt has Debian's names), or build the agent alone with --disable-tools])])
+	AC_CHECK_LIB([iberty], [cplus_demangle], [:], [HEAPSLACK_MISSING([libiberty], [libiberty-dev])])
+	AC_CHECK_PROGS([PROTOC_C], [protoc-c])
+	AS_IF([test -z "$PROTOC_C"], [HEAPSLACK_MISSING([protoc-c], [protobuf-c-compiler])])
+	: "${D3_HIERARCHY:=/usr/share/nodejs/d3-hierarchy/dist/d3-hierarchy.min.js}"
+	AS_IF([test ! -r "$D3_HIERARCHY"],
+		[HEAPSLACK_MISSING([$D3_HIERARCHY], [node-d3-hierarchy; elsewhere, set D3_HIERARCHY])])
+])
+
+# The agent replaces malloc, as AddressSanitizer does, so it is never sanitized.
+AC_ARG_ENABLE([sanitizers],
+	[AS_HELP_STRING([--enable-sanitizers], [build the viewer with ASan and UBSan])])
+AS_IF([test "$enable_sanitizers" = yes], [
+	TOOLS_CFLAGS="$TOOLS_CFLAGS -fsanitize=address,undefined -fno-sanitize-recover=all"
+	TOOLS_LIBS="$TOOLS_LIBS -fsanitize=address,undefined"
 ])
 
 AC_CONFIG_FILES([Makefile])
