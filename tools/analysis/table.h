@@ -1,9 +1,10 @@
 // The analysis that every command and format draws on: a profile's buckets, grouped into rows.
 #pragma once
 
-#include "model/profile.h"
+#include "model/call.h"
 
 struct allocator_model;
+struct sites;
 
 enum grouping {
 	BY_SITE,
@@ -12,7 +13,12 @@ enum grouping {
 	BY_SIZE,
 	BY_MODULE,
 	BY_STACK,
+	GROUPING_COUNT
 };
+
+// As on the command line; each list ends with NULL.
+extern const char *const grouping_names[];
+extern const char *const view_names[];
 
 struct query {
 	enum grouping by;
@@ -91,11 +97,25 @@ struct table {
 	struct figures totals;
 	GArray *rows; // struct row, by saving and then by footprint
 	GStringChunk *strings;
+	GArray *shares; // struct share: those of every row
+	struct sites *sites;
 };
 
 // The profile must outlive the table.
 struct table *table_build(const struct profile *profile, const struct query *query, GError **error);
 void table_free(struct table *table);
+typedef struct table Table;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
+
+// Puts the rows back in order after their advice or figures changed.
+void table_sort(struct table *table);
 
 // Under the table's view and allocator model.
 struct figures table_share_figures(const struct table *table, struct share share);
+// The bucket's innermost frame that is not a wrapper. Its callers are the rest of the stack.
+struct call table_site(const struct table *table, const struct bucket *bucket);
+// The function, or module+offset, or a name for a root. Valid while the table lives.
+const char *table_call_name(const struct table *table, struct call call);
+
+// Adds sign (1 or -1) times the figures.
+void figures_add(struct figures *sum, const struct figures *figures, int sign);

@@ -133,10 +133,13 @@ struct profile {
 	GPtrArray *typings;   // struct typing
 	GPtrArray *processes; // struct process
 	GPtrArray *losses;    // const char: why the capture is incomplete
+	GPtrArray *memory;    // other blocks that are freed with the profile
 };
 
 struct profile *profile_new(void);
 void profile_free(struct profile *profile);
+typedef struct profile Profile;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 
 // Equal strings get the same pointer. NULL stays NULL.
 const char *profile_intern(struct profile *profile, const char *text);
@@ -145,3 +148,12 @@ struct type *profile_add_type(struct profile *profile, const char *name, enum ty
 const struct typing *profile_add_typing(struct profile *profile, struct typing typing);
 void location_set_frames(struct profile *profile, struct location *location,
                          const struct frame *frames, uint32_t count);
+// A new process without buckets, for the caller to fill.
+struct process *profile_add_process(struct profile *profile);
+void process_free(struct process *process);
+// Equal losses are kept once.
+void profile_add_loss(struct profile *profile, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+void amount_add(struct amount *sum, const struct amount *amount);
+// As measured.
+uint64_t process_peak_footprint(const struct process *process);

@@ -1,0 +1,135 @@
+#include "model/profile.h"
+
+static void type_free(void *data)
+{
+	struct type *type = data;
+	g_array_unref(type->members);
+	g_free(type);
+}
+
+static void typing_free(void *data)
+{
+	struct typing *typing = data;
+	g_clear_pointer(&typing->candidates, g_ptr_array_unref);
+	g_free(typing);
+}
+
+void process_free(struct process *process)
+{
+	g_array_unref(process->buckets);
+	g_array_unref(process->timeline);
+	g_array_unref(process->zone_objects);
+	g_free(process);
+}
+
+struct profile *profile_new(void)
+{
+	struct profile *profile = g_new(struct profile, 1);
+	*profile = (struct profile){
+	        .strings = g_string_chunk_new(65536),
+	        .modules = g_ptr_array_new_with_free_func(g_free),
+	        .locations = g_array_new(false, true, sizeof(struct location)),
+	        .stacks = g_array_new(false, true, sizeof(struct stack)),
+	        .types = g_ptr_array_new_with_free_func(type_free),
+	        .typings = g_ptr_array_new_with_free_func(typing_free),
+	        .processes = g_ptr_array_new_with_free_func((GDestroyNotify)process_free),
+	        .losses = g_ptr_array_new(),
+	        .memory = g_ptr_array_new_with_free_func(g_free),
+	};
+	g_array_set_size(profile->stacks, STACK_ROOTS);
+	return profile;
+}
+
+void profile_free(struct profile *profile)
+{
+	if (!profile)
+		return;
+	g_string_chunk_free(profile->strings);
+	g_ptr_array_unref(profile->modules);
+	g_array_unref(profile->locations);
+	g_array_unref(profile->stacks);
+	g_ptr_array_unref(profile->types);
+	g_ptr_array_unref(profile->typings);
+	g_ptr_array_unref(profile->processes);
+	g_ptr_array_unref(profile->losses);
+	g_ptr_array_unref(profile->memory);
+	g_free(profile);
+}
+
+const char *profile_intern(struct profile *profile, const char *text)
+{
+	return text ? g_string_chunk_insert_const(profile->strings, text) : NULL;
+}
+
+struct type *profile_add_type(struct profile *profile, const char *name, enum type_kind kind)
+{
+	struct type *type = g_new0(struct type, 1);
+	type->name = profile_intern(profile, name);
+	type->kind = kind;
+	type->alignment = 1;
+	type->members = g_array_new(false, true, sizeof(struct member));
+	g_ptr_array_add(profile->types, type);
+	return type;
+}
+
+const struct typing *profile_add_typing(struct profile *profile, struct typing typing)
+{
+	typing.evidence = profile_intern(profile, typing.evidence);
+	struct typing *copy = g_memdup2(&typing, sizeof(typing));
+	g_ptr_array_add(profile->typings, copy);
+	return copy;
+}
+
+void location_set_frames(struct profile *profile, struct location *location,
+                         const struct frame *frames, uint32_t count)
+{
+	struct frame *copy = g_memdup2(frames, count * sizeof(*frames));
+	for (uint32_t i = 0; i < count; i++) {
+		copy[i].function = profile_intern(profile, copy[i].function);
+		copy[i].file = profile_intern(profile, copy[i].file);
+	}
+	g_ptr_array_add(profile->memory, copy);
+	location->frames = copy;
+	location->frame_count = count;
+}
+
+struct process *profile_add_process(struct profile *profile)
+{
+	struct process *process = g_new0(struct process, 1);
+	process->buckets = g_array_new(false, true, sizeof(struct bucket));
+	process->timeline = g_array_new(false, true, sizeof(struct timeline_point));
+	process->zone_objects = g_array_new(false, true, sizeof(struct zone_objects));
+	g_ptr_array_add(profile->processes, process);
+	return process;
+}
+
+void profile_add_loss(struct profile *profile, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	g_autofree char *text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	const char *loss = profile_intern(profile, text);
+	if (!g_ptr_array_find(profile->losses, loss, NULL))
+		g_ptr_array_add(profile->losses, (char *)loss);
+}
+
+void amount_add(struct amount *sum, const struct amount *amount)
+{
+	sum->blocks += amount->blocks;
+	sum->requested_bytes += amount->requested_bytes;
+	sum->round16_bytes += amount->round16_bytes;
+	sum->usable_bytes += amount->usable_bytes;
+	sum->overhead_bytes += amount->overhead_bytes;
+}
+
+uint64_t process_peak_footprint(const struct process *process)
+{
+	uint64_t footprint = 0;
+	for (guint i = 0; i < process->buckets->len; i++) {
+		const struct amount *peak =
+		        &g_array_index(process->buckets, struct bucket, i).amounts[VIEW_PEAK];
+		footprint += peak->usable_bytes + peak->overhead_bytes;
+	}
+	return footprint;
+}

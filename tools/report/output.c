@@ -1,0 +1,83 @@
+#include "report/output.h"
+
+#include "model/failure.h"
+#include "report/terminal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool fail_to_write(const char *path, GError **error)
+{
+	return fail(error, "cannot write %s: %s", path ? path : "the output", g_strerror(errno));
+}
+
+static int open_file(struct output *output, int mode)
+{
+	struct stat status;
+	bool exists = stat(output->path, &status) == 0;
+	if (exists && !S_ISREG(status.st_mode))
+		return open(output->path, O_WRONLY | O_CLOEXEC);
+	if (exists) {
+		// A link such as /dev/stdout stays, and its target is replaced.
+		g_autofree char *target = realpath(output->path, NULL);
+		if (!target || access(target, W_OK) != 0)
+			return -1;
+		g_free(output->path);
+		output->path = g_steal_pointer(&target);
+		mode &= (int)status.st_mode;
+	}
+	g_autofree char *folder = g_path_get_dirname(output->path);
+	g_autofree char *temporary = g_build_filename(folder, ".heapslack-XXXXXX", NULL);
+	int descriptor = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, mode);
+	if (descriptor >= 0)
+		output->temporary = g_steal_pointer(&temporary);
+	return descriptor;
+}
+
+struct output *output_open(const char *path, int mode, GError **error)
+{
+	terminal_clear_progress();
+	g_autoptr(Output) output = g_new0(struct output, 1);
+	if (!path || g_str_equal(path, "-")) {
+		output->stream = stdout;
+		return g_steal_pointer(&output);
+	}
+	if (!*path) {
+		fail(error, "the output's name is empty; give -o a file name");
+		return NULL;
+	}
+	output->path = g_strdup(path);
+	int descriptor = open_file(output, mode);
+	if (descriptor < 0 || !(output->stream = fdopen(descriptor, "w"))) {
+		fail_to_write(path, error);
+		return NULL;
+	}
+	return g_steal_pointer(&output);
+}
+
+bool output_close(struct output *output, GError **error)
+{
+	if (fflush(output->stream) != 0 || ferror(output->stream))
+		return fail_to_write(output->path, error);
+	if (!output->path)
+		return true;
+	if (fclose(g_steal_pointer(&output->stream)) != 0 ||
+	    (output->temporary && rename(output->temporary, output->path) != 0))
+		return fail_to_write(output->path, error);
+	g_clear_pointer(&output->temporary, g_free);
+	return true;
+}
+
+void output_free(struct output *output)
+{
+	if (output->path && output->stream)
+		(void)fclose(output->stream);
+	if (output->temporary)
+		unlink(output->temporary);
+	g_free(output->temporary);
+	g_free(output->path);
+	g_free(output);
+}

@@ -1,0 +1,28 @@
+// What every format prints.
+#pragma once
+
+#include "analysis/table.h"
+
+#include <stdio.h>
+
+struct report {
+	const struct table *table;
+	const char *capture; // the file's name as typed, for titles and hints
+	size_t top;          // 0 when not given: every row, or in text a screenful
+	// In a diff, whose table holds differences; NULL otherwise.
+	const struct table *before;
+	const struct table *after;
+};
+
+// Write errors stay on the stream, where output_close() finds them.
+typedef bool report_writer(FILE *out, const struct report *report, GError **error);
+
+report_writer report_write_text;
+report_writer report_write_json;
+report_writer report_write_csv;
+
+static inline size_t report_row_count(const struct report *report)
+{
+	size_t rows = report->table->rows->len;
+	return report->top ? MIN(report->top, rows) : rows;
+}

@@ -1,0 +1,16 @@
+// Names come from profiled programs. These keep them text, and make numbers readable.
+// Every result is the caller's to free.
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+// Valid UTF-8 on one line, with control characters written as escapes. NULL gives "".
+char *safe_text(const char *text);
+// As safe_text(), shortened in the middle to at most that many terminal cells.
+char *safe_text_fit(const char *text, int cells);
+// The terminal cells that safe text takes.
+int safe_text_width(const char *safe);
+
+char *bytes_text(int64_t bytes); // "1.6 MB", "24 B", "0"
+char *count_text(int64_t count); // "100,000"

@@ -1,0 +1,15 @@
+// What the reader's terminal can show.
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+// COLUMNS, or the terminal's width, or 100.
+int terminal_width(FILE *out);
+// A terminal, with NO_COLOR unset.
+bool terminal_has_color(FILE *out);
+
+// From now on, work that takes over a second shows its progress on standard error.
+void terminal_show_progress(void);
+// Erases the progress line. Call before printing.
+void terminal_clear_progress(void);
