@@ -19,7 +19,8 @@ char *safe_text(const char *text)
 	for (const char *next = valid; *next; next = g_utf8_next_char(next)) {
 		gunichar character = g_utf8_get_char(next);
 		if (is_control(character))
-			g_string_append_printf(safe, character < 0x80 ? "\\x%02x" : "\\u%04x", character);
+			g_string_append_printf(safe, character < 0x80 ? "\\x%02x" : "\\u%04x",
+			                       character);
 		else
 			g_string_append_unichar(safe, character);
 	}

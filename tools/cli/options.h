@@ -1,0 +1,41 @@
+// The options that several commands take.
+#pragma once
+
+#include "analysis/table.h"
+#include "debuginfo/debuginfo.h"
+
+struct command;
+
+enum shared_option {
+	OPTION_QUERY = 1 << 0,   // --view --allocator --process --filter --fold --no-fold
+	OPTION_BY = 1 << 1,      // --by
+	OPTION_TOP = 1 << 2,     // --top
+	OPTION_FORMAT = 1 << 3,  // --format
+	OPTION_OUTPUT = 1 << 4,  // -o
+	OPTION_SYMBOLS = 1 << 5, // --sysroot --debug-dir --debuginfod
+	OPTIONS_REPORT = (1 << 6) - 1,
+	OPTIONS_END_AT_ARGUMENT = 1 << 6, // what follows the first argument is not ours
+};
+
+struct options {
+	struct query query;
+	struct debuginfo_options symbols;
+	size_t top;         // 0 when not given
+	const char *format; // in lower case; NULL when not given
+	const char *output; // NULL when not given
+	char **arguments;   // ends with NULL
+	int argument_count;
+};
+
+// argv[0] is the command's name. Prints the help and exits on --help. What the options point to
+// lives as long as the process.
+bool options_parse(struct options *options, const struct command *command, int argc, char **argv,
+                   GError **error);
+
+// The index in names (which ends with NULL) of an option's value, in any case; or -1.
+int options_choice(const char *option, const char *value, const char *const *names, GError **error);
+// A size as people type it: 4096, 20MB, 20 MiB, 1.5g, 1,000.
+bool options_parse_size(const char *option, const char *text, uint64_t *bytes, GError **error);
+
+// A raw or finished capture, with names and types resolved.
+struct profile *options_load(const struct options *options, const char *path, GError **error);
