@@ -4,6 +4,7 @@
 #include "model/call.h"
 
 struct allocator_model;
+struct layouts;
 struct sites;
 
 enum grouping {
@@ -99,9 +100,10 @@ struct table {
 	GStringChunk *strings;
 	GArray *shares; // struct share: those of every row
 	struct sites *sites;
+	struct layouts *layouts;
 };
 
-// The profile must outlive the table.
+// The rows have no advice yet. The profile must outlive the table.
 struct table *table_build(const struct profile *profile, const struct query *query, GError **error);
 void table_free(struct table *table);
 typedef struct table Table;

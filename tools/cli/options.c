@@ -1,11 +1,8 @@
 #include "cli/options.h"
 
-#include "capture/capture.h"
 #include "cli/command.h"
+#include "common/allocator_model.h"
 #include "model/failure.h"
-
-#include <math.h>
-#include <string.h>
 
 // Read as file names, which GLib passes on without converting from the locale.
 static struct {
@@ -64,31 +61,14 @@ int options_choice(const char *option, const char *value, const char *const *nam
 	return -1;
 }
 
-bool options_parse_size(const char *option, const char *text, uint64_t *bytes, GError **error)
+static bool read_model(struct query *query, GError **error)
 {
-	static const char prefixes[] = "kmgt";
-	g_autofree char *lower = g_ascii_strdown(text, -1);
-	g_autoptr(GRegex) syntax =
-	        g_regex_new("^\\s*((?:\\d{1,3}(?:[,_]\\d{3})+|\\d+)(?:\\.\\d*)?|\\.\\d+)\\s*([kmgt]"
-	                    "?)((?<=[kmgt])i)?(?:b|bytes?)?\\s*$",
-	                    G_REGEX_RAW, 0, NULL);
-	g_autoptr(GMatchInfo) match = NULL;
-	if (!g_regex_match(syntax, lower, 0, &match))
-		return fail(error, "%s: '%s' is not a size; write it like 4096, 20MB or 1.5 GiB",
-		            option, text);
-	g_autofree char *grouped = g_match_info_fetch(match, 1);
-	g_autofree char *prefix = g_match_info_fetch(match, 2);
-	g_autofree char *binary = g_match_info_fetch(match, 3);
-	g_auto(GStrv) groups = g_strsplit_set(grouped, ",_", -1);
-	g_autofree char *number = g_strjoinv("", groups);
-	double value = g_ascii_strtod(number, NULL);
-	if (*prefix)
-		value *= pow(binary && *binary ? 1024 : 1000,
-		             (double)(strchr(prefixes, *prefix) - prefixes + 1));
-	if (value >= 0x1p62)
-		return fail(error, "%s: '%s' is too large", option, text);
-	*bytes = (uint64_t)llround(value);
-	return true;
+	const char *names[ALLOCATOR_MODEL_COUNT + 1] = {0};
+	for (int i = 0; i < ALLOCATOR_MODEL_COUNT; i++)
+		names[i] = allocator_models[i].name;
+	int model = options_choice("--allocator", given.allocator, names, error);
+	query->model = model < 0 ? NULL : &allocator_models[model];
+	return model >= 0;
 }
 
 static bool read_query(struct query *query, GError **error)
@@ -107,7 +87,7 @@ static bool read_query(struct query *query, GError **error)
 	        .fold = given.fold,
 	        .no_fold = given.no_fold,
 	};
-	return true;
+	return !given.allocator || read_model(query, error);
 }
 
 static bool check_folder(const char *option, const char *path, GError **error)

@@ -34,8 +34,3 @@ bool options_parse(struct options *options, const struct command *command, int a
 
 // The index in names (which ends with NULL) of an option's value, in any case; or -1.
 int options_choice(const char *option, const char *value, const char *const *names, GError **error);
-// A size as people type it: 4096, 20MB, 20 MiB, 1.5g, 1,000.
-bool options_parse_size(const char *option, const char *text, uint64_t *bytes, GError **error);
-
-// A raw or finished capture, with names and types resolved.
-struct profile *options_load(const struct options *options, const char *path, GError **error);
