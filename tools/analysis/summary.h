@@ -1,0 +1,26 @@
+// The headline of a table: where its footprint goes, and how far to trust it.
+#pragma once
+
+#include "analysis/table.h"
+
+struct summary {
+	// These five add up to the footprint.
+	int64_t data_bytes;
+	int64_t padding_bytes;
+	int64_t rounding_bytes;
+	int64_t header_bytes;        // the allocator's
+	int64_t object_header_bytes; // the Objective-C runtime's
+	int64_t saving_bytes;        // of all advice that is not an upper bound
+	int64_t untouched_bytes;
+	// Of the selected processes as measured, whatever the view, model and filter.
+	int64_t peak_footprint_bytes;
+	int64_t max_rss_bytes; // 0 when unknown
+	// Of the table's distinct stacks.
+	int64_t stacks;
+	int64_t cut_stacks;
+};
+
+struct summary summary_of(const struct table *table);
+
+// The module that would name most sites if it had symbols; NULL when sites are well named.
+const struct module *summary_unnamed_module(const struct table *table);
