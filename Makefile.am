@@ -7,6 +7,7 @@ BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = LICENSE packages.txt
 check_PROGRAMS =
+.PHONY: bench lint-flags
 
 include agent/build.am
 
@@ -14,4 +15,6 @@ if BUILD_TOOLS
 include tools/build.am
 endif
 
+include examples/build.am
 include tests/build.am
+include tests/bench/build.am
