@@ -24,6 +24,7 @@ enum raw_flag {
 	RAW_USABLE_UNKNOWN = 1 << 4,  // the allocator cannot be asked: usable repeats requested
 	RAW_MALLOC_BYPASSED = 1 << 5, // malloc resolves to allocator_path, ahead of the agent
 	RAW_GLIBC_HEADERS = 1 << 6,   // overhead is raw_glibc_overhead(); otherwise 0
+	RAW_DEEPBIND = 1 << 7, // a library was opened with RTLD_DEEPBIND: its own calls are missed
 	// Recording stopped early, for lack of:
 	RAW_LOST_DISK = 1 << 8,
 	RAW_LOST_MEMORY = 1 << 9,
