@@ -5,7 +5,7 @@ ARFLAGS = cr
 
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE packages.txt
+EXTRA_DIST = LICENSE packages.txt quickstart
 check_PROGRAMS =
 .PHONY: bench lint-flags
 

@@ -49,5 +49,8 @@ AS_IF([test "$enable_sanitizers" = yes], [
 	TOOLS_LIBS="$TOOLS_LIBS -fsanitize=address,undefined"
 ])
 
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [CFLAGS="$CFLAGS -Werror"])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -45,7 +45,7 @@ WORKLOADS = [
     Workload("objc", "core", ["./objects"]),
 
     Workload("perl", "wide", ["perl", "-MPod::Text", "-e", "Pod::Text->filter($_) for @ARGV",
-                              *files("/usr/share/perl/*.0/Pod/*.p[mo]*")]),
+                              *files("/usr/share/perl/*.0/*/*.pm")]),
     Workload("ruby", "wide", ["ruby", "/usr/bin/rdoc", "--quiet", "--dry-run", "--ri",
                               *files("/usr/lib/ruby/*/optparse.rb")]),
     Workload("php", "wide", ["php", "-d", "memory_limit=-1", "-r", PHP], ("USE_ZEND_ALLOC=0",)),
