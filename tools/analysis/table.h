@@ -84,6 +84,7 @@ struct row {
 	struct advice advice;
 	const struct share *shares;
 	uint32_t share_count;
+	const struct row *before, *after; // in a diff; NULL on the side that lacks the row
 };
 
 struct table {
