@@ -1,0 +1,60 @@
+#include "debuginfo/binary.h"
+
+#include "debuginfo/locate.h"
+
+static void open_dwarf(struct binary *binary, const struct debuginfo_options *options)
+{
+	if (!binary->file || !elf_file_has_dwarf(binary->file))
+		binary->debug_file = locate_debug_file(binary->module, binary->file, options);
+	struct elf_file *owner = binary->debug_file ? binary->debug_file : binary->file;
+	if (!owner || !elf_file_has_dwarf(owner))
+		return;
+	elf_file_expand(owner);
+	binary->dwarf = dwarf_begin_elf(owner->elf, DWARF_C_READ, NULL);
+	if (binary->dwarf)
+		binary->shared_file = locate_shared_dwarf(owner, binary->dwarf, options);
+	if (!binary->shared_file)
+		return;
+	elf_file_expand(binary->shared_file);
+	binary->shared_dwarf = dwarf_begin_elf(binary->shared_file->elf, DWARF_C_READ, NULL);
+	dwarf_setalt(binary->dwarf, binary->shared_dwarf);
+}
+
+static enum module_symbols describe(const struct binary *binary)
+{
+	if (binary->dwarf)
+		return SYMBOLS_DEBUG_INFO;
+	if (binary->symbols->complete)
+		return SYMBOLS_NAMES_ONLY;
+	return binary->file ? SYMBOLS_STRIPPED : SYMBOLS_FILE_MISSING;
+}
+
+struct binary *binary_open(struct module *module, const struct debuginfo_options *options)
+{
+	struct binary *binary = g_new0(struct binary, 1);
+	binary->module = module;
+	binary->file = locate_binary(module, options);
+	open_dwarf(binary, options);
+	binary->image = image_new(binary->file);
+	binary->symbols = symbols_read(binary->file, binary->debug_file, binary->image);
+	binary->scopes = scopes_new(binary->dwarf);
+	binary->parents = die_parents_new();
+	binary->names = g_hash_table_new(NULL, NULL);
+	module->symbols = describe(binary);
+	return binary;
+}
+
+void binary_close(struct binary *binary)
+{
+	g_hash_table_unref(binary->names);
+	g_hash_table_unref(binary->parents);
+	scopes_free(binary->scopes);
+	symbols_free(binary->symbols);
+	image_free(binary->image);
+	dwarf_end(binary->dwarf);
+	dwarf_end(binary->shared_dwarf);
+	elf_file_close(binary->shared_file);
+	elf_file_close(binary->debug_file);
+	elf_file_close(binary->file);
+	g_free(binary);
+}

@@ -1,0 +1,28 @@
+// Everything that can be read about one module. What is missing is empty, or NULL where marked.
+#pragma once
+
+#include "debuginfo/debuginfo.h"
+#include "debuginfo/scopes.h"
+#include "debuginfo/symbols.h"
+
+struct binary {
+	struct module *module;
+	struct elf_file *file;        // or NULL
+	struct elf_file *debug_file;  // a separate one, or NULL
+	struct elf_file *shared_file; // from dwz, or NULL
+	Dwarf *dwarf;                 // or NULL
+	Dwarf *shared_dwarf;          // or NULL
+	struct image *image;
+	struct symbols *symbols;
+	struct scopes *scopes;
+	GHashTable *parents; // for die_parent
+	GHashTable *names;   // symbol name or function entry -> readable name in the profile
+};
+
+// Also sets module->symbols.
+struct binary *binary_open(struct module *module, const struct debuginfo_options *options);
+void binary_close(struct binary *binary);
+
+// Sets the frames and function address of a location in this binary.
+void binary_name_location(struct binary *binary, struct profile *profile,
+                          struct location *location);

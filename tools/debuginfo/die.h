@@ -1,0 +1,34 @@
+// Reading DWARF entries. Attributes are inherited from abstract origins and specifications.
+#pragma once
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <glib.h>
+#include <stdbool.h>
+
+// Damaged DWARF may nest or refer without end.
+#define DIE_MAX_DEPTH 64
+
+#define DIE_FOR_EACH_CHILD(child, parent) \
+	for (Dwarf_Die child, *child##_next = dwarf_child(parent, &(child)) ? NULL : &(child); \
+	     child##_next; child##_next = dwarf_siblingof(&(child), &(child)) ? NULL : &(child))
+
+uint64_t die_number(Dwarf_Die *die, unsigned attribute, uint64_t fallback);
+const char *die_string(Dwarf_Die *die, unsigned attribute);
+bool die_flag(Dwarf_Die *die, unsigned attribute);
+// Returns result, which may be die itself; NULL without that attribute.
+Dwarf_Die *die_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *result);
+bool die_is_record(Dwarf_Die *die);
+bool die_is_in_c(Dwarf_Die *die);
+const char *die_linkage_name(Dwarf_Die *die);
+// The path that DW_AT_decl_file or DW_AT_call_file gives, for the caller to free; or NULL.
+char *die_file(Dwarf_Die *die, unsigned attribute);
+// Completes a path from the line table of unit.
+char *die_source_path(Dwarf_Die *unit, const char *path);
+
+// DWARF has no links to parents. This cache remembers the children of the entries it has searched.
+GHashTable *die_parents_new(void);
+// False at the top level. result may be die itself.
+bool die_parent(GHashTable *parents, Dwarf_Die *die, Dwarf_Die *result);
+// name after the namespaces and classes around die.
+char *die_qualify(GHashTable *parents, Dwarf_Die *die, const char *name);

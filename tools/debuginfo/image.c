@@ -1,0 +1,167 @@
+#include "debuginfo/image.h"
+
+#include <dwarf.h>
+
+struct segment {
+	struct span span; // the part that is in the file
+	const uint8_t *bytes;
+};
+
+struct relocation {
+	struct span span;
+	struct pointer value;
+};
+
+struct image {
+	Elf *elf;
+	GArray *segments;
+	GArray *data_spans;
+	GArray *relocations; // NULL until needed
+	struct span relro;
+	uint64_t unwind_index; // .eh_frame_hdr
+};
+
+static void add_segment(struct image *image, const GElf_Phdr *header)
+{
+	size_t file_bytes = 0;
+	const uint8_t *file = (const uint8_t *)elf_rawfile(image->elf, &file_bytes);
+	struct span span = {header->p_vaddr, header->p_vaddr + header->p_filesz};
+	if (header->p_type == PT_GNU_EH_FRAME)
+		image->unwind_index = span.start;
+	if (header->p_type == PT_GNU_RELRO)
+		image->relro = span;
+	if (header->p_type != PT_LOAD || header->p_offset > file_bytes ||
+	    header->p_filesz > file_bytes - header->p_offset)
+		return;
+	struct segment segment = {span, file + header->p_offset};
+	g_array_append_val(image->segments, segment);
+	if (header->p_flags & PF_W)
+		g_array_append_val(image->data_spans, span);
+}
+
+struct image *image_new(const struct elf_file *file)
+{
+	struct image *image = g_new0(struct image, 1);
+	image->segments = g_array_new(FALSE, FALSE, sizeof(struct segment));
+	image->data_spans = g_array_new(FALSE, FALSE, sizeof(struct span));
+	image->elf = file ? file->elf : NULL;
+	GElf_Phdr header;
+	for (int i = 0; gelf_getphdr(image->elf, i, &header); i++)
+		add_segment(image, &header);
+	spans_sort(image->segments);
+	return image;
+}
+
+void image_free(struct image *image)
+{
+	g_array_unref(image->segments);
+	g_array_unref(image->data_spans);
+	if (image->relocations)
+		g_array_unref(image->relocations);
+	g_free(image);
+}
+
+const uint8_t *image_bytes(const struct image *image, uint64_t address, size_t *available)
+{
+	const struct segment *segment = spans_find(image->segments, address);
+	*available = segment ? segment->span.end - address : 0;
+	return segment ? segment->bytes + (address - segment->span.start) : NULL;
+}
+
+uint64_t image_integer(const struct image *image, uint64_t address, size_t bytes)
+{
+	size_t available = 0;
+	const uint8_t *source = image_bytes(image, address, &available);
+	uint64_t value = 0;
+	if (source && available >= bytes)
+		memcpy(&value, source, bytes);
+	return value;
+}
+
+const char *image_string(const struct image *image, uint64_t address)
+{
+	size_t available = 0;
+	const char *text = (const char *)image_bytes(image, address, &available);
+	return address && text && memchr(text, 0, available) ? text : NULL;
+}
+
+bool image_is_constant(const struct image *image, uint64_t address)
+{
+	return spans_find(image->segments, address) &&
+	       (span_holds(image->relro, address) || !spans_find(image->data_spans, address));
+}
+
+GArray *image_data_spans(const struct image *image)
+{
+	return image->data_spans;
+}
+
+static void read_relocations(struct image *image, Elf_Scn *section, const Elf64_Shdr *header)
+{
+	Elf_Scn *symbol_section = elf_getscn(image->elf, header->sh_link);
+	const Elf64_Shdr *symbol_header = elf64_getshdr(symbol_section);
+	Elf_Data *symbols = elf_getdata(symbol_section, NULL);
+	Elf_Data *data = elf_getdata(section, NULL);
+	GElf_Rela entry;
+	for (int i = 0; gelf_getrela(data, i, &entry); i++) {
+		struct relocation relocation = {{entry.r_offset, entry.r_offset + 1},
+		                                {.address = entry.r_addend}};
+		GElf_Sym symbol;
+		int number = (int)GELF_R_SYM(entry.r_info);
+		if (number && symbol_header && gelf_getsym(symbols, number, &symbol)) {
+			if (symbol.st_shndx == SHN_UNDEF)
+				relocation.value.import = elf_strptr(
+				        image->elf, symbol_header->sh_link, symbol.st_name);
+			else
+				relocation.value.address += symbol.st_value;
+		}
+		g_array_append_val(image->relocations, relocation);
+	}
+}
+
+struct pointer image_pointer(struct image *image, uint64_t address)
+{
+	if (!image->relocations) {
+		image->relocations = g_array_new(FALSE, FALSE, sizeof(struct relocation));
+		for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
+			const Elf64_Shdr *header = elf64_getshdr(section);
+			if (header && header->sh_type == SHT_RELA && (header->sh_flags & SHF_ALLOC))
+				read_relocations(image, section, header);
+		}
+		spans_sort(image->relocations);
+	}
+	const struct relocation *relocation = spans_find(image->relocations, address);
+	return relocation ? relocation->value
+	                  : (struct pointer){.address = image_integer(image, address, 8)};
+}
+
+static uint64_t read_relative(const struct image *image, uint64_t address, uint64_t base)
+{
+	return base + (int32_t)image_integer(image, address, 4);
+}
+
+// libdw gives only the range of one row of rules, so this searches the linker's table. Anything
+// but the encoding that every linker uses fails the checks.
+struct span image_function_span(const struct image *image, uint64_t address)
+{
+	const uint32_t usual_header = 1 | (DW_EH_PE_pcrel | DW_EH_PE_sdata4) << 8 |
+	                              DW_EH_PE_udata4 << 16 |
+	                              (DW_EH_PE_datarel | DW_EH_PE_sdata4) << 24;
+	uint64_t index = image->unwind_index;
+	if (image_integer(image, index, 4) != usual_header)
+		return (struct span){0};
+	uint64_t table = index + 12;
+	uint64_t low = 0;
+	for (uint64_t high = image_integer(image, index + 8, 4); high - low > 1;) {
+		uint64_t middle = (low + high) / 2;
+		if (read_relative(image, table + 8 * middle, index) <= address)
+			low = middle;
+		else
+			high = middle;
+	}
+	uint64_t start = read_relative(image, table + 8 * low, index);
+	uint64_t entry = read_relative(image, table + 8 * low + 4, index);
+	struct span span = {start, start + image_integer(image, entry + 12, 4)};
+	bool agrees = read_relative(image, entry + 8, entry + 8) == start;
+	return agrees && span_holds(span, address) ? span : (struct span){0};
+}

@@ -1,0 +1,30 @@
+// A binary's memory as the loader would set it up at base 0, read from the file.
+#pragma once
+
+#include "debuginfo/elf_file.h"
+#include "debuginfo/span.h"
+
+struct image;
+
+// A relocated word: an address in this image, or an offset from another module's symbol.
+struct pointer {
+	uint64_t address;
+	const char *import; // NULL when the address is in this image
+};
+
+// Without a file, the image is empty. The file must outlive the image and the strings it returns.
+struct image *image_new(const struct elf_file *file);
+void image_free(struct image *image);
+
+// The file's bytes at address, and how many follow; NULL where it has none.
+const uint8_t *image_bytes(const struct image *image, uint64_t address, size_t *available);
+// Up to 8 bytes, not relocated; 0 where the file has none.
+uint64_t image_integer(const struct image *image, uint64_t address, size_t bytes);
+const char *image_string(const struct image *image, uint64_t address);
+struct pointer image_pointer(struct image *image, uint64_t address);
+// Whether the program itself cannot change what is stored there.
+bool image_is_constant(const struct image *image, uint64_t address);
+// The struct span of each writable segment.
+GArray *image_data_spans(const struct image *image);
+// The function around address according to .eh_frame; empty when it has no entry.
+struct span image_function_span(const struct image *image, uint64_t address);

@@ -1,0 +1,27 @@
+// The functions that symbol tables and Objective-C metadata name.
+#pragma once
+
+#include "debuginfo/image.h"
+
+struct symbol {
+	struct span span;
+	const char *name; // as the linker knows it
+};
+
+struct symbols {
+	GArray *functions; // struct symbol, for spans_find; one name for each address
+	GStringChunk *strings;
+	bool complete; // there was a full table, not only the exported names
+};
+
+// Either file may be NULL. They must outlive the result.
+struct symbols *symbols_read(const struct elf_file *binary, const struct elf_file *debug_file,
+                             struct image *image);
+void symbols_free(struct symbols *symbols);
+
+// Adds "-[Class selector:]" for each method in the static metadata of the GCC runtime's ABI.
+void symbols_add_objc_methods(struct symbols *symbols, struct image *image);
+
+// C++ and Rust names are demangled, without parameters. Versions and clone suffixes are dropped.
+char *symbol_readable_name(const char *name);
+bool symbol_is_mangled(const char *name);
