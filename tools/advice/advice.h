@@ -3,5 +3,9 @@
 
 #include "analysis/table.h"
 
-// Gives each row the one change that saves most, so that savings add up. Rows keep their order.
+// Gives each row one change at most, so that savings add up. Changes that save under a thousandth
+// of the table's footprint are left out. Rows keep their order.
 void advice_fill(struct table *table);
+
+// The change for one row, however little it saves. The text lives as long as the table.
+struct advice advice_for_row(const struct table *table, const struct row *row);

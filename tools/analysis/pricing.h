@@ -10,6 +10,18 @@
 struct figures pricing_figures(struct layouts *layouts, const struct bucket *bucket, enum view view,
                                const struct allocator_model *model);
 
+// The size of the bucket's blocks; their mean where the agent merged sizes.
+uint64_t pricing_mean_request(const struct bucket *bucket, enum view view);
+
+// How often a typed bucket's block of that size holds its type.
+uint64_t pricing_elements(const struct bucket *bucket, uint64_t requested);
+
+// The type's size; under an Apple model, what class_getInstanceSize would say there.
+uint64_t pricing_instance_bytes(const struct type *type, const struct allocator_model *model);
+
+// Whether the model keeps the bucket's objects in tagged pointers.
+bool pricing_is_tagged(const struct bucket *bucket, const struct allocator_model *model);
+
 // What the model's allocator would be asked for, given one of the bucket's requests.
 uint64_t pricing_request(const struct bucket *bucket, uint64_t requested,
                          const struct allocator_model *model);

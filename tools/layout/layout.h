@@ -9,11 +9,23 @@
 // Remembers what was worked out for each type. The types must outlive it.
 struct layouts {
 	GHashTable *paddings;
-	GHashTable *reorderings;
+	GHashTable *compacted;
+	GPtrArray *copies;         // struct type: the reordered ones
+	GPtrArray *copied_members; // their members
 };
 
 struct layouts *layouts_new(void);
 void layouts_free(struct layouts *layouts);
+
+static inline uint32_t layout_member_count(const struct type *type)
+{
+	return type->members ? type->members->len : 0;
+}
+
+static inline const struct member *layout_member(const struct type *type, uint32_t index)
+{
+	return &g_array_index(type->members, struct member, index);
+}
 
 // Holes and tail padding in whole bytes, those of bases and nested members included.
 uint64_t layout_padding_bytes(struct layouts *layouts, const struct type *type);
@@ -21,7 +33,7 @@ uint64_t layout_padding_bytes(struct layouts *layouts, const struct type *type);
 // The end of the last member: where a subclass or a flexible tail may start.
 uint64_t layout_data_bytes(const struct type *type);
 
-// NULL when the type does not end in one.
+// The last member, if it is a flexible tail or ends in one; otherwise NULL.
 const struct member *layout_flexible_member(const struct type *type);
 
 enum span_kind {
@@ -41,6 +53,7 @@ struct span {
 	const struct type *owner;    // the type that declares it
 };
 
-// struct span, by offset. Leaving out the groups, they cover the type exactly once. Unions and
-// arrays are not opened. A flexible tail has no size. The caller frees the array.
+// struct span, by offset. Leaving out the groups, they cover the type exactly once; a type
+// without members has none. Unions, arrays and library types without padding are not opened. A
+// flexible tail takes the rest of the type, which may be nothing. The caller frees the array.
 GArray *layout_spans(const struct type *type);

@@ -1,0 +1,96 @@
+#include "advice/saving.h"
+
+#include "common/raw_format.h"
+#include "layout/reorder.h"
+
+#define PAGE_BYTES 4096
+#define APPLE_PAGE_BYTES 16384
+
+static struct block_cost sixteen_byte_cost(uint64_t requested, uint64_t alignment)
+{
+	(void)alignment;
+	return (struct block_cost){round16(requested), 0};
+}
+
+static const struct allocator_model *process_model(const struct process *process)
+{
+	static const struct allocator_model sixteen_byte_classes = {
+	        "16-byte classes", "16-byte classes", false, sixteen_byte_cost};
+	const struct allocator_model *model = allocator_model_find(process->allocator);
+	return model ? model : &sixteen_byte_classes;
+}
+
+struct lot lot_of(const struct table *table, struct share share,
+                  const struct allocator_model *model)
+{
+	if (!model)
+		model = table->query.model ? table->query.model : process_model(share.process);
+	const struct bucket *bucket = share.bucket;
+	enum view view = table->query.view;
+	return (struct lot){
+	        .bucket = bucket,
+	        .blocks = pricing_is_tagged(bucket, model) ? 0 : bucket->amounts[view].blocks,
+	        .requested = pricing_request(bucket, pricing_mean_request(bucket, view), model),
+	        .model = model,
+	};
+}
+
+struct block_cost lot_cost(struct lot lot, uint64_t requested)
+{
+	return allocator_model_cost(lot.model, requested, lot.bucket->alignment);
+}
+
+static uint64_t untouched_bytes(struct lot lot, uint64_t requested)
+{
+	uint64_t page = lot.model->apple ? APPLE_PAGE_BYTES : PAGE_BYTES;
+	if (requested < page || lot.bucket->asked)
+		return 0;
+	return (lot_cost(lot, requested).usable_bytes - requested) / page * page;
+}
+
+int64_t lot_untouched_bytes(struct lot lot)
+{
+	return (int64_t)(untouched_bytes(lot, lot.requested) * lot.blocks);
+}
+
+int64_t lot_saving(struct lot lot, uint64_t fewer_bytes)
+{
+	uint64_t smaller = lot.requested - MIN(fewer_bytes, lot.requested);
+	if (smaller == lot.requested)
+		return 0;
+	int64_t fall = (int64_t)block_cost_footprint(lot_cost(lot, lot.requested)) -
+	               (int64_t)block_cost_footprint(lot_cost(lot, smaller));
+	int64_t never_paid = (int64_t)untouched_bytes(lot, lot.requested) -
+	                     (int64_t)untouched_bytes(lot, smaller);
+	return MAX(fall - MAX(never_paid, 0), 0) * (int64_t)lot.blocks;
+}
+
+uint64_t lot_reordered_bytes(const struct table *table, struct lot lot)
+{
+	const struct typing *typing = lot.bucket->typing;
+	if (!typing || !typing->type)
+		return 0;
+	const struct type *type = typing->type;
+	const struct type *best = reorder_best(table->layouts, type);
+	if (best == type)
+		return 0;
+	uint64_t each =
+	        pricing_instance_bytes(type, lot.model) - pricing_instance_bytes(best, lot.model);
+	// The program may size such a block by sizeof or by offsetof, so count on the lesser gain.
+	const struct member *tail = layout_flexible_member(type);
+	if (tail)
+		each = MIN(each,
+		           (tail->offset_bits - layout_flexible_member(best)->offset_bits) / 8);
+	return each * pricing_elements(lot.bucket, lot.requested);
+}
+
+int64_t saving_by_reordering(const struct table *table, const struct row *row,
+                             const struct allocator_model *model)
+{
+	int64_t saving = 0;
+	for (uint32_t i = 0; i < row->share_count; i++) {
+		struct lot lot = lot_of(table, row->shares[i], model);
+		saving += lot_saving(lot, lot_reordered_bytes(table, lot));
+	}
+	return saving;
+}

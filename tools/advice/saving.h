@@ -1,0 +1,34 @@
+// What a change saves once the allocator has rounded again.
+#pragma once
+
+#include "analysis/pricing.h"
+
+// A bucket's blocks in a table's view, taken to have one size.
+struct lot {
+	const struct bucket *bucket;
+	uint64_t blocks;
+	uint64_t requested; // of each, as the model's allocator would be asked
+	const struct allocator_model *model;
+};
+
+// The model that prices a share: the one given, or else the table's, or else that of the
+// allocator which served the process. An allocator without a model gets plain 16-byte classes.
+struct lot lot_of(const struct table *table, struct share share,
+                  const struct allocator_model *model);
+
+// Of one block, were it asked for with that many bytes.
+struct block_cost lot_cost(struct lot lot, uint64_t requested);
+
+// Whole pages at the end of the lot's blocks, which the program never touches.
+int64_t lot_untouched_bytes(struct lot lot);
+
+// What asking for fewer bytes each would save. Untouched pages were never paid for, and do not
+// count.
+int64_t lot_saving(struct lot lot, uint64_t fewer_bytes);
+
+// How many fewer bytes each block would need with its type in the best order.
+uint64_t lot_reordered_bytes(const struct table *table, struct lot lot);
+
+// What the best order saves in a row. The model is as for lot_of().
+int64_t saving_by_reordering(const struct table *table, const struct row *row,
+                             const struct allocator_model *model);

@@ -1,0 +1,136 @@
+#include "advice/shave.h"
+
+// Nearly every block could drop a class by giving up something. It is advice only if the bytes to
+// give up are few, and the fall is twice those bytes and a fair part of the block.
+#define SMALL_SHAVE_BYTES 8
+#define MAX_SMALL_SHAVE_PART 4
+#define MAX_SHAVE_PART 12
+#define MIN_GAIN_FACTOR 2
+#define MIN_FALL_PART 10
+#define MIN_POWER_OF_TWO 128
+
+typedef uint64_t shave_rule(struct lot lot);
+
+static uint64_t footprint_at(struct lot lot, uint64_t requested)
+{
+	return block_cost_footprint(lot_cost(lot, requested));
+}
+
+// An array loses whole elements, and a struct whole units of its alignment. A library's type is
+// not the user's to trim, and 0 says so.
+static uint64_t step_bytes(const struct bucket *bucket)
+{
+	const struct typing *typing = bucket->typing;
+	if (bucket->asked)
+		return 0;
+	if (!typing || !typing->type)
+		return 1;
+	const struct type *type = typing->type;
+	if (typing->shape == SHAPE_ARRAY)
+		return type->size;
+	if (type->library || type->kind == TYPE_SCALAR)
+		return 0;
+	return typing->shape == SHAPE_TAILED ? 1 : MAX(type->alignment, 1);
+}
+
+// An object cannot give up its hidden header, nor its isa.
+static uint64_t most_bytes(struct lot lot)
+{
+	uint64_t header = lot.model->apple ? 0 : lot.bucket->header_bytes;
+	uint64_t payload = lot.requested - MIN(header, lot.requested);
+	uint64_t small = payload >= 3 * SMALL_SHAVE_BYTES ? SMALL_SHAVE_BYTES
+	                                                  : payload / MAX_SMALL_SHAVE_PART;
+	return MAX(small, payload / MAX_SHAVE_PART);
+}
+
+static uint64_t if_worthwhile(struct lot lot, uint64_t bytes)
+{
+	uint64_t step = step_bytes(lot.bucket);
+	if (step == 0 || lot.bucket->min_requested != lot.bucket->max_requested)
+		return 0;
+	bytes = round_up(bytes, step);
+	if (bytes > most_bytes(lot))
+		return 0;
+	uint64_t before = footprint_at(lot, lot.requested);
+	uint64_t fall = before - MIN(before, footprint_at(lot, lot.requested - bytes));
+	return fall >= MIN_GAIN_FACTOR * bytes && fall >= before / MIN_FALL_PART ? bytes : 0;
+}
+
+static uint64_t over_class(struct lot lot)
+{
+	uint64_t footprint = footprint_at(lot, lot.requested);
+	uint64_t enough = most_bytes(lot);
+	if (footprint_at(lot, lot.requested - enough) + footprint / MIN_FALL_PART > footprint)
+		return 0;
+	uint64_t too_few = 0;
+	while (too_few + 1 < enough) {
+		uint64_t middle = (too_few + enough) / 2;
+		if (footprint_at(lot, lot.requested - middle) < footprint)
+			enough = middle;
+		else
+			too_few = middle;
+	}
+	return if_worthwhile(lot, enough);
+}
+
+static uint64_t over_power_of_two(struct lot lot)
+{
+	if (lot.requested <= MIN_POWER_OF_TWO)
+		return 0;
+	uint64_t power = UINT64_C(1) << (63 - __builtin_clzll(lot.requested));
+	return if_worthwhile(lot, lot.requested - power);
+}
+
+// A majority vote, weighted by bytes. If there is no majority, the result is arbitrary.
+static uint64_t commonest_bytes(const struct table *table, const struct row *row,
+                                const struct allocator_model *model, shave_rule *rule)
+{
+	uint64_t leader = 0;
+	uint64_t lead = 0;
+	for (uint32_t i = 0; i < row->share_count; i++) {
+		struct lot lot = lot_of(table, row->shares[i], model);
+		uint64_t bytes = rule(lot);
+		uint64_t weight = lot.requested * lot.blocks;
+		if (bytes == leader) {
+			lead += weight;
+		} else if (weight <= lead) {
+			lead -= weight;
+		} else {
+			leader = bytes;
+			lead = weight - lead;
+		}
+	}
+	return leader;
+}
+
+// Sizes that follow the program's input land just over a class now and then, by chance. Only what
+// most of a row has in common is something that the code decides.
+static struct shave shave_by(const struct table *table, const struct row *row,
+                             const struct allocator_model *model, shave_rule *rule)
+{
+	struct shave shave = {.bytes = commonest_bytes(table, row, model, rule)};
+	uint64_t all_bytes = 0;
+	uint64_t shaved_bytes = 0;
+	for (uint32_t i = 0; shave.bytes && i < row->share_count; i++) {
+		struct lot lot = lot_of(table, row->shares[i], model);
+		all_bytes += lot.requested * lot.blocks;
+		if (rule(lot) != shave.bytes)
+			continue;
+		shave.requested =
+		        !shave.model || shave.requested == lot.requested ? lot.requested : 0;
+		shave.model = lot.model;
+		shave.saving_bytes += lot_saving(lot, shave.bytes);
+		shaved_bytes += lot.requested * lot.blocks;
+	}
+	return shaved_bytes > all_bytes / 2 ? shave : (struct shave){0};
+}
+
+struct shave shave_here(const struct table *table, const struct row *row)
+{
+	return shave_by(table, row, NULL, over_class);
+}
+
+struct shave shave_elsewhere(const struct table *table, const struct row *row)
+{
+	return shave_by(table, row, allocator_model_find("jemalloc"), over_power_of_two);
+}

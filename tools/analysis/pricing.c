@@ -1,0 +1,191 @@
+#include "analysis/pricing.h"
+
+#include "common/raw_format.h"
+#include "layout/objc_class.h"
+
+#include <string.h>
+
+#define APPLE_WORD_BYTES 8
+// An isa, a word of flags, and the value.
+#define APPLE_NUMBER_BYTES 24
+// Blocks up to this size are counted by size, and each size is priced once for all models.
+#define TALLIED_SIZES 4096
+
+static const struct type *class_of(const struct bucket *bucket)
+{
+	const struct type *type = bucket->typing ? bucket->typing->type : NULL;
+	return type && type->kind == TYPE_OBJC_CLASS ? type : NULL;
+}
+
+static bool is_foundation_number(const struct type *class)
+{
+	for (int depth = 0; class && class->library && depth < LAYOUT_MAX_DEPTH; depth++) {
+		// It descends from NSNumber, but has ivars of its own on Apple too.
+		if (strcmp(class->name, "NSDecimalNumber") == 0)
+			return false;
+		if (strcmp(class->name, "NSNumber") == 0)
+			return true;
+		class = objc_class_superclass(class);
+	}
+	return false;
+}
+
+uint64_t pricing_instance_bytes(const struct type *type, const struct allocator_model *model)
+{
+	if (!model || !model->apple || type->kind != TYPE_OBJC_CLASS)
+		return type->size;
+	return is_foundation_number(type) ? APPLE_NUMBER_BYTES
+	                                  : round_up(type->size, APPLE_WORD_BYTES);
+}
+
+uint64_t pricing_request(const struct bucket *bucket, uint64_t requested,
+                         const struct allocator_model *model)
+{
+	const struct type *class = model && model->apple ? class_of(bucket) : NULL;
+	if (!class)
+		return requested;
+	uint64_t extra = requested - MIN(requested, bucket->header_bytes + class->size);
+	return pricing_instance_bytes(class, model) + extra;
+}
+
+bool pricing_is_tagged(const struct bucket *bucket, const struct allocator_model *model)
+{
+	return bucket->taggable && model && model->apple;
+}
+
+uint64_t pricing_mean_request(const struct bucket *bucket, enum view view)
+{
+	const struct amount *amount = &bucket->amounts[view];
+	if (bucket->min_requested == bucket->max_requested || amount->blocks == 0)
+		return bucket->max_requested;
+	return MIN(round_up(amount->requested_bytes, amount->blocks) / amount->blocks,
+	           bucket->max_requested);
+}
+
+// Merged sizes span a sixteenth of a doubling, so their mean falls in the same class as they do.
+static struct amount modelled_amount(const struct bucket *bucket, enum view view,
+                                     const struct allocator_model *model)
+{
+	struct amount amount = bucket->amounts[view];
+	uint64_t measured = pricing_mean_request(bucket, view);
+	uint64_t request = pricing_request(bucket, measured, model);
+	if (model->apple && class_of(bucket)) {
+		amount.requested_bytes += (request - measured) * amount.blocks;
+		if (request + bucket->header_bytes != measured)
+			amount.round16_bytes = round16(request) * amount.blocks;
+	}
+	struct block_cost cost = allocator_model_cost(model, request, bucket->alignment);
+	amount.usable_bytes = cost.usable_bytes * amount.blocks;
+	amount.overhead_bytes = cost.overhead_bytes * amount.blocks;
+	return amount;
+}
+
+uint64_t pricing_elements(const struct bucket *bucket, uint64_t requested)
+{
+	const struct typing *typing = bucket->typing;
+	if (typing->shape != SHAPE_ARRAY)
+		return 1;
+	return (requested - MIN(requested, typing->offset)) / MAX(typing->type->size, 1);
+}
+
+static uint64_t padding_bytes(struct layouts *layouts, const struct bucket *bucket, enum view view,
+                              const struct allocator_model *model)
+{
+	const struct type *type = bucket->typing->type;
+	uint64_t each = layout_padding_bytes(layouts, type);
+	if (model && model->apple && class_of(bucket))
+		each += round_up(type->size, APPLE_WORD_BYTES) - type->size;
+	if (each == 0)
+		return 0;
+	uint64_t request = pricing_mean_request(bucket, view);
+	return MIN(each * pricing_elements(bucket, request), request) *
+	       bucket->amounts[view].blocks;
+}
+
+struct figures pricing_figures(struct layouts *layouts, const struct bucket *bucket, enum view view,
+                               const struct allocator_model *model)
+{
+	if (pricing_is_tagged(bucket, model))
+		return (struct figures){0};
+	struct amount amount = model ? modelled_amount(bucket, view, model) : bucket->amounts[view];
+	uint64_t header = model && model->apple && class_of(bucket) ? 0 : bucket->header_bytes;
+	uint64_t payload = amount.requested_bytes - header * amount.blocks;
+	uint64_t footprint = amount.usable_bytes + amount.overhead_bytes;
+	bool typed = bucket->typing && bucket->typing->type;
+	return (struct figures){
+	        .blocks = (int64_t)amount.blocks,
+	        .requested_bytes = (int64_t)amount.requested_bytes,
+	        .round16_bytes = (int64_t)amount.round16_bytes,
+	        .slack16_bytes = (int64_t)(amount.round16_bytes - payload),
+	        .usable_bytes = (int64_t)amount.usable_bytes,
+	        .slack_bytes = (int64_t)(amount.usable_bytes - amount.requested_bytes),
+	        .overhead_bytes = (int64_t)amount.overhead_bytes,
+	        .footprint_bytes = (int64_t)footprint,
+	        .padding_bytes = typed ? (int64_t)padding_bytes(layouts, bucket, view, model) : 0,
+	        .typed_bytes = typed ? (int64_t)footprint : 0,
+	        .short_lived_blocks = view == VIEW_TOTAL ? (int64_t)bucket->short_lived_blocks : 0,
+	};
+}
+
+static void add_footprints(int64_t *footprints, const struct bucket *bucket, uint64_t requested,
+                           uint64_t blocks)
+{
+	for (size_t i = 0; i < ALLOCATOR_MODEL_COUNT; i++) {
+		const struct allocator_model *model = &allocator_models[i];
+		uint64_t request = pricing_request(bucket, requested, model);
+		struct block_cost cost = allocator_model_cost(model, request, bucket->alignment);
+		if (!pricing_is_tagged(bucket, model))
+			footprints[i] += (int64_t)(block_cost_footprint(cost) * blocks);
+	}
+}
+
+void pricing_model_footprints(const struct table *table, int64_t footprints[ALLOCATOR_MODEL_COUNT])
+{
+	g_autofree uint64_t *tally = g_new0(uint64_t, TALLIED_SIZES);
+	memset(footprints, 0, ALLOCATOR_MODEL_COUNT * sizeof *footprints);
+	for (guint i = 0; i < table->shares->len; i++) {
+		const struct bucket *bucket = g_array_index(table->shares, struct share, i).bucket;
+		uint64_t request = pricing_mean_request(bucket, table->query.view);
+		uint64_t blocks = bucket->amounts[table->query.view].blocks;
+		if (request < TALLIED_SIZES && !bucket->alignment && !class_of(bucket))
+			tally[request] += blocks;
+		else
+			add_footprints(footprints, bucket, request, blocks);
+	}
+	for (uint64_t request = 0; request < TALLIED_SIZES; request++)
+		if (tally[request])
+			add_footprints(footprints, &(struct bucket){0}, request, tally[request]);
+}
+
+int64_t pricing_taggable_blocks(const struct table *table)
+{
+	uint64_t blocks = 0;
+	for (guint i = 0; i < table->shares->len; i++) {
+		const struct bucket *bucket = g_array_index(table->shares, struct share, i).bucket;
+		blocks += bucket->taggable ? bucket->amounts[table->query.view].blocks : 0;
+	}
+	return (int64_t)blocks;
+}
+
+static bool has_objects(const struct table *table)
+{
+	for (guint i = 0; i < table->shares->len; i++)
+		if (class_of(g_array_index(table->shares, struct share, i).bucket))
+			return true;
+	return false;
+}
+
+void pricing_add_caveats(struct table *table)
+{
+	if (!table->query.model || !table->query.model->apple || !has_objects(table))
+		return;
+	g_autofree char *tagged =
+	        g_strdup_printf("%" G_GINT64_FORMAT " numbers and short strings would be tagged "
+	                        "pointers on Apple, and cost nothing here",
+	                        pricing_taggable_blocks(table));
+	g_ptr_array_add(table->warnings, g_string_chunk_insert(table->strings, tagged));
+	g_ptr_array_add(
+	        table->warnings,
+	        "Apple's own Foundation classes have other layouts and allocate differently: "
+	        "only your own classes carry over");
+}
