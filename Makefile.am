@@ -5,7 +5,7 @@ ARFLAGS = cr
 
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE packages.txt quickstart
+EXTRA_DIST = LICENSE packages.txt quickstart debian docs
 check_PROGRAMS =
 .PHONY: bench lint-flags
 
@@ -13,6 +13,7 @@ include agent/build.am
 
 if BUILD_TOOLS
 include tools/build.am
+include completions/build.am
 endif
 
 include examples/build.am

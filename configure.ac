@@ -49,6 +49,11 @@ AS_IF([test "$enable_sanitizers" = yes], [
 	TOOLS_LIBS="$TOOLS_LIBS -fsanitize=address,undefined"
 ])
 
+AC_ARG_WITH([zsh-completions],
+	[AS_HELP_STRING([--with-zsh-completions=DIR], [@<:@DATADIR/zsh/site-functions@:>@])],
+	[zshcompletiondir=$withval], [zshcompletiondir='${datadir}/zsh/site-functions'])
+AC_SUBST([zshcompletiondir])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [CFLAGS="$CFLAGS -Werror"])
 

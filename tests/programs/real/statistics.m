@@ -1,0 +1,17 @@
+// Preloaded into a GNUstep program, this turns on the library's own allocation statistics. At exit
+// it writes them to STATISTICS_OUTPUT: a class's name, its objects ever made and those still live.
+#import <Foundation/Foundation.h>
+
+static __attribute__((constructor)) void start(void)
+{
+	GSDebugAllocationActive(YES);
+}
+
+static __attribute__((destructor)) void finish(void)
+{
+	FILE *out = fopen(getenv("STATISTICS_OUTPUT"), "w");
+	for (Class *each = GSDebugAllocationClassList(); *each; each++)
+		fprintf(out, "%s %d %d\n", class_getName(*each), GSDebugAllocationTotal(*each),
+		        GSDebugAllocationCount(*each));
+	fclose(out);
+}
