@@ -15,9 +15,10 @@
 #define RAW_MAX_BYTES (UINT64_C(1) << 31)
 #define RAW_ID_UNIT 8
 #define RAW_TIMELINE_POINTS 512
+#define RAW_LAUNCHES 16
 
 enum raw_flag {
-	RAW_EXITED = 1 << 0,          // reached the end of exit()
+	RAW_EXITED = 1 << 0,          // reached the end of exit(), or _exit()
 	RAW_FORKED = 1 << 1,          // began as a copy of parent_pid
 	RAW_UNTOUCHED_FORK = 1 << 2,  // forked and has not used the heap: the file holds no blocks
 	RAW_CYCLES_FOLDED = 1 << 3,   // a stack skips from a repeated frame to its first occurrence
@@ -35,6 +36,13 @@ enum raw_flag {
 struct raw_timeline_point {
 	uint64_t footprint_bytes;
 	uint64_t requested_bytes;
+};
+
+// An exec or posix_spawn that did not fail. Unless the program could not be profiled, it has a
+// capture with this pid, without RAW_FORKED, that starts later than the one that holds this.
+struct raw_launch {
+	uint32_t pid;   // 0 in an unused entry
+	char path[252]; // as given, so perhaps relative or to be found on PATH; may be empty
 };
 
 struct raw_header {
@@ -70,6 +78,7 @@ struct raw_header {
 	char command[2048]; // arguments joined by spaces
 
 	struct raw_timeline_point timeline[RAW_TIMELINE_POINTS];
+	struct raw_launch launches[RAW_LAUNCHES]; // the latest, in no order
 };
 
 enum raw_chunk_kind {
