@@ -1,0 +1,110 @@
+// The shapes of an allocator's entry points: pass the call on unchanged, and record it.
+//
+// One entry point may be built on another, in libc or in a library. The innermost hook counts the
+// block, and the outer ones find that done. No state spans the call, so an exception, a
+// new_handler or a cancellation in it does no harm.
+#pragma once
+
+#include "agent/hooks/hook.h"
+#include "agent/ledger/record.h"
+#include "agent/ledger/sampler.h"
+
+ALWAYS_INLINE uint32_t aligned_to(size_t alignment)
+{
+	// memalign rounds other values up to a power of two.
+	uint32_t log2 = alignment > 1 ? 64 - __builtin_clzll(alignment - 1) : 0;
+	return (log2 < 31 ? log2 : 31) << RAW_TRAIT_ALIGN_SHIFT;
+}
+
+ALWAYS_INLINE void before_allocating(void)
+{
+	this_thread.last_block = NULL;
+}
+
+ALWAYS_INLINE void *after_allocating(void *block, size_t requested, uint32_t traits)
+{
+	if (unlikely(!block || block == this_thread.last_block))
+		return block;
+	this_thread.last_block = block;
+	if (sampler_skips(requested))
+		return block;
+	struct registers caller = registers_of_caller();
+	return record_allocation(block, requested, traits, caller.pc, caller.sp, caller.fp);
+}
+
+ALWAYS_INLINE uint32_t before_freeing(const void *block, bool may_be_short_lived)
+{
+	return block && shadow_may_hold(block) ? record_free(block, may_be_short_lived) : 0;
+}
+
+#define ALLOCATE(call, requested, traits) \
+	(before_allocating(), after_allocating(call, requested, traits))
+
+// A call that returns NULL has kept the old block, unless freed_anyway.
+#define RESIZE(old, call, requested, traits, freed_anyway) \
+	({ \
+		uint32_t old_cell = before_freeing(old, false); \
+		before_allocating(); \
+		void *resized = call; \
+		if (unlikely(!resized) && old_cell && !(freed_anyway)) \
+			record_undo_free(old, old_cell); \
+		after_allocating(resized, requested, (traits) | (old ? RAW_TRAIT_RESIZED : 0)); \
+	})
+
+// These define a hook that is exported if the allocator has that entry point.
+#define HOOK_FUNCTION(result, name, parameters) \
+	HOOK(name, HOOK_IF_ALLOCATORS); \
+	EXPORT result name parameters
+
+#define ALLOCATING_HOOK(name, parameters, arguments, requested, alignment) \
+	HOOK_FUNCTION(void *, name, parameters) \
+	{ \
+		__typeof__(name) *next = NEXT(name); \
+		return ALLOCATE(next arguments, requested, aligned_to(alignment)); \
+	}
+
+// The parameters of these two name the old block "block".
+#define RESIZING_HOOK(name, parameters, arguments, requested, alignment, freed_anyway) \
+	HOOK_FUNCTION(void *, name, parameters) \
+	{ \
+		__typeof__(name) *next = NEXT(name); \
+		return RESIZE(block, next arguments, requested, aligned_to(alignment), \
+		              freed_anyway); \
+	}
+
+#define FREEING_HOOK(name, parameters, arguments) \
+	HOOK_FUNCTION(void, name, parameters) \
+	{ \
+		before_freeing(block, true); \
+		NEXT(name) arguments; \
+	}
+
+#define POSIX_MEMALIGN_HOOK(name) \
+	HOOK_FUNCTION(int, name, (void **block, size_t alignment, size_t size)) \
+	{ \
+		__typeof__(name) *next = NEXT(name); \
+		before_allocating(); \
+		int error = next(block, alignment, size); \
+		if (!error) \
+			after_allocating(*block, size, aligned_to(alignment)); \
+		return error; \
+	}
+
+// The common signatures.
+#define MALLOC_HOOK(name) ALLOCATING_HOOK(name, (size_t size), (size), size, 0)
+#define CALLOC_HOOK(name) \
+	ALLOCATING_HOOK(name, (size_t count, size_t size), (count, size), count *size, 0)
+#define MEMALIGN_HOOK(name) \
+	ALLOCATING_HOOK(name, (size_t alignment, size_t size), (alignment, size), size, alignment)
+#define VALLOC_HOOK(name) \
+	ALLOCATING_HOOK(name, (size_t size), (size), size, capture.header->page_bytes)
+#define REALLOC_HOOK(name) \
+	RESIZING_HOOK(name, (void *block, size_t size), (block, size), size, 0, !size)
+#define REALLOCARRAY_HOOK(name) \
+	RESIZING_HOOK(name, (void *block, size_t count, size_t size), (block, count, size), \
+	              count *size, 0, !count || !size)
+#define FREE_HOOK(name) FREEING_HOOK(name, (void *block), (block))
+// Sizes, alignments, flags and references to std::nothrow are all passed as a word.
+#define FREE_HOOK_2(name) FREEING_HOOK(name, (void *block, size_t first), (block, first))
+#define FREE_HOOK_3(name) \
+	FREEING_HOOK(name, (void *block, size_t first, size_t second), (block, first, second))

@@ -1,0 +1,169 @@
+#include "agent/hooks/lifetime.h"
+
+#include AGENT_ARCH_HEADER
+#include "agent/hooks/hook.h"
+#include "agent/hooks/linkage.h"
+#include "agent/ledger/inherit.h"
+#include "agent/ledger/objects.h"
+#include "agent/ledger/sampler.h"
+#include "agent/ledger/timeline.h"
+#include "agent/system/allocator.h"
+#include "agent/system/capture_file.h"
+#include "agent/system/kernel.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+bool agent_started;
+
+// Only as the image starts, while descriptor 2 still means what it did to the caller.
+static void complain(const char *problem, const char *subject, const char *detail)
+{
+	const char *parts[] = {"heapslack: ", problem, subject, ": ", detail, "\n"};
+	struct iovec pieces[COUNT_OF(parts)];
+	for (size_t index = 0; index < COUNT_OF(parts); index++)
+		pieces[index] = (struct iovec){(void *)parts[index], strlen(parts[index])};
+	kernel(writev, STDERR_FILENO, pieces, COUNT_OF(pieces));
+}
+
+// From the initial stack, as libc's own constructor may not have run yet.
+static void describe_process(struct raw_header *header)
+{
+	extern long *__libc_stack_end;
+	long count = __libc_stack_end[0];
+	char **arguments = (char **)&__libc_stack_end[1];
+	if (!environ)
+		environ = arguments + count + 1;
+	header->machine = ARCH_MACHINE;
+	header->page_bytes = getpagesize();
+	const char *name = count ? basename(arguments[0]) : "";
+	snprintf(header->program, sizeof header->program, "%s", *name ? name : "program");
+	for (size_t index = 0, length = 0; index < (size_t)count && length < sizeof header->command;
+	     index++)
+		length += snprintf(header->command + length, sizeof header->command - length,
+		                   "%s%s", index ? " " : "", arguments[index]);
+}
+
+static uint64_t sample_setting(void)
+{
+	const char *text = getenv("HEAPSLACK_SAMPLE");
+	char *end = NULL;
+	uint64_t bytes = text ? strtoull(text, &end, 10) : 0;
+	if (text && (*end || bytes > SAMPLER_MAX_BYTES)) {
+		complain("counting every block, as HEAPSLACK_SAMPLE is not a size up to 1 GiB", "",
+		         text);
+		return 0;
+	}
+	// malloc_size has to know every block.
+	return bytes && !linkage_is_imported("malloc_size") ? bytes : 0;
+}
+
+static void on_thread_exit(void *unused)
+{
+	(void)unused;
+	struct ledger *ledger = this_thread.ledger ? ledger_enter(false) : NULL;
+	if (ledger)
+		record_unread_object(ledger);
+	ledger_detach(ledger);
+}
+
+bool agent_finish(void)
+{
+	if (!capture.has_file || !fork_wiped->has_capture || kernel(getpid) != capture.header->pid)
+		return false;
+	struct ledger *ledger =
+	        this_thread.ledger && fork_wiped->generation ? ledger_enter(false) : NULL;
+	if (ledger) {
+		record_unread_object(ledger);
+		ledger_leave(ledger);
+	}
+	if (capture.recording && fork_wiped->generation)
+		timeline_finish();
+	COLD_SECTION(section);
+	capture_file_trim();
+	return true;
+}
+
+static void on_process_exit(int status, void *unused)
+{
+	(void)status, (void)unused;
+	if (agent_finish())
+		capture_set_flags(RAW_EXITED);
+}
+
+static void after_fork_in_child(void)
+{
+	cold_after_fork_in_child();
+	COLD_SECTION(section);
+	inherit_file();
+}
+
+static void start_recording(void)
+{
+	const char *pattern = getenv("HEAPSLACK_OUTPUT");
+	static char program[sizeof capture.header->program];
+	memcpy(program, capture.header->program, sizeof program);
+	capture_file_configure(pattern && *pattern ? pattern : "%n.%p.slack", program);
+	sampler_start(sample_setting());
+	int error = capture_create();
+	if (error) {
+		complain("not recording, as HEAPSLACK_OUTPUT cannot be written: ",
+		         capture_file_path(), strerrordesc_np(-error));
+		return;
+	}
+	timeline_reset();
+	if (!cold_start() || !frames_start() || !ledgers_start(on_thread_exit))
+		capture_stop(RAW_LOST_MEMORY);
+	fork_wiped->has_capture = true;
+	generation_advance();
+	// Registered first, these run closest to the fork, and after every destructor.
+	pthread_atfork(cold_before_fork, cold_after_fork_in_parent, after_fork_in_child);
+	on_exit(on_process_exit, NULL);
+}
+
+// The agent is linked to be initialised before any other library.
+__attribute__((constructor)) COLD void agent_start(void)
+{
+	static bool under_way;
+	if (under_way)
+		return;
+	under_way = true;
+	int host_errno = errno;
+	describe_process(capture.header);
+	allocator_identify();
+	hooks_bind();
+	objc_hooks_start();
+	// A lookup that succeeds leaves dlerror with nothing to report.
+	(void)!dlsym(RTLD_NEXT, "malloc");
+	if (!getauxval(AT_SECURE))
+		start_recording();
+	agent_started = true;
+	errno = host_errno;
+}
+
+HOOK(_exit, HOOK_ALWAYS);
+
+EXPORT void _exit(int status)
+{
+	on_process_exit(status, NULL);
+	NEXT(_exit)(status);
+	__builtin_unreachable();
+}
+
+EXPORT void _Exit(int status)
+{
+	_exit(status);
+}
+
+// Otherwise a program built with gcc's AddressSanitizer refuses to start behind a preload.
+EXPORT const char *__asan_default_options(void)
+{
+	return "verify_asan_link_order=0";
+}

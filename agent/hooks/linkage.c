@@ -1,0 +1,157 @@
+#include "agent/hooks/linkage.h"
+
+#include "agent/system/capture.h"
+#include "agent/system/kernel.h"
+
+#include <link.h>
+#include <string.h>
+#include <sys/mman.h>
+
+struct tables {
+	const struct dl_phdr_info *object;
+	ElfW(Sym) * symbols;
+	const char *names;
+	const uint32_t *hash; // DT_HASH, whose second word counts the symbols
+	struct {
+		const ElfW(Rela) * entries;
+		size_t count;
+	} relocations[2];
+};
+
+struct import_visit {
+	void (*visit)(const struct tables *tables, const ElfW(Rela) * relocation, void *context);
+	void *context;
+};
+
+INTERNAL const ElfW(Ehdr) __ehdr_start;
+INTERNAL const char _end[];
+
+static const ElfW(Phdr) *
+        find_segment(const struct dl_phdr_info *object, uint32_t type, const void *address)
+{
+	for (const ElfW(Phdr) *segment = object->dlpi_phdr;
+	     segment < object->dlpi_phdr + object->dlpi_phnum; segment++)
+		if (segment->p_type == type &&
+		    (!address ||
+		     (uintptr_t)address - object->dlpi_addr - segment->p_vaddr < segment->p_memsz))
+			return segment;
+	return NULL;
+}
+
+static struct tables read_tables(const struct dl_phdr_info *object)
+{
+	struct tables tables = {.object = object};
+	const ElfW(Phdr) *segment = find_segment(object, PT_DYNAMIC, NULL);
+	if (!segment)
+		return tables;
+	// The loader adds the load address to these entries wherever it can write to them.
+	uintptr_t bias = segment->p_flags & PF_W ? 0 : object->dlpi_addr;
+	size_t relative_count = 0;
+	for (const ElfW(Dyn) *entry = (void *)(object->dlpi_addr + segment->p_vaddr);
+	     entry->d_tag != DT_NULL; entry++) {
+		void *address = (void *)(bias + entry->d_un.d_ptr);
+		if (entry->d_tag == DT_SYMTAB)
+			tables.symbols = address;
+		else if (entry->d_tag == DT_STRTAB)
+			tables.names = address;
+		else if (entry->d_tag == DT_HASH)
+			tables.hash = address;
+		else if (entry->d_tag == DT_RELA || entry->d_tag == DT_JMPREL)
+			tables.relocations[entry->d_tag == DT_JMPREL].entries = address;
+		else if (entry->d_tag == DT_RELASZ || entry->d_tag == DT_PLTRELSZ)
+			tables.relocations[entry->d_tag == DT_PLTRELSZ].count =
+			        entry->d_un.d_val / sizeof(ElfW(Rela));
+		else if (entry->d_tag == DT_RELACOUNT)
+			relative_count = entry->d_un.d_val;
+	}
+	// The leading relative relocations name no symbol.
+	if (relative_count <= tables.relocations[0].count) {
+		tables.relocations[0].entries += relative_count;
+		tables.relocations[0].count -= relative_count;
+	}
+	return tables;
+}
+
+static bool protect(const void *start, size_t bytes, int protection)
+{
+	uintptr_t page = (uintptr_t)start & -(uintptr_t)capture.header->page_bytes;
+	return kernel(mprotect, page, (uintptr_t)start + bytes - page, protection) == 0;
+}
+
+// The agent is linked with a DT_HASH, and with its symbols apart from its code.
+void linkage_hide_exports(bool (*is_to_be_hidden)(const char *name))
+{
+	struct dl_phdr_info agent = {
+	        .dlpi_addr = (uintptr_t)&__ehdr_start,
+	        .dlpi_phdr = (const void *)((uintptr_t)&__ehdr_start + __ehdr_start.e_phoff),
+	        .dlpi_phnum = __ehdr_start.e_phnum,
+	};
+	struct tables tables = read_tables(&agent);
+	size_t count = tables.hash ? tables.hash[1] : 0;
+	if (!tables.symbols ||
+	    !protect(tables.symbols, count * sizeof *tables.symbols, PROT_READ | PROT_WRITE))
+		return;
+	for (ElfW(Sym) *symbol = tables.symbols; symbol < tables.symbols + count; symbol++)
+		if (symbol->st_value && is_to_be_hidden(tables.names + symbol->st_name))
+			symbol->st_value = 0;
+	protect(tables.symbols, count * sizeof *tables.symbols, PROT_READ);
+}
+
+static int visit_object(struct dl_phdr_info *object, size_t size, void *argument)
+{
+	(void)size;
+	const struct import_visit *visit = argument;
+	struct tables tables = read_tables(object);
+	for (size_t table = 0; table < COUNT_OF(tables.relocations); table++) {
+		const ElfW(Rela) *entries = tables.relocations[table].entries;
+		for (size_t index = 0; entries && index < tables.relocations[table].count; index++)
+			if (ELF64_R_SYM(entries[index].r_info))
+				visit->visit(&tables, &entries[index], visit->context);
+	}
+	return 0;
+}
+
+static const char *name_of(const struct tables *tables, const ElfW(Rela) * relocation)
+{
+	return tables->names + tables->symbols[ELF64_R_SYM(relocation->r_info)].st_name;
+}
+
+static void rebind(const struct tables *tables, const ElfW(Rela) * relocation, void *context)
+{
+	bool (*find_replacement)(const char *name, void **replacement) = context;
+	const struct dl_phdr_info *object = tables->object;
+	void **slot = (void **)(object->dlpi_addr + relocation->r_offset), *replacement;
+	if (relocation->r_offset % sizeof *slot || *slot < (void *)&__ehdr_start ||
+	    *slot >= (void *)_end || !find_replacement(name_of(tables, relocation), &replacement))
+		return;
+	const ElfW(Phdr) *loaded = find_segment(object, PT_LOAD, slot);
+	if (!loaded || !(loaded->p_flags & PF_W))
+		return;
+	// The loader protects only the whole pages of that segment.
+	uintptr_t page_end = (uintptr_t)slot | (capture.header->page_bytes - 1);
+	bool read_only = find_segment(object, PT_GNU_RELRO, (void *)page_end);
+	if (read_only && !protect(slot, sizeof *slot, PROT_READ | PROT_WRITE))
+		return;
+	*slot = replacement;
+	if (read_only)
+		protect(slot, sizeof *slot, PROT_READ);
+}
+
+void linkage_rebind_imports(bool (*find_replacement)(const char *name, void **replacement))
+{
+	dl_iterate_phdr(visit_object, &(struct import_visit){rebind, find_replacement});
+}
+
+static void cross_off(const struct tables *tables, const ElfW(Rela) * relocation, void *context)
+{
+	const char **wanted = context;
+	if (*wanted && tables->symbols[ELF64_R_SYM(relocation->r_info)].st_shndx == SHN_UNDEF &&
+	    strcmp(name_of(tables, relocation), *wanted) == 0)
+		*wanted = NULL;
+}
+
+bool linkage_is_imported(const char *name)
+{
+	dl_iterate_phdr(visit_object, &(struct import_visit){cross_off, &name});
+	return !name;
+}

@@ -1,0 +1,100 @@
+// The calls in which an Objective-C runtime gives a block its class. The plain runtimes do it in
+// class_createInstance and object_copy. GNUstep base allocates by itself, and then calls
+// object_setClass; its NSAllocateObject cannot be hooked, as +alloc calls it directly.
+#include "agent/hooks/hook.h"
+#include "agent/ledger/classes.h"
+#include "agent/ledger/objects.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+
+// Under a hidden version, which the loader binds to but dlsym does not find.
+#define HIDDEN_FROM_DLSYM(name) __asm__(".symver " #name ", " #name "@HEAPSLACK_HIDDEN, remove")
+
+HOOK(class_createInstance, HOOK_FOR_LATE_RUNTIME);
+HOOK(object_setClass, HOOK_FOR_LATE_RUNTIME);
+// Plain C programs have functions of this name too.
+HOOK(object_copy, HOOK_IF_RUNTIMES);
+
+static bool runtime_is_bound;
+
+static bool bind_runtime(void *scope)
+{
+	struct objc_runtime runtime;
+#define BIND(name) (runtime.name = dlsym(scope, #name))
+	if (!BIND(class_getName) || !BIND(class_getInstanceSize) || !BIND(class_getSuperclass) ||
+	    !BIND(class_copyIvarList) || !BIND(ivar_getName) || !BIND(ivar_getTypeEncoding) ||
+	    !BIND(ivar_getOffset))
+		return false;
+	objc_runtime = runtime;
+	store_release(&runtime_is_bound, true);
+	return true;
+}
+
+void objc_hooks_start(void)
+{
+	if (object_setClass_hook.next)
+		bind_runtime(RTLD_NEXT);
+}
+
+// A runtime that was loaded later may be visible only to the library that needed it. It stays
+// loaded from here on.
+static COLD void *find_late_runtime(struct hook *hook, const void *caller)
+{
+	int host_errno = errno;
+	struct unrecorded_section section = unrecorded_enter();
+	Dl_info info = {0};
+	dladdr(caller, &info);
+	const char *libraries[] = {"libobjc.so.4", "libobjc.so.4.6", info.dli_fname};
+	void *next = NULL;
+	for (size_t index = 0; index < COUNT_OF(libraries) && !next; index++) {
+		void *scope = dlopen(libraries[index], RTLD_LAZY | RTLD_NOLOAD);
+		if (scope && (next = dlsym(scope, hook->name)) && !runtime_is_bound)
+			bind_runtime(scope);
+	}
+	unrecorded_leave(section);
+	errno = host_errno;
+	store_release(&hook->next, next);
+	return next;
+}
+
+#define NEXT_IN_RUNTIME(name) \
+	((__typeof__(name) *)(hook_next(&name##_hook) \
+	                              ?: find_late_runtime(&name##_hook, \
+	                                                   __builtin_return_address(0))))
+
+// libobjc2's small objects, and the class 0xdeadface that GNUstep gives the dying, are no
+// addresses.
+ALWAYS_INLINE bool is_address(const void *pointer)
+{
+	return pointer && (uintptr_t)pointer % 8 == 0 && (intptr_t)pointer > 0;
+}
+
+ALWAYS_INLINE void *note_new_object(void *object)
+{
+	if (is_address(object) && load_acquire(&runtime_is_bound))
+		record_object(object, *(const void **)object, false);
+	return object;
+}
+
+EXPORT void *class_createInstance(const void *class, size_t extra_bytes)
+{
+	__typeof__(class_createInstance) *next = NEXT_IN_RUNTIME(class_createInstance);
+	return next ? note_new_object(next(class, extra_bytes)) : NULL;
+}
+HIDDEN_FROM_DLSYM(class_createInstance);
+
+EXPORT void *object_copy(const void *object, size_t extra_bytes)
+{
+	return note_new_object(NEXT(object_copy)(object, extra_bytes));
+}
+
+EXPORT const void *object_setClass(void *object, const void *class)
+{
+	__typeof__(object_setClass) *next = NEXT_IN_RUNTIME(object_setClass);
+	const void *old_class = next ? next(object, class) : NULL;
+	if (is_address(object) && load_acquire(&runtime_is_bound))
+		record_object(object, is_address(class) ? class : NULL, !old_class);
+	return old_class;
+}
+HIDDEN_FROM_DLSYM(object_setClass);

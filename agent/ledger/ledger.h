@@ -1,0 +1,87 @@
+// All that one thread counts with. Nobody else writes to it, so counting takes no lock. When the
+// thread ends, the next new thread carries on in it.
+#pragma once
+
+#include "agent/stack/walk.h"
+#include "agent/system/cold.h"
+#include "agent/system/thread.h"
+
+#define LEDGER_CACHE_SLOTS 1024
+#define LEDGER_CLASS_SLOTS 256
+#define LEDGER_SIZE_COUNTS 1024
+
+// What one ledger adds to the heap. Negative where it frees what others allocated.
+struct balance {
+	int64_t footprint_bytes;
+	int64_t requested_bytes;
+	int64_t published_bytes; // the part of the footprint that the shared total includes
+	int64_t batch_bytes;     // how far the two may differ
+	int64_t last_total_bytes;
+	uint32_t handoff_count;
+};
+
+// A number or string whose value was not yet set when it got its class.
+struct unread_object {
+	const void *object;
+	const struct known_class *class;
+	uint32_t *cell;
+	uint32_t cell_value;
+};
+
+struct ledger {
+	uint32_t generation;
+	uint32_t owner; // marks its chunks of narrow buckets
+	bool borrowed;  // for one operation
+	int32_t allocations_until_tick;
+	struct balance balance;
+	struct id_index buckets;
+	struct walker walker;
+
+	struct appender narrow_appender;
+	struct appender wide_appender;
+	uint32_t tick_stride;
+	struct unread_object unread;
+
+	struct ledger *next;
+	uint32_t fork_depth;
+	bool in_use;
+
+	// Direct-mapped caches. A twin is this ledger's bucket with the key of another's.
+	struct twin {
+		uint32_t foreign_id;
+		uint32_t own_id;
+	} twins[LEDGER_CACHE_SLOTS];
+	uint32_t asked_ids[LEDGER_CLASS_SLOTS];
+	const struct known_class *classes[LEDGER_CLASS_SLOTS];
+	// How many large sizes each stack has asked for; stacks share a count by hash.
+	uint16_t size_counts[LEDGER_SIZE_COUNTS];
+};
+
+bool ledgers_start(void (*on_thread_exit)(void *));
+// The head of the list of all ledgers, which only grows.
+struct ledger *ledgers_first(void);
+// Gives up the calling thread's ledger for good.
+void ledger_detach(struct ledger *ledger);
+
+struct ledger *ledger_enter_slow(bool allocating);
+void ledger_return_slow(struct ledger *ledger);
+
+// NULL when nothing is to be counted.
+ALWAYS_INLINE struct ledger *ledger_enter(bool allocating)
+{
+	struct ledger *ledger = this_thread.ledger;
+	if (unlikely(!ledger || ledger->generation != load_relaxed(&fork_wiped->generation)))
+		return ledger_enter_slow(allocating);
+	this_thread.ledger = NULL;
+	signal_fence();
+	return ledger;
+}
+
+ALWAYS_INLINE void ledger_leave(struct ledger *ledger)
+{
+	signal_fence();
+	if (unlikely(ledger->borrowed))
+		ledger_return_slow(ledger);
+	else
+		this_thread.ledger = ledger;
+}

@@ -1,0 +1,137 @@
+#include "agent/ledger/objects.h"
+
+#include "agent/ledger/classes.h"
+#include "agent/ledger/peak.h"
+#include "agent/ledger/record.h"
+#include "agent/ledger/sampler.h"
+
+// GNUstep's header is the compiler's largest alignment; libobjc2's is 8.
+#define MAX_HEADER_BYTES 64
+// GNUstep makes short-lived strings on the stack, no further away than this.
+#define NEAR_STACK_BYTES (256 << 10)
+#define OBJECT_TRAITS (RAW_TRAIT_CLASS_MASK | 7 << RAW_TRAIT_HEADER_SHIFT | RAW_TRAIT_TAGGABLE)
+
+uint32_t object_header_bytes;
+
+// Returns the block's new id, or 0.
+ALWAYS_INLINE uint32_t move_block(struct ledger *ledger, uint32_t id, struct block *block,
+                                  uint32_t traits)
+{
+	if (traits == block->traits)
+		return id;
+	struct block moved = *block;
+	moved.traits = traits;
+	uint32_t from = bucket_own(ledger, id), to;
+	if (unlikely(bucket_is_wide(id))) {
+		struct raw_key key = *(const struct raw_key *)capture_record(id);
+		key.traits ^= traits ^ block->traits;
+		to = bucket_for_key(ledger, key, true);
+	} else if (unlikely(!(to = bucket_find_narrow(ledger, narrow_key(&moved))))) {
+		to = bucket_for_key(ledger, narrow_key(&moved), false);
+	}
+	if (unlikely(!from || !to))
+		return 0;
+	uint32_t epoch = peak_epoch();
+	int allocated = id >= capture.inherited_ids;
+	bucket_count(ledger, to, &moved, epoch, allocated, 1);
+	bucket_count(ledger, from, block, epoch, -allocated, -1);
+	return to;
+}
+
+void record_unread_object(struct ledger *ledger)
+{
+	struct unread_object unread = ledger->unread;
+	ledger->unread.object = NULL;
+	// Another thread may have been handed the object, and may be freeing it.
+	if (!unread.object ||
+	    !cell_replace(unread.cell, unread.cell_value, unread.cell_value | CELL_BUSY))
+		return;
+	uint32_t id = unread.cell_value >> CELL_ID_SHIFT;
+	const char *address = (const char *)unread.object - object_header_bytes;
+	struct block block = block_describe(address, id);
+	uint32_t traits = block.traits & ~(uint32_t)RAW_TRAIT_TAGGABLE;
+	if (taggable_value(&unread.class->value, unread.object,
+	                   block.requested - object_header_bytes))
+		traits |= RAW_TRAIT_TAGGABLE;
+	uint32_t moved_id = move_block(ledger, id, &block, traits);
+	cell_replace(unread.cell, unread.cell_value | CELL_BUSY,
+	             cell_make(address, moved_id ?: id));
+}
+
+ALWAYS_INLINE uint32_t *counted_cell(const char *address)
+{
+	uint32_t *cell = shadow_live_cell(address);
+	return cell && *cell >> CELL_ID_SHIFT != UNCOUNTED_ID ? cell : NULL;
+}
+
+// The first object behind a header shows its size: the runtime has just allocated it.
+static uint32_t *find_block(const char *object, uint32_t *header_bytes)
+{
+	size_t distance = object - (const char *)this_thread.last_block;
+	if (unlikely(!object_header_bytes) && distance <= MAX_HEADER_BYTES && distance % 8 == 0 &&
+	    (distance & (distance - 1)) == 0)
+		object_header_bytes = distance;
+	uint32_t *cell = counted_cell(object - (*header_bytes = object_header_bytes));
+	if (likely(cell) && (distance == *header_bytes || !counted_cell(object)))
+		return cell;
+	*header_bytes = 0;
+	return counted_cell(object);
+}
+
+static void tag_block(struct ledger *ledger, const char *object, const struct known_class *class,
+                      uint32_t *cell, uint32_t header_bytes)
+{
+	const char *address = object - header_bytes;
+	uint32_t value = load_relaxed(cell), id = value >> CELL_ID_SHIFT;
+	struct block block = block_describe(address, id);
+	if (unlikely(value & CELL_MARKS || block.requested < header_bytes + class->instance_bytes))
+		return;
+	size_t extra_bytes = block.requested - header_bytes - class->instance_bytes;
+	enum taggable guess = header_bytes == object_header_bytes
+	                              ? taggable_guess(&class->value, extra_bytes)
+	                              : TAGGABLE_NO;
+	uint32_t traits =
+	        (block.traits & ~OBJECT_TRAITS) | class->number |
+	        (header_bytes ? __builtin_ctz(header_bytes) : 0) << RAW_TRAIT_HEADER_SHIFT |
+	        (guess == TAGGABLE_YES || guess == TAGGABLE_LIKELY ? RAW_TRAIT_TAGGABLE : 0);
+	if (unlikely(!(id = move_block(ledger, id, &block, traits))))
+		return;
+	value = cell_make(address, id);
+	if (guess == TAGGABLE_LIKELY || guess == TAGGABLE_UNLIKELY)
+		ledger->unread = (struct unread_object){object, class, cell, value |= CELL_WATCHED};
+	store_release(cell, value);
+}
+
+static bool is_from_zone(const void *object)
+{
+	return !sampler_mean_bytes &&
+	       (uintptr_t)object - (uintptr_t)__builtin_frame_address(0) > NEAR_STACK_BYTES;
+}
+
+void record_object(const void *object, const void *class, bool fresh)
+{
+	uint32_t header_bytes;
+	if (unlikely(sampler_mean_bytes) && !find_block(object, &header_bytes))
+		return;
+	struct ledger *ledger = ledger_enter(false);
+	if (unlikely(!ledger)) {
+		find_block(object, &header_bytes);
+		return;
+	}
+	if (ledger->unread.object)
+		record_unread_object(ledger);
+	const struct known_class *known = class ? *class_cache_slot(ledger, class) : NULL;
+	if (unlikely(class && (!known || known->class != class))) {
+		ledger_leave(ledger);
+		known = class_describe(class);
+		if (!(ledger = ledger_enter(false)))
+			return;
+		*class_cache_slot(ledger, class) = known;
+	}
+	uint32_t *cell = known ? find_block(object, &header_bytes) : NULL;
+	if (likely(cell))
+		tag_block(ledger, object, known, cell, header_bytes);
+	else if (known && fresh && is_from_zone(object))
+		add_relaxed(&((struct raw_class *)capture_record(known->note))->zone_objects, 1);
+	ledger_leave(ledger);
+}

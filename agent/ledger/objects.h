@@ -1,0 +1,13 @@
+// Ties a block to the class of the Objective-C object in it. The class is not yet set when malloc
+// returns, and is gone by the time of free, so the block changes bucket when the runtime sets it.
+#pragma once
+
+#include "agent/ledger/ledger.h"
+
+// The hidden header of the runtime's objects, once one has been seen.
+INTERNAL uint32_t object_header_bytes;
+
+// The object is fresh if it had no class before. The class is NULL when the object is dying.
+void record_object(const void *object, const void *class, bool fresh);
+// Settles whether the thread's latest number or string is taggable.
+void record_unread_object(struct ledger *ledger);

@@ -1,0 +1,32 @@
+#include "agent/ledger/peak.h"
+
+// A thread publishes every change, and the peak is exact, until it has had to take the total from
+// another thread this often. Then it publishes in batches, and the capture states the error.
+#define HANDOFFS_BEFORE_BATCHING 50000
+#define BATCH_BYTES (32 << 10)
+
+struct heap_total heap_total;
+
+uint32_t peak_leave_shared(uint32_t epoch)
+{
+	swap_if_equal(&capture.header->peak_epoch, epoch, epoch + 1);
+	return epoch + 1;
+}
+
+void peak_publish(struct balance *balance)
+{
+	int64_t change = balance->footprint_bytes - balance->published_bytes;
+	balance->published_bytes += change;
+	int64_t total = add_relaxed(&heap_total.footprint_bytes, change);
+	if (total - change != balance->last_total_bytes && !balance->batch_bytes &&
+	    ++balance->handoff_count == HANDOFFS_BEFORE_BATCHING) {
+		balance->batch_bytes = BATCH_BYTES;
+		// What is unpublished can hide the true peak, and can overstate the chosen one.
+		add_relaxed(&capture.header->peak_error_bytes, 2 * BATCH_BYTES);
+	}
+	balance->last_total_bytes = total;
+
+	for (int64_t peak; total > (peak = load_relaxed(&heap_total.peak_bytes));)
+		if (swap_if_equal(&heap_total.peak_bytes, peak, total) && !(peak_epoch() & 1))
+			__atomic_or_fetch(&capture.header->peak_epoch, 1, __ATOMIC_RELAXED);
+}

@@ -1,0 +1,25 @@
+// Sampling by bytes: each byte is as likely to be picked as any other, and picks its block.
+#pragma once
+
+#include "agent/system/thread.h"
+
+#include <stddef.h>
+
+#define SAMPLER_MAX_BYTES (1 << 30)
+
+// The mean distance between picked bytes; 0 when every block is counted.
+INTERNAL uint64_t sampler_mean_bytes;
+
+void sampler_start(uint64_t mean_bytes);
+
+// Without sampling, the countdown is spent from the start.
+ALWAYS_INLINE bool sampler_skips(size_t requested)
+{
+	return (this_thread.bytes_until_sample -= requested + !requested) >= 0;
+}
+
+// For a block that was not skipped. Draws the next distance.
+bool sampler_picks(size_t requested);
+
+// The bytes that an amount of one picked block stands for. Within 5%: enough to find the peak.
+int64_t sampler_scale(uint64_t amount, size_t requested);

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "agent/system/kernel.h"
+
+#include <elf.h>
+#include <string.h>
+
+#define ARCH_MACHINE EM_AARCH64
+#define ARCH_UNW_PC UNW_AARCH64_PC
+#define ARCH_UNW_SP UNW_AARCH64_SP
+#define ARCH_UNW_FP UNW_AARCH64_X29
+
+// The body of void call_on_stack(void *argument, void (*function)(void *), void *stack_top).
+#define ARCH_CALL_ON_STACK \
+	"stp x29, x30, [sp, -16]!\n" \
+	"mov x29, sp\n" \
+	"mov sp, x2\n" \
+	"blr x1\n" \
+	"mov sp, x29\n" \
+	"ldp x29, x30, [sp], 16\n" \
+	"ret\n"
+
+// Drops the signature of pointer authentication.
+static inline uintptr_t arch_return_address(uintptr_t saved)
+{
+	return saved & ((UINT64_C(1) << 48) - 1);
+}
+
+// The kernel's signal trampoline has no unwind table; libunwind knows it by its code.
+static inline bool arch_is_bare_signal_return(uintptr_t pc)
+{
+	static const uint32_t sigreturn[] = {0xd2801168 /* mov x8, 139 */, 0xd4000001 /* svc 0 */};
+	return kernel_can_read(pc) && memcmp((const void *)pc, sigreturn, sizeof sigreturn) == 0;
+}

@@ -1,0 +1,47 @@
+// The return addresses that one thread has met.
+#pragma once
+
+#include "agent/stack/rule.h"
+#include "agent/system/capture.h"
+#include "agent/system/pages.h"
+
+// Frames of the agent itself, and the zero that ends some stacks, are in no capture.
+#define FRAME_HIDDEN 0
+
+struct known_frame {
+	uintptr_t pc;
+	struct rule rule;
+	uint32_t id;
+	// Where the kept stack holds it first. Stale unless the kept stack agrees.
+	uint32_t first_depth;
+	// The latest node made of it, and that node's parent.
+	uint32_t last_parent;
+	uint32_t last_node;
+};
+
+struct frame_table {
+	struct known_frame **slots;
+	uint32_t mask;
+	uint32_t shift;
+	uint32_t count;
+	struct appender appender;
+	struct pool pool;
+	struct known_frame unlearnt; // for a frame that cannot be learnt just now
+};
+
+bool frames_start(void);
+bool frame_table_init(struct frame_table *table);
+// Drops the frames of unloaded modules.
+void frame_table_purge(struct frame_table *table);
+struct known_frame *frame_table_learn_slow(struct frame_table *table, uintptr_t pc);
+
+ALWAYS_INLINE struct known_frame *frame_table_find(struct frame_table *table, uintptr_t pc)
+{
+	for (uint32_t slot = hash_word(pc) >> table->shift;; slot = (slot + 1) & table->mask) {
+		struct known_frame *frame = table->slots[slot];
+		if (unlikely(!frame))
+			return frame_table_learn_slow(table, pc);
+		if (likely(frame->pc == pc))
+			return frame;
+	}
+}

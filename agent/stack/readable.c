@@ -1,0 +1,52 @@
+#include "agent/stack/readable.h"
+
+#include "agent/system/kernel.h"
+
+#include <pthread.h>
+
+// A stack pointer further than this below the known part is taken to be on another stack.
+#define MAX_GAP_BYTES (1 << 20)
+
+extern void *__libc_stack_end;
+
+static struct window page_window(uintptr_t address)
+{
+	return (struct window){address & -SMALL_PAGE_BYTES,
+	                       SMALL_PAGE_BYTES - sizeof(uintptr_t) + 1};
+}
+
+// glibc puts a thread's descriptor at the top of its stack. pthread_getattr_np would give the
+// bounds, but it allocates, locks and opens a file.
+static void find_own_stack(void)
+{
+	bool is_main = kernel(gettid) == kernel(getpid);
+	struct window top = page_window(is_main ? (uintptr_t)__libc_stack_end : pthread_self());
+	this_thread.stack_start = top.start;
+	this_thread.stack_bytes = top.bytes;
+}
+
+NOINLINE struct window window_around_slow(uintptr_t sp)
+{
+	if (!this_thread.stack_bytes)
+		find_own_stack();
+	while (!this_thread.stack_is_all_known && sp < this_thread.stack_start &&
+	       this_thread.stack_start - sp <= MAX_GAP_BYTES) {
+		if (!kernel_can_read(this_thread.stack_start - SMALL_PAGE_BYTES)) {
+			this_thread.stack_is_all_known = true;
+			break;
+		}
+		this_thread.stack_start -= SMALL_PAGE_BYTES;
+		signal_fence();
+		this_thread.stack_bytes += SMALL_PAGE_BYTES;
+	}
+	// The word below SP was just written by a call, or belongs to the agent's own frame.
+	return window_holds(window_of_own_stack(), sp) ? window_of_own_stack()
+	                                               : page_window(sp - sizeof sp);
+}
+
+NOINLINE struct window window_move_slow(uintptr_t address)
+{
+	if (window_holds(window_of_own_stack(), address))
+		return window_of_own_stack();
+	return kernel_can_read(address) ? page_window(address) : (struct window){0};
+}

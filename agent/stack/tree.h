@@ -1,0 +1,34 @@
+// One thread's calling-context tree, which names each stack with one integer.
+#pragma once
+
+#include "agent/stack/frames.h"
+#include "agent/system/id_index.h"
+
+// Interpreters and compilers recurse along ever new paths. Past this many nodes, a frame that is
+// already on the stack leads back to its first occurrence, which bounds the tree.
+#define TREE_EXACT_NODES 16384
+
+struct tree {
+	struct id_index index;
+	struct appender appender;
+	uint32_t newest;
+	uint32_t node_count;
+};
+
+bool tree_init(struct tree *tree);
+uint32_t tree_find_or_add(struct tree *tree, struct raw_node node);
+
+ALWAYS_INLINE bool tree_folds_cycles(const struct tree *tree)
+{
+	return tree->node_count >= TREE_EXACT_NODES;
+}
+
+ALWAYS_INLINE uint32_t tree_child(struct tree *tree, uint32_t parent, struct known_frame *frame)
+{
+	if (likely(frame->last_parent == parent && frame->last_node))
+		return frame->last_node;
+	if (unlikely(frame->id == FRAME_HIDDEN))
+		return parent;
+	frame->last_parent = parent;
+	return frame->last_node = tree_find_or_add(tree, (struct raw_node){parent, frame->id});
+}

@@ -1,0 +1,137 @@
+#include "agent/system/allocator.h"
+
+#include "agent/system/capture.h"
+#include "agent/system/kernel.h"
+#include "agent/system/shadow.h"
+#include "common/allocator_model.h"
+
+#include <dlfcn.h>
+#include <gnu/libc-version.h>
+#include <link.h>
+#include <stdio.h>
+#include <string.h>
+
+struct allocator allocator;
+
+// Another preload defines malloc, and glibc defines malloc_usable_size.
+static bool may_forward_to_glibc;
+
+static const struct {
+	const char *name;
+	const char *telltale_symbol;
+} known_allocators[] = {
+        {"glibc", "gnu_get_libc_version"},
+        {"jemalloc", "mallctl"},
+        {"tcmalloc", "tc_version"},
+        {"mimalloc", "mi_version"},
+        {"sanitizer", "__sanitizer_get_allocated_size"},
+};
+
+const void *module_at(const void *address)
+{
+	struct dl_find_object object;
+	return _dl_find_object((void *)address, &object) == 0 ? object.dlfo_link_map : NULL;
+}
+
+bool allocator_defines(void *function)
+{
+	const void *module = module_at(function);
+	return module == allocator.malloc_module || module == allocator.usable_size_module;
+}
+
+static void name_allocator(const char *name, void *telltale)
+{
+	struct raw_header *header = capture.header;
+	char *version = header->allocator_version;
+	size_t room = sizeof header->allocator_version;
+	strncpy(header->allocator, name, sizeof header->allocator - 1);
+	if (strcmp(name, "glibc") == 0) {
+		strncpy(version, gnu_get_libc_version(), room - 1);
+		capture_set_flags(RAW_GLIBC_HEADERS);
+		allocator.is_glibc = true;
+	} else if (strcmp(name, "tcmalloc") == 0) {
+		int major = 0, minor = 0;
+		((const char *(*)(int *, int *, const char **))telltale)(&major, &minor, NULL);
+		snprintf(version, room, "%d.%d", major, minor);
+	} else if (strcmp(name, "mimalloc") == 0) {
+		int number = ((int (*)(void))telltale)();
+		snprintf(version, room, "%d.%d.%d", number / 100, number / 10 % 10, number % 10);
+	}
+}
+
+static void note_path(const struct link_map *module)
+{
+	struct raw_header *header = capture.header;
+	snprintf(header->allocator_path, sizeof header->allocator_path, "%s",
+	         module && module->l_name[0] ? module->l_name : header->program);
+}
+
+// A program that takes malloc's address has a stub of that name, but no definition.
+static bool is_definition(void *function)
+{
+	Dl_info info;
+	const ElfW(Sym) *symbol = NULL;
+	return dladdr1(function, &info, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
+	       symbol->st_shndx != SHN_UNDEF;
+}
+
+void allocator_identify(void)
+{
+	allocator.usable_size = dlsym(RTLD_NEXT, "malloc_usable_size");
+	allocator.usable_size_module = module_at(allocator.usable_size);
+	allocator.malloc_module = module_at(dlsym(RTLD_NEXT, "malloc"));
+	name_allocator("unknown", NULL);
+	for (size_t index = 0; index < COUNT_OF(known_allocators); index++) {
+		void *telltale = dlsym(RTLD_NEXT, known_allocators[index].telltale_symbol);
+		if (telltale && module_at(telltale) == allocator.malloc_module) {
+			name_allocator(known_allocators[index].name, telltale);
+			break;
+		}
+	}
+	if (allocator.usable_size_module != allocator.malloc_module) {
+		capture_set_flags(RAW_USABLE_UNKNOWN);
+		may_forward_to_glibc =
+		        allocator.usable_size_module == module_at(gnu_get_libc_version);
+	}
+	shadow.plane_mask = allocator.is_glibc ? 0 : CELL_WORD_MASK;
+
+	void *first_malloc = dlsym(RTLD_DEFAULT, "malloc");
+	bool bypassed =
+	        module_at(first_malloc) != module_at(&allocator) && is_definition(first_malloc);
+	if (bypassed)
+		capture_set_flags(RAW_MALLOC_BYPASSED);
+	note_path(bypassed ? module_at(first_malloc) : allocator.malloc_module);
+}
+
+static bool is_glibc_block(void *block, size_t requested)
+{
+	if ((uintptr_t)block % 16 || !kernel_can_read((uintptr_t)block - sizeof(size_t)))
+		return false;
+	size_t size_word = ((size_t *)block)[-1], chunk_bytes = size_word & ~(size_t)7;
+	size_t least_bytes = round_up(requested < 24 ? 32 : requested + 8, 16);
+	if (size_word & 2)
+		return chunk_bytes == round_up(least_bytes + 8, capture.header->page_bytes);
+	return chunk_bytes == least_bytes;
+}
+
+// Asking glibc about a block that is not its own could crash. The first block shows whether the
+// preload passes requests on unchanged.
+static COLD void judge_wrapper(void *block, size_t requested)
+{
+	may_forward_to_glibc = false;
+	if (!is_glibc_block(block, requested))
+		return;
+	name_allocator("glibc", NULL);
+	capture_clear_flags(RAW_USABLE_UNKNOWN);
+	allocator.usable_size_module = allocator.malloc_module;
+}
+
+size_t allocator_measure_other(void *block, size_t requested)
+{
+	if (unlikely(may_forward_to_glibc))
+		judge_wrapper(block, requested);
+	if (unlikely(allocator.usable_size_module != allocator.malloc_module))
+		return requested;
+	size_t usable = allocator.usable_size(block);
+	return usable > requested ? usable : requested;
+}

@@ -1,0 +1,41 @@
+// The allocator that really serves the program: who it is, and how to measure its blocks.
+#pragma once
+
+#include "agent/system/compiler.h"
+#include "common/raw_format.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct allocator {
+	bool is_glibc;
+	size_t (*usable_size)(void *block);
+	// The loaded objects that define the next malloc and the next malloc_usable_size.
+	const void *malloc_module;
+	const void *usable_size_module;
+};
+
+INTERNAL struct allocator allocator;
+
+// Describes the allocator in the capture's header.
+void allocator_identify(void);
+// Whether the allocator's own library defines that function.
+bool allocator_defines(void *function);
+// The link map of the object that holds the address, or NULL.
+const void *module_at(const void *address);
+
+size_t allocator_measure_other(void *block, size_t requested);
+
+ALWAYS_INLINE size_t allocator_measure(void *block, size_t requested)
+{
+	if (!allocator.is_glibc)
+		return allocator_measure_other(block, requested);
+	// What glibc's malloc_usable_size computes, less its visit to the next chunk's cache line.
+	size_t size_word = ((size_t *)block)[-1], mapped_bit = size_word & 2;
+	return (size_word & ~(size_t)7) - 8 - 4 * mapped_bit;
+}
+
+ALWAYS_INLINE size_t allocator_footprint(size_t usable)
+{
+	return allocator.is_glibc ? usable + raw_glibc_overhead(usable) : usable;
+}

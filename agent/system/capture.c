@@ -1,0 +1,145 @@
+#include "agent/system/capture.h"
+
+#include "agent/system/capture_file.h"
+#include "agent/system/cold.h"
+#include "agent/system/kernel.h"
+
+#include <errno.h>
+#include <string.h>
+#include <time.h>
+
+#define MAX_NOTE_TEXT_BYTES 4000
+
+// Stands in until there is a file.
+static struct raw_header fileless_header;
+static struct appender notes = {.kind = RAW_CHUNK_NOTES};
+
+struct capture capture = {.header = &fileless_header, .chunk_count = FIRST_CHUNK};
+struct chunk capture_chunks[RAW_MAX_BYTES / RAW_CHUNK_BYTES];
+
+static void fill_header(struct raw_header *header, const struct raw_header *model)
+{
+	struct timespec now = {0};
+	kernel(clock_gettime, CLOCK_REALTIME, &now);
+	header->version = RAW_VERSION;
+	header->machine = model->machine;
+	header->used_bytes = RAW_HEADER_BYTES;
+	header->flags = model->flags & ~(uint32_t)RAW_EXITED;
+	header->parent_pid = model->pid ? model->pid : (uint32_t)kernel(getppid);
+	header->start_unix_ns = now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+	header->sample_bytes = model->sample_bytes;
+	header->page_bytes = model->page_bytes;
+	header->peak_epoch = 1;
+	memcpy(header->allocator, model->allocator,
+	       offsetof(struct raw_header, timeline) - offsetof(struct raw_header, allocator));
+	signal_fence();
+	memcpy(header->magic, RAW_MAGIC, sizeof header->magic);
+}
+
+void capture_leave_file(void)
+{
+	add_relaxed(&capture.header->lost_children, 1);
+	memmove(&fileless_header, capture.header, offsetof(struct raw_header, allocator_path));
+	capture.header = &fileless_header;
+	capture.recording = capture.has_file = false;
+}
+
+int capture_create(void)
+{
+	uint32_t pid = (uint32_t)kernel(getpid), loss;
+	int error = capture_file_create(pid);
+	struct raw_header *header = error ? NULL : capture_file_extend(RAW_HEADER_BYTES, &loss);
+	if (!header) {
+		if (!error)
+			capture_file_remove();
+		capture_leave_file();
+		return error ? error : -ENOSPC;
+	}
+	header->pid = pid;
+	fill_header(header, capture.header);
+	capture.header = header;
+	capture.recording = capture.has_file = true;
+	return 0;
+}
+
+void capture_set_flags(uint32_t flags)
+{
+	__atomic_or_fetch(&capture.header->flags, flags, __ATOMIC_RELAXED);
+}
+
+void capture_clear_flags(uint32_t flags)
+{
+	__atomic_and_fetch(&capture.header->flags, ~flags, __ATOMIC_RELAXED);
+}
+
+void capture_stop(uint32_t loss)
+{
+	capture_set_flags(loss);
+	store_relaxed(&capture.recording, false);
+	generation_advance();
+}
+
+static struct raw_chunk *extend_by_chunk(void)
+{
+	uint32_t loss;
+	if (!capture.recording)
+		return NULL;
+	struct raw_chunk *chunk = capture_file_extend(RAW_CHUNK_BYTES, &loss);
+	if (chunk)
+		store_release(&capture.header->used_bytes, capture_file_used_bytes());
+	else
+		capture_stop(loss);
+	return chunk;
+}
+
+bool capture_add_chunk(struct appender *appender)
+{
+	struct raw_chunk *memory = extend_by_chunk();
+	if (!memory)
+		return false;
+	memory->used_bytes = sizeof *memory;
+	store_release(&memory->kind, appender->kind);
+	capture_chunks[capture.chunk_count] =
+	        (struct chunk){(char *)memory, appender->owner, sizeof *memory, appender->kind};
+	appender->chunk = capture.chunk_count;
+	store_release(&capture.chunk_count, appender->chunk + 1);
+	return true;
+}
+
+COLD bool capture_add_chunk_slow(struct appender *appender)
+{
+	COLD_SECTION(section);
+	return capture_add_chunk(appender);
+}
+
+bool capture_copy_inherited(void)
+{
+	for (uint32_t index = FIRST_CHUNK; index < capture.chunk_count; index++) {
+		struct chunk *chunk = &capture_chunks[index];
+		struct raw_chunk *copy = extend_by_chunk();
+		if (!copy)
+			return false;
+		memcpy(copy + 1, chunk->memory + sizeof *copy, chunk->used_bytes - sizeof *copy);
+		chunk->memory = (char *)copy;
+		chunk->owner = NO_OWNER;
+	}
+	capture.inherited_ids = capture.chunk_count * CHUNK_IDS;
+	return true;
+}
+
+uint32_t capture_add_note(struct raw_note *note, size_t fixed_bytes, const char *text,
+                          const char *second_text)
+{
+	size_t length = strnlen(text, MAX_NOTE_TEXT_BYTES);
+	size_t second_length = strnlen(second_text, MAX_NOTE_TEXT_BYTES);
+	note->bytes = (fixed_bytes + length + second_length + 2 + RAW_ID_UNIT - 1) & -RAW_ID_UNIT;
+	if (!capture.recording ||
+	    (!capture_has_room(&notes, note->bytes) && !capture_add_chunk(&notes)))
+		return 0;
+	uint32_t id = capture_next_id(&notes);
+	char *texts = mempcpy(capture_record(id), note, fixed_bytes);
+	memcpy(texts, text, length);
+	memcpy(texts + length + 1, second_text, second_length);
+	capture_commit(&notes, note->bytes);
+	return id;
+}

@@ -1,0 +1,240 @@
+#include "agent/system/capture_file.h"
+
+#include "agent/system/compiler.h"
+#include "agent/system/kernel.h"
+#include "common/raw_format.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+// The file starts as a hole of this size, which it can fill without its name: after chroot, say.
+#define FIRST_FILE_BYTES (128 << 20)
+#define FIRST_SEGMENT_BYTES (256 << 10)
+#define LAST_SEGMENT_BYTES (16 << 20)
+// Mapped past each segment, to be stretched into the next one. A whole page on every kernel.
+#define SEED_BYTES (64 << 10)
+#define MAX_NAME_ATTEMPTS 100000
+
+struct segment {
+	char *memory;
+	size_t bytes;
+};
+
+static char name_pattern[PATH_MAX];
+static const char *program_name;
+
+static struct {
+	char path[PATH_MAX];
+	dev_t device;
+	ino_t inode;
+	uint64_t length_bytes;
+	uint64_t used_bytes;
+	size_t segment_used_bytes;
+	bool trimmed;
+} file;
+
+// Room for a full file and for those of the ancestors that have not been let go.
+static struct segment segments[2 * RAW_MAX_BYTES / LAST_SEGMENT_BYTES + 64];
+static size_t segment_count, earlier_segment_count;
+
+void capture_file_configure(const char *pattern, const char *program)
+{
+	program_name = program;
+	size_t length = 0;
+	if (pattern[0] != '/' && kernel(getcwd, file.path, sizeof file.path) > 0) {
+		for (const char *next = file.path; *next && length + 3 < PATH_MAX; next++) {
+			if (*next == '%')
+				name_pattern[length++] = '%';
+			name_pattern[length++] = *next;
+		}
+		name_pattern[length++] = '/';
+	}
+	snprintf(name_pattern + length, PATH_MAX - length, "%s", pattern);
+}
+
+// A later attempt puts its number before the extension.
+static bool expand_name(uint32_t pid, unsigned attempt)
+{
+	const char *end = strchr(name_pattern, 0), *extension = strrchr(name_pattern, '.');
+	if (!extension || strchr(extension, '/') || strchr(extension, '%'))
+		extension = end;
+	size_t length = 0;
+	for (const char *next = name_pattern; length + NAME_MAX + 16 < PATH_MAX; next++) {
+		if (attempt && next == extension)
+			length += sprintf(file.path + length, ".%u", attempt);
+		if (next[0] == '%' && next[1] == 'p')
+			length += sprintf(file.path + length, "%u", pid);
+		else if (next[0] == '%' && next[1] == 'n')
+			length += sprintf(file.path + length, "%.200s", program_name);
+		else
+			file.path[length++] = *next;
+		if (next == end)
+			return true;
+		next += next[0] == '%' && next[1] && strchr("pn%", next[1]);
+	}
+	return false;
+}
+
+// Passing RLIMIT_FSIZE would raise SIGXFSZ.
+static uint64_t allowed_length(uint64_t wanted_bytes)
+{
+	struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+	kernel(prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
+	uint64_t most_bytes = limit.rlim_cur < RAW_MAX_BYTES ? limit.rlim_cur : RAW_MAX_BYTES;
+	return wanted_bytes < most_bytes ? wanted_bytes : most_bytes;
+}
+
+static long open_new(uint32_t pid)
+{
+	long descriptor = -EEXIST;
+	for (unsigned attempt = 0; descriptor == -EEXIST && attempt < MAX_NAME_ATTEMPTS;
+	     attempt++) {
+		if (!expand_name(pid, attempt))
+			return -ENAMETOOLONG;
+		descriptor = kernel(openat, AT_FDCWD, file.path,
+		                    O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	}
+	return descriptor;
+}
+
+static long map_first_segment(long descriptor)
+{
+	struct stat status = {0};
+	kernel(fstat, descriptor, &status);
+	file.device = status.st_dev;
+	file.inode = status.st_ino;
+	file.length_bytes = allowed_length(FIRST_FILE_BYTES);
+	if (file.length_bytes < RAW_HEADER_BYTES)
+		return -EFBIG;
+	long result = kernel(ftruncate, descriptor, file.length_bytes);
+	if (result < 0)
+		return result;
+	return kernel(mmap, NULL, FIRST_SEGMENT_BYTES + SEED_BYTES, PROT_READ | PROT_WRITE,
+	              MAP_SHARED, descriptor, 0);
+}
+
+int capture_file_create(uint32_t pid)
+{
+	if (segment_count == COUNT_OF(segments))
+		return -ENOMEM;
+	long descriptor = open_new(pid);
+	if (descriptor < 0)
+		return (int)descriptor;
+	long memory = map_first_segment(descriptor);
+	kernel(close, descriptor);
+	if (memory < 0) {
+		capture_file_remove();
+		return (int)memory;
+	}
+	// Reading ahead in a hole only fills the page cache with zeros.
+	kernel(madvise, memory, FIRST_SEGMENT_BYTES + SEED_BYTES, MADV_RANDOM);
+	earlier_segment_count = segment_count;
+	segments[segment_count++] = (struct segment){(char *)memory, FIRST_SEGMENT_BYTES};
+	file.used_bytes = file.segment_used_bytes = 0;
+	file.trimmed = false;
+	return 0;
+}
+
+const char *capture_file_path(void)
+{
+	return file.path;
+}
+
+// The name may have come to mean another file, which must be left alone.
+static void set_length(uint64_t bytes)
+{
+	long descriptor = kernel(openat, AT_FDCWD, file.path,
+	                         O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	if (descriptor < 0)
+		return;
+	struct stat status = {0};
+	kernel(fstat, descriptor, &status);
+	if (status.st_dev == file.device && status.st_ino == file.inode &&
+	    kernel(ftruncate, descriptor, bytes) == 0)
+		file.length_bytes = bytes;
+	kernel(close, descriptor);
+}
+
+static bool lengthen(uint64_t needed_bytes)
+{
+	uint64_t bytes = allowed_length(file.trimmed ? needed_bytes : 2 * needed_bytes);
+	if (bytes > file.length_bytes)
+		set_length(bytes);
+	return file.length_bytes >= needed_bytes;
+}
+
+static bool map_next_segment(void)
+{
+	if (segment_count == COUNT_OF(segments))
+		return false;
+	struct segment *last = &segments[segment_count - 1];
+	size_t bytes = last->bytes < LAST_SEGMENT_BYTES ? 2 * last->bytes : last->bytes;
+	long memory = kernel(mremap, last->memory + last->bytes, SEED_BYTES, bytes + SEED_BYTES,
+	                     MREMAP_MAYMOVE);
+	if (memory < 0)
+		return false;
+	segments[segment_count++] = (struct segment){(char *)memory, bytes};
+	file.segment_used_bytes = 0;
+	return true;
+}
+
+void *capture_file_extend(size_t bytes, uint32_t *loss)
+{
+	*loss = RAW_LOST_FILE_SIZE;
+	if (file.used_bytes + bytes > file.length_bytes && !lengthen(file.used_bytes + bytes))
+		return NULL;
+	*loss = RAW_LOST_MEMORY;
+	if (file.segment_used_bytes == segments[segment_count - 1].bytes && !map_next_segment())
+		return NULL;
+	*loss = RAW_LOST_DISK;
+	char *memory = segments[segment_count - 1].memory + file.segment_used_bytes;
+	for (size_t offset = 0; offset < bytes; offset += SMALL_PAGE_BYTES)
+		if (!kernel_reserve_page(memory + offset))
+			return NULL;
+	file.segment_used_bytes += bytes;
+	file.used_bytes += bytes;
+	return memory;
+}
+
+uint64_t capture_file_used_bytes(void)
+{
+	return file.used_bytes;
+}
+
+void capture_file_trim(void)
+{
+	if (file.length_bytes > file.used_bytes &&
+	    allowed_length(file.used_bytes) == file.used_bytes)
+		set_length(file.used_bytes);
+	file.trimmed = true;
+}
+
+void capture_file_untrim(void)
+{
+	file.trimmed = false;
+	lengthen(file.used_bytes > FIRST_FILE_BYTES / 2 ? file.used_bytes : FIRST_FILE_BYTES / 2);
+}
+
+void capture_file_remove(void)
+{
+	kernel(unlinkat, AT_FDCWD, file.path, 0);
+}
+
+void capture_file_unmap_earlier(void)
+{
+	for (size_t index = 0; index < earlier_segment_count; index++) {
+		struct segment *segment = &segments[index];
+		// Only a file's last segment still has its seed; the next file's first follows it.
+		bool seeded = segment[1].bytes == FIRST_SEGMENT_BYTES;
+		kernel(munmap, segment->memory, segment->bytes + (seeded ? SEED_BYTES : 0));
+	}
+	segment_count -= earlier_segment_count;
+	memmove(segments, segments + earlier_segment_count, segment_count * sizeof *segments);
+	earlier_segment_count = 0;
+}

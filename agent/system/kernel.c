@@ -1,0 +1,31 @@
+#include "agent/system/kernel.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <unistd.h>
+
+long kernel_call(long number, long a, long b, long c, long d, long e, long f)
+{
+	int host_errno = errno;
+	long result = syscall(number, a, b, c, d, e, f);
+	if (result == -1)
+		result = -errno;
+	errno = host_errno;
+	return result;
+}
+
+// rt_sigprocmask is the probe because every sandbox allows it. It reads the set before it rejects
+// the invalid operation.
+bool kernel_can_read(uintptr_t address)
+{
+	return address >= SMALL_PAGE_BYTES &&
+	       kernel(rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) == -EINVAL;
+}
+
+bool kernel_reserve_page(void *page)
+{
+	if (kernel(rt_sigprocmask, SIG_BLOCK, NULL, page, sizeof(uint64_t)) < 0)
+		return false;
+	*(uint64_t *)page = 0;
+	return true;
+}

@@ -1,0 +1,24 @@
+// The agent's own memory. None of it comes from the host's allocator.
+#pragma once
+
+#include <stddef.h>
+
+// Zeroed. On failure these stop the recording and return NULL.
+void *pages_map(size_t bytes);
+// Keeps the old pages on failure. The old address may be NULL.
+void *pages_grow(void *pages, size_t bytes, size_t new_bytes);
+void pages_unmap(void *pages, size_t bytes);
+
+// Small objects that are never freed. A pool has one user at a time; all zero is empty.
+struct pool {
+	char *next;
+	size_t left_bytes;
+	size_t step_bytes;
+};
+
+void *pool_take(struct pool *pool, size_t bytes);
+
+// How much of a mapping is in memory.
+size_t pages_resident_bytes(void *pages, size_t bytes);
+// An upper bound for the same, over the pools and the grown mappings.
+size_t pages_table_bytes(void);

@@ -1,0 +1,97 @@
+#include "agent/system/shadow.h"
+
+#include "agent/system/kernel.h"
+#include "agent/system/pages.h"
+
+#define DATA_BITS (32 - CELL_ID_SHIFT)
+
+struct shadow shadow;
+
+static size_t leaf_cells(void)
+{
+	return (shadow.plane_mask + 1) * SHADOW_PLANE_CELLS;
+}
+
+static void *map_once(void **place, size_t bytes)
+{
+	if (!load_acquire(place)) {
+		void *pages = pages_map(bytes);
+		if (pages && !swap_if_equal(place, NULL, pages))
+			kernel(munmap, pages, bytes);
+	}
+	return load_acquire(place);
+}
+
+COLD uint32_t *shadow_add_slow(const void *block)
+{
+	uintptr_t address = (uintptr_t)block;
+	void **branch = map_once(
+	        (void **)&shadow.branches[(address >> SHADOW_BRANCH_BITS) % SHADOW_BRANCHES],
+	        SHADOW_BRANCH_LEAVES * sizeof *branch);
+	if (branch)
+		map_once(&branch[(address >> SHADOW_LEAF_BITS) % SHADOW_BRANCH_LEAVES],
+		         leaf_cells() * sizeof(uint32_t));
+	return shadow_find(block);
+}
+
+static const char *granule_after(const void *block, int granules)
+{
+	return (const char *)block + (granules << SHADOW_GRANULE_BITS);
+}
+
+void shadow_store_sizes(const void *block, size_t requested, size_t usable)
+{
+	const size_t halves[] = {requested, requested >> DATA_BITS, usable, usable >> DATA_BITS};
+	for (int half = 0; half < 4; half++) {
+		uint32_t *cell = shadow_claim(granule_after(block, half + 1));
+		if (cell)
+			*cell = (uint32_t)halves[half] << CELL_ID_SHIFT | CELL_DATA;
+	}
+}
+
+void shadow_load_sizes(const void *block, size_t *requested, size_t *usable)
+{
+	size_t halves[4];
+	for (int half = 0; half < 4; half++) {
+		const uint32_t *cell = shadow_find(granule_after(block, half + 1));
+		halves[half] = cell ? *cell >> CELL_ID_SHIFT : 0;
+	}
+	*requested = halves[0] | halves[1] << DATA_BITS;
+	*usable = halves[2] | halves[3] << DATA_BITS;
+}
+
+// The first leaf at or after the number, which is an address without its SHADOW_LEAF_BITS.
+static uint32_t *next_leaf(uintptr_t *number)
+{
+	while (*number < (uintptr_t)SHADOW_BRANCHES * SHADOW_BRANCH_LEAVES) {
+		uint32_t **branch = shadow.branches[*number / SHADOW_BRANCH_LEAVES];
+		if (branch && branch[*number % SHADOW_BRANCH_LEAVES])
+			return branch[*number % SHADOW_BRANCH_LEAVES];
+		*number += branch ? 1 : SHADOW_BRANCH_LEAVES;
+	}
+	return NULL;
+}
+
+void shadow_visit_blocks(void (*visit)(const void *block, uint32_t *cell))
+{
+	uint32_t *leaf;
+	for (uintptr_t number = 0; (leaf = next_leaf(&number)); number++) {
+		for (size_t index = 0, count = leaf_cells(); index < count; index++) {
+			if (!cell_is_block(leaf[index]))
+				continue;
+			uintptr_t address = number << SHADOW_LEAF_BITS |
+			                    index % SHADOW_PLANE_CELLS << SHADOW_GRANULE_BITS |
+			                    (leaf[index] & CELL_WORD_MASK) << 3;
+			visit((const void *)address, &leaf[index]);
+		}
+	}
+}
+
+size_t shadow_resident_bytes(void)
+{
+	size_t bytes = 0;
+	uint32_t *leaf;
+	for (uintptr_t number = 0; (leaf = next_leaf(&number)); number++)
+		bytes += pages_resident_bytes(leaf, leaf_cells() * sizeof *leaf);
+	return bytes;
+}

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "agent/system/compiler.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct thread {
+	// NULL while the thread is counting in it, so that a signal handler takes another.
+	struct ledger *ledger;
+	// The latest allocation. Tells a hook that a hook nested in it has counted the block.
+	void *last_block;
+	int64_t bytes_until_sample;
+	uint64_t random_state;
+	// This much of the thread's own stack is known to be readable.
+	uintptr_t stack_start;
+	uintptr_t stack_bytes;
+	bool stack_is_all_known;
+	bool has_ledger;
+	bool exited;
+	bool unrecorded; // allocations are the agent's own
+	uint32_t borrowed_count;
+	uint32_t forks_under_way;
+};
+
+// Initial-exec, as any other model may call malloc.
+INTERNAL __thread struct thread this_thread __attribute__((tls_model("initial-exec")));
+
+// Around a call of the agent's own that may allocate.
+struct unrecorded_section {
+	struct ledger *ledger;
+	void *last_block;
+	bool was_unrecorded;
+};
+
+static inline struct unrecorded_section unrecorded_enter(void)
+{
+	struct unrecorded_section section = {.last_block = this_thread.last_block,
+	                                     .was_unrecorded = this_thread.unrecorded};
+	this_thread.unrecorded = true;
+	signal_fence();
+	section.ledger = this_thread.ledger;
+	this_thread.ledger = NULL;
+	signal_fence();
+	return section;
+}
+
+static inline void unrecorded_leave(struct unrecorded_section section)
+{
+	signal_fence();
+	this_thread.ledger = section.ledger;
+	this_thread.last_block = section.last_block;
+	this_thread.unrecorded = section.was_unrecorded;
+}
