@@ -81,6 +81,7 @@ struct row {
 	uint64_t min_requested;
 	uint64_t max_requested;
 	bool asked;
+	double sampling_variance; // of the footprint
 	struct advice advice;
 	const struct share *shares;
 	uint32_t share_count;
@@ -97,18 +98,24 @@ struct table {
 	GPtrArray *processes; // const struct process: the selected ones
 	GPtrArray *wrappers;  // const char: the folded functions, heaviest first
 	struct figures totals;
-	GArray *rows; // struct row, by saving and then by footprint
+	double sampling_variance; // of the total footprint
+	GArray *rows; // struct row: at the peak by saving and then footprint, else by footprint
 	GStringChunk *strings;
-	GArray *shares; // struct share: those of every row
+	GArray *shares; // struct share: those of every row, then any that a model made free
 	struct sites *sites;
+	GHashTable *array_names; // for table_type_name()
 	struct layouts *layouts;
 };
 
 // The rows have no advice yet. The profile must outlive the table.
 struct table *table_build(const struct profile *profile, const struct query *query, GError **error);
+// The same blocks in other rows, for less than a new table costs.
+struct table *table_regroup(const struct table *table, enum grouping by);
 void table_free(struct table *table);
 typedef struct table Table;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
+
+bool table_selects(const struct table *table, const struct process *process);
 
 // Puts the rows back in order after their advice or figures changed.
 void table_sort(struct table *table);
@@ -119,6 +126,18 @@ struct figures table_share_figures(const struct table *table, struct share share
 struct call table_site(const struct table *table, const struct bucket *bucket);
 // The function, or module+offset, or a name for a root. Valid while the table lives.
 const char *table_call_name(const struct table *table, struct call call);
+
+// "rec" or "char[]"; NULL when unknown. Equal names have one pointer.
+const char *table_type_name(const struct table *table, const struct bucket *bucket);
+
+// Half the width of the 95% interval.
+int64_t sampling_error_bytes(double variance);
+
+// The Objective-C runtime's hidden headers: what was requested beyond the payload.
+static inline int64_t figures_object_header_bytes(const struct figures *figures)
+{
+	return figures->requested_bytes - (figures->round16_bytes - figures->slack16_bytes);
+}
 
 // Adds sign (1 or -1) times the figures.
 void figures_add(struct figures *sum, const struct figures *figures, int sign);

@@ -8,13 +8,23 @@
 // Gathers captures into one profile, in which equal stacks and types are kept once.
 struct gathering;
 
-struct gathering *gathering_new(void);
+enum pooling {
+	POOL_AT_LIMIT, // processes stay apart for as long as the limits allow
+	POOL_EARLY,    // memory follows the distinct sites, not the number of captures
+};
+
+struct gathering *gathering_new(enum pooling pooling);
+// Reads an open capture file. A failure adds no process. The error does not name the file.
+bool gathering_read(struct gathering *gathering, int descriptor, GError **error);
+// A capture, or the folder of raw captures that `run` keeps.
 bool gathering_add(struct gathering *gathering, const char *path, GError **error);
+// Follows no link in the folder. A file that cannot be read becomes a loss, and gives false.
+bool gathering_add_folder(struct gathering *gathering, const char *folder);
 // Frees the gathering. Locations that came from raw captures have no frames yet.
 struct profile *gathering_finish(struct gathering *gathering);
 
 // Writes the finished format. Write errors stay on the stream.
-void capture_write(const struct profile *profile, FILE *out);
+bool capture_write(const struct profile *profile, FILE *out, GError **error);
 
 // The raw capture that a running process counts in.
 char *capture_of_process(uint32_t pid, GError **error);

@@ -3,6 +3,7 @@
 #include "model/failure.h"
 #include "report/output.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const struct format formats[] = {
@@ -25,9 +26,21 @@ const struct format *format_choose(const struct options *options, GError **error
 	return chosen < 0 ? NULL : &formats[chosen];
 }
 
+static bool is_same_file(const char *left_path, const char *right_path)
+{
+	struct stat left;
+	struct stat right;
+	return stat(left_path, &left) == 0 && stat(right_path, &right) == 0 &&
+	       left.st_dev == right.st_dev && left.st_ino == right.st_ino;
+}
+
 bool format_write(const struct format *format, const struct report *report,
                   const struct options *options, GError **error)
 {
+	for (int i = 0; options->output && i < options->argument_count; i++)
+		if (is_same_file(options->output, options->arguments[i]))
+			return fail(error, "%s is the capture itself; give -o another name",
+			            options->output);
 	g_autoptr(Output) output = output_open(options->output, 0666, error);
 	if (!output)
 		return false;

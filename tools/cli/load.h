@@ -1,7 +1,13 @@
-// From a command's FILE to what it prints.
+// Captures as commands read and write them.
 #pragma once
 
+#include "capture/capture.h"
 #include "cli/options.h"
 
 // A raw or finished capture, with names and types resolved.
 struct profile *load_profile(const struct options *options, const char *path, GError **error);
+// Finishes a gathering, and resolves the names and types of what was raw in it.
+struct profile *load_gathered(const struct options *options, struct gathering *gathering);
+
+// As a finished capture that only its owner can read.
+bool save_profile(const struct profile *profile, const char *path, GError **error);

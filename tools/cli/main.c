@@ -1,6 +1,5 @@
 #include "cli/command.h"
 #include "model/failure.h"
-#include "report/safe_text.h"
 #include "report/terminal.h"
 
 #include <errno.h>
@@ -8,8 +7,7 @@
 #include <stdlib.h>
 
 static const struct command *const commands[] = {
-        &agent_path_command,
-        NULL,
+        &run_command, &report_command, &merge_command, &agent_path_command, NULL,
 };
 
 static void print_help(void)
@@ -71,7 +69,6 @@ int main(int argc, char **argv)
 		fail(&error, "cannot write the output: %s", g_strerror(errno));
 	if (!error)
 		return status;
-	g_autofree char *message = safe_text(error->message);
-	fprintf(stderr, "heapslack: %s\n", message);
+	terminal_say("%s", error->message);
 	return EXIT_ERROR;
 }

@@ -114,6 +114,8 @@ static bool read_output_options(struct options *options, GError **error)
 	    !g_ascii_string_to_unsigned(g_strstrip(given.top), 10, 1, G_MAXSIZE, &top, NULL))
 		return fail(error, "--top: '%s' is not a number of rows; give 1 or more",
 		            given.top);
+	if (given.output && !*given.output)
+		return fail(error, "-o: the name is empty; give a file name");
 	options->top = top;
 	for (char *letter = given.format; letter && *letter; letter++)
 		*letter = g_ascii_tolower(*letter);

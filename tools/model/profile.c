@@ -1,5 +1,8 @@
 #include "model/profile.h"
 
+#include <math.h>
+#include <string.h>
+
 static void type_free(void *data)
 {
 	struct type *type = data;
@@ -19,6 +22,7 @@ void process_free(struct process *process)
 	g_array_unref(process->buckets);
 	g_array_unref(process->timeline);
 	g_array_unref(process->zone_objects);
+	g_array_unref(process->pooled);
 	g_free(process);
 }
 
@@ -99,6 +103,7 @@ struct process *profile_add_process(struct profile *profile)
 	process->buckets = g_array_new(false, true, sizeof(struct bucket));
 	process->timeline = g_array_new(false, true, sizeof(struct timeline_point));
 	process->zone_objects = g_array_new(false, true, sizeof(struct zone_objects));
+	process->pooled = g_array_new(false, true, sizeof(struct pooled_process));
 	g_ptr_array_add(profile->processes, process);
 	return process;
 }
@@ -132,4 +137,34 @@ uint64_t process_peak_footprint(const struct process *process)
 		footprint += peak->usable_bytes + peak->overhead_bytes;
 	}
 	return footprint;
+}
+
+GArray *process_members(const struct process *process)
+{
+	GArray *members = g_array_copy(process->pooled);
+	if (!members->len) {
+		struct pooled_process self = {process->pid, process->command,
+		                              process_peak_footprint(process)};
+		g_array_append_val(members, self);
+	}
+	return members;
+}
+
+struct module *profile_add_module(struct profile *profile, const char *path, const char *build_id,
+                                  enum module_symbols symbols)
+{
+	const char *slash = strrchr(path, '/');
+	struct module *module = g_new0(struct module, 1);
+	module->path = profile_intern(profile, path);
+	module->name = profile_intern(profile, slash ? slash + 1 : path);
+	module->build_id = profile_intern(profile, build_id);
+	module->symbols = symbols;
+	g_ptr_array_add(profile->modules, module);
+	return module;
+}
+
+double amount_sample_probability(const struct amount *amount, uint64_t sample_bytes)
+{
+	double requested = (double)amount->requested_bytes / (double)amount->blocks;
+	return -expm1(-MAX(requested, 1) / (double)sample_bytes);
 }

@@ -104,7 +104,13 @@ struct zone_objects {
 	uint64_t allocated;
 };
 
-// One process image.
+struct pooled_process {
+	uint32_t pid;
+	const char *command;
+	uint64_t peak_footprint_bytes;
+};
+
+// One process image, or the sum of several that were too many to keep apart.
 struct process {
 	uint32_t pid;
 	uint32_t parent_pid;
@@ -122,6 +128,7 @@ struct process {
 	GArray *buckets;        // struct bucket
 	GArray *timeline;       // struct timeline_point
 	GArray *zone_objects;   // struct zone_objects
+	GArray *pooled;         // struct pooled_process: those in the sum; empty for one image
 };
 
 struct profile {
@@ -143,6 +150,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 
 // Equal strings get the same pointer. NULL stays NULL.
 const char *profile_intern(struct profile *profile, const char *text);
+struct module *profile_add_module(struct profile *profile, const char *path, const char *build_id,
+                                  enum module_symbols symbols);
 // A new type without members, for the caller to fill.
 struct type *profile_add_type(struct profile *profile, const char *name, enum type_kind kind);
 const struct typing *profile_add_typing(struct profile *profile, struct typing typing);
@@ -154,6 +163,11 @@ void process_free(struct process *process);
 // Equal losses are kept once.
 void profile_add_loss(struct profile *profile, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+// The pooled processes, or else the process itself. The caller frees the array.
+GArray *process_members(const struct process *process);
+
 void amount_add(struct amount *sum, const struct amount *amount);
+// The chance that sampling recorded one of the blocks, of which there is at least one.
+double amount_sample_probability(const struct amount *amount, uint64_t sample_bytes);
 // As measured.
 uint64_t process_peak_footprint(const struct process *process);

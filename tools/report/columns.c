@@ -104,6 +104,11 @@ static struct cell size_asked(const struct row *row)
 	return number_if(true, row->asked);
 }
 
+static struct cell sampling_error(const struct row *row)
+{
+	return number_if(true, sampling_error_bytes(row->sampling_variance));
+}
+
 const struct column columns[] = {
         {"blocks", "Blocks", COLUMN_COUNT, blocks},
         {"requested_bytes", "Requested", COLUMN_BYTES, requested_bytes},
@@ -129,6 +134,7 @@ const struct column columns[] = {
         {"min_requested", "Smallest", COLUMN_NUMBER, min_requested},
         {"max_requested", "Largest", COLUMN_NUMBER, max_requested},
         {"size_asked", "Size asked", COLUMN_FLAG, size_asked},
+        {"sampling_error_bytes", "Error", COLUMN_BYTES, sampling_error},
 };
 const size_t column_count = G_N_ELEMENTS(columns);
 

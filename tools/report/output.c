@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -39,15 +40,13 @@ static int open_file(struct output *output, int mode)
 
 struct output *output_open(const char *path, int mode, GError **error)
 {
-	terminal_clear_progress();
+	// Past a file size limit, a write should fail and not kill.
+	(void)signal(SIGXFSZ, SIG_IGN);
 	g_autoptr(Output) output = g_new0(struct output, 1);
 	if (!path || g_str_equal(path, "-")) {
+		terminal_clear_progress();
 		output->stream = stdout;
 		return g_steal_pointer(&output);
-	}
-	if (!*path) {
-		fail(error, "the output's name is empty; give -o a file name");
-		return NULL;
 	}
 	output->path = g_strdup(path);
 	int descriptor = open_file(output, mode);
@@ -56,6 +55,17 @@ struct output *output_open(const char *path, int mode, GError **error)
 		return NULL;
 	}
 	return g_steal_pointer(&output);
+}
+
+bool output_check(const char *path, GError **error)
+{
+	g_autofree char *folder = g_path_get_dirname(path);
+	bool exists = access(path, F_OK) == 0;
+	if (!exists && errno != ENOENT)
+		return fail_to_write(path, error);
+	if (g_file_test(path, G_FILE_TEST_IS_DIR))
+		return fail(error, "cannot write %s: it is a folder; give -o a file name", path);
+	return access(exists ? path : folder, W_OK) == 0 || fail_to_write(path, error);
 }
 
 bool output_close(struct output *output, GError **error)

@@ -21,6 +21,10 @@ report_writer report_write_text;
 report_writer report_write_json;
 report_writer report_write_csv;
 
+// The site of one of the row's stacks, and the table that it is in: in a diff, one of the sides.
+struct call report_row_site(const struct report *report, const struct row *row,
+                            const struct table **table);
+
 static inline size_t report_row_count(const struct report *report)
 {
 	size_t rows = report->table->rows->len;

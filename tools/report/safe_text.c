@@ -1,6 +1,5 @@
 #include "report/safe_text.h"
 
-#include <inttypes.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -61,24 +60,4 @@ char *safe_text_fit(const char *text, int cells)
 		room -= character_width(tail);
 	}
 	return g_strdup_printf("%.*s%s%s", (int)(head - safe), safe, gap, tail);
-}
-
-char *bytes_text(int64_t bytes)
-{
-	if (bytes > -1000 && bytes < 1000)
-		return bytes ? g_strdup_printf("%" PRId64 " B", bytes) : g_strdup("0");
-	const char *prefix = "kMGTPE";
-	double value = (double)bytes / 1000;
-	for (; ABS(value) >= 999.95; prefix++)
-		value /= 1000;
-	return g_strdup_printf("%.1f %cB", value, *prefix);
-}
-
-char *count_text(int64_t count)
-{
-	GString *text = g_string_new(NULL);
-	g_string_printf(text, "%" PRId64, count);
-	for (gssize at = (gssize)text->len - 3; at > (count < 0); at -= 3)
-		g_string_insert_c(text, at, ',');
-	return g_string_free(text, false);
 }

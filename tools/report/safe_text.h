@@ -1,9 +1,8 @@
-// Names come from profiled programs. These keep them text, and make numbers readable.
+// Names come from profiled programs. These keep them text.
 // Every result is the caller's to free.
 #pragma once
 
-#include <glib.h>
-#include <stdint.h>
+#include "model/number_text.h"
 
 // Valid UTF-8 on one line, with control characters written as escapes. NULL gives "".
 char *safe_text(const char *text);
@@ -11,6 +10,3 @@ char *safe_text(const char *text);
 char *safe_text_fit(const char *text, int cells);
 // The terminal cells that safe text takes.
 int safe_text_width(const char *safe);
-
-char *bytes_text(int64_t bytes); // "1.6 MB", "24 B", "0"
-char *count_text(int64_t count); // "100,000"

@@ -65,3 +65,14 @@ void terminal_clear_progress(void)
 	progress_shown = false;
 	progress_listen(NULL);
 }
+
+void terminal_say(const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	g_autofree char *message = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	g_autofree char *safe = safe_text(message);
+	terminal_clear_progress();
+	fprintf(stderr, "heapslack: %s\n", safe);
+}

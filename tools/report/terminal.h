@@ -1,6 +1,7 @@
 // What the reader's terminal can show.
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stdio.h>
 
@@ -13,3 +14,6 @@ bool terminal_has_color(FILE *out);
 void terminal_show_progress(void);
 // Erases the progress line. Call before printing.
 void terminal_clear_progress(void);
+
+// One safe line on standard error, after "heapslack: ".
+void terminal_say(const char *format, ...) G_GNUC_PRINTF(1, 2);

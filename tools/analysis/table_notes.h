@@ -1,0 +1,6 @@
+#pragma once
+
+#include "analysis/table.h"
+
+// Fills what a table says about its rows: allocator, measured, complete, warnings and wrappers.
+void table_notes_fill(struct table *table);

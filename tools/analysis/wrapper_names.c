@@ -1,0 +1,159 @@
+#include "analysis/wrapper_names.h"
+
+#include <string.h>
+
+// Matched without leading underscores, which libraries' internal aliases add.
+static const char *const known_functions[] = {
+        // C
+        "malloc",
+        "calloc",
+        "realloc",
+        "reallocarray",
+        "posix_memalign",
+        "aligned_alloc",
+        "memalign",
+        "valloc",
+        "pvalloc",
+        "libc_reallocarray",
+        "strdup",
+        "strndup",
+        "wcsdup",
+        "asprintf*",
+        "vasprintf*",
+        "getline",
+        "getdelim",
+        "IO_getdelim",
+        "obstack_*",
+        "xmalloc",
+        "xcalloc",
+        "xrealloc",
+        "xreallocarray",
+        "xnmalloc",
+        "xzalloc",
+        "xstrdup",
+        "xstrndup",
+        "xmemdup",
+        "g_malloc*",
+        "g_realloc*",
+        "g_try_malloc*",
+        "g_try_realloc*",
+        "g_strdup*",
+        "g_strndup",
+        "g_memdup*",
+        "g_slice_alloc*",
+        // C++ and Rust
+        "operator new*",
+        "*::operator new*",
+        "std::*",
+        "gnu_cxx::*",
+        "cxa_allocate_exception",
+        "rust_alloc*",
+        "rust_realloc",
+        "rdl_*",
+        "rustc::__r*",
+        "alloc::*",
+        "<alloc::*",
+        "<std::*",
+        "core::*",
+        "<core::*",
+        "hashbrown::*",
+        "<hashbrown::*",
+        "<* as alloc::*",
+        "<* as core::alloc::*",
+        // Objective-C
+        "objc_malloc",
+        "objc_atomic_malloc",
+        "objc_calloc",
+        "objc_realloc",
+        "objc_alloc*",
+        "class_createInstance",
+        "object_copy",
+        "NSAllocateObject",
+        "NSCopyObject",
+        "NSZoneMalloc",
+        "NSZoneCalloc",
+        "NSZoneRealloc",
+        "NSAllocateCollectable",
+        "NSReallocateCollectable",
+        "GSAutoreleasedBuffer",
+        "default_malloc",
+        "default_realloc",
+        "+[* alloc]",
+        "+[* allocWithZone:]",
+        "+[NSObject new]",
+        "+[Object new]",
+        "-[NSObject copy]",
+        "-[NSObject mutableCopy]",
+};
+
+// An offset in one of these tells the program's author nothing; its caller does.
+static const char *const runtime_modules[] = {
+        "libc.so*",     "ld-linux*",    "libstdc++.so*",       "libc++*.so*",
+        "libgcc_s.so*", "libobjc*.so*", "libgnustep-base.so*", "libglib-2.0.so*",
+};
+
+static const char *const library_headers[] = {"*/include/c++/*", "/rustc/*/library/*"};
+
+static bool matches_any(const char *text, const char *const *patterns, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if ((*patterns[i] == '*' || *patterns[i] == *text) &&
+		    g_pattern_match_simple(patterns[i], text))
+			return true;
+	return false;
+}
+
+#define MATCHES_ANY(text, patterns) matches_any(text, patterns, G_N_ELEMENTS(patterns))
+
+// The name of a C++ template's instance starts with its return type.
+static const char *skip_return_type(const char *function)
+{
+	if (strchr("+-<", *function) || !strchr(function, '<'))
+		return function;
+	const char *start = function;
+	int depth = 0;
+	for (const char *next = function; *next && (depth || *next != '('); next++) {
+		if (!depth && g_str_has_prefix(next, "operator"))
+			break;
+		depth += (*next == '<') - (*next == '>');
+		if (!depth && *next == ' ')
+			start = next + 1;
+	}
+	return start;
+}
+
+bool wrapper_is_known(const struct module *module, const struct frame *frame)
+{
+	if (frame->file && MATCHES_ANY(frame->file, library_headers))
+		return true;
+	if (!frame->function)
+		return module && MATCHES_ANY(module->name, runtime_modules);
+	const char *name = skip_return_type(frame->function);
+	if (g_str_has_prefix(name, "__GI_"))
+		name += strlen("__GI_");
+	return MATCHES_ANY(name + strspn(name, "_"), known_functions);
+}
+
+bool wrapper_is_likely(const struct frame *frame)
+{
+	if (!frame->function)
+		return false;
+	const char *name = skip_return_type(frame->function);
+	g_autofree char *bare = g_ascii_strdown(name, (gssize)strcspn(name, "(<"));
+	return strstr(bare, "alloc") || strstr(bare, "strdup") || strstr(bare, "strndup");
+}
+
+bool wrapper_is_unlikely(const struct frame *frame)
+{
+	const char *name = frame->function;
+	return name && (g_str_equal(name, "main") || g_str_has_prefix(name, "-[") ||
+	                g_str_has_prefix(name, "+["));
+}
+
+bool wrapper_is_named(const char *name, const struct module *module, const char *call_name)
+{
+	const char *function = skip_return_type(call_name);
+	g_autofree char *bare = g_strndup(function, strcspn(function, "(<"));
+	return g_pattern_match_simple(name, call_name) || g_pattern_match_simple(name, bare) ||
+	       (module && g_str_equal(name, module->name));
+}

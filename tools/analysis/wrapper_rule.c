@@ -1,0 +1,256 @@
+// Finds wrappers that no list names. A wrapper has several callers, and the caller decides the size
+// or the type. Each round climbs past the wrappers found so far and looks at the next call.
+#include "analysis/sites.h"
+#include "analysis/wrapper_names.h"
+#include "model/identity.h"
+#include "model/pair_map.h"
+
+#define MAX_ROUNDS 16
+#define MAX_SKIPPED_FRAMES 64
+#define MANY 3
+// A wrapper's inner layers have few callers of their own. So many are looked past.
+#define MAX_LAYERS 3
+
+// What a set of blocks asked for.
+struct demand {
+	uint64_t min_bytes;
+	uint64_t max_bytes;
+	const struct type *type; // NULL unless they all have it
+};
+
+struct edge {
+	struct call_site *callee;
+	struct call_site *caller; // NULL at a root
+	struct demand demand;
+};
+
+struct node {
+	GArray *edges; // uint32_t; NULL until blocks reach the call
+	struct demand demand;
+	bool direct; // no wrapper lies between it and the allocator
+	bool layer;  // passes on several sizes, but for too few callers to tell
+};
+
+// The blocks of one stack, and how far up it they have come.
+struct climber {
+	struct call call;
+	struct call_site *site; // of the call; NULL once there is nothing more to learn
+	struct demand demand;
+	uint8_t layers;
+	bool wrapped;
+};
+
+struct rule {
+	struct sites *sites;
+	GArray *nodes; // struct node, by call_site.index
+	GArray *edges; // struct edge
+	GHashTable *edge_numbers;
+	GHashTable *builders; // functions that ask for one size of their own, whoever calls them
+};
+
+static void widen(struct demand *demand, const struct demand *other)
+{
+	demand->min_bytes = MIN(demand->min_bytes, other->min_bytes);
+	demand->max_bytes = MAX(demand->max_bytes, other->max_bytes);
+	if (demand->type != other->type)
+		demand->type = NULL;
+}
+
+static struct node *node_of(struct rule *rule, const struct call_site *site)
+{
+	if (site->index >= rule->nodes->len)
+		g_array_set_size(rule->nodes, rule->sites->all->len);
+	return &g_array_index(rule->nodes, struct node, site->index);
+}
+
+static struct edge *edge_of(const struct rule *rule, const struct node *node, guint i)
+{
+	return &g_array_index(rule->edges, struct edge, g_array_index(node->edges, uint32_t, i));
+}
+
+static void record(struct rule *rule, const struct climber *climber)
+{
+	struct call above = call_caller(rule->sites->profile, climber->call);
+	struct call_site *caller = call_is_root(above) ? NULL : sites_at(rule->sites, above);
+	struct node *node = node_of(rule, climber->site);
+	if (!node->edges)
+		*node = (struct node){g_array_new(false, false, sizeof(uint32_t)), climber->demand,
+		                      false, false};
+	widen(&node->demand, &climber->demand);
+	node->direct |= !climber->wrapped && !climber->layers;
+	uint32_t fresh = rule->edges->len;
+	uint32_t index = pair_map_intern(rule->edge_numbers, climber->site->index,
+	                                 caller ? caller->index + 1 : 0, fresh + 1) -
+	                 1;
+	if (index == fresh) {
+		g_array_append_vals(rule->edges,
+		                    &(struct edge){climber->site, caller, climber->demand}, 1);
+		g_array_append_val(node->edges, index);
+	}
+	widen(&g_array_index(rule->edges, struct edge, index).demand, &climber->demand);
+}
+
+// Moves to the first call from here on that is no wrapper, and records the blocks there.
+static void arrive(struct rule *rule, struct climber *climber, struct call call)
+{
+	climber->site = NULL;
+	for (int i = 0; i < MAX_SKIPPED_FRAMES && !call_is_root(call); i++) {
+		struct call_site *site = sites_at(rule->sites, call);
+		if (site->role == CALL_OWN) {
+			climber->call = call;
+			climber->site = site;
+			record(rule, climber);
+			return;
+		}
+		climber->wrapped |= site->role != CALL_AGENT;
+		call = call_caller(rule->sites->profile, call);
+	}
+}
+
+static bool climb(struct rule *rule, struct climber *climber)
+{
+	if (!climber->site)
+		return false;
+	if (climber->site->role != CALL_OWN) {
+		climber->wrapped = true;
+		climber->layers = 0;
+	} else if (node_of(rule, climber->site)->layer && climber->layers < MAX_LAYERS) {
+		climber->layers++;
+	} else {
+		return false;
+	}
+	arrive(rule, climber, call_caller(rule->sites->profile, climber->call));
+	return true;
+}
+
+// Up to MANY distinct values.
+struct variety {
+	uint64_t values[MANY];
+	int count;
+};
+
+static void vary(struct variety *variety, uint64_t value)
+{
+	for (int i = 0; i < variety->count; i++)
+		if (variety->values[i] == value)
+			return;
+	if (variety->count < MANY)
+		variety->values[variety->count++] = value;
+}
+
+static uintptr_t *builder_mark(const struct rule *rule, const struct call_site *site)
+{
+	return IDENTITY_SLOT(rule->builders, identity_of(site->module), site->function);
+}
+
+static bool has_one_size(const struct demand *demand)
+{
+	return demand->min_bytes == demand->max_bytes;
+}
+
+static bool makes_one_thing(const struct node *node)
+{
+	return has_one_size(&node->demand) ||
+	       (node->demand.type && node->demand.type->kind != TYPE_SCALAR);
+}
+
+static bool is_wrapper(const struct rule *rule, const struct call_site *site,
+                       const struct node *node)
+{
+	struct variety ranges = {0};
+	struct variety fixed_sizes = {0};
+	struct variety types = {0};
+	guint fixed_callers = 0;
+	for (guint i = 0; i < node->edges->len; i++) {
+		const struct demand *demand = &edge_of(rule, node, i)->demand;
+		vary(&ranges, demand->min_bytes << 32 ^ demand->max_bytes);
+		if (demand->type)
+			vary(&types, identity_of(demand->type->name));
+		if (has_one_size(demand)) {
+			vary(&fixed_sizes, demand->min_bytes);
+			fixed_callers++;
+		}
+	}
+	if (types.count >= 2)
+		return true;
+	if (ranges.count < 2 || makes_one_thing(node))
+		return false;
+	if (wrapper_is_likely(site->frame))
+		return true;
+	if (ranges.count < MANY || *builder_mark(rule, site))
+		return false;
+	// Further out, any busy function sees many sizes. Only a wrapper's callers mostly fix
+	// theirs.
+	return node->direct || (fixed_sizes.count >= MANY && 2 * fixed_callers >= node->edges->len);
+}
+
+static void judge(struct rule *rule)
+{
+	struct call_site **sites = (void *)rule->sites->all->pdata;
+	struct node *nodes = (void *)rule->nodes->data;
+	for (guint i = 0; i < rule->nodes->len; i++)
+		if (nodes[i].edges && nodes[i].edges->len > 1 && makes_one_thing(&nodes[i]))
+			*builder_mark(rule, sites[i]) = true;
+	for (guint i = 0; i < rule->nodes->len; i++) {
+		if (!nodes[i].edges || sites[i]->role != CALL_OWN ||
+		    wrapper_is_unlikely(sites[i]->frame))
+			continue;
+		if (is_wrapper(rule, sites[i], &nodes[i]))
+			sites[i]->role = CALL_FOUND_WRAPPER;
+		nodes[i].layer = nodes[i].edges->len < MANY && !makes_one_thing(&nodes[i]) &&
+		                 !*builder_mark(rule, sites[i]);
+	}
+	// Inner layers were recorded first, so going backwards folds a whole chain of them.
+	for (guint i = rule->edges->len; i--;) {
+		const struct edge *edge = &g_array_index(rule->edges, struct edge, i);
+		if (edge->caller && edge->caller->role == CALL_FOUND_WRAPPER &&
+		    nodes[edge->callee->index].layer)
+			edge->callee->role = CALL_FOUND_WRAPPER;
+	}
+}
+
+static void add_climbers(GArray *climbers, const struct process *process)
+{
+	struct climber *last = NULL;
+	for (guint i = 0; i < process->buckets->len; i++) {
+		const struct bucket *bucket = &g_array_index(process->buckets, struct bucket, i);
+		struct demand demand = {bucket->min_requested, bucket->max_requested,
+		                        bucket->typing ? bucket->typing->type : NULL};
+		if (last && last->call.stack == bucket->stack) {
+			widen(&last->demand, &demand);
+			continue;
+		}
+		g_array_append_vals(
+		        climbers, &(struct climber){.call.stack = bucket->stack, .demand = demand},
+		        1);
+		last = &g_array_index(climbers, struct climber, climbers->len - 1);
+	}
+}
+
+static void node_clear(void *data)
+{
+	g_clear_pointer(&((struct node *)data)->edges, g_array_unref);
+}
+
+void wrapper_rule_apply(struct sites *sites)
+{
+	g_autoptr(GArray) nodes = g_array_new(false, true, sizeof(struct node));
+	g_autoptr(GArray) edges = g_array_new(false, false, sizeof(struct edge));
+	g_autoptr(GHashTable) edge_numbers = pair_map_new();
+	g_autoptr(GHashTable) builders = identity_map_new();
+	g_autoptr(GArray) array = g_array_new(false, false, sizeof(struct climber));
+	g_array_set_clear_func(nodes, node_clear);
+	struct rule rule = {sites, nodes, edges, edge_numbers, builders};
+	for (guint i = 0; i < sites->profile->processes->len; i++)
+		add_climbers(array, sites->profile->processes->pdata[i]);
+	struct climber *climbers = (void *)array->data;
+	for (guint i = 0; i < array->len; i++)
+		arrive(&rule, &climbers[i], climbers[i].call);
+	bool moved = true;
+	for (int round = 0; moved && round < MAX_ROUNDS; round++) {
+		judge(&rule);
+		moved = false;
+		for (guint i = 0; i < array->len; i++)
+			moved |= climb(&rule, &climbers[i]);
+	}
+}

@@ -1,0 +1,93 @@
+#include "capture/catalog.h"
+
+#include "model/identity.h"
+#include "model/pair_map.h"
+
+struct catalog catalog_new(void)
+{
+	return (struct catalog){
+	        .profile = profile_new(),
+	        .modules = identity_map_new(),
+	        .locations = identity_map_new(),
+	        .stacks = pair_map_new(),
+	        .types = identity_map_new(),
+	        .classes = identity_map_new(),
+	        .typings = identity_map_new(),
+	        .key = g_array_new(false, false, sizeof(uint64_t)),
+	};
+}
+
+void catalog_clear(struct catalog *catalog)
+{
+	g_hash_table_unref(catalog->modules);
+	g_hash_table_unref(catalog->locations);
+	g_hash_table_unref(catalog->stacks);
+	g_hash_table_unref(catalog->types);
+	g_hash_table_unref(catalog->classes);
+	g_hash_table_unref(catalog->typings);
+	g_array_unref(catalog->key);
+}
+
+uintptr_t *catalog_slot(struct catalog *catalog, GHashTable *table)
+{
+	uintptr_t *slot = identity_slot(table, (void *)catalog->key->data, catalog->key->len);
+	g_array_set_size(catalog->key, 0);
+	return slot;
+}
+
+struct module *catalog_module(struct catalog *catalog, const char *path, const char *build_id,
+                              enum module_symbols symbols)
+{
+	path = profile_intern(catalog->profile, path);
+	build_id = profile_intern(catalog->profile, build_id);
+	uintptr_t *slot =
+	        IDENTITY_SLOT(catalog->modules, identity_of(path), identity_of(build_id), symbols);
+	if (!*slot)
+		*slot = (uintptr_t)profile_add_module(catalog->profile, path, build_id, symbols);
+	return (struct module *)*slot;
+}
+
+// The frames are part of the key: without a build id, they alone tell two builds apart.
+uint32_t catalog_location(struct catalog *catalog, const struct location *location)
+{
+	struct profile *profile = catalog->profile;
+	IDENTITY_APPEND(catalog->key, identity_of(location->module), location->address);
+	for (uint32_t i = 0; i < location->frame_count; i++) {
+		const struct frame *frame = &location->frames[i];
+		const char *function = profile_intern(profile, frame->function);
+		IDENTITY_APPEND(catalog->key, identity_of(function), frame->line);
+	}
+	uintptr_t *slot = catalog_slot(catalog, catalog->locations);
+	if (!*slot) {
+		struct location copy = *location;
+		if (copy.frame_count)
+			location_set_frames(profile, &copy, location->frames,
+			                    location->frame_count);
+		*slot = g_array_append_val(profile->locations, copy)->len;
+	}
+	return (uint32_t)*slot - 1;
+}
+
+uint32_t catalog_stack(struct catalog *catalog, uint32_t caller, uint32_t location)
+{
+	GArray *stacks = catalog->profile->stacks;
+	uint32_t index = pair_map_intern(catalog->stacks, caller, location, stacks->len);
+	if (index == stacks->len)
+		g_array_append_vals(stacks, &(struct stack){caller, location}, 1);
+	return index;
+}
+
+const struct typing *catalog_typing(struct catalog *catalog, struct typing typing)
+{
+	const char *evidence = profile_intern(catalog->profile, typing.evidence);
+	IDENTITY_APPEND(catalog->key, identity_of(typing.type), typing.shape, typing.offset,
+	                identity_of(evidence));
+	for (guint i = 0; typing.candidates && i < typing.candidates->len; i++)
+		IDENTITY_APPEND(catalog->key, identity_of(typing.candidates->pdata[i]));
+	uintptr_t *slot = catalog_slot(catalog, catalog->typings);
+	if (!*slot)
+		*slot = (uintptr_t)profile_add_typing(catalog->profile, typing);
+	else if (typing.candidates)
+		g_ptr_array_unref(typing.candidates);
+	return (const struct typing *)*slot;
+}

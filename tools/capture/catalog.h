@@ -1,0 +1,32 @@
+// Adds to a profile what it does not hold yet. Each function returns the one copy.
+#pragma once
+
+#include "model/profile.h"
+
+struct catalog {
+	struct profile *profile;
+	GHashTable *modules;
+	GHashTable *locations;
+	GHashTable *stacks;
+	GHashTable *types;
+	GHashTable *classes; // as the runtime described them
+	GHashTable *typings;
+	GArray *key; // uint64_t; scratch
+};
+
+struct catalog catalog_new(void);
+// Leaves the profile alive.
+void catalog_clear(struct catalog *catalog);
+
+struct module *catalog_module(struct catalog *catalog, const char *path, const char *build_id,
+                              enum module_symbols symbols);
+// The location's module is the catalog's own. Its frames, if any, are copied.
+uint32_t catalog_location(struct catalog *catalog, const struct location *location);
+uint32_t catalog_stack(struct catalog *catalog, uint32_t caller, uint32_t location);
+// The typing's types are the catalog's own. Takes over its candidates.
+const struct typing *catalog_typing(struct catalog *catalog, struct typing typing);
+// The value that a table holds for the scratch key, which is then emptied.
+uintptr_t *catalog_slot(struct catalog *catalog, GHashTable *table);
+
+// Moves the processes of a finished capture into the catalog, and frees the rest.
+void catalog_import(struct catalog *catalog, struct profile *source);

@@ -1,0 +1,13 @@
+// What /proc says about processes that count in a capture.
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+// Whether a file in the folder is named after the pid.
+bool live_has_capture_in(const char *folder, uint32_t pid);
+
+// The pids (uint32_t) of the running processes that have a capture in the folder, or may yet
+// make one there. The folder's path is canonical, and no older than this process.
+GArray *live_users_of(const char *folder);

@@ -1,0 +1,214 @@
+// Adds up the threads' counters, and turns them into the model's buckets.
+#include "capture/bounds.h"
+#include "capture/raw_reader.h"
+#include "model/order.h"
+
+#include <math.h>
+
+#define MARKS (RAW_TRAIT_ASKED | RAW_TRAIT_CARRY)
+#define MAX_TALLIES (2 * LIMIT_BUCKETS)
+
+// One raw bucket, or the sum of those with one key.
+struct tally {
+	uint32_t stack; // at first the node
+	uint32_t size;
+	uint32_t traits;
+	uint32_t wide; // 1 + an index into wide_bytes; 0 for a narrow bucket
+	uint32_t live;
+	uint32_t at_peak;
+	uint64_t allocated;
+	uint64_t short_lived;
+};
+
+struct wide_bytes {
+	uint64_t of[VIEW_COUNT][RAW_MEASURES];
+};
+
+struct tallies {
+	const struct raw_header *header;
+	GArray *tallies;
+	GArray *wide_bytes;
+};
+
+static bool collect(void *context, const struct raw_bucket *bucket,
+                    const struct raw_byte_tally *bytes, GError **error)
+{
+	struct tallies *all = context;
+	uint32_t epoch = all->header->peak_epoch;
+	bool peak_kept = bucket->epoch == epoch && epoch % 2 == 0;
+	int shift = bucket->key.traits & RAW_TRAIT_CARRY ? 32 : 0;
+	struct tally tally = {
+	        .stack = bucket->key.node,
+	        .size = bucket->key.size,
+	        .traits = bucket->key.traits,
+	        .live = bucket->live,
+	        .at_peak = peak_kept ? bucket->at_peak : bucket->live,
+	        .allocated = (uint64_t)bucket->allocated << shift,
+	        .short_lived = (uint64_t)bucket->short_lived << shift,
+	};
+	if (!tally.live && !tally.at_peak && !tally.allocated && !tally.short_lived && !bytes &&
+	    !(tally.traits & MARKS))
+		return true;
+	if (bytes) {
+		struct wide_bytes wide;
+		for (int i = 0; i < RAW_MEASURES; i++) {
+			wide.of[VIEW_PEAK][i] = peak_kept ? bytes[i].at_peak : bytes[i].live;
+			wide.of[VIEW_EXIT][i] = bytes[i].live;
+			wide.of[VIEW_TOTAL][i] = bytes[i].allocated;
+		}
+		tally.wide = g_array_append_val(all->wide_bytes, wide)->len;
+	}
+	return g_array_append_val(all->tallies, tally)->len <= MAX_TALLIES || fail_too_large(error);
+}
+
+static int compare_keys(const void *left_data, const void *right_data)
+{
+	const struct tally *left = left_data;
+	const struct tally *right = right_data;
+	return ORDER(left->stack, right->stack) ?: ORDER(left->size, right->size) ?:
+	       ORDER(left->traits & ~MARKS, right->traits & ~MARKS) ?: ORDER(left->wide != 0, right->wide != 0);
+}
+
+static struct wide_bytes *wide_bytes_of(const struct tallies *all, const struct tally *tally)
+{
+	return &g_array_index(all->wide_bytes, struct wide_bytes, tally->wide - 1);
+}
+
+static void add_tally(const struct tallies *all, struct tally *sum, const struct tally *tally)
+{
+	sum->traits |= tally->traits & RAW_TRAIT_ASKED;
+	sum->live += tally->live;
+	sum->at_peak += tally->at_peak;
+	sum->allocated += tally->allocated;
+	sum->short_lived += tally->short_lived;
+	for (int view = 0; sum->wide && view < VIEW_COUNT; view++)
+		for (int i = 0; i < RAW_MEASURES; i++)
+			wide_bytes_of(all, sum)->of[view][i] +=
+			        wide_bytes_of(all, tally)->of[view][i];
+}
+
+// A snapshot of a running process may hold a free without its allocation.
+static uint64_t not_negative(int64_t count)
+{
+	return count < 0 ? 0 : (uint64_t)count;
+}
+
+static struct amount amount_of(const struct tallies *all, const struct tally *tally, enum view view)
+{
+	const int64_t counts[] = {(int32_t)tally->at_peak, (int32_t)tally->live,
+	                          (int64_t)tally->allocated};
+	uint64_t blocks = not_negative(counts[view]);
+	bool headers = all->header->flags & RAW_GLIBC_HEADERS;
+	if (!blocks)
+		return (struct amount){0};
+	if (!tally->wide) {
+		uint64_t requested = tally->size & UINT16_MAX;
+		uint64_t usable = tally->size >> 16;
+		uint64_t payload = requested - raw_header_bytes(tally->traits);
+		return (struct amount){blocks, blocks * requested, blocks * round16(payload),
+		                       blocks * usable,
+		                       headers ? blocks * raw_glibc_overhead(usable) : 0};
+	}
+	const uint64_t *bytes = wide_bytes_of(all, tally)->of[view];
+	uint64_t overhead = raw_glibc_overhead(tally->traits & RAW_TRAIT_MAPPED ? 0 : 8);
+	return (struct amount){blocks, not_negative((int64_t)bytes[RAW_REQUESTED]),
+	                       not_negative((int64_t)bytes[RAW_ROUND16]),
+	                       not_negative((int64_t)bytes[RAW_USABLE]),
+	                       headers ? blocks * overhead : 0};
+}
+
+static void set_requests(struct bucket *bucket, const struct tally *tally)
+{
+	uint64_t size = tally->wide ? tally->size : tally->size & UINT16_MAX;
+	bucket->min_requested = bucket->max_requested = size;
+	if (!tally->wide || !(tally->traits & RAW_TRAIT_RANGED))
+		return;
+	bucket->min_requested = (size ? raw_range_limit(tally->size - 1) : 16) + 1;
+	bucket->max_requested = raw_range_limit(tally->size);
+	// A mean at either end of the range, or of one block, is every block's size.
+	const struct amount *total = &bucket->amounts[VIEW_TOTAL];
+	bool own = total->blocks >=
+	           MAX(bucket->amounts[VIEW_PEAK].blocks, bucket->amounts[VIEW_EXIT].blocks);
+	if (!own || !total->blocks || total->requested_bytes % total->blocks)
+		return;
+	uint64_t mean = total->requested_bytes / total->blocks;
+	if (total->blocks == 1 || mean == bucket->min_requested || mean == bucket->max_requested)
+		bucket->min_requested = bucket->max_requested = mean;
+}
+
+static void scale(uint64_t *count, double factor)
+{
+	*count = (uint64_t)MIN(round((double)*count * factor), 2 * LIMIT_WEIGHT);
+}
+
+static void scale_sampled(struct bucket *bucket, uint64_t sample_bytes)
+{
+	double factor = 1;
+	for (int view = 0; view < VIEW_COUNT; view++) {
+		struct amount *amount = &bucket->amounts[view];
+		if (!amount->blocks)
+			continue;
+		factor = 1 / amount_sample_probability(amount, sample_bytes);
+		scale(&amount->blocks, factor);
+		scale(&amount->requested_bytes, factor);
+		scale(&amount->round16_bytes, factor);
+		scale(&amount->usable_bytes, factor);
+		scale(&amount->overhead_bytes, factor);
+	}
+	scale(&bucket->short_lived_blocks, factor);
+}
+
+static bool add_bucket(struct raw_reader *reader, const struct tallies *all,
+                       const struct tally *tally, GError **error)
+{
+	struct bucket bucket = {
+	        .stack = tally->stack,
+	        .alignment = (1U << ((tally->traits >> RAW_TRAIT_ALIGN_SHIFT) & 31)) & ~1U,
+	        .header_bytes = (uint8_t)raw_header_bytes(tally->traits),
+	        .resized = tally->traits & RAW_TRAIT_RESIZED,
+	        .asked = tally->traits & RAW_TRAIT_ASKED,
+	        .taggable = tally->traits & RAW_TRAIT_TAGGABLE,
+	};
+	uint64_t any_blocks = 0;
+	for (int view = 0; view < VIEW_COUNT; view++) {
+		bucket.amounts[view] = amount_of(all, tally, view);
+		any_blocks |= bucket.amounts[view].blocks;
+	}
+	if (!any_blocks)
+		return true;
+	bucket.short_lived_blocks =
+	        MIN(not_negative((int64_t)tally->short_lived), bucket.amounts[VIEW_TOTAL].blocks);
+	set_requests(&bucket, tally);
+	if (all->header->sample_bytes)
+		scale_sampled(&bucket, all->header->sample_bytes);
+	uint32_t class = tally->traits & RAW_TRAIT_CLASS_MASK;
+	if (class)
+		bucket.typing =
+		        raw_notes_typing(reader, class, bucket.min_requested - bucket.header_bytes);
+	if (class && !bucket.typing)
+		return fail_damaged(error, "a count names no class");
+	return g_array_append_val(reader->process->buckets, bucket)->len <= LIMIT_BUCKETS ||
+	       fail_too_large(error);
+}
+
+bool raw_buckets_read(struct raw_reader *reader, GError **error)
+{
+	g_autoptr(GArray) array = g_array_new(false, false, sizeof(struct tally));
+	g_autoptr(GArray) wide_bytes = g_array_new(false, false, sizeof(struct wide_bytes));
+	struct tallies all = {&reader->file->header, array, wide_bytes};
+	if (!raw_file_load(reader->file, collect, &all, error) || !raw_notes_read(reader, error))
+		return false;
+	struct tally *tallies = (void *)array->data;
+	for (guint i = 0; i < array->len; i++)
+		if (!raw_stack_of(reader, tallies[i].stack, &tallies[i].stack, error))
+			return false;
+	g_array_sort(array, compare_keys);
+	for (guint i = 0; i < array->len;) {
+		struct tally *sum = &tallies[i++];
+		while (i < array->len && compare_keys(sum, &tallies[i]) == 0)
+			add_tally(&all, sum, &tallies[i++]);
+		if (!add_bucket(reader, &all, sum, error))
+			return false;
+	}
+	return true;
+}

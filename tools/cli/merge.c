@@ -1,0 +1,56 @@
+#include "cli/command.h"
+#include "cli/load.h"
+#include "model/failure.h"
+#include "model/progress.h"
+#include "report/output.h"
+#include "report/terminal.h"
+
+#include <stdlib.h>
+
+static struct profile *gather(const struct options *options, GError **error)
+{
+	struct gathering *gathering = gathering_new(POOL_EARLY);
+	for (int i = 0; i < options->argument_count; i++) {
+		progress_step("merging", i, options->argument_count);
+		if (!gathering_add(gathering, options->arguments[i], error)) {
+			profile_free(gathering_finish(gathering));
+			return NULL;
+		}
+	}
+	return load_gathered(options, gathering);
+}
+
+static int merge(const struct options *options, GError **error)
+{
+	if (!options->output) {
+		fail(error, "merge needs a file to write; name it with -o");
+		return EXIT_ERROR;
+	}
+	g_autoptr(Profile) profile =
+	        output_check(options->output, error) ? gather(options, error) : NULL;
+	if (!profile || !save_profile(profile, options->output, error))
+		return EXIT_ERROR;
+	for (guint i = 0; i < profile->losses->len; i++)
+		terminal_say("%s", (char *)profile->losses->pdata[i]);
+	for (guint i = 0; i < profile->processes->len; i++) {
+		const struct process *process = profile->processes->pdata[i];
+		if (process->pooled->len)
+			terminal_say("the %u smallest processes of %s are kept as their sum",
+			             process->pooled->len, process->program);
+	}
+	return EXIT_SUCCESS;
+}
+
+const struct command merge_command = {
+        .name = "merge",
+        .arguments = "FILE... -o OUT",
+        .summary = "Gather raw or finished captures into one finished capture",
+        .examples =
+                "  heapslack merge nginx.*.slack -o nginx.slack\n"
+                "  heapslack merge server.4242.slack -o snapshot.slack     while the server runs\n"
+                "  heapslack merge arm/*.slack --sysroot arm/root -o arm.slack\n",
+        .min_arguments = 1,
+        .max_arguments = -1,
+        .shared_options = OPTION_OUTPUT | OPTION_SYMBOLS,
+        .run = merge,
+};

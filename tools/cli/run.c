@@ -1,0 +1,160 @@
+#include "advice/advised_table.h"
+#include "analysis/size_text.h"
+#include "capture/live.h"
+#include "capture/obstacle.h"
+#include "cli/agent_path.h"
+#include "cli/command.h"
+#include "cli/launch.h"
+#include "cli/load.h"
+#include "cli/raw_folder.h"
+#include "model/failure.h"
+#include "report/output.h"
+#include "report/report.h"
+#include "report/terminal.h"
+
+#include <inttypes.h>
+#include <signal.h>
+
+static gboolean quiet;
+static char *sample;
+
+static const GOptionEntry entries[] = {
+        {"quiet", 'q', 0, G_OPTION_ARG_NONE, &quiet, "Print no report", NULL},
+        {"sample", 0, 0, G_OPTION_ARG_FILENAME, &sample,
+         "Record about one block in every BYTES allocated", "BYTES"},
+        {0},
+};
+
+struct run {
+	const struct options *options;
+	const char *name; // the program's
+	const char *folder;
+	enum obstacle obstacle;
+	struct launched launched;
+};
+
+static char **put_first(char **environment, const char *variable, const char *value)
+{
+	const char *old = g_environ_getenv(environment, variable);
+	g_autofree char *list = old && *old ? g_strconcat(value, ":", old, NULL) : g_strdup(value);
+	return g_environ_setenv(environment, variable, list, true);
+}
+
+static char **make_environment(const struct run *run, GError **error)
+{
+	const char *interval = sample ?: g_getenv("HEAPSLACK_SAMPLE");
+	uint64_t sample_bytes = 0;
+	if (interval && (sample || *interval) && !size_text_parse(interval, &sample_bytes, error)) {
+		g_prefix_error(error, "%s: ", sample ? "--sample" : "HEAPSLACK_SAMPLE");
+		return NULL;
+	}
+	g_autofree char *agent = agent_path_find(error);
+	if (!agent)
+		return NULL;
+	g_autofree char *pattern = raw_folder_pattern(run->folder);
+	g_autofree char *digits = g_strdup_printf("%" PRIu64, sample_bytes);
+	char **environment = g_environ_setenv(g_get_environ(), "HEAPSLACK_OUTPUT", pattern, true);
+	if (interval)
+		environment = g_environ_setenv(environment, "HEAPSLACK_SAMPLE", digits, true);
+	if (run->obstacle == OBSTACLE_SANITIZER)
+		environment = put_first(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
+	// Another C library's loader would refuse to start the program.
+	return run->obstacle == OBSTACLE_FOREIGN ? environment
+	                                         : put_first(environment, "LD_PRELOAD", agent);
+}
+
+// Named like a raw capture, and like one never over another.
+static char *default_output(const struct run *run)
+{
+	char *path = g_strdup_printf("%s.%d.slack", run->name, run->launched.pid);
+	for (int copy = 1; g_file_test(path, G_FILE_TEST_EXISTS); copy++) {
+		g_free(path);
+		path = g_strdup_printf("%s.%d.%d.slack", run->name, run->launched.pid, copy);
+	}
+	return path;
+}
+
+static void note_survivors(struct profile *profile, const GArray *pids, const char *folder)
+{
+	g_autofree char *others =
+	        pids->len > 1 ? g_strdup_printf(" (and %u more)", pids->len - 1) : g_strdup("");
+	profile_add_loss(profile,
+	                 "process %u%s outlived the run as a daemon and is still running, so this "
+	                 "is a snapshot; for the rest, merge the folder %s later",
+	                 g_array_index(pids, uint32_t, 0), others, folder);
+}
+
+static bool print_result(const struct run *run, const struct profile *profile, const char *output,
+                         GError **error)
+{
+	terminal_clear_progress();
+	if (quiet || !profile->processes->len) {
+		for (guint i = 0; i < profile->losses->len; i++)
+			terminal_say("%s", (char *)profile->losses->pdata[i]);
+		return true;
+	}
+	g_autoptr(Table) table = advised_table_build(profile, &run->options->query, error);
+	fputc('\n', stderr);
+	return table && report_write_text(
+	                        stderr, &(struct report){.table = table, .capture = output}, error);
+}
+
+static bool finish(const struct run *run, GError **error)
+{
+	// The program's status matters more than a reader of the report who has left.
+	(void)signal(SIGPIPE, SIG_IGN);
+	terminal_show_progress();
+	g_autoptr(GArray) survivors = live_users_of(run->folder);
+	struct gathering *gathering = gathering_new(POOL_AT_LIMIT);
+	bool whole = gathering_add_folder(gathering, run->folder);
+	g_autoptr(Profile) profile = load_gathered(run->options, gathering);
+	if (whole && !live_has_capture_in(run->folder, (uint32_t)run->launched.pid))
+		profile_add_loss(profile, "%s was not profiled: %s", run->name,
+		                 obstacle_text(run->obstacle));
+	if (survivors->len)
+		note_survivors(profile, survivors, run->folder);
+	g_autofree char *output =
+	        run->options->output ? g_strdup(run->options->output) : default_output(run);
+	g_autoptr(GError) cause = NULL;
+	if (!save_profile(profile, output, &cause))
+		return fail(error, "%s; the raw captures remain in %s", cause->message,
+		            run->folder);
+	if (whole && !survivors->len)
+		raw_folder_remove(run->folder);
+	return print_result(run, profile, output, error);
+}
+
+static int run_program(const struct options *options, GError **error)
+{
+	if (g_strcmp0(options->output, "-") == 0) {
+		fail(error, "-o: standard output is the program's; give a file name");
+		return EXIT_ERROR;
+	}
+	if (options->output && !output_check(options->output, error))
+		return EXIT_ERROR;
+	g_autofree char *name = g_path_get_basename(options->arguments[0]);
+	g_autofree char *folder = raw_folder_make(options->output ?: "heapslack", error);
+	if (!folder)
+		return EXIT_ERROR;
+	struct run run = {options, name, folder, obstacle_find(options->arguments[0]), {0}};
+	g_auto(GStrv) environment = make_environment(&run, error);
+	if (!environment || !launch(options->arguments, environment, &run.launched, error)) {
+		raw_folder_remove(folder);
+		return EXIT_ERROR;
+	}
+	return finish(&run, error) ? run.launched.status : EXIT_ERROR;
+}
+
+const struct command run_command = {
+        .name = "run",
+        .arguments = "[--] PROGRAM [ARGS...]",
+        .summary = "Profile a program and its children, and print the report",
+        .examples = "  heapslack run ./shop                    writes shop.PID.slack\n"
+                    "  heapslack run -o build.slack -- make -j2\n"
+                    "  heapslack run --quiet --sample 512KiB ./server\n",
+        .min_arguments = 1,
+        .max_arguments = -1,
+        .shared_options = OPTION_OUTPUT | OPTION_SYMBOLS | OPTIONS_END_AT_ARGUMENT,
+        .entries = entries,
+        .run = run_program,
+};

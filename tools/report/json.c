@@ -1,0 +1,227 @@
+// Streamed, as a report may have a million rows. Jansson quotes the strings.
+#include "analysis/pricing.h"
+#include "analysis/summary.h"
+#include "model/number_text.h"
+#include "model/progress.h"
+#include "report/columns.h"
+#include "report/report.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+
+#define SCHEMA 1
+#define FLUSH_BYTES 65536
+
+struct json {
+	const struct report *report;
+	GString *text;
+	GHashTable *quoted; // by the address of the string, which outlives the report
+};
+
+static const char *quote(struct json *json, const char *string)
+{
+	char *quoted = string ? g_hash_table_lookup(json->quoted, string) : "null";
+	if (!quoted) {
+		g_autofree char *valid = g_utf8_make_valid(string, -1);
+		json_auto_t *value = json_string(valid);
+		quoted = json_dumps(value, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+		g_hash_table_insert(json->quoted, (char *)string, quoted);
+	}
+	return quoted;
+}
+
+// Starts a member of an object, or with a NULL key an element of an array.
+static void put_key(struct json *json, const char *key)
+{
+	GString *text = json->text;
+	char last = text->str[text->len - 1];
+	if (last != '{' && last != '[')
+		g_string_append_c(text, ',');
+	if (key)
+		g_string_append_len(g_string_append(g_string_append_c(text, '"'), key), "\":", 2);
+}
+
+static void put(struct json *json, const char *key, const char *value)
+{
+	put_key(json, key);
+	g_string_append(json->text, value);
+}
+
+static void put_string(struct json *json, const char *key, const char *string)
+{
+	put(json, key, quote(json, string));
+}
+
+static void put_flag(struct json *json, const char *key, bool flag)
+{
+	put(json, key, flag ? "true" : "false");
+}
+
+static void put_number(struct json *json, const char *key, int64_t number)
+{
+	put_key(json, key);
+	number_append(json->text, number);
+}
+
+static void put_if(struct json *json, const char *key, int64_t number)
+{
+	if (number)
+		put_number(json, key, number);
+	else
+		put(json, key, "null");
+}
+
+static void end(struct json *json, char bracket)
+{
+	g_string_append_c(json->text, bracket);
+}
+
+static void put_cells(struct json *json, const struct row *row, const struct column *list,
+                      size_t count)
+{
+	for (const struct column *column = list; column < list + count; column++) {
+		struct cell cell = column->cell(row);
+		if (!cell.known || column->kind == COLUMN_TEXT)
+			put_string(json, column->key, cell.text);
+		else if (column->kind == COLUMN_FLAG)
+			put_flag(json, column->key, cell.number);
+		else
+			put_number(json, column->key, cell.number);
+	}
+}
+
+static void put_totals(struct json *json, const char *key, const struct table *table)
+{
+	put(json, key, "{");
+	put_cells(json, &(struct row){.figures = table->totals}, columns, FIGURE_COLUMNS);
+	end(json, '}');
+}
+
+static void put_strings(struct json *json, const char *key, const GPtrArray *strings)
+{
+	put(json, key, "[");
+	for (guint i = 0; i < strings->len; i++)
+		put_string(json, NULL, strings->pdata[i]);
+	end(json, ']');
+}
+
+static void put_processes(struct json *json, const struct table *table)
+{
+	put(json, "processes", "[");
+	for (guint i = 0; i < table->profile->processes->len; i++) {
+		const struct process *process = table->profile->processes->pdata[i];
+		g_autoptr(GArray) members = process_members(process);
+		for (guint index = 0; index < members->len; index++) {
+			struct pooled_process member =
+			        g_array_index(members, struct pooled_process, index);
+			put(json, NULL, "{");
+			put_number(json, "pid", member.pid);
+			put_string(json, "command", member.command);
+			put_flag(json, "selected", table_selects(table, process));
+			put_number(json, "peak_footprint_bytes",
+			           (int64_t)member.peak_footprint_bytes);
+			put_string(json, "program", process->program);
+			put_if(json, "parent_pid", process->parent_pid);
+			put_string(json, "allocator", process->allocator);
+			end(json, '}');
+		}
+	}
+	end(json, ']');
+}
+
+static void put_summary(struct json *json, const struct table *table)
+{
+	struct summary summary = summary_of(table);
+	put_if(json, "max_rss_bytes", summary.max_rss_bytes);
+	put_number(json, "peak_error_bytes", summary.peak_error_bytes);
+	put_number(json, "sampling_error_bytes", sampling_error_bytes(table->sampling_variance));
+	put_number(json, "stacks", summary.stacks);
+	put_number(json, "cut_stacks", summary.cut_stacks);
+	put_number(json, "taggable_blocks", pricing_taggable_blocks(table));
+	put_strings(json, "wrappers", table->wrappers);
+
+	int64_t footprints[ALLOCATOR_MODEL_COUNT];
+	pricing_model_footprints(table, footprints);
+	put(json, "modelled_footprint_bytes", "{");
+	for (int i = 0; i < ALLOCATOR_MODEL_COUNT; i++)
+		put_number(json, allocator_models[i].name, footprints[i]);
+	end(json, '}');
+
+	g_autoptr(GArray) zones = summary_zone_objects(table);
+	put(json, "zone_objects", "[");
+	for (guint i = 0; i < zones->len; i++) {
+		struct zone_objects zone = g_array_index(zones, struct zone_objects, i);
+		put(json, NULL, "{");
+		put_string(json, "type", zone.type->name);
+		put_number(json, "objects", (int64_t)zone.allocated);
+		end(json, '}');
+	}
+	end(json, ']');
+}
+
+static void put_stack(struct json *json, const struct row *row)
+{
+	const struct table *table = NULL;
+	struct call call = report_row_site(json->report, row, &table);
+	put(json, "stack", "[");
+	for (; !call_is_root(call); call = call_caller(table->profile, call)) {
+		const struct frame *frame = call_frame(table->profile, call);
+		const struct module *module = call_location(table->profile, call)->module;
+		put(json, NULL, "{");
+		put_string(json, "function", table_call_name(table, call));
+		put_string(json, "file", frame->file);
+		put_if(json, "line", frame->line);
+		put_string(json, "module", module ? module->name : NULL);
+		end(json, '}');
+	}
+	end(json, ']');
+	put_flag(json, "stack_cut", call.stack == STACK_CUT);
+}
+
+static void put_rows(struct json *json, FILE *out)
+{
+	const struct table *table = json->report->table;
+	size_t count = report_row_count(json->report);
+	put(json, "rows", "[");
+	for (size_t i = 0; i < count && !ferror(out); i++) {
+		const struct row *row = &g_array_index(table->rows, struct row, i);
+		put(json, NULL, "\n{");
+		if (json->text->len > FLUSH_BYTES) {
+			// The bracket stays, for put_key() to see.
+			fwrite(json->text->str, 1, json->text->len - 1, out);
+			g_string_assign(json->text, "{");
+			progress_step("writing rows", i, count);
+		}
+		put_cells(json, row, columns, column_count);
+		if (table->query.by == BY_STACK)
+			put_stack(json, row);
+		end(json, '}');
+	}
+	end(json, ']');
+}
+
+bool report_write_json(FILE *out, const struct report *report, G_GNUC_UNUSED GError **error)
+{
+	const struct table *table = report->table;
+	g_autoptr(GString) text = g_string_new("{");
+	g_autoptr(GHashTable) quoted = g_hash_table_new_full(NULL, NULL, NULL, free);
+	struct json json = {report, text, quoted};
+	put_number(&json, "schema", SCHEMA);
+	put_string(&json, "view", view_names[table->query.view]);
+	put_string(&json, "by", grouping_names[table->query.by]);
+	put_string(&json, "allocator", table->allocator);
+	put_flag(&json, "measured", table->measured);
+	put_flag(&json, "complete", table->complete);
+	put_strings(&json, "warnings", table->warnings);
+	put_processes(&json, report->after ?: table);
+	put_totals(&json, "totals", table);
+	if (report->before && report->after) {
+		put_totals(&json, "before", report->before);
+		put_totals(&json, "after", report->after);
+	} else {
+		put_summary(&json, table);
+	}
+	put_rows(&json, out);
+	fprintf(out, "%s}\n", text->str);
+	return true;
+}

@@ -1,0 +1,17 @@
+// The parts of the text report, for the commands that show some of them.
+#pragma once
+
+#include "report/report.h"
+
+// What the heap is, and where its bytes go. Lines that are not yet safe; g_strfreev() them.
+char **text_headline(const struct table *table);
+// "rec_new  shop.c:22", or "sqlite3_step  libsqlite3.so.0". Not yet safe.
+char *text_call(const struct table *table, struct call call);
+
+// The table's first rows, and a line that adds up the rest.
+void text_print_rows(FILE *out, const struct table *table, size_t count);
+// The same for a table by class, with the sizes that Objective-C programmers ask about.
+void text_print_classes(FILE *out, const struct table *table, size_t count, bool numbered);
+// What the rows do not say: caveats, other processes, wrappers, and what to do next.
+void text_print_notes(FILE *out, const struct report *report);
+void text_print_warnings(FILE *out, const struct table *table);

@@ -1,0 +1,144 @@
+#include "analysis/pricing.h"
+#include "analysis/summary.h"
+#include "report/safe_text.h"
+#include "report/text.h"
+
+#include <string.h>
+
+#define COMMAND_WIDTH 24
+
+static double percent(int64_t part, int64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+static void append_bytes(GString *line, const char *before, int64_t bytes)
+{
+	g_autofree char *text = bytes_text(bytes);
+	g_string_append_printf(line, "%s%s", before, text);
+}
+
+static void append_subject(GString *line, const struct table *table)
+{
+	guint images = 0;
+	const char *program = NULL;
+	for (guint i = 0; i < table->processes->len; i++) {
+		const struct process *process = table->processes->pdata[i];
+		images += MAX(process->pooled->len, 1);
+		program = !i || program == process->program ? process->program : "all";
+	}
+	g_autofree char *name = safe_text_fit(program ?: "no process", COMMAND_WIDTH);
+	g_string_append(line, name);
+	if (images > 1)
+		g_string_append_printf(line, " (%u processes added up)", images);
+	else if (images && table->profile->processes->len > 1)
+		g_string_append_printf(line, " (pid %u)",
+		                       ((struct process *)table->processes->pdata[0])->pid);
+	if (table->query.filter)
+		g_string_append_printf(line, ", only '%s'", table->query.filter);
+}
+
+static void append_allocator(GString *line, const struct table *table)
+{
+	if (table->query.model) {
+		g_string_append_printf(line, ", modelled on %s (%s)", table->allocator,
+		                       table->query.model->version);
+		return;
+	}
+	g_string_append_printf(line, ", %s", table->allocator);
+	if (table->processes->len == 1) {
+		const char *version =
+		        ((struct process *)table->processes->pdata[0])->allocator_version;
+		// Some allocators append a commit's hash.
+		if (*version)
+			g_string_append_printf(line, " %.*s", (int)strcspn(version, "-"), version);
+	}
+}
+
+static char *heap_line(const struct table *table, const struct summary *summary)
+{
+	static const char *const openings[] = {": peak heap ", ": still live at exit ",
+	                                       ": allocated over the run "};
+	GString *line = g_string_new(NULL);
+	append_subject(line, table);
+	append_bytes(line, openings[table->query.view], table->totals.footprint_bytes);
+	if (table->sampling_variance > 0)
+		append_bytes(line, " +/- ", sampling_error_bytes(table->sampling_variance));
+	g_autofree char *blocks = count_text(table->totals.blocks);
+	g_string_append_printf(line, " in %s block%s", blocks,
+	                       table->totals.blocks == 1 ? "" : "s");
+	append_allocator(line, table);
+	if (table->query.view == VIEW_PEAK && summary->max_rss_bytes && !table->query.model) {
+		g_autofree char *rss = bytes_text(summary->max_rss_bytes);
+		g_string_append_printf(
+		        line, " (%.0f%% of max RSS %s)",
+		        percent(table->totals.footprint_bytes, summary->max_rss_bytes), rss);
+	}
+	return g_string_free(line, false);
+}
+
+static void append_part(GString *line, const char *name, int64_t bytes, const struct table *table)
+{
+	append_bytes(line, name, bytes);
+	if (bytes)
+		g_string_append_printf(line, " %.0f%%",
+		                       percent(bytes, table->totals.footprint_bytes));
+}
+
+static char *split_line(const struct table *table, const struct summary *summary)
+{
+	GString *line = g_string_new(NULL);
+	append_part(line, "data ", summary->data_bytes, table);
+	if (table->totals.typed_bytes)
+		append_part(line, " | padding ", summary->padding_bytes, table);
+	else
+		g_string_append(line, " | padding unknown");
+	append_part(line, " | rounding ", summary->rounding_bytes, table);
+	append_part(line, summary->object_header_bytes ? " | headers " : " | malloc headers ",
+	            summary->header_bytes + summary->object_header_bytes, table);
+	if (summary->object_header_bytes) {
+		append_bytes(line, " (objects' ", summary->object_header_bytes);
+		g_string_append_c(line, ')');
+	}
+	return g_string_free(line, false);
+}
+
+static char *facts_line(const struct table *table, const struct summary *summary)
+{
+	const struct figures *totals = &table->totals;
+	GString *line = g_string_new(NULL);
+	append_bytes(line, "in 16-byte classes: ", totals->slack16_bytes);
+	g_string_append_printf(line, " of rounding | %.0f%% has a known type",
+	                       percent(totals->typed_bytes, totals->footprint_bytes));
+	if (table->query.view == VIEW_TOTAL)
+		g_string_append_printf(line, " | %.0f%% of blocks short-lived",
+		                       percent(totals->short_lived_blocks, totals->blocks));
+	else if (summary->saving_bytes)
+		append_bytes(line, " | the changes save ", summary->saving_bytes);
+	return g_string_free(line, false);
+}
+
+static char *models_line(const struct table *table)
+{
+	int64_t footprints[ALLOCATOR_MODEL_COUNT];
+	pricing_model_footprints(table, footprints);
+	GString *line = g_string_new("modelled:");
+	for (int i = 0; i < ALLOCATOR_MODEL_COUNT; i++) {
+		g_string_append_printf(line, "%s %s", i ? "," : "", allocator_models[i].name);
+		append_bytes(line, " ", footprints[i]);
+	}
+	return g_string_free(line, false);
+}
+
+char **text_headline(const struct table *table)
+{
+	struct summary summary = summary_of(table);
+	char **lines = g_new0(char *, 5);
+	lines[0] = heap_line(table, &summary);
+	if (table->totals.blocks) {
+		lines[1] = split_line(table, &summary);
+		lines[2] = facts_line(table, &summary);
+		lines[3] = models_line(table);
+	}
+	return lines;
+}
