@@ -83,8 +83,12 @@ static void measure_memory(struct raw_header *header, bool finishing)
 	if (!finishing && header->max_rss_bytes < timeline.agent_measured_at_bytes / 8 * 9)
 		return;
 	timeline.agent_measured_at_bytes = header->max_rss_bytes;
-	header->agent_rss_bytes =
-	        shadow_resident_bytes() + pages_table_bytes() + capture_file_used_bytes();
+	// Pages that were only read count as resident, and a forked child has read them all.
+	uint64_t shadow_bytes = shadow_resident_bytes();
+	uint64_t most_bytes = heap_total.peak_bytes / 8 * (shadow.plane_mask + 1);
+	if (header->flags & RAW_FORKED && shadow_bytes > most_bytes)
+		shadow_bytes = most_bytes;
+	header->agent_rss_bytes = shadow_bytes + pages_table_bytes() + capture_file_used_bytes();
 }
 
 static void sample(uint64_t now_ns, bool finishing)

@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/auxv.h>
 
 struct module {
 	const void *link_map;
@@ -18,9 +19,13 @@ struct module {
 
 static struct module *modules;
 
-// The ELF header is mapped at the start of every object that a linker makes by default.
+// The ELF header is mapped at the start of every library that a linker makes by default.
 static const ElfW(Phdr) * program_headers(const struct dl_find_object *object, size_t *count)
 {
+	if (!object->dlfo_link_map->l_name[0]) {
+		*count = getauxval(AT_PHNUM);
+		return (const void *)getauxval(AT_PHDR);
+	}
 	const ElfW(Ehdr) *elf = object->dlfo_map_start;
 	bool found = kernel_can_read((uintptr_t)elf) &&
 	             memcmp(elf->e_ident, ELFMAG, SELFMAG) == 0 &&

@@ -28,6 +28,7 @@ enum region {
 struct lesson {
 	uintptr_t ip;
 	const struct dl_find_object *object;
+	struct dl_find_object tables; // where the latest real read was
 	bool has_table;
 	uint64_t loads[MAX_LOADS]; // the made-up addresses that were read
 	unsigned load_count;
@@ -91,21 +92,28 @@ static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
 	return lesson->has_table ? 0 : -UNW_ESTOPUNWIND;
 }
 
+static bool is_readable(struct lesson *lesson, uintptr_t address)
+{
+	// Code may be mapped without the right to read it.
+	if (address == lesson->ip)
+		return kernel_can_read(address);
+	// The loader describes a program that has gaps one segment at a time.
+	struct dl_find_object *tables = &lesson->tables;
+	return (address >= (uintptr_t)tables->dlfo_map_start &&
+	        address < (uintptr_t)tables->dlfo_map_end) ||
+	       (_dl_find_object((void *)address, tables) == 0);
+}
+
 static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
                          void *argument)
 {
 	(void)space;
 	struct lesson *lesson = argument;
-	const struct dl_find_object *object = lesson->object;
-	bool in_object = object && address >= (uintptr_t)object->dlfo_map_start &&
-	                 address < (uintptr_t)object->dlfo_map_end;
-	// Code may be mapped without the right to read it.
-	bool readable = address == lesson->ip ? kernel_can_read(address) : in_object;
 	if (write)
 		return -UNW_EINVAL;
 	if (region_of(address) == REGION_NONE) {
 		*value = 0;
-		if (readable)
+		if (is_readable(lesson, address))
 			__builtin_memcpy(value, (const void *)address, sizeof *value);
 		return 0;
 	}
