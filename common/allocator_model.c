@@ -206,3 +206,20 @@ struct block_cost allocator_model_cost(const struct allocator_model *model, uint
 		requested = ALLOCATOR_MODEL_MAX_REQUEST;
 	return model->cost(requested, alignment);
 }
+
+uint64_t allocator_model_class_below(const struct allocator_model *model, uint64_t requested,
+                                     uint64_t alignment)
+{
+	uint64_t footprint =
+	        block_cost_footprint(allocator_model_cost(model, requested, alignment));
+	uint64_t cheaper = 0;
+	while (cheaper + 1 < requested) {
+		uint64_t middle = cheaper + (requested - cheaper) / 2;
+		if (block_cost_footprint(allocator_model_cost(model, middle, alignment)) <
+		    footprint)
+			cheaper = middle;
+		else
+			requested = middle;
+	}
+	return cheaper;
+}

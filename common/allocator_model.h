@@ -29,6 +29,10 @@ const struct allocator_model *allocator_model_find(const char *name);
 struct block_cost allocator_model_cost(const struct allocator_model *model, uint64_t requested,
                                        uint64_t alignment);
 
+// The largest request that costs less than this one; 0 when none does.
+uint64_t allocator_model_class_below(const struct allocator_model *model, uint64_t requested,
+                                     uint64_t alignment);
+
 static inline uint64_t block_cost_footprint(struct block_cost cost)
 {
 	return cost.usable_bytes + cost.overhead_bytes;

@@ -2,7 +2,7 @@
 
 #include "advice/shave.h"
 #include "layout/reorder.h"
-#include "report/safe_text.h"
+#include "model/number_text.h"
 
 #include <inttypes.h>
 

@@ -59,18 +59,13 @@ static uint64_t if_worthwhile(struct lot lot, uint64_t bytes)
 static uint64_t over_class(struct lot lot)
 {
 	uint64_t footprint = footprint_at(lot, lot.requested);
-	uint64_t enough = most_bytes(lot);
-	if (footprint_at(lot, lot.requested - enough) + footprint / MIN_FALL_PART > footprint)
+	// Most blocks fail this, which spares them the search.
+	if (footprint_at(lot, lot.requested - most_bytes(lot)) >
+	    footprint - footprint / MIN_FALL_PART)
 		return 0;
-	uint64_t too_few = 0;
-	while (too_few + 1 < enough) {
-		uint64_t middle = (too_few + enough) / 2;
-		if (footprint_at(lot, lot.requested - middle) < footprint)
-			enough = middle;
-		else
-			too_few = middle;
-	}
-	return if_worthwhile(lot, enough);
+	uint64_t below =
+	        allocator_model_class_below(lot.model, lot.requested, lot.bucket->alignment);
+	return if_worthwhile(lot, lot.requested - below);
 }
 
 static uint64_t over_power_of_two(struct lot lot)

@@ -23,5 +23,7 @@ struct command {
 
 extern const struct command run_command;
 extern const struct command report_command;
+extern const struct command show_command;
+extern const struct command explain_command;
 extern const struct command merge_command;
 extern const struct command agent_path_command;

@@ -61,14 +61,13 @@ int options_choice(const char *option, const char *value, const char *const *nam
 	return -1;
 }
 
-static bool read_model(struct query *query, GError **error)
+const struct allocator_model *options_model(const char *option, const char *value, GError **error)
 {
 	const char *names[ALLOCATOR_MODEL_COUNT + 1] = {0};
 	for (int i = 0; i < ALLOCATOR_MODEL_COUNT; i++)
 		names[i] = allocator_models[i].name;
-	int model = options_choice("--allocator", given.allocator, names, error);
-	query->model = model < 0 ? NULL : &allocator_models[model];
-	return model >= 0;
+	int model = options_choice(option, value, names, error);
+	return model < 0 ? NULL : &allocator_models[model];
 }
 
 static bool read_query(struct query *query, GError **error)
@@ -87,7 +86,9 @@ static bool read_query(struct query *query, GError **error)
 	        .fold = given.fold,
 	        .no_fold = given.no_fold,
 	};
-	return !given.allocator || read_model(query, error);
+	if (given.allocator)
+		query->model = options_model("--allocator", given.allocator, error);
+	return !given.allocator || query->model;
 }
 
 static bool check_folder(const char *option, const char *path, GError **error)

@@ -34,3 +34,5 @@ bool options_parse(struct options *options, const struct command *command, int a
 
 // The index in names (which ends with NULL) of an option's value, in any case; or -1.
 int options_choice(const char *option, const char *value, const char *const *names, GError **error);
+// The allocator model that the value names; or NULL.
+const struct allocator_model *options_model(const char *option, const char *value, GError **error);

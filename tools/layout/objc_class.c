@@ -2,6 +2,7 @@
 
 #include "layout/layout.h"
 #include "layout/objc_encoding.h"
+#include "model/order.h"
 
 #include <string.h>
 
@@ -66,7 +67,7 @@ static int compare_offsets(gconstpointer left, gconstpointer right)
 {
 	const struct objc_ivar *a = left;
 	const struct objc_ivar *b = right;
-	return (a->offset > b->offset) - (a->offset < b->offset);
+	return ORDER(a->offset, b->offset);
 }
 
 static void add_ivars(struct profile *profile, struct type *class, const struct objc_ivar *ivars,

@@ -1,6 +1,7 @@
 #include "layout/packing.h"
 
 #include "common/allocator_model.h"
+#include "model/order.h"
 
 #include <string.h>
 
@@ -41,7 +42,7 @@ static int compare_alignments(gconstpointer left, gconstpointer right, gpointer 
 	const struct member *b = right;
 	uint32_t a_rank = a->unit_bytes ? 0 : a->alignment;
 	uint32_t b_rank = b->unit_bytes ? 0 : b->alignment;
-	return (a_rank < b_rank) - (a_rank > b_rank);
+	return ORDER(b_rank, a_rank);
 }
 
 static bool alike(const struct member *a, const struct member *b)

@@ -1,7 +1,6 @@
 #include "layout/reorder.h"
 
 #include "common/allocator_model.h"
-#include "layout/objc_class.h"
 #include "layout/packing.h"
 
 // A type that the reorderer made.
@@ -211,32 +210,10 @@ GPtrArray *reorder_changed_types(struct layouts *layouts, const struct type *typ
 	return changed;
 }
 
-static int compare_sizes(gconstpointer left, gconstpointer right)
+bool reorder_is_predictable(const struct type *type)
 {
-	const struct member *a = left;
-	const struct member *b = right;
-	return (a->size_bits > b->size_bits) - (a->size_bits < b->size_bits);
-}
-
-static uint64_t synthesized_end_bits(const struct type *class, int depth)
-{
-	if (class->library || depth >= LAYOUT_MAX_DEPTH)
-		return layout_data_bytes(class) * 8;
-	const struct type *superclass = objc_class_superclass(class);
-	uint64_t start = superclass ? synthesized_end_bits(superclass, depth + 1) : 0;
-	g_autoptr(GArray) ivars = g_array_new(FALSE, FALSE, sizeof(struct member));
-	for (uint32_t i = 0; i < layout_member_count(class); i++) {
-		const struct member *member = layout_member(class, i);
-		if (member->role == MEMBER_VTABLE)
-			start += member->size_bits;
-		else if (member->role != MEMBER_BASE)
-			g_array_append_vals(ivars, member, 1);
-	}
-	g_array_sort(ivars, compare_sizes);
-	return round_up(packing_end_bits((struct member *)ivars->data, ivars->len, start), 8);
-}
-
-uint64_t reorder_synthesized_bytes(const struct type *class)
-{
-	return round_up(synthesized_end_bits(class, 0) / 8, MAX(class->alignment, 1));
+	struct draft draft = draft_new(type);
+	bool predictable = reproduces_original(&draft);
+	g_array_unref(draft.members);
+	return predictable;
 }

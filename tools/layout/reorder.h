@@ -12,9 +12,15 @@ const struct type *reorder_best(struct layouts *layouts, const struct type *type
 // const struct type. The caller frees the array.
 GPtrArray *reorder_changed_types(struct layouts *layouts, const struct type *type);
 
+// Whether placing the members in order gives the type's real offsets. If not, it is left alone.
+bool reorder_is_predictable(const struct type *type);
+
 // The instance size if every ivar outside the libraries came from a synthesized property, which
 // clang sorts by size.
 uint64_t reorder_synthesized_bytes(const struct type *class);
+
+// The names of the class's own ivars in that order, with commas. The caller frees it.
+char *reorder_synthesized_order(const struct type *class);
 
 // Source text for the type's data members, in the order they have. The caller frees it.
 char *reorder_declaration(const struct type *type);

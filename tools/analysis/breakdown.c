@@ -1,0 +1,103 @@
+#include "analysis/breakdown.h"
+
+#include "analysis/pricing.h"
+#include "common/raw_format.h"
+#include "model/order.h"
+
+static gconstpointer key_of(const struct table *table, const struct bucket *bucket,
+                            enum portion_key key)
+{
+	if (key == PORTION_TYPING)
+		return bucket->typing;
+	if (key == PORTION_SIZE)
+		return GSIZE_TO_POINTER(
+		        pricing_request(bucket, bucket->max_requested, table->query.model));
+	struct call site = table_site(table, bucket);
+	return GSIZE_TO_POINTER((uint64_t)site.depth << 32 | site.stack);
+}
+
+static int compare_footprints(gconstpointer left, gconstpointer right)
+{
+	int64_t a = ((const struct portion *)left)->figures.footprint_bytes;
+	int64_t b = ((const struct portion *)right)->figures.footprint_bytes;
+	return ORDER(b, a);
+}
+
+GArray *breakdown_portions(const struct table *table, const struct row *row, enum portion_key key)
+{
+	GArray *portions = g_array_new(false, false, sizeof(struct portion));
+	g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL); // from 1
+	for (uint32_t i = 0; i < row->share_count; i++) {
+		struct figures figures = table_share_figures(table, row->shares[i]);
+		if (figures.blocks == 0)
+			continue;
+		gconstpointer value = key_of(table, row->shares[i].bucket, key);
+		size_t number = GPOINTER_TO_SIZE(g_hash_table_lookup(numbers, value));
+		if (!number) {
+			struct portion portion = {.first = row->shares[i]};
+			number = g_array_append_val(portions, portion)->len;
+			g_hash_table_insert(numbers, (gpointer)value, GSIZE_TO_POINTER(number));
+		}
+		figures_add(&g_array_index(portions, struct portion, number - 1).figures, &figures,
+		            1);
+	}
+	g_array_sort(portions, compare_footprints);
+	return portions;
+}
+
+// Of one element.
+struct type_parts {
+	const struct type *type;
+	int64_t vtable_bytes;
+	int64_t hole_bytes;
+};
+
+static struct type_parts parts_of(const struct table *table, const struct type *type)
+{
+	struct type_parts parts = {type, 0, (int64_t)layout_padding_bytes(table->layouts, type)};
+	g_autoptr(GArray) spans = layout_spans(type);
+	for (guint i = 0; i < spans->len; i++) {
+		const struct span *span = &g_array_index(spans, struct span, i);
+		if (span->kind == SPAN_VTABLE)
+			parts.vtable_bytes += (int64_t)span->size_bits / 8;
+		if (span->kind == SPAN_TAIL_PADDING && span->depth == 0)
+			parts.hole_bytes -= (int64_t)span->size_bits / 8;
+	}
+	return parts;
+}
+
+static void add_share(const struct table *table, struct share share, struct type_parts parts,
+                      int64_t *bytes)
+{
+	const struct allocator_model *model = table->query.model;
+	struct figures figures = table_share_figures(table, share);
+	uint64_t request = pricing_mean_request(share.bucket, table->query.view);
+	int64_t elements = (int64_t)pricing_elements(share.bucket, request) * figures.blocks;
+	int64_t payload = figures.round16_bytes - figures.slack16_bytes;
+	int64_t typed = MIN((int64_t)pricing_instance_bytes(parts.type, model) * elements, payload);
+	uint64_t asked = pricing_request(share.bucket, request, model);
+	int64_t rounding =
+	        MIN((int64_t)(round16(asked) - asked) * figures.blocks, figures.slack_bytes);
+
+	bytes[PART_VTABLE] += parts.vtable_bytes * elements;
+	bytes[PART_MEMBERS] += typed - parts.vtable_bytes * elements - figures.padding_bytes;
+	bytes[PART_HOLES] += parts.hole_bytes * elements;
+	bytes[PART_TAIL_PADDING] += figures.padding_bytes - parts.hole_bytes * elements;
+	bytes[PART_EXTRA] += payload - typed;
+	bytes[PART_HIDDEN_HEADER] += figures.requested_bytes - payload;
+	bytes[PART_ROUNDING] += rounding;
+	bytes[PART_SLACK] += figures.slack_bytes - rounding;
+	bytes[PART_OVERHEAD] += figures.overhead_bytes;
+}
+
+void breakdown_anatomy(const struct table *table, const struct row *row, int64_t bytes[PART_COUNT])
+{
+	struct type_parts parts = {0};
+	memset(bytes, 0, PART_COUNT * sizeof *bytes);
+	for (uint32_t i = 0; i < row->share_count; i++) {
+		const struct type *type = row->shares[i].bucket->typing->type;
+		if (i == 0 || type != parts.type)
+			parts = parts_of(table, type);
+		add_share(table, row->shares[i], parts, bytes);
+	}
+}

@@ -1,0 +1,17 @@
+// What Foundation keeps in a tagged pointer's payload. It is closed source: the rules are LLDB's.
+#pragma once
+
+#include "common/tagged_text.h"
+
+#include <stdint.h>
+
+#define TAGGED_STRING_BYTES (TAGGED_TEXT_MAX_LENGTH + 1)
+
+struct tagged_number {
+	const char *type;
+	int64_t value;
+};
+
+// Both take the 60 bits sign-extended, and return false for a payload that is never made.
+bool payload_number(int64_t payload, struct tagged_number *number);
+bool payload_string(int64_t payload, char text[TAGGED_STRING_BYTES]);

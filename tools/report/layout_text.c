@@ -1,0 +1,219 @@
+#include "report/layout_text.h"
+
+#include "layout/objc_class.h"
+#include "layout/reorder.h"
+#include "report/grid.h"
+#include "report/lines.h"
+#include "report/terminal.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define MAP_LINE_BYTES 64
+#define MAP_WORD_BYTES 8
+#define MAP_MAX_LINES 24
+#define PADDING_MARK '.'
+#define VTABLE_MARK '*'
+// isa, superclass, method cache (two words) and data.
+#define APPLE_CLASS_BYTES 40
+
+// A member keeps its letter when it moves.
+static char mark_of(GHashTable *marks, const struct span *span)
+{
+	static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+	if (span->kind != SPAN_MEMBER)
+		return span->kind == SPAN_VTABLE ? VTABLE_MARK : span->member ? ' ' : PADDING_MARK;
+	char *key = g_strdup_printf("%p %p", (const void *)span->owner->name,
+	                            (const void *)span->member->declaration);
+	const char *letter = g_hash_table_lookup(marks, key);
+	if (!letter)
+		letter = &letters[g_hash_table_size(marks) % strlen(letters)];
+	g_hash_table_insert(marks, key, (gpointer)letter);
+	return *letter;
+}
+
+// "12", or "12:3" for bit 3 of byte 12.
+static struct short_text bits_text(uint64_t bits)
+{
+	struct short_text result;
+	if (bits % 8)
+		g_snprintf(result.text, sizeof result.text, "%" PRIu64 ":%" PRIu64, bits / 8,
+		           bits % 8);
+	else
+		g_snprintf(result.text, sizeof result.text, "%" PRIu64, bits / 8);
+	return result;
+}
+
+static char *span_text(struct layouts *layouts, const struct span *span)
+{
+	const struct member *member = span->member;
+	if (!member)
+		return g_strdup(span->kind == SPAN_HOLE ? "(hole)" : "(tail padding)");
+	if (member->role == MEMBER_BASE && member->type)
+		return g_strdup_printf("%s %s",
+		                       span->owner->kind == TYPE_OBJC_CLASS ? "superclass" : "base",
+		                       member->type->name);
+	const char *declaration = member->declaration ? member->declaration : "";
+	if (member->role == MEMBER_FLEXIBLE)
+		return g_strdup_printf("%s  (flexible tail)", declaration);
+	bool closed = span->kind == SPAN_MEMBER && member->type;
+	uint64_t padding =
+	        closed ? layout_padding_bytes(layouts, member->type) * member->elements : 0;
+	return padding ? g_strdup_printf("%s  (%" PRIu64 " B of padding inside)", declaration,
+	                                 padding)
+	               : g_strdup(declaration);
+}
+
+static void print_span(FILE *out, struct layouts *layouts, const struct span *span, char mark)
+{
+	g_autofree char *text = span_text(layouts, span);
+	line_print(out, "  %7s %6s  %c  %*s%s", bits_text(span->offset_bits).text,
+	           bits_text(span->size_bits).text, mark, (int)span->depth * 2, "", text);
+}
+
+// A union's members all start together, so each is listed whole.
+static void print_union_members(FILE *out, struct layouts *layouts, const struct type *type)
+{
+	for (uint32_t i = 0; i < layout_member_count(type); i++) {
+		const struct member *member = layout_member(type, i);
+		struct span span = {SPAN_MEMBER, member->offset_bits, member->size_bits, 0, member,
+		                    type};
+		print_span(out, layouts, &span, ' ');
+	}
+}
+
+static void print_map_line(FILE *out, uint64_t start, const char *marks)
+{
+	g_autoptr(GString) words = g_string_new(NULL);
+	for (size_t at = 0; at < strlen(marks); at += MAP_WORD_BYTES)
+		g_string_append_printf(words, " %.*s", MAP_WORD_BYTES, marks + at);
+	line_print(out, "  %7" PRIu64 " %s", start, words->str);
+}
+
+// A byte that bitfields share goes to the last of them. Returns where the line's last span ends.
+static uint64_t fill_map_line(const GArray *spans, GHashTable *marks, uint64_t start, char *line,
+                              uint64_t count)
+{
+	uint64_t run_end = start;
+	memset(line, PADDING_MARK, count);
+	for (guint i = 0; i < spans->len; i++) {
+		const struct span *span = &g_array_index(spans, struct span, i);
+		uint64_t from = MAX(span->offset_bits / 8, start);
+		uint64_t end = (span->offset_bits + span->size_bits + 7) / 8;
+		if (span->kind == SPAN_GROUP || from >= MIN(end, start + count))
+			continue;
+		run_end = from == start ? end : start;
+		if (span->member)
+			memset(line + from - start, mark_of(marks, span),
+			       MIN(end, start + count) - from);
+	}
+	return run_end;
+}
+
+static void print_map(FILE *out, const struct type *type, GHashTable *marks)
+{
+	g_autoptr(GArray) spans = layout_spans(type);
+	uint64_t line_bytes = terminal_width(out) >= 82 ? MAP_LINE_BYTES : MAP_LINE_BYTES / 2;
+	uint64_t start = 0;
+	for (int count = 0; start < type->size && count < MAP_MAX_LINES; count++) {
+		char line[MAP_LINE_BYTES + 1] = {0};
+		uint64_t run_end = fill_map_line(spans, marks, start, line,
+		                                 MIN(line_bytes, type->size - start));
+		print_map_line(out, start, line);
+		start += line_bytes;
+		if (run_end >= start + 2 * line_bytes) {
+			line_print(out, "%11s(the same)", "");
+			start = run_end - run_end % line_bytes;
+		}
+	}
+	if (start < type->size)
+		line_print(out, "%11s(%" PRIu64 " more bytes)", "", type->size - start);
+}
+
+static void print_class_chain(FILE *out, const struct type *class)
+{
+	g_autoptr(GString) chain = g_string_new(class->name);
+	for (const struct type *above = class; (above = objc_class_superclass(above));)
+		g_string_append_printf(chain, " : %s", above->name);
+	paragraph_print(out, 2, 2, "%s", chain->str);
+	paragraph_print(
+	        out, 2, 2,
+	        "Its isa leads to the class %s, and the class's isa to the metaclass %s. On "
+	        "Apple each of the two is %d bytes, once per process.",
+	        class->name, class->name, APPLE_CLASS_BYTES);
+}
+
+static const char *why_no_order(struct layouts *layouts, const struct type *type)
+{
+	if (type->library)
+		return "Not offered for reordering: a library declares it.";
+	if (type->packed)
+		return "Not offered for reordering: it is packed.";
+	if (type->kind == TYPE_UNION)
+		return "A union has no order.";
+	if (layout_padding_bytes(layouts, type) && !reorder_is_predictable(type))
+		return "Not offered for reordering: its offsets do not follow from its members "
+		       "alone.";
+	return "No order is smaller.";
+}
+
+static void print_best_order(FILE *out, struct layouts *layouts, const struct type *type,
+                             GHashTable *marks)
+{
+	const struct type *best = reorder_best(layouts, type);
+	if (best == type) {
+		paragraph_print(out, 0, 2, "%s", why_no_order(layouts, type));
+		return;
+	}
+	line_print(out, "Best order: %" PRIu64 " -> %" PRIu64 " bytes", type->size, best->size);
+	g_autoptr(GPtrArray) changed = reorder_changed_types(layouts, type);
+	for (guint i = 0; i < changed->len; i++) {
+		const struct type *part = changed->pdata[i];
+		g_autofree char *declaration = reorder_declaration(part);
+		if (part->file)
+			line_print(out, "  // %s:%" PRIu32, part->file, part->line);
+		lines_print_source(out, declaration);
+		fputc('\n', out);
+	}
+	print_map(out, best, marks);
+	if (type->kind != TYPE_OBJC_CLASS)
+		paragraph_print(
+		        out, 2, 2,
+		        "Check first that nothing relies on the order: initializers, casts, "
+		        "files or an ABI.");
+}
+
+void layout_text_print(FILE *out, struct layouts *layouts, const struct type *type)
+{
+	bool objc = type->kind == TYPE_OBJC_CLASS;
+	g_autoptr(GHashTable) marks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GArray) spans = layout_spans(type);
+	paragraph_print(out, 0, 2,
+	                "Layout of %s: %s %" PRIu64 " bytes, %" PRIu64 " of them padding",
+	                type->name, objc ? "instance size" : "size", type->size,
+	                layout_padding_bytes(layouts, type));
+	if (objc)
+		print_class_chain(out, type);
+	if (spans->len == 0)
+		return;
+	line_print(out, "  %7s %6s     %s", "OFFSET", "SIZE", objc ? "IVAR" : "MEMBER");
+	if (type->kind == TYPE_UNION) {
+		print_union_members(out, layouts, type);
+	} else {
+		for (guint i = 0; i < spans->len; i++) {
+			const struct span *span = &g_array_index(spans, struct span, i);
+			print_span(out, layouts, span, mark_of(marks, span));
+		}
+		fputc('\n', out);
+		print_map(out, type, marks);
+	}
+	fputc('\n', out);
+	print_best_order(out, layouts, type, marks);
+	g_autofree char *order = objc && !type->library ? reorder_synthesized_order(type) : NULL;
+	if (order && *order)
+		paragraph_print(out, 0, 2,
+		                "As synthesized properties, which clang sorts by size, the ivars "
+		                "would give "
+		                "%" PRIu64 " bytes: %s.",
+		                reorder_synthesized_bytes(type), order);
+}

@@ -1,0 +1,303 @@
+#include "report/show_text.h"
+
+#include "advice/advice.h"
+#include "advice/saving.h"
+#include "analysis/breakdown.h"
+#include "layout/reorder.h"
+#include "model/number_text.h"
+#include "report/grid.h"
+#include "report/layout_text.h"
+#include "report/lines.h"
+#include "report/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define MAX_SIZES 8
+#define MAX_TYPES 8
+#define MAX_CANDIDATES 12
+#define MAX_STACKS 3
+#define MAX_FRAMES 12
+
+static const struct portion *portion_at(const GArray *portions, guint index)
+{
+	return &g_array_index(portions, struct portion, index);
+}
+
+static const struct type *type_at(const GArray *typings, guint index)
+{
+	const struct typing *typing = portion_at(typings, index)->first.bucket->typing;
+	return typing ? typing->type : NULL;
+}
+
+static void print_rest(FILE *out, guint count, guint shown, const char *what)
+{
+	if (count > shown)
+		line_print(out, "  and %s more %s", as_count(count - shown).text, what);
+}
+
+static void print_headline(FILE *out, const struct table *table, const struct row *row)
+{
+	static const char *const views[] = {"at the peak", "at exit", "over the run"};
+	const struct figures *figures = &row->figures;
+	g_autoptr(GString) title = g_string_new(row->type_name);
+	if (row->function)
+		g_string_append_printf(title, "%s%s", title->len ? " from " : "", row->function);
+	if (row->frame && row->frame->file)
+		g_string_append_printf(title, " (%s:%" PRIu32 ")", row->frame->file,
+		                       row->frame->line);
+	if (title->len)
+		paragraph_print(out, 0, 2, "%s", title->str);
+	paragraph_print(out, 0, 2, "%s %s %s: %s asked, footprint %s %s %s",
+	                as_count(figures->blocks).text, figures->blocks == 1 ? "block" : "blocks",
+	                views[table->query.view], as_bytes(figures->requested_bytes).text,
+	                as_bytes(figures->footprint_bytes).text,
+	                table->query.model ? "modelled on"
+	                : table->measured  ? "measured on"
+	                                   : "estimated on",
+	                table->allocator);
+	text_print_warnings(out, table);
+}
+
+static void print_advice(FILE *out, const struct table *table, const struct row *row)
+{
+	static const char *const explanations[] = {
+	        [ADVICE_SHAVE] =
+	                "These blocks are just over the edge of a size class. Let the header "
+	                "count towards the round size, or drop or narrow a member.",
+	        [ADVICE_USE_SLACK] = "These buffers grow by realloc. Take malloc_usable_size or "
+	                             "malloc_good_size as their capacity: that room is paid for.",
+	        [ADVICE_POOL] =
+	                "Rounding and headers are much of what these blocks cost. Keep the bytes "
+	                "inside their owner, or carve them from larger blocks.",
+	};
+	struct advice advice = advice_for_row(table, row);
+	fputc('\n', out);
+	if (advice.kind == ADVICE_NONE)
+		line_print(out, "Advice: no change that would save much is known.");
+	else if (advice.saving_bytes == 0)
+		paragraph_print(out, 0, 2, "Advice: %s.", advice.text);
+	else
+		paragraph_print(out, 0, 2, "Advice: %s. Saves %s%s (%s bytes).", advice.text,
+		                advice.upper_bound ? "at most " : "",
+		                as_bytes(advice.saving_bytes).text,
+		                as_count(advice.saving_bytes).text);
+	if (explanations[advice.kind])
+		paragraph_print(out, 2, 2, "%s", explanations[advice.kind]);
+	if (advice.untouched_bytes)
+		paragraph_print(
+		        out, 2, 2,
+		        "%s of the slack is whole pages that are never touched. They take no "
+		        "memory, and are no part of a saving.",
+		        as_bytes(advice.untouched_bytes).text);
+	if (row->asked)
+		paragraph_print(
+		        out, 2, 2,
+		        "The program asks for these blocks' size, so the slack may be in use.");
+}
+
+static void print_candidates(FILE *out, const GPtrArray *candidates)
+{
+	paragraph_print(out, 0, 2,
+	                "These types fit by size alone. If you know which it is, add --type NAME.");
+	for (guint i = 0; i < MIN(candidates->len, MAX_CANDIDATES); i++) {
+		const struct type *type = candidates->pdata[i];
+		if (type->file)
+			line_print(out, "  %s  %s:%" PRIu32, type->name, type->file, type->line);
+		else
+			line_print(out, "  %s", type->name);
+	}
+	print_rest(out, candidates->len, MAX_CANDIDATES, "candidates");
+}
+
+static void print_evidence(FILE *out, const GArray *typings)
+{
+	const struct typing *heaviest = portion_at(typings, 0)->first.bucket->typing;
+	fputc('\n', out);
+	if (typings->len == 1 && (!heaviest || !heaviest->type))
+		line_print(out, "The type is not known.");
+	else
+		line_print(out, "Type, and how it is known");
+	for (guint i = 0; i < MIN(typings->len, MAX_TYPES); i++) {
+		const struct portion *portion = portion_at(typings, i);
+		const struct typing *typing = portion->first.bucket->typing;
+		if (typing && typing->type)
+			paragraph_print(out, 2, 2, "%s%s (%s): %s", typing->type->name,
+			                typing->shape == SHAPE_ARRAY ? "[]" : "",
+			                as_bytes(portion->figures.footprint_bytes).text,
+			                typing->evidence ? typing->evidence : "recorded");
+		else if (typings->len > 1)
+			line_print(out, "  unknown (%s)",
+			           as_bytes(portion->figures.footprint_bytes).text);
+	}
+	print_rest(out, typings->len, MAX_TYPES, "typings");
+	if (heaviest && !heaviest->type && heaviest->candidates && heaviest->candidates->len)
+		print_candidates(out, heaviest->candidates);
+}
+
+// "24", or "24.5" for a mean.
+static struct short_text each_text(int64_t bytes, int64_t blocks)
+{
+	struct short_text result;
+	g_snprintf(result.text, sizeof result.text, "%.*f", bytes % blocks != 0,
+	           (double)bytes / (double)blocks);
+	return result;
+}
+
+static void print_anatomy(FILE *out, const struct table *table, const struct row *row, bool objc)
+{
+	static const char *const names[PART_COUNT][2] = {
+	        [PART_VTABLE] = {"vtable pointer", "isa"},
+	        [PART_MEMBERS] = {"members", "ivars"},
+	        [PART_HOLES] = {"holes", "holes"},
+	        [PART_TAIL_PADDING] = {"tail padding", "tail padding"},
+	        [PART_EXTRA] = {"beyond the type", "extra bytes"},
+	        [PART_HIDDEN_HEADER] = {"hidden header", "hidden header"},
+	        [PART_ROUNDING] = {"rounding to 16", "rounding to 16"},
+	        [PART_SLACK] = {"allocator's slack", "allocator's slack"},
+	        [PART_OVERHEAD] = {"allocator's header", "allocator's header"},
+	};
+	const struct figures *figures = &row->figures;
+	int64_t bytes[PART_COUNT];
+	breakdown_anatomy(table, row, bytes);
+	fputc('\n', out);
+	line_print(out, "%-22s %10s %10s", "Where the bytes go", "EACH", "IN ALL");
+	for (int part = 0; part < PART_COUNT; part++)
+		if (bytes[part] || objc)
+			line_print(out, "  %-20s %10s %10s", names[part][objc],
+			           each_text(bytes[part], figures->blocks).text,
+			           as_bytes(bytes[part]).text);
+	line_print(out, "  %-20s %10s %10s", "footprint",
+	           each_text(figures->footprint_bytes, figures->blocks).text,
+	           as_bytes(figures->footprint_bytes).text);
+	paragraph_print(
+	        out, 2, 2, "In 16-byte classes%s: %s -> %s, which wastes %s each and %s in all.",
+	        bytes[PART_HIDDEN_HEADER] ? ", without the hidden header" : "",
+	        each_text(figures->round16_bytes - figures->slack16_bytes, figures->blocks).text,
+	        each_text(figures->round16_bytes, figures->blocks).text,
+	        each_text(figures->slack16_bytes, figures->blocks).text,
+	        as_bytes(figures->slack16_bytes).text);
+}
+
+static void print_savings(FILE *out, const struct table *table, const struct row *row)
+{
+	fputc('\n', out);
+	line_print(out, "What the best order saves on each allocator (modelled)");
+	for (size_t i = 0; i < ALLOCATOR_MODEL_COUNT; i++) {
+		int64_t saving = saving_by_reordering(table, row, &allocator_models[i]);
+		line_print(out, "  %-12s %9s", allocator_models[i].name,
+		           saving ? as_bytes(saving).text : "nothing");
+	}
+}
+
+static void print_type(FILE *out, const struct table *table, const struct row *row,
+                       const GArray *typings)
+{
+	const struct type *type = type_at(typings, 0);
+	if (!type || (layout_member_count(type) == 0 && type->kind != TYPE_OBJC_CLASS))
+		return;
+	bool alone = true;
+	for (guint i = 1; i < typings->len; i++)
+		alone &= g_strcmp0(type_at(typings, i) ? type_at(typings, i)->name : NULL,
+		                   type->name) == 0;
+	if (alone)
+		print_anatomy(out, table, row, type->kind == TYPE_OBJC_CLASS);
+	fputc('\n', out);
+	layout_text_print(out, table->layouts, type);
+	if (alone && reorder_best(table->layouts, type) != type)
+		print_savings(out, table, row);
+}
+
+static void print_sizes(FILE *out, const struct table *table, const struct row *row)
+{
+	static const struct grid_column titles[] = {
+	        {"  ASKED", false, 0}, {"16-BYTE", false, 0}, {"MALLOC_SIZE", false, 0},
+	        {"BLOCKS", false, 0},  {"SLACK", false, 1},   {"FOOTPRINT", false, 0},
+	};
+	g_autoptr(GArray) sizes = breakdown_portions(table, row, PORTION_SIZE);
+	struct grid *grid = grid_new(titles, G_N_ELEMENTS(titles));
+	for (guint i = 0; i < MIN(sizes->len, MAX_SIZES); i++) {
+		const struct figures *figures = &portion_at(sizes, i)->figures;
+		grid_take(grid,
+		          g_strdup(each_text(figures->requested_bytes, figures->blocks).text));
+		grid_take(grid, g_strdup(each_text(figures->round16_bytes, figures->blocks).text));
+		grid_take(grid, g_strdup(each_text(figures->usable_bytes, figures->blocks).text));
+		grid_take(grid, count_text(figures->blocks));
+		grid_take(grid, bytes_text(figures->slack_bytes));
+		grid_take(grid, bytes_text(figures->footprint_bytes));
+	}
+	fputs("\nSizes\n", out);
+	grid_print(grid, out);
+	print_rest(out, sizes->len, MAX_SIZES, "sizes");
+}
+
+static void print_frames(FILE *out, const struct table *table, struct call call)
+{
+	guint count = 0;
+	for (; !call_is_root(call); call = call_caller(table->profile, call)) {
+		g_autofree char *text = ++count <= MAX_FRAMES ? text_call(table, call) : NULL;
+		if (text)
+			line_print(out, "    %s", text);
+	}
+	if (count > MAX_FRAMES)
+		line_print(out, "    and %u more frames", count - MAX_FRAMES);
+	if (call.stack == STACK_CUT || count == 0)
+		line_print(out, "    %s", table_call_name(table, call));
+}
+
+static void print_stacks(FILE *out, const struct table *table, const struct row *row)
+{
+	g_autoptr(GArray) stacks = breakdown_portions(table, row, PORTION_STACK);
+	fputc('\n', out);
+	line_print(out, "Stacks");
+	for (guint i = 0; i < MIN(stacks->len, MAX_STACKS); i++) {
+		const struct portion *stack = portion_at(stacks, i);
+		line_print(out, "  %s in %s %s", as_bytes(stack->figures.footprint_bytes).text,
+		           as_count(stack->figures.blocks).text,
+		           stack->figures.blocks == 1 ? "block" : "blocks");
+		print_frames(out, table, table_site(table, stack->first.bucket));
+	}
+	print_rest(out, stacks->len, MAX_STACKS, "stacks");
+}
+
+static void print_zone_objects(FILE *out, const struct table *table, const struct type *type)
+{
+	uint64_t count = 0;
+	for (guint i = 0; i < table->processes->len; i++) {
+		const GArray *zoned =
+		        ((const struct process *)table->processes->pdata[i])->zone_objects;
+		for (guint at = 0; at < zoned->len; at++)
+			if (g_array_index(zoned, struct zone_objects, at).type == type)
+				count += g_array_index(zoned, struct zone_objects, at).allocated;
+	}
+	if (count)
+		paragraph_print(
+		        out, 0, 2,
+		        "Over the run, %s objects of this class were carved from a custom zone. "
+		        "Their bytes count in the zone's blocks.",
+		        as_count((int64_t)count).text);
+}
+
+void show_print_row(FILE *out, const struct table *table, const struct row *row)
+{
+	g_autoptr(GArray) typings = breakdown_portions(table, row, PORTION_TYPING);
+	print_headline(out, table, row);
+	if (typings->len) {
+		print_zone_objects(out, table, type_at(typings, 0));
+		print_advice(out, table, row);
+		print_evidence(out, typings);
+		print_type(out, table, row, typings);
+		print_sizes(out, table, row);
+		print_stacks(out, table, row);
+	}
+}
+
+void show_print_type(FILE *out, const struct table *table, const struct type *type)
+{
+	paragraph_print(out, 0, 2, "%s: no block has this type in the %s view.%s", type->name,
+	                view_names[table->query.view],
+	                table->query.view == VIEW_TOTAL ? "" : " Try --view total.");
+	print_zone_objects(out, table, type);
+	fputc('\n', out);
+	layout_text_print(out, table->layouts, type);
+}
