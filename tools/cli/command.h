@@ -25,5 +25,8 @@ extern const struct command run_command;
 extern const struct command report_command;
 extern const struct command show_command;
 extern const struct command explain_command;
+extern const struct command diff_command;
+extern const struct command check_command;
+extern const struct command top_command;
 extern const struct command merge_command;
 extern const struct command agent_path_command;

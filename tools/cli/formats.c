@@ -10,6 +10,9 @@ static const struct format formats[] = {
         {"text", ".txt", report_write_text, false},
         {"json", ".json", report_write_json, false},
         {"csv", ".csv", report_write_csv, false},
+        {"html", ".html", report_write_html, false},
+        {"pprof", ".pb.gz", report_write_pprof, true},
+        {"folded", ".folded", report_write_folded, false},
 };
 
 const struct format *format_choose(const struct options *options, GError **error)
@@ -23,10 +26,14 @@ const struct format *format_choose(const struct options *options, GError **error
 	}
 	if (options->format)
 		chosen = options_choice("--format", options->format, names, error);
+	if (chosen >= 0 && options->weight && formats[chosen].write != report_write_folded) {
+		fail(error, "--weight goes with --format folded");
+		return NULL;
+	}
 	return chosen < 0 ? NULL : &formats[chosen];
 }
 
-static bool is_same_file(const char *left_path, const char *right_path)
+bool is_same_file(const char *left_path, const char *right_path)
 {
 	struct stat left;
 	struct stat right;

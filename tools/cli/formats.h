@@ -16,3 +16,5 @@ const struct format *format_choose(const struct options *options, GError **error
 // To the file that -o names, or to standard output.
 bool format_write(const struct format *format, const struct report *report,
                   const struct options *options, GError **error);
+
+bool is_same_file(const char *left_path, const char *right_path);

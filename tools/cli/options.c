@@ -6,7 +6,7 @@
 
 // Read as file names, which GLib passes on without converting from the locale.
 static struct {
-	char *by, *view, *allocator, *process, *filter, *top, *format, *output, *sysroot;
+	char *by, *view, *allocator, *process, *filter, *top, *format, *weight, *output, *sysroot;
 	char **fold, **debug_folders;
 	gboolean no_fold, debuginfod;
 } given;
@@ -38,6 +38,9 @@ static const struct {
           NULL}},
         {OPTION_TOP, TEXT("top", top, "N", "Show the first N rows")},
         {OPTION_FORMAT, TEXT("format", format, "FORMAT", "The output's format (default: text)")},
+        {OPTION_FORMAT,
+         TEXT("weight", weight, "FIGURE",
+              "Of folded stacks: footprint (default), waste, slack, slack16, blocks")},
         {OPTION_OUTPUT,
          {"output", 'o', 0, G_OPTION_ARG_FILENAME, &given.output, "Write to this file", "FILE"}},
         {OPTION_SYMBOLS,
@@ -122,7 +125,11 @@ static bool read_output_options(struct options *options, GError **error)
 		*letter = g_ascii_tolower(*letter);
 	options->format = given.format;
 	options->output = given.output;
-	return true;
+	options->view_given = given.view != NULL;
+	int weight = given.weight ? options_choice("--weight", given.weight, weight_names, error)
+	                          : WEIGHT_FOOTPRINT;
+	options->weight = weight;
+	return weight >= 0;
 }
 
 static bool parse_entries(const struct command *command, int *argc, char ***argv, GError **error)

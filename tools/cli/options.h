@@ -1,7 +1,7 @@
 // The options that several commands take.
 #pragma once
 
-#include "analysis/table.h"
+#include "analysis/flame.h"
 #include "debuginfo/debuginfo.h"
 
 struct command;
@@ -20,6 +20,8 @@ enum shared_option {
 struct options {
 	struct query query;
 	struct debuginfo_options symbols;
+	bool view_given;
+	enum weight weight;
 	size_t top;         // 0 when not given
 	const char *format; // in lower case; NULL when not given
 	const char *output; // NULL when not given

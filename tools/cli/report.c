@@ -15,7 +15,8 @@ static int report(const struct options *options, GError **error)
 	        profile ? advised_table_build(profile, &options->query, error) : NULL;
 	if (!table)
 		return EXIT_ERROR;
-	struct report report = {.table = table, .capture = path, .top = options->top};
+	struct report report = {
+	        .table = table, .capture = path, .top = options->top, .weight = options->weight};
 	if (!format_write(format, &report, options, error))
 		return EXIT_ERROR;
 	// The other formats have no place to say that something is missing.

@@ -1,5 +1,5 @@
 #include "model/progress.h"
-#include "report/columns.h"
+#include "report/diff_columns.h"
 #include "report/report.h"
 #include "report/safe_text.h"
 
@@ -69,6 +69,7 @@ static void write_line(struct csv *csv, const struct row *row, FILE *out)
 {
 	GString *line = g_string_truncate(csv->line, 0);
 	put_cells(csv, row, columns, column_count);
+	put_cells(csv, row, diff_columns, csv->report->before ? DIFF_COLUMNS : 0);
 	if (csv->report->table->query.by == BY_STACK && row)
 		put_stack(csv, row);
 	else if (csv->report->table->query.by == BY_STACK)

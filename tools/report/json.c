@@ -3,7 +3,7 @@
 #include "analysis/summary.h"
 #include "model/number_text.h"
 #include "model/progress.h"
-#include "report/columns.h"
+#include "report/diff_columns.h"
 #include "report/report.h"
 
 #include <jansson.h>
@@ -193,6 +193,7 @@ static void put_rows(struct json *json, FILE *out)
 			progress_step("writing rows", i, count);
 		}
 		put_cells(json, row, columns, column_count);
+		put_cells(json, row, diff_columns, json->report->before ? DIFF_COLUMNS : 0);
 		if (table->query.by == BY_STACK)
 			put_stack(json, row);
 		end(json, '}');

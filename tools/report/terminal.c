@@ -20,7 +20,9 @@ int terminal_width(FILE *out)
 	if (variable && g_ascii_string_to_unsigned(variable, 10, 1, 10000, &width, NULL))
 		return (int)width;
 	struct winsize size = {0};
-	if (ioctl(fileno(out), TIOCGWINSZ, &size) == 0 && size.ws_col)
+	// Text that is gathered in memory is bound for standard output.
+	if (ioctl(fileno(out) < 0 ? STDOUT_FILENO : fileno(out), TIOCGWINSZ, &size) == 0 &&
+	    size.ws_col)
 		return size.ws_col;
 	return DEFAULT_WIDTH;
 }

@@ -1,12 +1,20 @@
 // The parts of the text report, for the commands that show some of them.
 #pragma once
 
+#include "report/grid.h"
 #include "report/report.h"
 
 // What the heap is, and where its bytes go. Lines that are not yet safe; g_strfreev() them.
 char **text_headline(const struct table *table);
 // "rec_new  shop.c:22", or "sqlite3_step  libsqlite3.so.0". Not yet safe.
 char *text_call(const struct table *table, struct call call);
+
+// A row's cells. Not yet safe.
+char *text_subject(const struct table *table, const struct row *row);
+char *text_saving(const struct row *row);
+char *text_change(const struct table *table, const struct row *row);
+// The callers of the row's site, as notes below the grid's last row.
+void text_add_stack(struct grid *grid, const struct table *table, const struct row *row);
 
 // The table's first rows, and a line that adds up the rest.
 void text_print_rows(FILE *out, const struct table *table, size_t count);

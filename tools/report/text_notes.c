@@ -188,6 +188,6 @@ void text_print_notes(FILE *out, const struct report *report)
 	print_symbol_hint(out, table);
 	print_other_processes(out, table);
 	print_wrappers(out, table);
-	if (table->rows->len)
+	if (table->rows->len && report->capture)
 		print_next(out, report);
 }

@@ -49,14 +49,14 @@ static char *asked_text(const struct row *row)
 	return each_text(row->figures.requested_bytes, row->figures.blocks);
 }
 
-static char *saving_text(const struct row *row)
+char *text_saving(const struct row *row)
 {
 	g_autofree char *bytes = bytes_text(row->advice.saving_bytes);
 	return g_strconcat(row->advice.upper_bound && row->advice.saving_bytes ? "<" : "", bytes,
 	                   NULL);
 }
 
-static char *change_text(const struct table *table, const struct row *row)
+char *text_change(const struct table *table, const struct row *row)
 {
 	GString *text = g_string_new(NULL);
 	const struct figures *figures = &row->figures;
@@ -77,7 +77,7 @@ static char *error_text(const struct row *row)
 }
 
 // What the row is of, which is never spilled.
-static char *subject_text(const struct table *table, const struct row *row)
+char *text_subject(const struct table *table, const struct row *row)
 {
 	switch (table->query.by) {
 	case BY_TYPE:
@@ -89,7 +89,7 @@ static char *subject_text(const struct table *table, const struct row *row)
 	}
 }
 
-static void add_stack(struct grid *grid, const struct table *table, const struct row *row)
+void text_add_stack(struct grid *grid, const struct table *table, const struct row *row)
 {
 	struct call call = table_site(table, row->shares[0].bucket);
 	int lines = 0;
@@ -138,22 +138,22 @@ void text_print_rows(FILE *out, const struct table *table, size_t count)
 		const struct row *row = &g_array_index(table->rows, struct row, i);
 		const struct figures *figures = &row->figures;
 		grid_take(grid, g_strdup_printf("%zu", i + 1));
-		grid_take(grid, saving_text(row));
+		grid_take(grid, text_saving(row));
 		grid_take(grid, bytes_text(figures->footprint_bytes));
 		grid_take(grid, error_text(row));
 		grid_take(grid, count_text(figures->blocks));
 		grid_take(grid, asked_text(row));
 		grid_take(grid, each_text(figures->round16_bytes, figures->blocks));
 		grid_take(grid, each_text(figures->footprint_bytes, figures->blocks));
-		grid_take(grid, subject_text(table, row));
+		grid_take(grid, text_subject(table, row));
 		if (by == BY_TYPE)
 			grid_take(grid,
 			          row->function ? site_text(row->function, row->frame) : NULL);
 		else
 			grid_take(grid, safe_text_fit(row->type_name, TYPE_WIDTH));
-		grid_take(grid, change_text(table, row));
+		grid_take(grid, text_change(table, row));
 		if (by == BY_STACK)
-			add_stack(grid, table, row);
+			text_add_stack(grid, table, row);
 	}
 	grid_print(grid, out);
 	print_rest(out, table, count);
@@ -176,7 +176,7 @@ void text_print_classes(FILE *out, const struct table *table, size_t count, bool
 			continue;
 		shown++;
 		grid_take(grid, numbered ? g_strdup_printf("%zu", next + 1) : NULL);
-		grid_take(grid, numbered ? saving_text(row) : NULL);
+		grid_take(grid, numbered ? text_saving(row) : NULL);
 		grid_take(grid, g_strdup(row->type_name ?: "(not objects)"));
 		grid_take(grid, bytes_text(figures->footprint_bytes));
 		grid_take(grid, count_text(figures->blocks));
@@ -185,7 +185,7 @@ void text_print_classes(FILE *out, const struct table *table, size_t count, bool
 		grid_take(grid, bytes_text(figures->slack16_bytes));
 		grid_take(grid, each_text(figures_object_header_bytes(figures), figures->blocks));
 		grid_take(grid, each_text(figures->usable_bytes, figures->blocks));
-		grid_take(grid, numbered ? change_text(table, row) : NULL);
+		grid_take(grid, numbered ? text_change(table, row) : NULL);
 	}
 	grid_print(grid, out);
 	if (numbered)

@@ -1,0 +1,194 @@
+#include "analysis/diff.h"
+
+#include "analysis/row_match.h"
+#include "model/order.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static struct row change_of(const struct row *before, const struct row *after)
+{
+	struct row change = after ? *after : *before;
+	change.figures = after ? after->figures : (struct figures){0};
+	change.advice = (struct advice){
+	        .saving_bytes = after ? after->advice.saving_bytes : 0,
+	        .untouched_bytes = after ? after->advice.untouched_bytes : 0,
+	};
+	if (before) {
+		figures_add(&change.figures, &before->figures, -1);
+		change.advice.saving_bytes -= before->advice.saving_bytes;
+		change.advice.untouched_bytes -= before->advice.untouched_bytes;
+		change.advice.kind = before->advice.kind;
+		change.advice.text = before->advice.text;
+		change.advice.upper_bound = before->advice.upper_bound;
+	}
+	if (before && after)
+		change.sampling_variance += before->sampling_variance;
+	change.shares = NULL;
+	change.share_count = 0;
+	change.before = before;
+	change.after = after;
+	return change;
+}
+
+bool diff_row_changed(const struct row *row)
+{
+	return memcmp(&row->figures, &(struct figures){0}, sizeof(row->figures)) != 0;
+}
+
+static int compare_changes(const void *left, const void *right)
+{
+	const struct row *a = left;
+	const struct row *b = right;
+	return ORDER(llabs(b->figures.footprint_bytes), llabs(a->figures.footprint_bytes))
+	       ?: ORDER(llabs(b->figures.requested_bytes), llabs(a->figures.requested_bytes))
+	       ?: diff_row_changed(b) - diff_row_changed(a);
+}
+
+static GArray *change_rows(const struct table *before, const struct table *after)
+{
+	const struct row *olds = (const struct row *)before->rows->data;
+	g_autofree const struct row **matches = row_match(before, after);
+	g_autofree bool *matched = g_new0(bool, before->rows->len);
+	GArray *rows = g_array_sized_new(false, false, sizeof(struct row), after->rows->len);
+	for (uint32_t i = 0; i < after->rows->len; i++) {
+		struct row change =
+		        change_of(matches[i], &g_array_index(after->rows, struct row, i));
+		g_array_append_val(rows, change);
+		if (matches[i])
+			matched[matches[i] - olds] = true;
+	}
+	for (uint32_t i = 0; i < before->rows->len; i++) {
+		struct row change = change_of(&olds[i], NULL);
+		if (!matched[i])
+			g_array_append_val(rows, change);
+	}
+	g_array_sort(rows, compare_changes);
+	return rows;
+}
+
+static void warn(struct table *changes, char *text)
+{
+	g_ptr_array_add(changes->warnings, text);
+}
+
+static void gather_warnings(struct diff *diff)
+{
+	struct table *changes = &diff->changes;
+	const struct table *sides[] = {diff->before, diff->after};
+	changes->warnings = g_ptr_array_new_with_free_func(g_free);
+	for (size_t side = 0; side < G_N_ELEMENTS(sides); side++) {
+		for (uint32_t i = 0; i < sides[side]->warnings->len; i++) {
+			const char *text = sides[side]->warnings->pdata[i];
+			if (!g_ptr_array_find_with_equal_func(sides[!side]->warnings, text,
+			                                      g_str_equal, NULL))
+				warn(changes,
+				     g_strconcat(side ? "after: " : "before: ", text, NULL));
+			else if (side)
+				warn(changes, g_strdup(text));
+		}
+	}
+	if (!g_str_equal(diff->before->allocator, diff->after->allocator))
+		warn(changes,
+		     g_strdup_printf("the allocator changed from %s to %s; --allocator compares "
+		                     "both under one model",
+		                     diff->before->allocator, diff->after->allocator));
+}
+
+static bool has_wrapper(const struct table *table, const char *name)
+{
+	return g_ptr_array_find_with_equal_func(table->wrappers, name, g_str_equal, NULL);
+}
+
+// The table's own --fold names, and its sites that are wrappers in the other; NULL if there are
+// none.
+static char **missing_folds(const struct table *table, const struct table *other)
+{
+	g_autoptr(GHashTable) functions = g_hash_table_new(g_str_hash, g_str_equal);
+	for (uint32_t i = 0; i < table->rows->len; i++) {
+		const char *function = g_array_index(table->rows, struct row, i).function;
+		if (function)
+			g_hash_table_add(functions, (char *)function);
+	}
+	g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+	bool any = false;
+	for (uint32_t i = 0; i < other->wrappers->len; i++) {
+		const char *name = other->wrappers->pdata[i];
+		if (g_hash_table_contains(functions, name) && !has_wrapper(table, name)) {
+			g_strv_builder_add(names, name);
+			any = true;
+		}
+	}
+	if (table->query.fold)
+		g_strv_builder_addv(names, (const char **)table->query.fold);
+	return any ? g_strv_builder_end(names) : NULL;
+}
+
+// Wrappers are told from the call tree, so two runs may disagree on one, and then none of its
+// callers would match. A function that is a wrapper on either side is folded on both.
+static bool fold_alike(struct diff *diff, table_builder *build, GError **error)
+{
+	struct table **sides[] = {&diff->before, &diff->after};
+	for (size_t side = 0; side < G_N_ELEMENTS(sides); side++) {
+		struct query query = (*sides[side])->query;
+		query.fold = diff->folds[side] = missing_folds(*sides[side], *sides[!side]);
+		if (!query.fold)
+			continue;
+		struct table *refolded = build((*sides[side])->profile, &query, error);
+		if (!refolded)
+			return false;
+		table_free(*sides[side]);
+		*sides[side] = refolded;
+	}
+	return true;
+}
+
+struct diff *diff_build(const struct profile *before, const struct profile *after,
+                        const struct query *query, table_builder *build, GError **error)
+{
+	g_autoptr(Diff) diff = g_new0(struct diff, 1);
+	if (!(diff->before = build(before, query, error))) {
+		g_prefix_error(error, "the earlier capture: ");
+		return NULL;
+	}
+	if (!(diff->after = build(after, query, error)) || !fold_alike(diff, build, error)) {
+		g_prefix_error(error, "the later capture: ");
+		return NULL;
+	}
+	diff->changes = *diff->after;
+	diff->changes.measured &= diff->before->measured;
+	diff->changes.complete &= diff->before->complete;
+	figures_add(&diff->changes.totals, &diff->before->totals, -1);
+	diff->changes.sampling_variance += diff->before->sampling_variance;
+	diff->changes.shares = NULL;
+	diff->changes.rows = change_rows(diff->before, diff->after);
+	gather_warnings(diff);
+	return g_steal_pointer(&diff);
+}
+
+void diff_free(struct diff *diff)
+{
+	g_clear_pointer(&diff->changes.rows, g_array_unref);
+	g_clear_pointer(&diff->changes.warnings, g_ptr_array_unref);
+	g_clear_pointer(&diff->before, table_free);
+	g_clear_pointer(&diff->after, table_free);
+	g_strfreev(diff->folds[0]);
+	g_strfreev(diff->folds[1]);
+	g_free(diff);
+}
+
+struct savings diff_savings(const struct table *changes)
+{
+	struct savings savings = {0};
+	for (uint32_t i = 0; i < changes->rows->len; i++) {
+		const struct row *row = &g_array_index(changes->rows, struct row, i);
+		if (!row->before || !row->before->advice.saving_bytes ||
+		    row->figures.footprint_bytes >= 0)
+			continue;
+		savings.rows++;
+		savings.predicted_bytes += row->before->advice.saving_bytes;
+		savings.obtained_bytes -= row->figures.footprint_bytes;
+		savings.upper_bound |= row->before->advice.upper_bound;
+	}
+	return savings;
+}

@@ -1,0 +1,44 @@
+// A table's stacks as one tree of function names, from the outermost caller to each site.
+#pragma once
+
+#include "analysis/table.h"
+
+enum weight {
+	WEIGHT_FOOTPRINT,
+	WEIGHT_WASTE,
+	WEIGHT_SLACK,
+	WEIGHT_SLACK16,
+	WEIGHT_BLOCKS,
+	WEIGHT_COUNT
+};
+
+// As on the command line; ends with NULL.
+extern const char *const weight_names[];
+
+int64_t weight_of(const struct figures *figures, enum weight weight);
+
+struct flame_node {
+	uint32_t caller; // a smaller index; the root, node 0, is its own
+	uint32_t name;   // an index of flame.names
+	int64_t weights[WEIGHT_COUNT];
+};
+
+struct flame {
+	GArray *nodes;    // struct flame_node
+	GPtrArray *names; // char, not yet safe to print
+	GHashTable *name_numbers;
+	GHashTable *edges;
+};
+
+struct flame *flame_new(void);
+void flame_free(struct flame *flame);
+typedef struct flame Flame;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Flame, flame_free)
+
+// Adds the blocks of some of the table's rows to the weights of the nodes that allocate them.
+void flame_add(struct flame *flame, const struct table *table, const GPtrArray *rows);
+
+// A copy of at most about that many nodes, whose weights include their callees'. The lightest
+// callees of a node become one, whose name is FLAME_FOLDED plus the number of nodes inside it.
+#define FLAME_FOLDED (UINT32_C(1) << 31)
+GArray *flame_prune(const struct flame *flame, uint32_t node_limit);

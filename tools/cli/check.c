@@ -1,0 +1,134 @@
+#include "analysis/diff.h"
+#include "cli/command.h"
+#include "cli/load.h"
+#include "model/failure.h"
+#include "report/terminal.h"
+#include "report/verdict_text.h"
+
+#define DEFAULT_CULPRITS 5
+
+static char *limit_texts[BUDGET_KINDS];
+static char *baseline_path;
+
+// The budgets come first, in their order.
+static const GOptionEntry entries[] = {
+        {"max-footprint", 0, 0, G_OPTION_ARG_FILENAME, &limit_texts[BUDGET_FOOTPRINT],
+         "The most that the blocks may cost", "SIZE"},
+        {"max-slack", 0, 0, G_OPTION_ARG_FILENAME, &limit_texts[BUDGET_SLACK],
+         "The most slack, in bytes or of the footprint", "SIZE|PERCENT"},
+        {"max-growth", 0, 0, G_OPTION_ARG_FILENAME, &limit_texts[BUDGET_GROWTH],
+         "The most that the footprint may exceed the baseline's", "SIZE|PERCENT"},
+        {"baseline", 0, 0, G_OPTION_ARG_FILENAME, &baseline_path,
+         "The capture that --max-growth compares with", "FILE"},
+        {0},
+};
+
+static bool read_limits(struct limit limits[BUDGET_KINDS], GError **error)
+{
+	bool any = false;
+	for (enum budget_kind kind = 0; kind < BUDGET_KINDS; kind++) {
+		any |= limit_texts[kind] != NULL;
+		if (limit_texts[kind] && !limit_parse(limit_texts[kind], &limits[kind], error)) {
+			g_prefix_error(error, "--%s: ", entries[kind].long_name);
+			return false;
+		}
+	}
+	if (limits[BUDGET_FOOTPRINT].relative)
+		return fail(error, "--max-footprint takes a size, such as 20MB; for a percentage, "
+		                   "use --baseline FILE --max-growth");
+	if (!baseline_path != !limit_texts[BUDGET_GROWTH])
+		return fail(error, "--baseline and --max-growth go together; give both");
+	return any || fail(error, "check needs a budget: --max-footprint, --max-slack, or "
+	                          "--baseline with --max-growth");
+}
+
+static bool require_complete(const struct table *table, const char *path, GError **error)
+{
+	return table->complete ||
+	       fail(error, "%s is incomplete, so no budget can pass: %s", path,
+	            table->warnings->len ? (char *)table->warnings->pdata[0] : "profile it again");
+}
+
+// An empty view is a result if the run made such blocks at all: they were freed.
+static bool require_blocks(const struct table *table, const char *path, GError **error)
+{
+	if (table->totals.blocks)
+		return true;
+	struct query query = table->query;
+	query.view = VIEW_TOTAL;
+	g_autoptr(Table) whole_run = table_build(table->profile, &query, error);
+	if (!whole_run || whole_run->totals.blocks)
+		return whole_run != NULL;
+	if (query.filter)
+		return fail(error,
+		            "--filter '%s' matches nothing in %s, so no budget can pass; "
+		            "heapslack report shows its names",
+		            query.filter, path);
+	return fail(error, "%s has no blocks to check; heapslack report shows what it holds", path);
+}
+
+static int judge(const struct options *options, const struct limit limits[BUDGET_KINDS],
+                 const struct table *table, const struct diff *diff)
+{
+	struct report alone = {.table = table, .top = options->top ?: DEFAULT_CULPRITS};
+	struct report compared = alone;
+	if (diff) {
+		compared.table = &diff->changes;
+		compared.before = diff->before;
+		compared.after = diff->after;
+	}
+	terminal_clear_progress();
+	verdict_print_basis(stdout, &compared);
+	int status = 0;
+	for (enum budget_kind kind = 0; kind < BUDGET_KINDS; kind++) {
+		if (!limit_texts[kind])
+			continue;
+		const struct report *report = kind == BUDGET_GROWTH ? &compared : &alone;
+		int64_t base_bytes = (report->before ?: table)->totals.footprint_bytes;
+		struct verdict verdict =
+		        budget_judge(kind, limits[kind], report->table, base_bytes);
+		verdict_print(stdout, &verdict, report);
+		if (verdict.culprits) {
+			status = EXIT_OVER_BUDGET;
+			g_ptr_array_unref(verdict.culprits);
+		}
+	}
+	return status;
+}
+
+static int check_budgets(const struct options *options, GError **error)
+{
+	const char *path = options->arguments[0];
+	struct limit limits[BUDGET_KINDS] = {0};
+	if (!read_limits(limits, error))
+		return EXIT_ERROR;
+	g_autoptr(Profile) profile = load_profile(options, path, error);
+	g_autoptr(Profile) baseline =
+	        profile && baseline_path ? load_profile(options, baseline_path, error) : NULL;
+	if (!profile || (baseline_path && !baseline))
+		return EXIT_ERROR;
+	g_autoptr(Diff) diff =
+	        baseline ? diff_build(baseline, profile, &options->query, table_build, error)
+	                 : NULL;
+	g_autoptr(Table) alone = baseline ? NULL : table_build(profile, &options->query, error);
+	const struct table *table = diff ? diff->after : alone;
+	if (!table || !require_complete(table, path, error) ||
+	    (diff && !require_complete(diff->before, baseline_path, error)) ||
+	    !require_blocks(table, path, error))
+		return EXIT_ERROR;
+	return judge(options, limits, table, diff);
+}
+
+const struct command check_command = {
+        .name = "check",
+        .arguments = "FILE",
+        .summary = "Hold a capture to budgets; exit with 1 if one is exceeded",
+        .examples = "  heapslack check shop.slack --max-footprint 20MB --max-slack 5%\n"
+                    "  heapslack check shop.slack --baseline main.slack --max-growth 2%\n"
+                    "  heapslack check shop.slack --view exit --filter parser --max-footprint 0\n",
+        .min_arguments = 1,
+        .max_arguments = 1,
+        .shared_options = OPTION_QUERY | OPTION_BY | OPTION_TOP | OPTION_SYMBOLS,
+        .entries = entries,
+        .run = check_budgets,
+};

@@ -1,0 +1,80 @@
+#include "capture/capture.h"
+#include "cli/command.h"
+#include "cli/formats.h"
+#include "cli/load.h"
+#include "model/failure.h"
+#include "tui/browser.h"
+
+#include <unistd.h>
+
+struct watch {
+	const struct options *options;
+	uint32_t pid;
+	char *path;
+	bool follows_exec; // a pid stands for whichever image it runs; a file, for one
+};
+
+static bool is_running(struct watch *watch)
+{
+	g_autofree char *path = capture_of_process(watch->pid, NULL);
+	if (!path || !watch->follows_exec)
+		return path && is_same_file(path, watch->path);
+	g_free(watch->path);
+	watch->path = g_steal_pointer(&path);
+	return true;
+}
+
+static struct profile *read_snapshot(void *data, bool *ended, GError **error)
+{
+	struct watch *watch = data;
+	*ended = !is_running(watch);
+	// heapslack run removes the raw capture when the process ends, which is no fault.
+	return load_profile(watch->options, watch->path, *ended ? NULL : error);
+}
+
+static bool browse(struct watch *watch, const char *argument, GError **error)
+{
+	struct profile *profile = load_profile(watch->options, watch->path, error);
+	if (!profile)
+		return false;
+	if (!watch->follows_exec && profile->processes->len == 1)
+		watch->pid = ((struct process *)profile->processes->pdata[0])->pid;
+	bool live = watch->pid && is_running(watch);
+	struct query query = watch->options->query;
+	if (live && !watch->options->view_given)
+		query.view = VIEW_EXIT;
+	struct feed feed = {read_snapshot, watch, .due = g_get_monotonic_time() + G_USEC_PER_SEC};
+	bool shown = browser_run(profile, argument, query, live ? &feed : NULL, error);
+	feed_stop(&feed);
+	return shown;
+}
+
+static int top(const struct options *options, GError **error)
+{
+	const char *argument = options->arguments[0];
+	g_autofree char *word = g_strstrip(g_strdup(argument));
+	guint64 pid = 0;
+	bool is_pid = !g_file_test(argument, G_FILE_TEST_IS_REGULAR) &&
+	              g_ascii_string_to_unsigned(word, 10, 1, G_MAXINT32, &pid, NULL);
+	struct watch watch = {options, (uint32_t)pid, NULL, is_pid};
+	watch.path = is_pid ? capture_of_process(watch.pid, error) : g_strdup(argument);
+	bool shown = watch.path &&
+	             ((isatty(STDIN_FILENO) && isatty(STDOUT_FILENO)) ||
+	              fail(error, "top needs a terminal; for a snapshot, use heapslack report %s",
+	                   watch.path)) &&
+	             browse(&watch, argument, error);
+	g_free(watch.path);
+	return shown ? 0 : EXIT_ERROR;
+}
+
+const struct command top_command = {
+        .name = "top",
+        .arguments = "PID|FILE",
+        .summary = "Browse a capture, or watch a running process, in the terminal",
+        .examples = "  heapslack top shop.slack\n"
+                    "  LD_PRELOAD=$(heapslack agent-path) ./server & heapslack top $!\n",
+        .min_arguments = 1,
+        .max_arguments = 1,
+        .shared_options = OPTION_QUERY | OPTION_BY | OPTION_SYMBOLS,
+        .run = top,
+};

@@ -1,0 +1,125 @@
+#include "report/diff_text.h"
+
+#include "analysis/diff.h"
+#include "report/diff_columns.h"
+#include "report/grid.h"
+#include "report/row_grid.h"
+#include "report/row_label.h"
+#include "report/safe_text.h"
+
+#define SCREEN_ROWS 12
+
+const char *const view_titles[VIEW_COUNT] = {"peak heap", "live at exit", "allocated over the run"};
+
+char *signed_bytes_text(int64_t bytes)
+{
+	g_autofree char *text = bytes_text(bytes);
+	return g_strconcat(bytes > 0 ? "+" : "", text, NULL);
+}
+
+char *diff_headline(const struct report *report)
+{
+	const struct table *changes = report->table;
+	int64_t base = report->before->totals.footprint_bytes;
+	g_autofree char *before = bytes_text(base);
+	g_autofree char *after = bytes_text(report->after->totals.footprint_bytes);
+	g_autofree char *change = signed_bytes_text(changes->totals.footprint_bytes);
+	GString *line = g_string_new(NULL);
+	g_string_printf(line, "%s %s -> %s (%s", view_titles[changes->query.view], before, after,
+	                changes->totals.footprint_bytes ? change : "no change");
+	if (base && changes->totals.footprint_bytes)
+		g_string_append_printf(line, ", %+.1f%%",
+		                       100.0 * (double)changes->totals.footprint_bytes /
+		                               (double)base);
+	g_string_append_printf(line, "), %s%s", changes->query.model ? "modelled on " : "",
+	                       changes->allocator);
+	if (changes->query.filter)
+		g_string_append_printf(line, ", only '%s'", changes->query.filter);
+	return g_string_free(line, false);
+}
+
+void diff_print_warnings(FILE *out, const struct table *table)
+{
+	if (!table->complete)
+		paragraph_print(out, 0, 2, "INCOMPLETE: a capture lacks some of its blocks.");
+	for (uint32_t i = 0; i < table->warnings->len; i++)
+		paragraph_print(out, 0, 2, "Note: %s.", (char *)table->warnings->pdata[i]);
+}
+
+static void print_totals(FILE *out, const struct table *changes)
+{
+	static const char *const keys[] = {"blocks",      "requested_bytes", "padding_bytes",
+	                                   "slack_bytes", "overhead_bytes",  "slack16_bytes"};
+	struct row totals = {.figures = changes->totals, .after = &totals};
+	g_autoptr(GString) line = g_string_new(NULL);
+	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+		const struct column *column = column_named(keys[i]);
+		g_autofree char *title = g_ascii_strdown(column->title, -1);
+		g_autofree char *change = row_label(changes, column, &totals);
+		if (*change)
+			g_string_append_printf(line, "%s%s %s", i ? " | " : "", title, change);
+	}
+	paragraph_print(out, 2, 4, "%s", line->str);
+
+	struct savings savings = diff_savings(changes);
+	g_autofree char *predicted = bytes_text(savings.predicted_bytes);
+	g_autofree char *obtained = bytes_text(savings.obtained_bytes);
+	if (savings.rows)
+		paragraph_print(out, 2, 4,
+		                "rows that had advice and shrank: predicted %s%s, obtained %s",
+		                savings.upper_bound ? "at most " : "", predicted, obtained);
+}
+
+static void print_rows(FILE *out, const struct report *report)
+{
+	const struct table *changes = report->table;
+	const struct row_grid_column chosen[] = {
+	        {column_named("footprint_bytes"), 0, "change"},
+	        {&diff_columns[DIFF_BEFORE], 1, NULL},
+	        {column_named("blocks"), 2, NULL},
+	        {&diff_columns[DIFF_PREDICTED], 0, NULL},
+	        {&diff_columns[DIFF_OBTAINED], 0, NULL},
+	        {row_subject_column(changes), 0, changes->query.by == BY_SIZE ? "size" : NULL},
+	        {column_named("type"), 3, NULL},
+	        {column_named("advice"), 4, "advice was"},
+	};
+	size_t limit = report->top ?: SCREEN_ROWS;
+	g_autoptr(GPtrArray) rows = g_ptr_array_new();
+	int64_t more_rows = 0;
+	int64_t more_bytes = 0;
+	for (uint32_t i = 0; i < changes->rows->len; i++) {
+		struct row *row = &g_array_index(changes->rows, struct row, i);
+		if (!diff_row_changed(row))
+			break;
+		if (rows->len < limit) {
+			g_ptr_array_add(rows, row);
+			continue;
+		}
+		more_rows++;
+		more_bytes += row->figures.footprint_bytes;
+	}
+	if (!rows->len) {
+		paragraph_print(out, 0, 0,
+		                changes->rows->len ? "No row changed."
+		                                   : "Neither capture has such blocks.");
+		return;
+	}
+	row_grid_print(out, report, (const struct row **)rows->pdata, rows->len, chosen,
+	               G_N_ELEMENTS(chosen));
+	g_autofree char *count = count_text(more_rows);
+	g_autofree char *bytes = signed_bytes_text(more_bytes);
+	if (more_rows)
+		paragraph_print(out, 0, 2, "and %s more changed, by %s in all; --top N shows them",
+		                count, bytes);
+}
+
+bool report_write_diff_text(FILE *out, const struct report *report, G_GNUC_UNUSED GError **error)
+{
+	g_autofree char *headline = diff_headline(report);
+	paragraph_print(out, 0, 4, "%s: %s", report->capture, headline);
+	print_totals(out, report->table);
+	diff_print_warnings(out, report->table);
+	fputc('\n', out);
+	print_rows(out, report);
+	return true;
+}

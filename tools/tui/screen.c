@@ -1,0 +1,271 @@
+#include "tui/screen.h"
+
+#include "report/row_label.h"
+#include "report/safe_text.h"
+
+#include <curses.h>
+
+enum {
+	LINE_TITLE,
+	LINE_SPLIT,
+	LINE_NOTICE,
+	LINE_HEADINGS,
+	LINE_BODY
+};
+
+enum {
+	PAIR_SAVING = 1,
+	PAIR_NOTICE
+};
+
+#define RANK_CELLS 5
+#define NUMBER_CELLS 9
+#define LEAST_TEXT_CELLS 14
+#define MOST_FIELDS 12
+
+#define IN(grouping) (1U << (grouping))
+#define IN_CODE (IN(BY_SITE) | IN(BY_STACK))
+#define IN_TYPES (IN(BY_TYPE) | IN(BY_CLASS))
+
+// A narrow terminal drops the columns of least need first. Text shares what is left, by stretch.
+static const struct choice {
+	const char *key;
+	unsigned groupings;
+	int need;
+	int stretch;
+} choices[] = {
+        {"saving_bytes", ~0U, 7, 0},
+        {"footprint_bytes", ~0U, 9, 0},
+        {"blocks", ~0U, 8, 0},
+        {"slack_bytes", ~0U, 6, 0},
+        {"slack16_bytes", ~0U, 5, 0},
+        {"padding_bytes", ~0U, 2, 0},
+        {"short_lived_blocks", ~0U, 4, 0},
+        {"instance_size", IN_TYPES, 4, 0},
+        {"min_requested", IN(BY_SIZE), 10, 0},
+        {"type", IN_CODE, 5, 2},
+        {"type", IN_TYPES, 10, 3},
+        {"function", IN_CODE, 10, 4},
+        {"module", IN(BY_MODULE), 10, 1},
+        {"advice", ~0U, 1, 3},
+};
+
+struct field {
+	const struct column *column;
+	int cells;
+	int stretch;
+};
+
+// Returns the cells that are left.
+static int fields_needing(const struct query *query, int need, struct field *fields)
+{
+	int spare = COLS - RANK_CELLS;
+	for (const struct choice *choice = choices; choice < choices + G_N_ELEMENTS(choices);
+	     choice++) {
+		if (choice->need < need || !(choice->groupings & IN(query->by)) ||
+		    (g_str_equal(choice->key, "short_lived_blocks") && query->view != VIEW_TOTAL))
+			continue;
+		const struct column *column = column_named(choice->key);
+		int cells = choice->stretch ? choice->stretch * LEAST_TEXT_CELLS / 3
+		                            : NUMBER_CELLS + 2 * (column->kind == COLUMN_COUNT);
+		*fields++ = (struct field){column, cells, choice->stretch};
+		spare -= cells + 1 + (choice->stretch > 0);
+	}
+	*fields = (struct field){0};
+	return spare;
+}
+
+// The list ends with a field that has no column.
+static void choose_fields(const struct query *query, struct field fields[MOST_FIELDS])
+{
+	int spare = -1;
+	for (int need = 1; spare < 0 && need <= 9; need++)
+		spare = fields_needing(query, need, fields);
+	int stretch = 0;
+	for (struct field *field = fields; field->column; field++)
+		stretch += field->stretch;
+	for (struct field *field = fields; field->column && stretch; field++)
+		field->cells = MAX(field->cells + spare * field->stretch / stretch, 1);
+}
+
+const struct column *screen_next_column(const struct listing *listing, int direction)
+{
+	struct field fields[MOST_FIELDS];
+	choose_fields(&listing->table->query, fields);
+	int count = 0;
+	while (fields[count].column)
+		count++;
+	int current = 0;
+	while (current < count && fields[current].column != listing->sort)
+		current++;
+	return fields[(current + direction + count + 1) % (count + 1)].column;
+}
+
+int screen_body_height(void)
+{
+	return MAX(LINES - LINE_BODY - 1, 1);
+}
+
+void screen_start(bool color)
+{
+	cbreak();
+	noecho();
+	curs_set(0);
+	keypad(stdscr, true);
+	set_escdelay(50);
+	if (color && start_color() == OK && use_default_colors() == OK) {
+		init_pair(PAIR_SAVING, COLOR_GREEN, -1);
+		init_pair(PAIR_NOTICE, COLOR_YELLOW, -1);
+	}
+}
+
+// Safe text, cut at the right edge.
+static void put(int line, int column, attr_t style, const char *text)
+{
+	glong characters = g_utf8_strlen(text, -1);
+	g_autofree char *visible =
+	        g_utf8_substring(text, 0, MIN(characters, MAX(COLS - column, 0)));
+	while (*visible && safe_text_width(visible) > COLS - column)
+		*g_utf8_prev_char(visible + strlen(visible)) = '\0';
+	attrset(style);
+	mvaddstr(line, column, visible);
+}
+
+static void put_bar(int line, attr_t style, const char *text)
+{
+	mvhline(line, 0, ' ' | style, COLS);
+	put(line, 0, style, text);
+}
+
+// Returns the column after it.
+static int put_field(int line, int column, attr_t style, const struct field *field,
+                     const char *text)
+{
+	g_autofree char *fitted = safe_text_fit(text, field->cells);
+	int indent = field->stretch ? 1 : field->cells - safe_text_width(fitted);
+	put(line, column + 1 + indent, style, fitted);
+	return column + 1 + field->cells + (field->stretch > 0);
+}
+
+static void draw_headings(const struct listing *listing, const struct field *fields)
+{
+	put_bar(LINE_HEADINGS, A_UNDERLINE,
+	        listing->sort       ? "    #"
+	        : listing->reversed ? "   ^#"
+	                            : "   v#");
+	int column = RANK_CELLS;
+	for (const struct field *field = fields; field->column; field++) {
+		bool sorted = field->column == listing->sort;
+		g_autofree char *title = g_ascii_strup(field->column->title, -1);
+		int next = put_field(LINE_HEADINGS, column, A_UNDERLINE | (sorted ? A_BOLD : 0),
+		                     field, title);
+		bool rising = listing->reversed != (field->column->kind == COLUMN_TEXT);
+		if (sorted)
+			put(LINE_HEADINGS,
+			    field->stretch ? column + 1 : next - (int)strlen(title) - 1,
+			    A_UNDERLINE | A_BOLD, rising ? "^" : "v");
+		column = next;
+	}
+}
+
+static void draw_row(int line, const struct listing *listing, const struct row *row,
+                     const struct field *fields)
+{
+	attr_t style = row == listing_selection(listing) ? A_REVERSE : A_NORMAL;
+	g_autofree char *rank = g_strdup_printf("%*td", RANK_CELLS,
+	                                        row - (struct row *)listing->table->rows->data + 1);
+	put_bar(line, style, rank);
+	int column = RANK_CELLS;
+	for (const struct field *field = fields; field->column; field++) {
+		g_autofree char *text = row_label(listing->table, field->column, row);
+		bool saves = !style && row->advice.saving_bytes &&
+		             field->column == column_named("saving_bytes");
+		column = put_field(line, column, saves ? COLOR_PAIR(PAIR_SAVING) : style, field,
+		                   text);
+	}
+}
+
+static void draw_rows(struct screen *screen)
+{
+	const struct listing *listing = screen->listing;
+	struct field fields[MOST_FIELDS];
+	choose_fields(&listing->table->query, fields);
+	draw_headings(listing, fields);
+	int height = screen_body_height();
+	screen->top = MIN(screen->top, MAX((int)listing->rows->len - height, 0));
+	screen->top = CLAMP(screen->top, listing->selected - height + 1, listing->selected);
+	for (int i = 0; i < height && screen->top + i < (int)listing->rows->len; i++)
+		draw_row(LINE_BODY + i, listing, listing->rows->pdata[screen->top + i], fields);
+	if (!listing->rows->len)
+		put(LINE_BODY, 2, A_NORMAL,
+		    listing->search->len ? "No row matches." : "No blocks.");
+}
+
+static void draw_pager(struct pager *pager)
+{
+	int height = screen_body_height() + 1;
+	int count = (int)g_strv_length(pager->lines);
+	pager->top = CLAMP(pager->top, 0, MAX(count - height, 0));
+	pager->left = MAX(pager->left, 0);
+	for (int i = 0; i < height && pager->top + i < count; i++) {
+		const char *line = pager->lines[pager->top + i];
+		if (g_utf8_strlen(line, -1) > pager->left)
+			put(LINE_HEADINGS + i, 0, A_NORMAL,
+			    g_utf8_offset_to_pointer(line, pager->left));
+	}
+}
+
+static void draw_header(const struct screen *screen)
+{
+	const struct table *table = screen->listing->table;
+	char *const *lines = screen->listing->headline;
+	g_autofree char *headline = safe_text(lines[0]);
+	g_autofree char *state = safe_text_fit(screen->state, COLS / 3);
+	g_autoptr(GString) title = g_string_new(NULL);
+	g_string_printf(title, "[%s] %s", state, headline);
+	// Of a running process, the exit view is the present.
+	if (screen->running)
+		g_string_replace(title, "still live at exit", "heap now", 1);
+	put_bar(LINE_TITLE, A_REVERSE | A_BOLD, title->str);
+	put(LINE_SPLIT, 0, A_NORMAL, lines[1] ?: "");
+	bool doubtful = !table->complete || !table->measured;
+	const char *notice = screen->notice
+	                             ?: doubtful && table->warnings->len ? table->warnings->pdata[0]
+	                                                                 : NULL;
+	g_autofree char *third = safe_text(notice ?: lines[1] ? lines[2] : NULL);
+	put(LINE_NOTICE, 0, notice ? COLOR_PAIR(PAIR_NOTICE) : A_NORMAL, third);
+}
+
+static void draw_keys(const struct screen *screen)
+{
+	const struct listing *listing = screen->listing;
+	g_autofree char *search = safe_text(listing->search->str);
+	g_autoptr(GString) keys = g_string_new(NULL);
+	if (screen->pager.lines) {
+		g_string_printf(keys, "Esc back  arrows scroll");
+	} else if (screen->searching) {
+		g_string_printf(keys, "/%s_  (%u found)  Enter keep  Esc clear", search,
+		                listing->rows->len);
+	} else {
+		g_string_printf(keys, "%u row%s by %s", listing->rows->len,
+		                listing->rows->len == 1 ? "" : "s",
+		                grouping_names[listing->table->query.by]);
+		if (*search)
+			g_string_append_printf(keys, " with '%s'", search);
+		g_string_append(keys,
+		                " | ? help  q quit  Enter open  / search  < > sort  b by  v view");
+	}
+	put_bar(LINES - 1, A_REVERSE, keys->str);
+}
+
+void screen_draw(struct screen *screen)
+{
+	erase();
+	draw_header(screen);
+	if (screen->pager.lines)
+		draw_pager(&screen->pager);
+	else
+		draw_rows(screen);
+	draw_keys(screen);
+	refresh();
+}

@@ -1,0 +1,106 @@
+// The HTML report: the page as built, followed by its data.
+#include "advice/advice.h"
+#include "analysis/flame.h"
+#include "model/progress.h"
+#include "report/safe_text.h"
+#include "web/page_data.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define DATA_LIMIT_BYTES 4500000
+#define TEXT_LIMIT_CELLS 600
+
+extern const char page_shell[];
+__asm__(".pushsection .rodata\n"
+        "page_shell: .incbin \"tools/web/shell.html\"\n"
+        ".byte 0\n"
+        ".popsection");
+
+json_t *page_text(const char *text)
+{
+	if (!text)
+		return json_null();
+	g_autofree char *safe = safe_text_fit(text, TEXT_LIMIT_CELLS);
+	return json_string(safe);
+}
+
+json_t *page_printf(const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	g_autofree char *text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	return page_text(text);
+}
+
+// No "<" is left, so no name can end the script element or open a comment in it.
+static int append_escaped(const char *json, size_t length, void *data)
+{
+	for (const char *bracket; (bracket = memchr(json, '<', length));) {
+		g_string_append(g_string_append_len(data, json, bracket - json), "\\u003c");
+		length -= bracket + 1 - json;
+		json = bracket + 1;
+	}
+	g_string_append_len(data, json, (gssize)length);
+	return 0;
+}
+
+static void dump_document(GString *data, struct page *page)
+{
+	typedef void page_part(json_t * document, const struct page *page);
+	static page_part *const diff_parts[] = {page_add_diff_overview, page_add_tables, NULL};
+	static page_part *const report_parts[] = {
+	        page_add_overview,   page_add_layouts,  page_add_tables,
+	        page_add_advice,     page_add_flame,    page_add_staircases,
+	        page_add_allocators, page_add_timeline, NULL};
+	g_autoptr(GHashTable) layout_numbers = g_hash_table_new(NULL, NULL);
+	page->layout_numbers = layout_numbers;
+	json_auto_t *document = json_object();
+	for (page_part *const *part = page->report->before ? diff_parts : report_parts; *part;
+	     part++) {
+		progress_step("drawing the page", 0, 0);
+		(*part)(document, page);
+	}
+	json_dump_callback(document, append_escaped, g_string_truncate(data, 0),
+	                   JSON_COMPACT | JSON_REAL_PRECISION(7));
+}
+
+static void add_groupings(struct page *page, GPtrArray *built)
+{
+	static const enum grouping shown[] = {BY_SITE, BY_TYPE, BY_CLASS, BY_MODULE};
+	for (size_t i = 0; i < G_N_ELEMENTS(shown); i++) {
+		if (page->tables[shown[i]] || (shown[i] == BY_CLASS && !page->summary.objects))
+			continue;
+		struct table *table = table_regroup(page->report->table, shown[i]);
+		advice_fill(table);
+		table_sort(table);
+		g_ptr_array_add(built, table);
+		page->tables[shown[i]] = table;
+	}
+}
+
+bool report_write_html(FILE *out, const struct report *report, G_GNUC_UNUSED GError **error)
+{
+	g_autoptr(GPtrArray) built = g_ptr_array_new_with_free_func((GDestroyNotify)table_free);
+	g_autoptr(Flame) flame = flame_new();
+	struct page page = {.report = report, .flame = flame};
+	page.tables[report->table->query.by] = report->table;
+	if (!report->before) {
+		page.summary = summary_of(report->table);
+		add_groupings(&page, built);
+		struct report every_site = {.table = page.tables[BY_SITE]};
+		g_autoptr(GPtrArray) rows = report_side_rows(&every_site, every_site.table);
+		flame_add(flame, every_site.table, rows);
+	}
+	g_autoptr(GString) data = g_string_new(NULL);
+	page.thrift = 1;
+	do {
+		dump_document(data, &page);
+		page.thrift *= 2;
+	} while (data->len > DATA_LIMIT_BYTES && page.thrift);
+	fprintf(out,
+	        "%s<script id=\"report\" type=\"application/json\">%s</script>\n</body>\n</html>\n",
+	        page_shell, data->str);
+	return true;
+}

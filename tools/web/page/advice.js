@@ -1,0 +1,60 @@
+import { report } from "./data.js";
+import { fillInSteps, html, section } from "./dom.js";
+import { formatBytes, plural } from "./format.js";
+import { revealSite } from "./tables.js";
+
+/** @import { Advice } from "./data.js" */
+
+const FIRST_ADVICE = 5;
+
+/**
+ * @param {Advice} advice
+ * @param {number} largestSaving
+ */
+function adviceItem(advice, largestSaving) {
+	const width = (100 * advice.saving) / (largestSaving || 1);
+	const caption = advice.upperBound ? "saves at most" : advice.saving ? "saves" : "saves here";
+	const row = report.tables[0].rows[advice.row];
+	const [site] = row.cells;
+	const reveal = () => revealSite(advice.row);
+	return html(
+		"li",
+		{ class: advice.upperBound ? "bound" : undefined },
+		html(
+			"div",
+			{ class: "saving" },
+			html("small", { class: "muted" }, caption),
+			html("b", { class: advice.saving ? "better" : "muted" }, formatBytes(advice.saving)),
+			html("div", { class: "meter" }, html("span", { style: `width:${width}%` })),
+		),
+		html(
+			"div",
+			{},
+			html("p", {}, row.advice.replaceAll(" -> ", " → ")),
+			html(
+				"p",
+				{ class: "muted subject" },
+				advice.type && html("code", { class: "chip", title: advice.type }, advice.type),
+				html("span", {}, `${plural(advice.blocks, "block")} from`),
+				html("button", { class: "link", title: site, click: reveal }, site),
+			),
+		),
+	);
+}
+
+/** @param {Advice[]} ranked */
+export function adviceSection(ranked) {
+	const list = html("ol", { class: "advice" });
+	const more = fillInSteps(list, ranked, FIRST_ADVICE, (advice) =>
+		adviceItem(advice, ranked[0].saving),
+	);
+	return section(
+		"advice",
+		"What to change",
+		ranked.length
+			? "Ranked by the fall in footprint, after the allocator has rounded again."
+			: "No change of layout or size would make this heap smaller.",
+		list,
+		more,
+	);
+}

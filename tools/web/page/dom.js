@@ -1,0 +1,102 @@
+// Names come from the profiled program, so they enter the page only as text nodes and attributes.
+
+/** @typedef {Record<string, string | number | boolean | undefined | ((event: any) => void)>} Attributes */
+/** @typedef {Node | string | null | false | undefined} Child */
+
+/**
+ * @template {Element} T
+ * @param {T} node
+ * @param {Attributes} attributes a function listens for the event that its key names
+ * @param {Child[]} children
+ */
+function populate(node, attributes, children) {
+	for (const [key, value] of Object.entries(attributes)) {
+		if (typeof value === "function") node.addEventListener(key, value);
+		else if (value !== undefined) node.setAttribute(key, String(value));
+	}
+	for (const child of children) if (child) node.append(child);
+	return node;
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Attributes} attributes
+ * @param {...Child} children
+ */
+export function html(tag, attributes = {}, ...children) {
+	return populate(document.createElement(tag), attributes, children);
+}
+
+/**
+ * @param {keyof SVGElementTagNameMap} tag
+ * @param {Attributes} attributes
+ * @param {...Child} children
+ */
+export function svg(tag, attributes = {}, ...children) {
+	const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
+	return populate(node, attributes, children);
+}
+
+/**
+ * @param {string} id
+ * @param {string} title
+ * @param {string} lead
+ * @param {...Child} children
+ */
+export function section(id, title, lead, ...children) {
+	const heading = html("header", {}, html("h2", {}, title), html("p", { class: "muted" }, lead));
+	return html("section", { id, "aria-label": title }, heading, ...children);
+}
+
+/**
+ * Buttons of which one is pressed.
+ * @param {string} label
+ * @param {string[]} titles
+ * @param {(index: number) => void} choose
+ * @param {number} first
+ */
+export function choices(label, titles, choose, first = 0) {
+	const press = (/** @type {number} */ index) => {
+		buttons.forEach((button, other) => button.setAttribute("aria-pressed", `${other === index}`));
+		choose(index);
+	};
+	const buttons = titles.map((title, index) =>
+		html("button", { "aria-pressed": index === first, click: () => press(index) }, title),
+	);
+	return html("div", { class: "choices", role: "group", "aria-label": label }, ...buttons);
+}
+
+/**
+ * @param {string} label
+ * @param {(text: string) => void} search gets the text trimmed and in lower case
+ */
+export function searchBox(label, search) {
+	const box = html("input", { type: "search", placeholder: label, "aria-label": label });
+	box.addEventListener("input", () => search(box.value.trim().toLowerCase()));
+	return box;
+}
+
+/**
+ * A list that shows its first items, and the rest on request.
+ * @template Item
+ * @param {HTMLElement} list
+ * @param {Item[]} items
+ * @param {number} step
+ * @param {(item: Item, index: number) => Node} render
+ * @returns {HTMLButtonElement} the button that shows more
+ */
+export function fillInSteps(list, items, step, render) {
+	let shown = 0;
+	const extend = () => {
+		list.append(...items.slice(shown, shown + step).map((item, i) => render(item, shown + i)));
+		shown += step;
+		step *= 2;
+		more.hidden = shown >= items.length;
+		more.textContent = `Show more (${(items.length - shown).toLocaleString("en-US")} left)`;
+	};
+	const more = html("button", { class: "more", click: extend });
+	list.replaceChildren();
+	extend();
+	return more;
+}

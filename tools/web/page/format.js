@@ -1,0 +1,30 @@
+const BYTE_UNITS = ["B", "kB", "MB", "GB", "TB", "PB", "EB"];
+
+/** @param {number} count */
+export function formatCount(count) {
+	return Math.round(count).toLocaleString("en-US");
+}
+
+/** @param {number} bytes */
+export function formatBytes(bytes) {
+	let unit = 0;
+	for (; Math.abs(bytes) >= 999.95; unit++) bytes /= 1000;
+	return `${bytes.toFixed(unit ? 1 : 0)} ${BYTE_UNITS[unit]}`;
+}
+
+/**
+ * @param {number} part
+ * @param {number} whole
+ */
+export function formatShare(part, whole) {
+	const percent = whole ? (100 * part) / whole : 0;
+	return `${percent.toFixed(percent && Math.abs(percent) < 9.95 ? 1 : 0)}%`;
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export function plural(count, noun) {
+	return `${formatCount(count)} ${noun}${count === 1 ? "" : noun.endsWith("s") ? "es" : "s"}`;
+}

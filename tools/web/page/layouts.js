@@ -1,0 +1,120 @@
+// Byte maps of types, as declared and in their best order.
+import { fillInSteps, html, section } from "./dom.js";
+import { formatCount, plural } from "./format.js";
+import { legendKey } from "./heap.js";
+
+/** @import { ByteMap, Layout, Span } from "./data.js" */
+
+const LINE_BYTES = 16;
+const LONGEST_SPAN_LINES = 2;
+const MEMBER_HUES = [212, 165, 262, 190, 135, 235];
+const FIRST_LAYOUTS = 3;
+
+/**
+ * One box for each line that a span touches; the whole lines of a long one share a box.
+ * @param {Span} span
+ * @param {number | undefined} hue
+ */
+function spanBoxes(span, hue) {
+	const boxes = [];
+	const title = `${span.label}: ${plural(span.bytes, "byte")} at offset ${span.offset}`;
+	const end = span.offset + span.bytes;
+	for (let offset = span.offset; offset < end;) {
+		const column = offset % LINE_BYTES;
+		const wholeLines = column ? 0 : Math.floor((end - offset) / LINE_BYTES);
+		const width = Math.min(end - offset, LINE_BYTES - column);
+		const elided = wholeLines > LONGEST_SPAN_LINES;
+		const bytes = elided ? wholeLines * LINE_BYTES : width;
+		if (column === 0) boxes.push(html("span", { class: "offset" }, `${offset}`));
+		const style = `grid-column:span ${width};--hue:${hue ?? 0}`;
+		const label = span.kind === "member" ? span.label : `${bytes}`;
+		boxes.push(
+			html(
+				"span",
+				{ class: span.kind, style, title },
+				elided ? `${span.label} … ${plural(bytes, "byte")}` : label,
+			),
+		);
+		offset += bytes;
+	}
+	return boxes;
+}
+
+/**
+ * @param {string} title
+ * @param {ByteMap} map
+ * @param {Map<string, number>} hues by member, so that one keeps its colour when it moves
+ */
+function byteMap(title, map, hues) {
+	const sizes = ` ${plural(map.size, "byte")}, ${formatCount(map.padding)} of padding`;
+	return html(
+		"figure",
+		{},
+		html("figcaption", {}, html("b", {}, title), html("span", { class: "muted" }, sizes)),
+		html(
+			"div",
+			{ class: "bytes-map" },
+			...map.spans.flatMap((span) => spanBoxes(span, hues.get(span.label))),
+		),
+	);
+}
+
+/** @param {Layout} layout */
+export function layoutMaps(layout) {
+	const members = layout.before.spans.filter((span) => span.kind === "member");
+	const hues = new Map(members.map((span, i) => [span.label, MEMBER_HUES[i % MEMBER_HUES.length]]));
+	return html(
+		"div",
+		{ class: "maps" },
+		byteMap("As declared", layout.before, hues),
+		layout.after && byteMap("Reordered", layout.after, hues),
+		layout.declaration.length > 0 &&
+			html(
+				"figure",
+				{},
+				html("figcaption", {}, html("b", {}, "To paste")),
+				html("pre", { tabindex: 0 }, layout.declaration.join("\n")),
+			),
+	);
+}
+
+/** @param {Layout} layout */
+function layoutCard(layout) {
+	return html(
+		"article",
+		{},
+		html(
+			"h3",
+			{},
+			html("code", {}, layout.name),
+			html("span", { class: "muted" }, ` ${plural(layout.blocks, "block")}  ${layout.place}`),
+		),
+		layout.advice && html("p", {}, layout.advice),
+		layoutMaps(layout),
+	);
+}
+
+/**
+ * @param {Layout[]} layouts
+ * @param {number} folded
+ */
+export function layoutSection(layouts, folded = 0) {
+	if (!layouts.length) {
+		return section(
+			"layouts",
+			"Layouts",
+			"No block has a known struct or class. Build the program with -g to see its padding.",
+		);
+	}
+	const list = html("div", { class: "layouts" });
+	return section(
+		"layouts",
+		"Layouts",
+		"Each line is 16 bytes.",
+		html("p", { class: "legend" }, legendKey("member", "Member"), legendKey("padding", "Padding")),
+		list,
+		fillInSteps(list, layouts, FIRST_LAYOUTS, layoutCard),
+		folded > 0 &&
+			html("p", { class: "muted" }, `${plural(folded, "type")} with less padding are folded.`),
+	);
+}

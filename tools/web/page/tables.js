@@ -1,0 +1,227 @@
+// Sortable, searchable tables whose rows open to show their advice, layout and stacks.
+import { report } from "./data.js";
+import { choices, fillInSteps, html, searchBox, section } from "./dom.js";
+import { formatBytes, formatCount, plural } from "./format.js";
+import { layoutMaps } from "./layouts.js";
+
+/** @import { Row, Stack, Table } from "./data.js" */
+
+const FIRST_ROWS = 15;
+const UNSORTED = -1;
+
+/** @type {Record<string, string | undefined>} */
+const COLUMN_HELP = {
+	saving_bytes: "The fall in footprint if the advice is followed; < marks an upper bound",
+	footprint_bytes: "What the blocks really cost: usable bytes and the allocator's headers",
+	slack_bytes: "Usable bytes that were not requested",
+	slack16_bytes: "What rounding each block up to 16 bytes wastes",
+	padding_bytes: "Holes and tail padding inside the blocks' type",
+	short_lived_blocks: "Blocks freed before their thread allocated again",
+	predicted_saving_bytes: "What the advice of the earlier capture promised",
+	obtained_saving_bytes: "What the footprint fell by",
+};
+
+const tableState = {
+	table: report.tables[report.firstTable],
+	search: "",
+	column: UNSORTED,
+	descending: true,
+};
+const tableHead = html("thead");
+const tableBody = html("tbody");
+const tableFoot = html("div", { class: "foot" });
+const tableSearch = searchBox("Search rows", (text) => {
+	tableState.search = text;
+	drawRows();
+});
+const tableChoices = choices(
+	"Grouping",
+	report.tables.map((table) => table.title),
+	(index) => {
+		Object.assign(tableState, { table: report.tables[index], column: UNSORTED });
+		drawHead();
+		drawRows();
+	},
+	report.firstTable,
+);
+
+/**
+ * Unknown values go last in both directions.
+ * @param {Row} a
+ * @param {Row} b
+ */
+function compareRows(a, b) {
+	const { column } = tableState;
+	const [left, right] = [a.cells[column], b.cells[column]];
+	if (!left || !right) return Number(!left) - Number(!right);
+	const order = Number(a.values[column]) - Number(b.values[column]) || left.localeCompare(right);
+	return tableState.descending ? -order : order;
+}
+
+/** @param {number} column */
+function sortBy(column) {
+	const numeric = tableState.table.columns[column].kind !== "text";
+	tableState.descending = column === tableState.column ? !tableState.descending : numeric;
+	tableState.column = column;
+	const direction = tableState.descending ? "descending" : "ascending";
+	tableHead
+		.querySelectorAll("th")
+		.forEach((heading, index) =>
+			heading.setAttribute("aria-sort", index === column ? direction : "none"),
+		);
+	drawRows();
+}
+
+function drawHead() {
+	tableHead.replaceChildren(
+		html(
+			"tr",
+			{},
+			...tableState.table.columns.map((column, index) =>
+				html(
+					"th",
+					{ scope: "col", class: `${column.kind} ${column.key}` },
+					html(
+						"button",
+						{ title: COLUMN_HELP[column.key], click: () => sortBy(index) },
+						column.title,
+					),
+				),
+			),
+		),
+	);
+}
+
+/**
+ * @param {Stack} stack
+ * @param {number} index
+ */
+function stackDetails(stack, index) {
+	const callers = stack.frames.slice(0, 3).join("  ←  ");
+	return html(
+		"details",
+		{ class: "stack", open: index === 0 || undefined },
+		html("summary", {}, html("b", {}, formatBytes(stack.footprint)), " ", callers),
+		html("ol", {}, ...stack.frames.map((frame) => html("li", {}, frame))),
+	);
+}
+
+/** @param {Row} row */
+function rowDetails(row) {
+	const stacks = row.stacks ?? [];
+	const layout = row.layout === undefined ? undefined : report.layouts?.[row.layout];
+	const stackNote = stacks.length
+		? `The heaviest ${stacks.length} of ${plural(row.stackCount ?? 0, "stack")}`
+		: "This row's stacks were left out to keep the page small.";
+	return html(
+		"tr",
+		{ class: "details" },
+		html(
+			"td",
+			{ colspan: row.cells.length },
+			html(
+				"p",
+				{},
+				html("code", {}, row.cells[0]),
+				" ",
+				html("code", { class: "muted" }, row.place),
+			),
+			row.advice && html("p", {}, row.advice),
+			layout && layoutMaps(layout),
+			html("p", { class: "muted" }, stackNote),
+			...stacks.map(stackDetails),
+		),
+	);
+}
+
+/** @param {Row} row */
+function tableRow(row) {
+	const toggle = () => {
+		const open = line.getAttribute("aria-expanded") === "true";
+		line.setAttribute("aria-expanded", `${!open}`);
+		if (open) line.nextElementSibling?.remove();
+		else line.after(rowDetails(row));
+	};
+	const keydown = (/** @type {KeyboardEvent} */ event) => {
+		const lines = /** @type {HTMLElement[]} */ ([...tableBody.querySelectorAll("[tabindex]")]);
+		if (event.key === "Enter" || event.key === " ") toggle();
+		else if (event.key === "ArrowDown") lines[lines.indexOf(line) + 1]?.focus();
+		else if (event.key === "ArrowUp") lines[lines.indexOf(line) - 1]?.focus();
+		else return;
+		event.preventDefault();
+	};
+	const cells = tableState.table.columns.map((column, index) => {
+		const value = row.values[index];
+		const title =
+			column.kind === "bytes" && value !== null ? plural(Number(value), "byte") : row.cells[index];
+		const classes = `${column.kind} ${column.key}${value === 0 ? " muted" : ""}`;
+		return html("td", { class: classes, title }, row.cells[index]);
+	});
+	/** @type {HTMLElement} */
+	const line = html(
+		"tr",
+		{ tabindex: 0, "aria-expanded": false, click: toggle, keydown },
+		...cells,
+	);
+	return line;
+}
+
+/**
+ * @param {Table} table
+ * @param {number} matches
+ */
+function describeRows(table, matches) {
+	const { rows, footprint } = table.folded;
+	const count = tableState.search
+		? `${formatCount(matches)} of ${plural(table.rows.length, "row")} match.`
+		: `${plural(matches, "row")}.`;
+	const folded =
+		` ${plural(rows, "smaller row")} of ${formatBytes(footprint)} in all ` +
+		"are folded: they count in the totals, and cannot be searched.";
+	return rows ? count + folded : count;
+}
+
+/** @param {Row} [pinned] a row to put first */
+function drawRows(pinned) {
+	const { table, search, column } = tableState;
+	const rows = table.rows.filter(
+		(row) =>
+			row !== pinned &&
+			(!search || [row.place, ...row.cells].some((cell) => cell.toLowerCase().includes(search))),
+	);
+	if (column !== UNSORTED) rows.sort(compareRows);
+	if (pinned) rows.unshift(pinned);
+	const more = fillInSteps(tableBody, rows, FIRST_ROWS, tableRow);
+	tableFoot.replaceChildren(
+		html("p", { class: "muted", role: "status" }, describeRows(table, rows.length)),
+		more,
+	);
+}
+
+/**
+ * Brings a row of the table of sites into view, open.
+ * @param {number} index
+ */
+export function revealSite(index) {
+	tableState.search = tableSearch.value = "";
+	tableChoices.querySelector("button")?.click();
+	const inView = index < FIRST_ROWS;
+	if (!inView) drawRows(tableState.table.rows[index]);
+	const line = tableBody.rows[inView ? index : 0];
+	line.click();
+	line.focus({ preventScroll: true });
+	line.scrollIntoView();
+}
+
+export function tableSection() {
+	drawHead();
+	drawRows();
+	return section(
+		"tables",
+		report.compared ? "Changes" : "Sites and types",
+		"A heading sorts by its column. A row opens to show more.",
+		html("div", { class: "controls" }, tableChoices, tableSearch),
+		html("div", { class: "scroller" }, html("table", {}, tableHead, tableBody)),
+		tableFoot,
+	);
+}
