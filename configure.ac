@@ -21,7 +21,8 @@ AC_DEFUN([HEAPSLACK_MISSING], [AC_MSG_ERROR([$1 is missing; install it (Debian: 
 AC_CHECK_FUNC([_dl_find_object], [],
 	[AC_MSG_ERROR([this C library lacks _dl_find_object: heapslack needs glibc 2.35 or later])])
 AC_CHECK_HEADER([uthash.h], [], [HEAPSLACK_MISSING([uthash], [uthash-dev])])
-AC_CHECK_HEADER([libunwind.h], [], [HEAPSLACK_MISSING([libunwind], [libunwind-dev])])
+AC_CHECK_LIB([unwind-$agent_arch], [_U${agent_arch}_step], [:],
+	[HEAPSLACK_MISSING([libunwind for $agent_arch], [libunwind-dev])])
 
 AC_ARG_ENABLE([tools], [AS_HELP_STRING([--disable-tools], [build the agent alone])])
 AC_ARG_VAR([PROTOC_C], [the protobuf-c compiler])

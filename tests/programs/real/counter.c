@@ -1,6 +1,5 @@
-// An allocator to preload behind the agent. It passes each request to glibc, and keeps the number
-// of blocks and their requested bytes in the file COUNTER_OUTPUT, which it maps so that the last
-// destructor counts too.
+// Preloaded in place of the agent, this passes each request to glibc. It keeps the number of blocks
+// and their requested bytes in the file "counts", which it maps so that the last destructor counts.
 #include <fcntl.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -22,7 +21,7 @@ static struct totals *totals = &early;
 
 static __attribute__((constructor)) void map_totals(void)
 {
-	int file = open(getenv("COUNTER_OUTPUT"), O_RDWR | O_CREAT | O_EXCL, 0600);
+	int file = open("counts", O_RDWR | O_CREAT | O_EXCL, 0600);
 	if (file < 0 || write(file, &early, sizeof early) != sizeof early)
 		abort();
 	totals = mmap(NULL, sizeof early, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);

@@ -1,6 +1,7 @@
 // Preloaded into a GNUstep program, this turns on the library's own allocation statistics. At exit
-// it writes them to STATISTICS_OUTPUT: a class's name, its objects ever made and those still live.
+// it writes them to the file "statistics": a class, its objects ever made and those still live.
 #import <Foundation/Foundation.h>
+#include <unistd.h>
 
 static __attribute__((constructor)) void start(void)
 {
@@ -9,9 +10,11 @@ static __attribute__((constructor)) void start(void)
 
 static __attribute__((destructor)) void finish(void)
 {
-	FILE *out = fopen(getenv("STATISTICS_OUTPUT"), "w");
+	FILE *out = fopen("statistics", "w");
 	for (Class *each = GSDebugAllocationClassList(); *each; each++)
 		fprintf(out, "%s %d %d\n", class_getName(*each), GSDebugAllocationTotal(*each),
 		        GSDebugAllocationCount(*each));
 	fclose(out);
+	// GNUstep's own clean-up would free objects after they were reported live.
+	_exit(0);
 }
