@@ -36,6 +36,6 @@ load ../cli/installed
 
 @test "the package's build dependencies are those of packages.txt" {
 	local implied='autoconf|automake|gcc|libc6-dev|make'
-	same "$(sed -n 's/^  *\([a-z0-9-]*\),\?$/\1/p' "$SOURCE/debian/control")" \
+	same "$(sed -n 's/^  *\([a-z0-9.-]*\),\?$/\1/p' "$SOURCE/debian/control")" \
 		"$(sed -n '/^\[build\]/,/^$/ { /^[a-z]/p }' "$SOURCE/packages.txt" | grep -vxE "$implied")"
 }
