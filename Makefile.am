@@ -5,7 +5,7 @@ ARFLAGS = cr
 
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE packages.txt quickstart debian docs
+EXTRA_DIST = CHANGELOG.md LICENSE packages.txt quickstart debian docs
 check_PROGRAMS =
 .PHONY: bench lint-flags
 
@@ -14,6 +14,7 @@ include agent/build.am
 if BUILD_TOOLS
 include tools/build.am
 include completions/build.am
+dist_man_MANS = docs/heapslack.1
 endif
 
 include examples/build.am
