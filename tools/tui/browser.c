@@ -226,8 +226,8 @@ static bool run_on_terminal(struct browser *browser, GError **error)
 {
 	terminal_clear_progress();
 	// The terminal's own size counts, so that it can be resized whatever COLUMNS says.
-	use_env(false);
-	use_tioctl(true);
+	g_unsetenv("COLUMNS");
+	g_unsetenv("LINES");
 	SCREEN *terminal = newterm(NULL, stdout, stdin);
 	if (!terminal || !tigetstr("cup")) {
 		endwin();

@@ -14,9 +14,9 @@
 static json_t *heap_of(const char *title, const struct figures *figures)
 {
 	int64_t object_headers = figures_object_header_bytes(figures);
-	return json_pack("{so sI s[{ss sI} {ss sI} {ss sI} {ss sI}]}", "title", page_text(title),
-	                 "footprint", (json_int_t)figures->footprint_bytes, "parts", "kind", "data",
-	                 "bytes",
+	return json_pack("{sb so sI s[{ss sI} {ss sI} {ss sI} {ss sI}]}", "typed",
+	                 figures->typed_bytes != 0, "title", page_text(title), "footprint",
+	                 (json_int_t)figures->footprint_bytes, "parts", "kind", "data", "bytes",
 	                 (json_int_t)(figures->footprint_bytes - weight_of(figures, WEIGHT_WASTE)),
 	                 "kind", "padding", "bytes", (json_int_t)figures->padding_bytes, "kind",
 	                 "rounding", "bytes", (json_int_t)figures->slack_bytes, "kind", "headers",
@@ -130,26 +130,29 @@ void page_add_diff_overview(json_t *document, const struct page *page)
 	                              heap_of("After", &report->after->totals)));
 }
 
-static json_t *modelled_heap(const struct table *table, const struct allocator_model *model)
-{
-	struct figures sum = {0};
-	for (uint32_t i = 0; i < table->shares->len; i++) {
-		const struct bucket *bucket = g_array_index(table->shares, struct share, i).bucket;
-		struct figures figures =
-		        pricing_figures(table->layouts, bucket, table->query.view, model);
-		figures_add(&sum, &figures, 1);
-	}
-	json_t *heap = heap_of(model ? model->name : "as recorded", &sum);
-	json_object_set_new(heap, "note", json_string(model ? model->version : "not a model"));
-	json_object_set_new(heap, "current", json_boolean(model == table->query.model));
-	return heap;
-}
-
 void page_add_allocators(json_t *document, const struct page *page)
 {
-	json_t *heaps = json_pack("[o]", modelled_heap(page->report->table, NULL));
+	const struct table *table = page->report->table;
+	const struct allocator_model *models[1 + ALLOCATOR_MODEL_COUNT] = {NULL};
+	struct figures sums[G_N_ELEMENTS(models)] = {0};
 	for (size_t i = 0; i < ALLOCATOR_MODEL_COUNT; i++)
-		json_array_append_new(heaps,
-		                      modelled_heap(page->report->table, &allocator_models[i]));
+		models[i + 1] = &allocator_models[i];
+	for (uint32_t share = 0; share < table->shares->len; share++) {
+		const struct bucket *bucket =
+		        g_array_index(table->shares, struct share, share).bucket;
+		for (size_t i = 0; i < G_N_ELEMENTS(models); i++) {
+			struct figures figures = pricing_figures(table->layouts, bucket,
+			                                         table->query.view, models[i]);
+			figures_add(&sums[i], &figures, 1);
+		}
+	}
+	json_t *heaps = json_array();
+	for (size_t i = 0; i < G_N_ELEMENTS(models); i++) {
+		json_t *heap = heap_of(models[i] ? models[i]->name : "as recorded", &sums[i]);
+		json_object_set_new(heap, "note",
+		                    json_string(models[i] ? models[i]->version : "not a model"));
+		json_object_set_new(heap, "current", json_boolean(models[i] == table->query.model));
+		json_array_append_new(heaps, heap);
+	}
 	json_object_set_new(document, "allocators", heaps);
 }

@@ -41,7 +41,9 @@ static GPtrArray *choose_columns(const struct page *page, const struct table *ta
 {
 	GPtrArray *chosen = g_ptr_array_new();
 	g_ptr_array_add(chosen, (void *)row_subject_column(table));
-	if (table->query.by == BY_SITE || table->query.by == BY_STACK)
+	const struct table *source = page->report->after ?: table;
+	if ((table->query.by == BY_SITE || table->query.by == BY_STACK) &&
+	    source->totals.typed_bytes)
 		choose(chosen, "type");
 	if (table->query.by == BY_TYPE || table->query.by == BY_CLASS)
 		choose(chosen, "instance_size");
@@ -189,6 +191,11 @@ static int compare_savings(const void *left, const void *right)
 
 void page_add_advice(json_t *document, const struct page *page)
 {
+	static const char *const kinds[] = {[ADVICE_NONE] = "",
+	                                    [ADVICE_REORDER] = "reorder",
+	                                    [ADVICE_SHAVE] = "shave",
+	                                    [ADVICE_USE_SLACK] = "slack",
+	                                    [ADVICE_POOL] = "pool"};
 	const struct table *table = page->tables[BY_SITE];
 	struct row *rows = (struct row *)table->rows->data;
 	g_autoptr(GPtrArray) advised = g_ptr_array_new();
@@ -199,12 +206,12 @@ void page_add_advice(json_t *document, const struct page *page)
 	json_t *list = json_array();
 	for (uint32_t i = 0; i < advised->len; i++) {
 		const struct row *row = advised->pdata[i];
-		json_array_append_new(list,
-		                      json_pack("{sI sI sb so sI}", "row", (json_int_t)(row - rows),
-		                                "saving", (json_int_t)row->advice.saving_bytes,
-		                                "upperBound", row->advice.upper_bound, "type",
-		                                page_text(row->type_name), "blocks",
-		                                (json_int_t)row->figures.blocks));
+		json_array_append_new(
+		        list, json_pack("{ss sI sI sb so sI}", "kind", kinds[row->advice.kind],
+		                        "row", (json_int_t)(row - rows), "saving",
+		                        (json_int_t)row->advice.saving_bytes, "upperBound",
+		                        row->advice.upper_bound, "type", page_text(row->type_name),
+		                        "blocks", (json_int_t)row->figures.blocks));
 	}
 	json_object_set_new(document, "advice", list);
 }

@@ -6,6 +6,12 @@ import { revealSite } from "./tables.js";
 /** @import { Advice } from "./data.js" */
 
 const FIRST_ADVICE = 5;
+const ADVICE_HINTS = {
+	reorder: "The same members in another order leave fewer holes.",
+	shave: "The request is just above the limit of a size class.",
+	slack: "The allocator has already given more than was asked for.",
+	pool: "In blocks this small, headers and rounding outweigh much of the data.",
+};
 
 /**
  * @param {Advice} advice
@@ -30,13 +36,18 @@ function adviceItem(advice, largestSaving) {
 		html(
 			"div",
 			{},
-			html("p", {}, row.advice.replaceAll(" -> ", " → ")),
+			html("p", { class: "change" }, row.advice.replaceAll(" -> ", " → ")),
+			html("small", { class: "muted" }, ADVICE_HINTS[advice.kind]),
+		),
+		html(
+			"div",
+			{},
+			html("button", { class: "link", title: site, click: reveal }, site),
 			html(
 				"p",
 				{ class: "muted subject" },
+				html("span", {}, plural(advice.blocks, "block")),
 				advice.type && html("code", { class: "chip", title: advice.type }, advice.type),
-				html("span", {}, `${plural(advice.blocks, "block")} from`),
-				html("button", { class: "link", title: site, click: reveal }, site),
 			),
 		),
 	);

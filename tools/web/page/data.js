@@ -35,6 +35,7 @@
 /**
  * @typedef {object} Advice
  * @property {number} row in the table of sites
+ * @property {"reorder" | "shave" | "slack" | "pool"} kind
  * @property {number} saving
  * @property {boolean} upperBound
  * @property {string | null} type
@@ -107,6 +108,7 @@
  * @property {string} title
  * @property {string} [note]
  * @property {boolean} [current]
+ * @property {boolean} typed whether any block has a known type, and so a known padding
  * @property {number} footprint
  * @property {Part[]} parts
  */

@@ -6,6 +6,8 @@ import { formatBytes, formatCount, formatShare, plural } from "./format.js";
 /** @typedef {import("d3-hierarchy").HierarchyRectangularNode<number>} FlameNode */
 
 const FRAME_PIXELS = 20;
+// The frames that nearly every stack starts with say little, so a long run of them is drawn thin.
+const TRUNK = { share: 0.85, pixels: 4, keptLevels: 4 };
 const NARROWEST_SHARE = 0.002;
 const NARROWEST_LABEL_SHARE = 0.02;
 
@@ -20,6 +22,7 @@ class FlameGraph {
 		this.zoomed = this.cursor = this.root;
 		this.weight = flame.weights[0];
 		this.search = "";
+		this.thinLevels = 0;
 		/** @type {Map<FlameNode, HTMLElement>} */
 		this.boxes = new Map();
 		this.frames = html("div");
@@ -94,6 +97,22 @@ class FlameGraph {
 		);
 	}
 
+	/** How many levels below the root are drawn thin. The zoomed frame is never among them. */
+	countThinLevels() {
+		let node = this.zoomed;
+		const least = this.weightOf(this.root) * TRUNK.share;
+		while (this.zoomed === this.root && node.children && this.weightOf(node.children[0]) > least) {
+			node = node.children[0];
+		}
+		return node.depth > 2 * TRUNK.keptLevels ? node.depth - TRUNK.keptLevels : 0;
+	}
+
+	/** @param {number} depth */
+	topOf(depth) {
+		const thin = Math.min(Math.max(depth - 1, 0), this.thinLevels);
+		return thin * TRUNK.pixels + (depth - thin) * FRAME_PIXELS;
+	}
+
 	/** @param {FlameNode} node */
 	box(node) {
 		const { x0, x1, depth } = this.zoomed;
@@ -101,16 +120,18 @@ class FlameGraph {
 		const left = caller ? 0 : (node.x0 - x0) / (x1 - x0 || 1);
 		const width = node.depth <= depth ? 1 : (node.x1 - node.x0) / (x1 - x0);
 		const name = this.flame.name[node.data];
+		const top = this.topOf(node.depth);
+		const height = this.topOf(node.depth + 1) - top;
 		const box = html(
 			"div",
 			{
 				style:
-					`left:${100 * left}%;width:${100 * width}%;top:${node.depth * FRAME_PIXELS}px;` +
+					`left:${100 * left}%;width:${100 * width}%;top:${top}px;height:${height}px;` +
 					`--hue:${14 + ((name * 13) % 34)}`,
 				click: () => this.zoom(node),
 				mouseenter: () => this.describe(node),
 			},
-			width > NARROWEST_LABEL_SHARE && this.nameOf(node),
+			width > NARROWEST_LABEL_SHARE && height === FRAME_PIXELS && this.nameOf(node),
 		);
 		box.classList.toggle("caller", caller);
 		box.classList.toggle("folded", name < 0);
@@ -135,7 +156,8 @@ class FlameGraph {
 		for (const node of visible) {
 			visible.push(...(node.children ?? []).filter((callee) => this.weightOf(callee) > narrowest));
 		}
-		this.frames.style.height = `${(visible[visible.length - 1].depth + 1) * FRAME_PIXELS}px`;
+		this.thinLevels = this.countThinLevels();
+		this.frames.style.height = `${this.topOf(visible[visible.length - 1].depth + 1)}px`;
 		visible.push(...this.zoomed.ancestors().slice(1));
 		this.boxes = new Map(visible.map((node) => [node, this.box(node)]));
 		this.frames.replaceChildren(...this.boxes.values());
@@ -176,7 +198,7 @@ export function flameSection(flame) {
 	return section(
 		"flame",
 		"Flame graph",
-		"Callers are above their callees. Click to zoom, or use the arrows, Enter and Escape.",
+		"Callers are above their callees; a long common start is drawn thin. Click to zoom, or use the arrows, Enter and Escape.",
 		html(
 			"div",
 			{ class: "controls" },

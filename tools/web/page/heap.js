@@ -7,7 +7,7 @@ import { formatBytes, formatShare } from "./format.js";
 const PARTS = {
 	data: { title: "Data", help: "what the program stores" },
 	padding: { title: "Padding", help: "holes inside known types" },
-	rounding: { title: "Rounding", help: "up to the allocator's size class" },
+	rounding: { title: "Rounding", help: "slack, up to the allocator's size class" },
 	headers: { title: "Headers", help: "of the allocator and runtime" },
 };
 
@@ -47,13 +47,14 @@ export function legendKey(kind, title) {
 
 /** @param {Heap} heap */
 export function heapSplit(heap) {
+	const known = (/** @type {Part} */ part) => heap.typed || part.kind !== "padding";
 	const keys = heap.parts.map((part) =>
 		html(
 			"div",
 			{},
 			legendKey(part.kind, PARTS[part.kind].title),
-			html("b", {}, formatBytes(part.bytes)),
-			html("span", { class: "muted" }, formatShare(part.bytes, heap.footprint)),
+			html("b", {}, known(part) ? formatBytes(part.bytes) : "unknown"),
+			html("span", { class: "muted" }, known(part) && formatShare(part.bytes, heap.footprint)),
 			html("small", { class: "muted" }, PARTS[part.kind].help),
 		),
 	);
@@ -81,7 +82,11 @@ export function heapComparison(heaps) {
 			html("span", {}, heap.title),
 			html("div", {}, heapBar(heap, largest)),
 			html("span", { class: "number" }, formatBytes(heap.footprint)),
-			html("span", { class: `number ${change > 0 ? "worse" : "better"}` }, change !== 0 && share),
+			html(
+				"span",
+				{ class: `number ${change > 0 ? "worse" : "better"}` },
+				Math.abs(change) * 2000 > current && share,
+			),
 		);
 	});
 	const keys = Object.entries(PARTS).map(([kind, part]) => legendKey(kind, part.title));
@@ -98,7 +103,7 @@ export function allocatorSection(heaps) {
 	return section(
 		"allocators",
 		"Allocators",
-		"The same blocks under each allocator's size rules. Modelled: caches and free memory are left out.",
+		"The same blocks under each allocator's size rules. Modelled: caches and free memory are left out, and Apple's own classes have other layouts.",
 		heapComparison(heaps),
 	);
 }

@@ -8,7 +8,7 @@ import { legendKey } from "./heap.js";
 const LINE_BYTES = 16;
 const LONGEST_SPAN_LINES = 2;
 const MEMBER_HUES = [212, 165, 262, 190, 135, 235];
-const FIRST_LAYOUTS = 3;
+const FIRST_LAYOUTS = 6;
 
 /**
  * One box for each line that a span touches; the whole lines of a long one share a box.
@@ -82,14 +82,14 @@ export function layoutMaps(layout) {
 function layoutCard(layout) {
 	return html(
 		"article",
-		{},
+		{ class: layout.after ? "reordered" : undefined },
 		html(
 			"h3",
 			{},
 			html("code", {}, layout.name),
 			html("span", { class: "muted" }, ` ${plural(layout.blocks, "block")}  ${layout.place}`),
 		),
-		layout.advice && html("p", {}, layout.advice),
+		layout.advice && html("p", {}, layout.advice.replaceAll(" -> ", " → ")),
 		layoutMaps(layout),
 	);
 }

@@ -83,7 +83,7 @@ export function timelineSection({ process, points }) {
 			{ class: "legend" },
 			legendKey("data", "Requested"),
 			legendKey("rounding", "Rounding and headers"),
-			legendKey("line", "The same, from zero"),
+			legendKey("line", "Rounding and headers alone"),
 		),
 	);
 }
