@@ -1,7 +1,9 @@
 #include "analysis/rows.h"
 
+#include "analysis/pricing.h"
 #include "analysis/sites.h"
 #include "model/identity.h"
+#include "model/large_array.h"
 #include "model/progress.h"
 
 #include <math.h>
@@ -19,17 +21,20 @@ struct grouper {
 static struct row describe(const struct table *table, struct share share, struct call site)
 {
 	const struct bucket *bucket = share.bucket;
+	const struct allocator_model *model = table->query.model;
 	struct row row = {
 	        .figures = table_share_figures(table, share),
 	        .typing = bucket->typing,
 	        .function = table_call_name(table, site),
 	        .type_name = table_type_name(table, bucket),
 	        .stack = site.stack,
-	        .min_requested = bucket->min_requested,
-	        .max_requested = bucket->max_requested,
+	        .min_requested = pricing_request(bucket, bucket->min_requested, model),
+	        .max_requested = pricing_request(bucket, bucket->max_requested, model),
 	        .asked = bucket->asked,
 	        .share_count = 1,
 	};
+	if (bucket->typing && bucket->typing->type)
+		row.instance_bytes = pricing_instance_bytes(bucket->typing->type, model);
 	if (!call_is_root(site)) {
 		const struct call_site *source = sites_at(table->sites, site);
 		row.location = call_location(table->profile, site);
@@ -137,6 +142,8 @@ void rows_build(struct table *table, const GArray *shares)
 	g_autofree uintptr_t *of_stacks =
 	        g_new0(uintptr_t, table->query.by == BY_STACK ? table->profile->stacks->len : 0);
 	g_autofree uint32_t *places = g_new(uint32_t, shares->len);
+	table->rows =
+	        large_array_new(sizeof(struct row), table->query.by == BY_STACK ? shares->len : 0);
 	struct grouper grouper = {table, keys, of_stacks};
 	for (guint i = 0; i < shares->len; i++) {
 		if (i % SHARES_PER_STEP == 0)
@@ -145,7 +152,7 @@ void rows_build(struct table *table, const GArray *shares)
 	}
 
 	// Shares without a row, which a model made free, come last.
-	table->shares = g_array_sized_new(false, false, sizeof(struct share), shares->len);
+	table->shares = large_array_new(sizeof(struct share), shares->len);
 	struct share *sorted = (void *)g_array_set_size(table->shares, shares->len)->data;
 	g_autofree uint32_t *next = g_new(uint32_t, table->rows->len);
 	uint32_t rowless = 0;

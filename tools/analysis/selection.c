@@ -12,7 +12,9 @@ static void choose_largest(struct table *table)
 	uint64_t largest_bytes = 0;
 	for (guint i = 0; i < table->profile->processes->len; i++) {
 		const struct process *process = table->profile->processes->pdata[i];
-		uint64_t bytes = process->pooled->len ? 0 : process_peak_footprint(process);
+		uint64_t bytes = process->pooled->len || table->profile->processes->len == 1
+		                         ? 0
+		                         : process_peak_footprint(process);
 		if (!largest || bytes > largest_bytes) {
 			largest = process;
 			largest_bytes = bytes;

@@ -2,33 +2,6 @@
 
 #include "model/order.h"
 
-// Fewer unnamed bytes than this share of the heap are not worth a hint.
-#define UNNAMED_SHARE 0.1
-
-static void count_stacks(const struct table *table, struct summary *summary)
-{
-	enum {
-		CUT = 1,
-		COUNTED = 2
-	};
-	const GArray *stacks = table->profile->stacks;
-	g_autofree uint8_t *marks = g_new0(uint8_t, stacks->len);
-	marks[STACK_CUT] = CUT;
-	for (guint i = STACK_ROOTS; i < stacks->len; i++)
-		marks[i] = marks[g_array_index(stacks, struct stack, i).caller];
-	for (guint i = 0; i < table->shares->len; i++) {
-		const struct bucket *bucket = g_array_index(table->shares, struct share, i).bucket;
-		const struct type *type = bucket->typing ? bucket->typing->type : NULL;
-		if (type && type->kind == TYPE_OBJC_CLASS)
-			summary->objects += (int64_t)bucket->amounts[table->query.view].blocks;
-		if (marks[bucket->stack] & COUNTED)
-			continue;
-		summary->stacks++;
-		summary->cut_stacks += marks[bucket->stack] & CUT;
-		marks[bucket->stack] |= COUNTED;
-	}
-}
-
 struct summary summary_of(const struct table *table)
 {
 	const struct figures *totals = &table->totals;
@@ -48,39 +21,13 @@ struct summary summary_of(const struct table *table)
 	bool rss_known = true;
 	for (guint i = 0; i < table->processes->len; i++) {
 		const struct process *process = table->processes->pdata[i];
-		summary.peak_footprint_bytes += (int64_t)process_peak_footprint(process);
 		summary.max_rss_bytes += (int64_t)process->max_rss_bytes;
 		summary.peak_error_bytes += (int64_t)process->peak_error_bytes;
 		rss_known &= process->max_rss_bytes != 0;
 	}
 	if (!rss_known)
 		summary.max_rss_bytes = 0;
-	if (table->shares)
-		count_stacks(table, &summary);
 	return summary;
-}
-
-const struct module *summary_unnamed_module(const struct table *table)
-{
-	g_autoptr(GHashTable) unnamed_bytes = g_hash_table_new(NULL, NULL);
-	const struct module *worst = NULL;
-	size_t worst_bytes = (size_t)(UNNAMED_SHARE * (double)table->totals.usable_bytes);
-	for (guint i = 0; table->shares && i < table->shares->len; i++) {
-		const struct bucket *bucket = g_array_index(table->shares, struct share, i).bucket;
-		struct call site = table_site(table, bucket);
-		struct module *module =
-		        call_is_root(site) ? NULL : call_location(table->profile, site)->module;
-		if (!module || call_frame(table->profile, site)->line)
-			continue;
-		size_t bytes = GPOINTER_TO_SIZE(g_hash_table_lookup(unnamed_bytes, module)) +
-		               bucket->amounts[table->query.view].usable_bytes;
-		g_hash_table_insert(unnamed_bytes, module, GSIZE_TO_POINTER(bytes));
-		if (bytes > worst_bytes) {
-			worst = module;
-			worst_bytes = bytes;
-		}
-	}
-	return worst;
 }
 
 static int compare_zones(const void *left, const void *right)
@@ -111,4 +58,30 @@ GArray *summary_zone_objects(const struct table *table)
 	}
 	g_array_sort(sums, compare_zones);
 	return sums;
+}
+
+GArray *summary_leading_rows(const struct table *table, size_t count, size_t largest)
+{
+	const struct row *rows = (const void *)table->rows->data;
+	guint total = table->rows->len;
+	g_autofree bool *chosen = g_new0(bool, total);
+	largest = MIN(largest, total);
+	for (size_t round = 0; round < largest; round++) {
+		guint best = total;
+		for (guint i = 0; i < total; i++)
+			if (!chosen[i] &&
+			    (best == total ||
+			     rows[i].figures.footprint_bytes > rows[best].figures.footprint_bytes))
+				best = i;
+		chosen[best] = true;
+	}
+	GArray *indexes = g_array_new(false, false, sizeof(guint));
+	size_t others = count - largest;
+	for (guint i = 0; i < total && indexes->len < count; i++) {
+		if (!chosen[i] && !others)
+			continue;
+		others -= !chosen[i];
+		g_array_append_val(indexes, i);
+	}
+	return indexes;
 }

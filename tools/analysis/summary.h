@@ -12,20 +12,15 @@ struct summary {
 	int64_t object_header_bytes; // the Objective-C runtime's
 	int64_t saving_bytes;        // of all advice that is not an upper bound
 	int64_t untouched_bytes;
-	int64_t objects; // of Objective-C classes
-	// Of the selected processes as measured, whatever the view, model and filter.
-	int64_t peak_footprint_bytes;
+	// Of the selected processes.
 	int64_t max_rss_bytes; // 0 when unknown
 	int64_t peak_error_bytes;
-	// Of the table's distinct stacks.
-	int64_t stacks;
-	int64_t cut_stacks;
 };
 
 struct summary summary_of(const struct table *table);
 
-// The module that would name most sites if it had symbols; NULL when sites are well named.
-const struct module *summary_unnamed_module(const struct table *table);
-
 // struct zone_objects: one for each class of the selected processes, the most numerous first.
 GArray *summary_zone_objects(const struct table *table);
+
+// The indexes (guint) of the first rows. The largest few are among them, whatever their rank.
+GArray *summary_leading_rows(const struct table *table, size_t count, size_t largest);

@@ -1,5 +1,6 @@
 #include "analysis/table.h"
 
+#include "analysis/census.h"
 #include "analysis/pricing.h"
 #include "analysis/rows.h"
 #include "analysis/selection.h"
@@ -17,7 +18,6 @@ static struct table *table_new(const struct profile *profile, const struct query
 	table->warnings = g_ptr_array_new();
 	table->processes = g_ptr_array_new();
 	table->wrappers = g_ptr_array_new();
-	table->rows = g_array_new(false, false, sizeof(struct row));
 	table->strings = g_string_chunk_new(4096);
 	table->array_names = g_hash_table_new(NULL, NULL);
 	table->layouts = layouts_new();
@@ -27,6 +27,7 @@ static struct table *table_new(const struct profile *profile, const struct query
 static void fill(struct table *table, const GArray *shares)
 {
 	rows_build(table, shares);
+	census_take(table);
 	table_notes_fill(table);
 	table_sort(table);
 }
@@ -59,7 +60,7 @@ void table_free(struct table *table)
 	g_ptr_array_unref(table->warnings);
 	g_ptr_array_unref(table->processes);
 	g_ptr_array_unref(table->wrappers);
-	g_array_unref(table->rows);
+	g_clear_pointer(&table->rows, g_array_unref);
 	g_string_chunk_free(table->strings);
 	g_clear_pointer(&table->array_names, g_hash_table_unref);
 	g_clear_pointer(&table->layouts, layouts_free);

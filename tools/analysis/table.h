@@ -75,9 +75,10 @@ struct row {
 	const struct frame *frame;
 	const struct module *module;
 	const struct typing *typing;
-	const char *function;  // the frame's, or module+offset
-	const char *type_name; // "rec", "char[]"
-	uint32_t stack;        // BY_STACK only
+	const char *function;    // the frame's, or module+offset
+	const char *type_name;   // "rec", "char[]"
+	uint64_t instance_bytes; // of the typing's type, under the table's model
+	uint32_t stack;          // BY_STACK only
 	uint64_t min_requested;
 	uint64_t max_requested;
 	bool asked;
@@ -88,6 +89,17 @@ struct row {
 	const struct row *before, *after; // in a diff; NULL on the side that lacks the row
 };
 
+// What the table's blocks are, whatever rows they are in.
+struct census {
+	int64_t stacks;
+	int64_t cut_stacks;
+	int64_t objects;              // of Objective-C classes
+	int64_t peak_footprint_bytes; // of the selected processes, whatever the view, model and
+	                              // filter
+	// The module whose symbols would name most sites; NULL when sites are well named.
+	const struct module *unnamed_module;
+};
+
 struct table {
 	const struct profile *profile;
 	struct query query;
@@ -96,12 +108,13 @@ struct table {
 	bool complete;
 	GPtrArray *warnings;  // const char
 	GPtrArray *processes; // const struct process: the selected ones
-	GPtrArray *wrappers;  // const char: the folded functions, heaviest first
+	GPtrArray *wrappers;  // const char: the folded functions; named and heavy ones first
 	struct figures totals;
 	double sampling_variance; // of the total footprint
 	GArray *rows; // struct row: at the peak by saving and then footprint, else by footprint
 	GStringChunk *strings;
 	GArray *shares; // struct share: those of every row, then any that a model made free
+	struct census census;
 	struct sites *sites;
 	GHashTable *array_names; // for table_type_name()
 	struct layouts *layouts;

@@ -5,9 +5,6 @@
 #include "analysis/wrapper_names.h"
 #include "common/raw_format.h"
 #include "model/number_text.h"
-#include "model/order.h"
-
-#define MAX_LISTED_DEPTH 32
 
 G_GNUC_PRINTF(2, 3) static void warn(struct table *table, const char *format, ...)
 {
@@ -46,47 +43,6 @@ static void note_processes(struct table *table)
 		     "exec): its blocks are those that were last live, and need not be leaks");
 }
 
-struct wrapper {
-	const char *name;
-	uint64_t bytes;
-};
-
-static int compare_wrappers(const void *left, const void *right)
-{
-	return ORDER(((const struct wrapper *)right)->bytes, ((const struct wrapper *)left)->bytes);
-}
-
-static void list_wrappers(struct table *table)
-{
-	struct sites *sites = table->sites;
-	g_autoptr(GArray) wrappers = g_array_new(false, true, sizeof(struct wrapper));
-	for (guint i = 0; i < table->shares->len; i++) {
-		const struct bucket *bucket = g_array_index(table->shares, struct share, i).bucket;
-		struct call call = {bucket->stack, 0};
-		for (int depth = 0; depth < MAX_LISTED_DEPTH && !call_is_root(call); depth++) {
-			const struct call_site *site = sites_at(sites, call);
-			if (site->role == CALL_OWN)
-				break;
-			call = call_caller(table->profile, call);
-			if (site->role == CALL_AGENT)
-				continue;
-			if (site->index >= wrappers->len)
-				g_array_set_size(wrappers, sites->all->len);
-			struct wrapper *wrapper =
-			        &g_array_index(wrappers, struct wrapper, site->index);
-			wrapper->name = site->name;
-			wrapper->bytes += bucket->amounts[table->query.view].usable_bytes + 1;
-		}
-	}
-	g_array_sort(wrappers, compare_wrappers);
-	g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
-	for (guint i = 0; i < wrappers->len; i++) {
-		char *name = (char *)g_array_index(wrappers, struct wrapper, i).name;
-		if (name && g_hash_table_add(listed, name))
-			g_ptr_array_add(table->wrappers, name);
-	}
-}
-
 static bool is_folded(const struct sites *sites, const char *name)
 {
 	for (guint i = 0; i < sites->all->len; i++) {
@@ -102,7 +58,6 @@ void table_notes_fill(struct table *table)
 	table->complete = table->profile->losses->len == 0;
 	g_ptr_array_extend(table->warnings, table->profile->losses, NULL, NULL);
 	note_processes(table);
-	list_wrappers(table);
 	for (char **name = table->query.fold; name && *name; name++)
 		if (!is_folded(table->sites, *name))
 			warn(table,

@@ -2,5 +2,5 @@
 
 #include "analysis/table.h"
 
-// Fills what a table says about its rows: allocator, measured, complete, warnings and wrappers.
+// Fills what a table says about its rows: allocator, measured, complete and warnings.
 void table_notes_fill(struct table *table);

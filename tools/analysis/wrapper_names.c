@@ -143,6 +143,19 @@ bool wrapper_is_likely(const struct frame *frame)
 	return strstr(bare, "alloc") || strstr(bare, "strdup") || strstr(bare, "strndup");
 }
 
+char *wrapper_family(const struct frame *frame)
+{
+	static const char *const endings[] = {"malloc", "calloc", "realloc", "alloc"};
+	size_t length = frame->function ? strlen(frame->function) : 0;
+	for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
+		size_t ending = strlen(endings[i]);
+		if (length > ending &&
+		    g_ascii_strcasecmp(frame->function + length - ending, endings[i]) == 0)
+			return g_strndup(frame->function, length - ending);
+	}
+	return NULL;
+}
+
 bool wrapper_is_unlikely(const struct frame *frame)
 {
 	const char *name = frame->function;

@@ -7,6 +7,8 @@
 bool wrapper_is_known(const struct module *module, const struct frame *frame);
 // Named like an allocator: weaker evidence from the call tree will do.
 bool wrapper_is_likely(const struct frame *frame);
+// "x_" for x_malloc, x_calloc and x_realloc; otherwise NULL. The caller frees it.
+char *wrapper_family(const struct frame *frame);
 // main and Objective-C methods are sites, whatever the call tree says.
 bool wrapper_is_unlikely(const struct frame *frame);
 // Whether --fold NAME means this frame. NAME is a function, with or without its parameters and

@@ -3,13 +3,16 @@
 #include "analysis/sites.h"
 #include "analysis/wrapper_names.h"
 #include "model/identity.h"
+#include "model/large_array.h"
 #include "model/pair_map.h"
 
 #define MAX_ROUNDS 16
 #define MAX_SKIPPED_FRAMES 64
 #define MANY 3
+#define CROWD 24
 // A wrapper's inner layers have few callers of their own. So many are looked past.
 #define MAX_LAYERS 3
+#define MAX_OUTER_LAYERS 1
 
 // What a set of blocks asked for.
 struct demand {
@@ -45,7 +48,7 @@ struct rule {
 	GArray *nodes; // struct node, by call_site.index
 	GArray *edges; // struct edge
 	GHashTable *edge_numbers;
-	GHashTable *builders; // functions that ask for one size of their own, whoever calls them
+	GHashTable *own_work; // for each function, the evidence that it is more than a wrapper
 };
 
 static void widen(struct demand *demand, const struct demand *other)
@@ -77,7 +80,7 @@ static void record(struct rule *rule, const struct climber *climber)
 		*node = (struct node){g_array_new(false, false, sizeof(uint32_t)), climber->demand,
 		                      false, false};
 	widen(&node->demand, &climber->demand);
-	node->direct |= !climber->wrapped && !climber->layers;
+	node->direct |= !climber->wrapped;
 	uint32_t fresh = rule->edges->len;
 	uint32_t index = pair_map_intern(rule->edge_numbers, climber->site->index,
 	                                 caller ? caller->index + 1 : 0, fresh + 1) -
@@ -114,7 +117,8 @@ static bool climb(struct rule *rule, struct climber *climber)
 	if (climber->site->role != CALL_OWN) {
 		climber->wrapped = true;
 		climber->layers = 0;
-	} else if (node_of(rule, climber->site)->layer && climber->layers < MAX_LAYERS) {
+	} else if (node_of(rule, climber->site)->layer &&
+	           climber->layers < (climber->wrapped ? MAX_OUTER_LAYERS : MAX_LAYERS)) {
 		climber->layers++;
 	} else {
 		return false;
@@ -138,9 +142,15 @@ static void vary(struct variety *variety, uint64_t value)
 		variety->values[variety->count++] = value;
 }
 
-static uintptr_t *builder_mark(const struct rule *rule, const struct call_site *site)
+static uintptr_t *own_work(const struct rule *rule, const struct call_site *site)
 {
-	return IDENTITY_SLOT(rule->builders, identity_of(site->module), site->function);
+	return IDENTITY_SLOT(rule->own_work, identity_of(site->module), site->function);
+}
+
+// The function allocates in many places, or in one that ignores who calls it.
+static bool builds_something(const struct rule *rule, const struct call_site *site)
+{
+	return *own_work(rule, site) > MANY;
 }
 
 static bool has_one_size(const struct demand *demand)
@@ -171,26 +181,52 @@ static bool is_wrapper(const struct rule *rule, const struct call_site *site,
 			fixed_callers++;
 		}
 	}
-	if (types.count >= 2)
-		return true;
-	if (ranges.count < 2 || makes_one_thing(node))
+	if (types.count < 2 && (ranges.count < 2 || makes_one_thing(node)))
 		return false;
 	if (wrapper_is_likely(site->frame))
 		return true;
-	if (ranges.count < MANY || *builder_mark(rule, site))
+	if (builds_something(rule, site))
 		return false;
-	// Further out, any busy function sees many sizes. Only a wrapper's callers mostly fix
-	// theirs.
-	return node->direct || (fixed_sizes.count >= MANY && 2 * fixed_callers >= node->edges->len);
+	if (types.count >= 2 || ranges.count < MANY)
+		return types.count >= 2;
+	// Further out, any busy function sees many sizes. A wrapper's callers often fix theirs.
+	guint one_in = node->edges->len > CROWD ? 3 : 2;
+	return node->direct ||
+	       (fixed_sizes.count >= MANY && fixed_callers * one_in >= node->edges->len);
+}
+
+// Where x_malloc is a wrapper, so is x_calloc, however little it was used.
+static void judge_families(struct rule *rule)
+{
+	GPtrArray *all = rule->sites->all;
+	g_autoptr(GHashTable) families =
+	        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	for (guint i = 0; i < all->len; i++) {
+		const struct call_site *site = all->pdata[i];
+		char *family =
+		        site->role == CALL_FOUND_WRAPPER ? wrapper_family(site->frame) : NULL;
+		if (family)
+			g_hash_table_add(families, family);
+	}
+	for (guint i = 0; i < all->len; i++) {
+		struct call_site *site = all->pdata[i];
+		g_autofree char *family =
+		        site->role == CALL_OWN ? wrapper_family(site->frame) : NULL;
+		if (family && g_hash_table_contains(families, family))
+			site->role = CALL_FOUND_WRAPPER;
+	}
 }
 
 static void judge(struct rule *rule)
 {
 	struct call_site **sites = (void *)rule->sites->all->pdata;
 	struct node *nodes = (void *)rule->nodes->data;
+	g_hash_table_remove_all(rule->own_work);
 	for (guint i = 0; i < rule->nodes->len; i++)
-		if (nodes[i].edges && nodes[i].edges->len > 1 && makes_one_thing(&nodes[i]))
-			*builder_mark(rule, sites[i]) = true;
+		if (nodes[i].edges)
+			*own_work(rule, sites[i]) +=
+			        nodes[i].edges->len > 1 && makes_one_thing(&nodes[i]) ? MANY + 1
+			                                                              : 1;
 	for (guint i = 0; i < rule->nodes->len; i++) {
 		if (!nodes[i].edges || sites[i]->role != CALL_OWN ||
 		    wrapper_is_unlikely(sites[i]->frame))
@@ -198,8 +234,9 @@ static void judge(struct rule *rule)
 		if (is_wrapper(rule, sites[i], &nodes[i]))
 			sites[i]->role = CALL_FOUND_WRAPPER;
 		nodes[i].layer = nodes[i].edges->len < MANY && !makes_one_thing(&nodes[i]) &&
-		                 !*builder_mark(rule, sites[i]);
+		                 !builds_something(rule, sites[i]);
 	}
+	judge_families(rule);
 	// Inner layers were recorded first, so going backwards folds a whole chain of them.
 	for (guint i = rule->edges->len; i--;) {
 		const struct edge *edge = &g_array_index(rule->edges, struct edge, i);
@@ -237,10 +274,11 @@ void wrapper_rule_apply(struct sites *sites)
 	g_autoptr(GArray) nodes = g_array_new(false, true, sizeof(struct node));
 	g_autoptr(GArray) edges = g_array_new(false, false, sizeof(struct edge));
 	g_autoptr(GHashTable) edge_numbers = pair_map_new();
-	g_autoptr(GHashTable) builders = identity_map_new();
-	g_autoptr(GArray) array = g_array_new(false, false, sizeof(struct climber));
+	g_autoptr(GHashTable) own_work = identity_map_new();
+	g_autoptr(GArray) array =
+	        large_array_new(sizeof(struct climber), sites->profile->stacks->len);
 	g_array_set_clear_func(nodes, node_clear);
-	struct rule rule = {sites, nodes, edges, edge_numbers, builders};
+	struct rule rule = {sites, nodes, edges, edge_numbers, own_work};
 	for (guint i = 0; i < sites->profile->processes->len; i++)
 		add_climbers(array, sites->profile->processes->pdata[i]);
 	struct climber *climbers = (void *)array->data;

@@ -18,8 +18,10 @@ struct gathering *gathering_new(enum pooling pooling);
 bool gathering_read(struct gathering *gathering, int descriptor, GError **error);
 // A capture, or the folder of raw captures that `run` keeps.
 bool gathering_add(struct gathering *gathering, const char *path, GError **error);
-// Follows no link in the folder. A file that cannot be read becomes a loss, and gives false.
-bool gathering_add_folder(struct gathering *gathering, const char *folder);
+// The raw captures of a process tree, whose root's pid may be 0. Follows no link in the folder.
+// A program without a capture becomes a loss. So does an unreadable file, which also gives false.
+bool gathering_add_tree(struct gathering *gathering, const char *folder, uint32_t root_pid,
+                        const char *root_program);
 // Frees the gathering. Locations that came from raw captures have no frames yet.
 struct profile *gathering_finish(struct gathering *gathering);
 

@@ -251,12 +251,12 @@ static void read_bucket(struct reader *reader, struct bucket *bucket)
 	reader->column = FINISHED_RECORDS;
 }
 
-static void read_buckets(struct reader *reader, GArray *buckets)
+static void read_buckets(struct reader *reader, struct process *process)
 {
-	g_array_set_size(buckets,
-	                 get_count_of(reader, FINISHED_BUCKET_STACKS, &reader->buckets_left));
+	guint count = get_count_of(reader, FINISHED_BUCKET_STACKS, &reader->buckets_left);
+	GArray *buckets = g_array_set_size(process_reserve_buckets(process, count), count);
 	uint64_t stack = 0;
-	for (guint i = 0; i < buckets->len && !reader->damaged; i++) {
+	for (guint i = 0; i < count; i++) {
 		struct bucket *bucket = &g_array_index(buckets, struct bucket, i);
 		stack += get_from(reader, FINISHED_BUCKET_STACKS);
 		reader->damaged |= stack >= reader->profile->stacks->len;
@@ -303,7 +303,7 @@ static void read_process(struct reader *reader, struct process *process)
 	process->peak_error_bytes = get(reader);
 	process->max_rss_bytes = get(reader);
 	read_process_lists(reader, process);
-	read_buckets(reader, process->buckets);
+	read_buckets(reader, process);
 }
 
 static void read_profile(struct reader *reader)

@@ -1,6 +1,7 @@
 #include "capture/bounds.h"
 #include "capture/capture.h"
 #include "capture/finished.h"
+#include "capture/launches.h"
 #include "capture/pool.h"
 #include "capture/raw_reader.h"
 #include "model/failure.h"
@@ -18,6 +19,7 @@ struct gathering {
 	struct pool *pool;
 	// A finished capture that is the only one so far, and so needs no catalog.
 	struct profile *lone;
+	struct launches *launches; // while a whole process tree is read
 	size_t captures;
 	double weight;
 };
@@ -72,9 +74,12 @@ static bool read_raw(struct gathering *gathering, int descriptor, GError **error
 {
 	GPtrArray *processes = gathering->catalog.profile->processes;
 	guint first = processes->len;
-	if (!raw_read(&gathering->catalog, descriptor, error))
+	g_autoptr(RawFile) file = raw_file_open(descriptor, error);
+	if (!file || !raw_read(&gathering->catalog, file, error))
 		return false;
-	if (((struct process *)processes->pdata[first])->flags & RAW_UNTOUCHED_FORK)
+	if (gathering->launches)
+		launches_read(gathering->launches, &file->header);
+	if (file->header.flags & RAW_UNTOUCHED_FORK)
 		g_ptr_array_set_size(processes, (int)first);
 	return admit(gathering, first, error);
 }
@@ -118,7 +123,7 @@ static bool add_file(struct gathering *gathering, const char *path, int flags, G
 	return added;
 }
 
-bool gathering_add_folder(struct gathering *gathering, const char *folder)
+static bool add_entries(struct gathering *gathering, const char *folder)
 {
 	struct profile *profile = gathering->catalog.profile;
 	g_autoptr(GError) error = NULL;
@@ -146,6 +151,19 @@ bool gathering_add_folder(struct gathering *gathering, const char *folder)
 	return whole;
 }
 
+bool gathering_add_tree(struct gathering *gathering, const char *folder, uint32_t root_pid,
+                        const char *root_program)
+{
+	gathering->launches = launches_new(gathering->catalog.profile);
+	if (root_pid)
+		launches_expect(gathering->launches, root_pid, 1, root_program);
+	bool whole = add_entries(gathering, folder);
+	if (whole)
+		launches_check(gathering->launches);
+	g_clear_pointer(&gathering->launches, launches_free);
+	return whole;
+}
+
 bool gathering_add(struct gathering *gathering, const char *path, GError **error)
 {
 	if (!g_file_test(path, G_FILE_TEST_IS_DIR))
@@ -153,7 +171,7 @@ bool gathering_add(struct gathering *gathering, const char *path, GError **error
 	if (gathering->lone && !import(gathering, g_steal_pointer(&gathering->lone), error))
 		return false;
 	double weight = gathering->weight;
-	gathering_add_folder(gathering, path);
+	gathering_add_tree(gathering, path, 0, NULL);
 	return gathering->weight > weight ||
 	       fail(error, "%s: the folder holds no capture that can be read; name a .slack file",
 	            path);

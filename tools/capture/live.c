@@ -102,7 +102,7 @@ static bool proc_mentions(uint32_t pid, const char *name, const char *text)
 	return content && memmem(content, bytes, text, strlen(text));
 }
 
-bool live_has_capture_in(const char *folder, uint32_t pid)
+static bool has_capture_in(const char *folder, uint32_t pid)
 {
 	g_autofree char *part = g_strdup_printf(".%u.", pid);
 	g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
@@ -126,7 +126,7 @@ GArray *live_users_of(const char *folder)
 		if (!pid || pid == (uint32_t)getpid() || start_ticks(pid) < own_start)
 			continue;
 		if (proc_mentions(pid, "environ", mark) || proc_mentions(pid, "maps", mark) ||
-		    proc_mentions(pid, "environ", mark) || live_has_capture_in(folder, pid))
+		    proc_mentions(pid, "environ", mark) || has_capture_in(folder, pid))
 			g_array_append_val(pids, pid);
 	}
 	return pids;

@@ -2,11 +2,7 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 #include <stdint.h>
-
-// Whether a file in the folder is named after the pid.
-bool live_has_capture_in(const char *folder, uint32_t pid);
 
 // The pids (uint32_t) of the running processes that have a capture in the folder, or may yet
 // make one there. The folder's path is canonical, and no older than this process.

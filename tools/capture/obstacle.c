@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <gelf.h>
 #include <glib.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
@@ -10,25 +11,6 @@
 
 #define SCRIPT_LINE_BYTES 256
 #define MAX_INTERPRETERS 4
-
-static bool needs_sanitizer(Elf *elf)
-{
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		GElf_Shdr header;
-		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNAMIC)
-			continue;
-		GElf_Dyn entry;
-		for (int i = 0; gelf_getdyn(elf_getdata(section, NULL), i, &entry); i++) {
-			const char *name =
-			        entry.d_tag == DT_NEEDED
-			                ? elf_strptr(elf, header.sh_link, entry.d_un.d_val)
-			                : NULL;
-			if (name && strstr(name, "asan") && strstr(name, ".so"))
-				return true;
-		}
-	}
-	return false;
-}
 
 static enum obstacle inspect_elf(Elf *elf)
 {
@@ -41,7 +23,7 @@ static enum obstacle inspect_elf(Elf *elf)
 		if (gelf_getclass(elf) != ELFCLASS64 ||
 		    (loader && g_strstr_len(loader->d_buf, (gssize)loader->d_size, "ld-musl")))
 			return OBSTACLE_FOREIGN;
-		return needs_sanitizer(elf) ? OBSTACLE_SANITIZER : OBSTACLE_NONE;
+		return OBSTACLE_NONE;
 	}
 	return OBSTACLE_STATIC;
 }
@@ -98,9 +80,6 @@ const char *obstacle_text(enum obstacle obstacle)
 	case OBSTACLE_FOREIGN:
 		return "it is not a 64-bit glibc program; build it for glibc, and model musl with "
 		       "--allocator musl";
-	case OBSTACLE_SANITIZER:
-		return "AddressSanitizer (ASan) replaces its allocator; build it without "
-		       "-fsanitize=address";
 	default:
 		return "the agent left no capture; keep LD_PRELOAD and HEAPSLACK_OUTPUT in its "
 		       "environment, and the capture's folder writable";

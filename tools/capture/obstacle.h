@@ -1,14 +1,11 @@
 // Why the agent cannot be preloaded into a program, read from its file.
 #pragma once
 
-#include <stdbool.h>
-
 enum obstacle {
 	OBSTACLE_NONE,
 	OBSTACLE_STATIC,
 	OBSTACLE_PRIVILEGED,
 	OBSTACLE_FOREIGN,
-	OBSTACLE_SANITIZER, // its runtime aborts unless told that it need not be loaded first
 };
 
 // The program is looked up in PATH. For a script, the answer is its interpreter's.

@@ -203,6 +203,7 @@ bool raw_buckets_read(struct raw_reader *reader, GError **error)
 		if (!raw_stack_of(reader, tallies[i].stack, &tallies[i].stack, error))
 			return false;
 	g_array_sort(array, compare_keys);
+	process_reserve_buckets(reader->process, MIN(array->len, LIMIT_BUCKETS));
 	for (guint i = 0; i < array->len;) {
 		struct tally *sum = &tallies[i++];
 		while (i < array->len && compare_keys(sum, &tallies[i]) == 0)

@@ -74,11 +74,8 @@ static void read_header(struct profile *profile, struct process *process,
 	read_timeline(process, header);
 }
 
-bool raw_read(struct catalog *catalog, int descriptor, GError **error)
+bool raw_read(struct catalog *catalog, struct raw_file *file, GError **error)
 {
-	g_autoptr(RawFile) file = raw_file_open(descriptor, error);
-	if (!file)
-		return false;
 	struct profile *profile = catalog->profile;
 	g_autoptr(GHashTable) modules = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) classes =

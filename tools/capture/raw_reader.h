@@ -22,7 +22,7 @@ struct raw_reader {
 };
 
 // Adds one process, or on failure none.
-bool raw_read(struct catalog *catalog, int descriptor, GError **error);
+bool raw_read(struct catalog *catalog, struct raw_file *file, GError **error);
 
 // Fills modules and classes from the loaded file.
 bool raw_notes_read(struct raw_reader *reader, GError **error);

@@ -29,16 +29,8 @@ struct run {
 	const struct options *options;
 	const char *name; // the program's
 	const char *folder;
-	enum obstacle obstacle;
 	struct launched launched;
 };
-
-static char **put_first(char **environment, const char *variable, const char *value)
-{
-	const char *old = g_environ_getenv(environment, variable);
-	g_autofree char *list = old && *old ? g_strconcat(value, ":", old, NULL) : g_strdup(value);
-	return g_environ_setenv(environment, variable, list, true);
-}
 
 static char **make_environment(const struct run *run, GError **error)
 {
@@ -56,11 +48,12 @@ static char **make_environment(const struct run *run, GError **error)
 	char **environment = g_environ_setenv(g_get_environ(), "HEAPSLACK_OUTPUT", pattern, true);
 	if (interval)
 		environment = g_environ_setenv(environment, "HEAPSLACK_SAMPLE", digits, true);
-	if (run->obstacle == OBSTACLE_SANITIZER)
-		environment = put_first(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
 	// Another C library's loader would refuse to start the program.
-	return run->obstacle == OBSTACLE_FOREIGN ? environment
-	                                         : put_first(environment, "LD_PRELOAD", agent);
+	if (obstacle_find(run->options->arguments[0]) == OBSTACLE_FOREIGN)
+		return environment;
+	const char *others = g_getenv("LD_PRELOAD");
+	g_autofree char *preload = g_strjoin(":", agent, others && *others ? others : NULL, NULL);
+	return g_environ_setenv(environment, "LD_PRELOAD", preload, true);
 }
 
 // Named like a raw capture, and like one never over another.
@@ -106,11 +99,9 @@ static bool finish(const struct run *run, GError **error)
 	terminal_show_progress();
 	g_autoptr(GArray) survivors = live_users_of(run->folder);
 	struct gathering *gathering = gathering_new(POOL_AT_LIMIT);
-	bool whole = gathering_add_folder(gathering, run->folder);
+	bool whole = gathering_add_tree(gathering, run->folder, (uint32_t)run->launched.pid,
+	                                run->options->arguments[0]);
 	g_autoptr(Profile) profile = load_gathered(run->options, gathering);
-	if (whole && !live_has_capture_in(run->folder, (uint32_t)run->launched.pid))
-		profile_add_loss(profile, "%s was not profiled: %s", run->name,
-		                 obstacle_text(run->obstacle));
 	if (survivors->len)
 		note_survivors(profile, survivors, run->folder);
 	g_autofree char *output =
@@ -136,7 +127,7 @@ static int run_program(const struct options *options, GError **error)
 	g_autofree char *folder = raw_folder_make(options->output ?: "heapslack", error);
 	if (!folder)
 		return EXIT_ERROR;
-	struct run run = {options, name, folder, obstacle_find(options->arguments[0]), {0}};
+	struct run run = {options, name, folder, {0}};
 	g_auto(GStrv) environment = make_environment(&run, error);
 	if (!environment || !launch(options->arguments, environment, &run.launched, error)) {
 		raw_folder_remove(folder);

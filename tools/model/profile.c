@@ -1,5 +1,7 @@
 #include "model/profile.h"
 
+#include "model/large_array.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -106,6 +108,12 @@ struct process *profile_add_process(struct profile *profile)
 	process->pooled = g_array_new(false, true, sizeof(struct pooled_process));
 	g_ptr_array_add(profile->processes, process);
 	return process;
+}
+
+GArray *process_reserve_buckets(struct process *process, guint count)
+{
+	g_array_unref(process->buckets);
+	return process->buckets = large_array_new(sizeof(struct bucket), count);
 }
 
 void profile_add_loss(struct profile *profile, const char *format, ...)

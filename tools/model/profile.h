@@ -159,6 +159,8 @@ void location_set_frames(struct profile *profile, struct location *location,
                          const struct frame *frames, uint32_t count);
 // A new process without buckets, for the caller to fill.
 struct process *profile_add_process(struct profile *profile);
+// Empties the buckets, and makes room for that many.
+GArray *process_reserve_buckets(struct process *process, guint count);
 void process_free(struct process *process);
 // Equal losses are kept once.
 void profile_add_loss(struct profile *profile, const char *format, ...) G_GNUC_PRINTF(2, 3);

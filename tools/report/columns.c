@@ -65,8 +65,7 @@ static struct cell type(const struct row *row)
 
 static struct cell instance_size(const struct row *row)
 {
-	const struct type *type = row->typing ? row->typing->type : NULL;
-	return type ? number_if(true, (int64_t)type->size) : (struct cell){0};
+	return number_if(row->typing && row->typing->type, (int64_t)row->instance_bytes);
 }
 
 static struct cell saving_bytes(const struct row *row)

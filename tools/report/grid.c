@@ -17,6 +17,23 @@ struct grid {
 	GPtrArray *notes; // for each row, a GPtrArray of lines
 };
 
+static bool ends_item(const char *word)
+{
+	return g_str_has_suffix(word, ",") || g_str_equal(word, "|");
+}
+
+// A short item of a list is kept on one line.
+static int unbroken_width(char *const *words, int room)
+{
+	int cells = -1;
+	for (char *const *word = words; *word && cells <= MIN(room, READABLE_WIDTH); word++) {
+		cells += 1 + safe_text_width(*word);
+		if (!word[1] || ends_item(*word))
+			return cells <= MIN(room, READABLE_WIDTH) ? cells : 0;
+	}
+	return 0;
+}
+
 void paragraph_print(FILE *out, int first_indent, int indent, const char *format, ...)
 {
 	va_list arguments;
@@ -24,14 +41,16 @@ void paragraph_print(FILE *out, int first_indent, int indent, const char *format
 	g_autofree char *text = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
 	g_autofree char *safe = safe_text(text);
-	// A number stays with its unit.
-	g_auto(GStrv) words = g_regex_split_simple(" (?![kMGT]?B\\b)", safe, 0, 0);
+	g_auto(GStrv) words = g_strsplit(safe, " ", -1);
 	int width = MAX(terminal_width(out), indent + MIN_TEXT_WIDTH);
 	int used = fprintf(out, "%*s", first_indent, "");
 	for (char **next = words; *next; next++) {
 		g_autofree char *word = safe_text_fit(*next, width - indent);
 		int cells = safe_text_width(word);
-		if (next > words && used + 1 + cells > width)
+		int item = next > words && ends_item(next[-1])
+		                   ? unbroken_width(next, width - indent)
+		                   : 0;
+		if (next > words && used + 1 + MAX(cells, item) > width)
 			used = fprintf(out, "\n%*s", indent, "") - 1;
 		else if (next > words)
 			used += fprintf(out, " ");
@@ -120,9 +139,10 @@ static char *line_text(const struct grid *grid, char *const *cells)
 	return g_strchomp(g_string_free(line, false));
 }
 
-static void print_below(const struct grid *grid, char *const *cells, const GPtrArray *notes,
-                        FILE *out)
+static void print_row(const struct grid *grid, char *const *cells, const GPtrArray *notes,
+                      FILE *out)
 {
+	g_autofree char *line = line_text(grid, cells);
 	int room = terminal_width(out) - BELOW_INDENT;
 	g_autoptr(GString) spilled = g_string_new(NULL);
 	for (size_t i = 0; i < grid->count; i++) {
@@ -135,7 +155,11 @@ static void print_below(const struct grid *grid, char *const *cells, const GPtrA
 		g_autofree char *cell = safe_text_fit(cells[i], 2 * READABLE_WIDTH + MAX(room, 0));
 		g_string_append(spilled, cell);
 	}
-	if (spilled->len)
+	bool beside =
+	        spilled->len && safe_text_width(line) + GAP + 2 + safe_text_width(spilled->str) <=
+	                                terminal_width(out);
+	fprintf(out, beside ? "%s  | %s\n" : "%s\n", line, spilled->str);
+	if (spilled->len && !beside)
 		paragraph_print(out, BELOW_INDENT, BELOW_INDENT, "%s", spilled->str);
 	for (guint i = 0; i < notes->len; i++) {
 		g_autofree char *note = safe_text_fit(notes->pdata[i], MAX(room, MIN_TEXT_WIDTH));
@@ -150,9 +174,7 @@ void grid_print(struct grid *grid, FILE *out)
 	fprintf(out, terminal_has_color(out) ? "\033[1m%s\033[0m\n" : "%s\n", titles);
 	for (guint row = 0; row < grid->cells->len / grid->count; row++) {
 		char *const *cells = (char **)&grid->cells->pdata[row * grid->count];
-		g_autofree char *line = line_text(grid, cells);
-		fprintf(out, "%s\n", line);
-		print_below(grid, cells, grid->notes->pdata[row], out);
+		print_row(grid, cells, grid->notes->pdata[row], out);
 	}
 	g_ptr_array_unref(grid->cells);
 	g_ptr_array_unref(grid->notes);

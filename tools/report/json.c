@@ -135,9 +135,10 @@ static void put_summary(struct json *json, const struct table *table)
 	put_if(json, "max_rss_bytes", summary.max_rss_bytes);
 	put_number(json, "peak_error_bytes", summary.peak_error_bytes);
 	put_number(json, "sampling_error_bytes", sampling_error_bytes(table->sampling_variance));
-	put_number(json, "stacks", summary.stacks);
-	put_number(json, "cut_stacks", summary.cut_stacks);
-	put_number(json, "taggable_blocks", pricing_taggable_blocks(table));
+	put_number(json, "stacks", table->census.stacks);
+	put_number(json, "cut_stacks", table->census.cut_stacks);
+	put_number(json, "taggable_blocks",
+	           table->census.objects ? pricing_taggable_blocks(table) : 0);
 	put_strings(json, "wrappers", table->wrappers);
 
 	int64_t footprints[ALLOCATOR_MODEL_COUNT];

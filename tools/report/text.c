@@ -4,7 +4,10 @@
 #include "report/grid.h"
 
 #define SCREEN_ROWS 10
-#define SCREEN_CLASSES 6
+#define SCREEN_ROWS_WITH_CLASSES 6
+#define CLASS_ROWS 20
+#define SCREEN_LARGEST 3
+#define SCREEN_CLASSES 5
 
 static const char *empty_reason(const struct table *table)
 {
@@ -24,14 +27,18 @@ bool report_write_text(FILE *out, const struct report *report, G_GNUC_UNUSED GEr
 		paragraph_print(out, line == headline ? 0 : 2, 4, "%s", *line);
 	text_print_warnings(out, table);
 	fputc('\n', out);
-	size_t rows = report->top ?: SCREEN_ROWS;
+	bool with_classes = table->query.by == BY_SITE && table->rows->len && table->census.objects;
+	size_t screenful = with_classes ? SCREEN_ROWS_WITH_CLASSES : SCREEN_ROWS;
+	g_autoptr(GArray) rows = report->top
+	                                 ? summary_leading_rows(table, report->top, 0)
+	                                 : summary_leading_rows(table, screenful, SCREEN_LARGEST);
 	if (!table->rows->len)
 		paragraph_print(out, 0, 0, "%s", empty_reason(table));
 	else if (table->query.by == BY_CLASS)
-		text_print_classes(out, table, report->top ?: 2 * SCREEN_ROWS, true);
+		text_print_classes(out, table, report->top ?: CLASS_ROWS, true);
 	else
 		text_print_rows(out, table, rows);
-	if (table->query.by == BY_SITE && table->rows->len && summary_of(table).objects) {
+	if (with_classes) {
 		g_autoptr(Table) classes = table_regroup(table, BY_CLASS);
 		fputc('\n', out);
 		text_print_classes(out, classes, SCREEN_CLASSES, false);

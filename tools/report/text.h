@@ -16,9 +16,9 @@ char *text_change(const struct table *table, const struct row *row);
 // The callers of the row's site, as notes below the grid's last row.
 void text_add_stack(struct grid *grid, const struct table *table, const struct row *row);
 
-// The table's first rows, and a line that adds up the rest.
-void text_print_rows(FILE *out, const struct table *table, size_t count);
-// The same for a table by class, with the sizes that Objective-C programmers ask about.
+// The rows with those indexes (guint), and a line that adds up the rest.
+void text_print_rows(FILE *out, const struct table *table, const GArray *indexes);
+// The first rows of a table by class, with the sizes that Objective-C programmers ask about.
 void text_print_classes(FILE *out, const struct table *table, size_t count, bool numbered);
 // What the rows do not say: caveats, other processes, wrappers, and what to do next.
 void text_print_notes(FILE *out, const struct report *report);

@@ -94,12 +94,9 @@ static char *split_line(const struct table *table, const struct summary *summary
 	else
 		g_string_append(line, " | padding unknown");
 	append_part(line, " | rounding ", summary->rounding_bytes, table);
-	append_part(line, summary->object_header_bytes ? " | headers " : " | malloc headers ",
-	            summary->header_bytes + summary->object_header_bytes, table);
-	if (summary->object_header_bytes) {
-		append_bytes(line, " (objects' ", summary->object_header_bytes);
-		g_string_append_c(line, ')');
-	}
+	append_part(line, " | malloc headers ", summary->header_bytes, table);
+	if (summary->object_header_bytes)
+		append_part(line, " | object headers ", summary->object_header_bytes, table);
 	return g_string_free(line, false);
 }
 

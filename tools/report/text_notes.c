@@ -10,8 +10,8 @@
 
 #define LISTED 4
 #define NAME_WIDTH 32
-// Code, stacks and libraries alone take a few megabytes.
-#define UNEXPLAINED_RSS_BYTES 16000000
+// Code, stacks and libraries alone take some megabytes.
+#define UNEXPLAINED_RSS_BYTES 24000000
 #define NOTABLE_SHARE 0.01
 
 #define NOTE(out, ...) paragraph_print(out, 0, 2, __VA_ARGS__)
@@ -46,7 +46,7 @@ static void print_objects(FILE *out, const struct table *table)
 	if (zones->len)
 		NOTE(out, "Objects carved from custom zones, whose blocks are counted instead: %s.",
 		     list->str);
-	int64_t taggable = pricing_taggable_blocks(table);
+	int64_t taggable = table->census.objects ? pricing_taggable_blocks(table) : 0;
 	g_autofree char *count = count_text(taggable);
 	if (taggable && !(table->query.model && table->query.model->apple))
 		NOTE(out,
@@ -64,20 +64,23 @@ static void print_caveats(FILE *out, const struct table *table)
 		     "%s of the rounding is whole pages that are never touched: no RSS, and no "
 		     "saving.",
 		     untouched);
-	int64_t unexplained = summary.max_rss_bytes - summary.peak_footprint_bytes;
+	int64_t unexplained = summary.max_rss_bytes - table->census.peak_footprint_bytes;
 	g_autofree char *rest = bytes_text(unexplained);
-	if (unexplained > MAX(summary.peak_footprint_bytes, UNEXPLAINED_RSS_BYTES))
+	if (unexplained > MAX(table->census.peak_footprint_bytes, UNEXPLAINED_RSS_BYTES))
 		NOTE(out,
 		     "%s of RSS is not in malloc's blocks: code, mapped files, free memory or the "
-		     "program's own pools. Turn pools off to see inside them (Python: "
-		     "PYTHONMALLOC=malloc).",
-		     rest);
+		     "program's own pools. To see inside pools, turn them off%s.",
+		     rest,
+		     g_str_has_prefix(((struct process *)table->processes->pdata[0])->program,
+		                      "python")
+		             ? " with PYTHONMALLOC=malloc"
+		             : "");
 	g_autofree char *error = bytes_text(summary.peak_error_bytes);
 	if (table->query.view == VIEW_PEAK && (double)summary.peak_error_bytes > notable)
 		NOTE(out, "With several threads, the true peak may be up to %s higher.", error);
-	g_autofree char *cut = count_text(summary.cut_stacks);
-	g_autofree char *stacks = count_text(summary.stacks);
-	if (summary.cut_stacks)
+	g_autofree char *cut = count_text(table->census.cut_stacks);
+	g_autofree char *stacks = count_text(table->census.stacks);
+	if (table->census.cut_stacks)
 		NOTE(out,
 		     "%s of %s stacks were cut short, by generated code or code without unwind "
 		     "tables.",
@@ -86,7 +89,7 @@ static void print_caveats(FILE *out, const struct table *table)
 
 static void print_symbol_hint(FILE *out, const struct table *table)
 {
-	const struct module *module = summary_unnamed_module(table);
+	const struct module *module = table->census.unnamed_module;
 	if (!module)
 		return;
 	if (module->symbols == SYMBOLS_FILE_MISSING)

@@ -8,6 +8,7 @@
 
 #define STACK_LINES 12
 #define TYPE_WIDTH 60
+#define STRAY_BYTES 0.8
 
 static char *site_text(const char *function, const struct frame *frame)
 {
@@ -31,11 +32,15 @@ char *text_call(const struct table *table, struct call call)
 	return site_text(name, frame);
 }
 
-// For one block; a mean is marked.
-static char *each_text(int64_t bytes, int64_t blocks)
+// For one block. A mean is marked, unless few blocks stray from one size class.
+static char *each_text(const struct row *row, int64_t bytes)
 {
-	const char *mark = bytes % blocks ? "~" : "";
-	int64_t each = llround((double)bytes / (double)blocks);
+	int64_t blocks = row->figures.blocks;
+	double mean = (double)bytes / (double)blocks;
+	int64_t class = (int64_t)mean / 8 * 8;
+	bool stray = row->min_requested == row->max_requested && mean - (double)class < STRAY_BYTES;
+	int64_t each = stray && bytes % blocks ? class : llround(mean);
+	const char *mark = bytes % blocks && !stray ? "~" : "";
 	g_autofree char *number =
 	        each < 100000 ? g_strdup_printf("%" PRId64, each) : bytes_text(each);
 	return g_strconcat(mark, number, NULL);
@@ -43,10 +48,17 @@ static char *each_text(int64_t bytes, int64_t blocks)
 
 static char *asked_text(const struct row *row)
 {
+	// The 16-byte class is that of the object alone, so its hidden header is shown apart.
+	const struct figures *figures = &row->figures;
+	int64_t headers = figures_object_header_bytes(figures);
+	if (headers > 0 && headers % figures->blocks == 0) {
+		g_autofree char *payload = each_text(row, figures->requested_bytes - headers);
+		return g_strdup_printf("%s+%" PRId64, payload, headers / figures->blocks);
+	}
 	if (row->min_requested < row->max_requested && row->max_requested < 1000)
 		return g_strdup_printf("%" PRIu64 "-%" PRIu64, row->min_requested,
 		                       row->max_requested);
-	return each_text(row->figures.requested_bytes, row->figures.blocks);
+	return each_text(row, row->figures.requested_bytes);
 }
 
 char *text_saving(const struct row *row)
@@ -102,19 +114,16 @@ void text_add_stack(struct grid *grid, const struct table *table, const struct r
 		grid_take_note(grid, text_call(table, call));
 }
 
-static void print_rest(FILE *out, const struct table *table, size_t shown)
+static void print_rest(FILE *out, const struct table *table, size_t shown, int64_t shown_bytes)
 {
-	struct figures rest = {0};
-	for (size_t i = shown; i < table->rows->len; i++)
-		figures_add(&rest, &g_array_index(table->rows, struct row, i).figures, 1);
 	if (shown >= table->rows->len)
 		return;
 	g_autofree char *rows = count_text((int64_t)(table->rows->len - shown));
-	g_autofree char *bytes = bytes_text(rest.footprint_bytes);
+	g_autofree char *bytes = bytes_text(table->totals.footprint_bytes - shown_bytes);
 	paragraph_print(out, 0, 2, "and %s more with %s; --top N shows them", rows, bytes);
 }
 
-void text_print_rows(FILE *out, const struct table *table, size_t count)
+void text_print_rows(FILE *out, const struct table *table, const GArray *indexes)
 {
 	enum grouping by = table->query.by;
 	const struct grid_column titles[] = {
@@ -134,17 +143,20 @@ void text_print_rows(FILE *out, const struct table *table, size_t count)
 	        {"CHANGE", true, 7},
 	};
 	struct grid *grid = grid_new(titles, G_N_ELEMENTS(titles));
-	for (size_t i = 0; i < MIN(count, table->rows->len); i++) {
-		const struct row *row = &g_array_index(table->rows, struct row, i);
+	int64_t shown_bytes = 0;
+	for (guint i = 0; i < indexes->len; i++) {
+		guint index = g_array_index(indexes, guint, i);
+		const struct row *row = &g_array_index(table->rows, struct row, index);
 		const struct figures *figures = &row->figures;
-		grid_take(grid, g_strdup_printf("%zu", i + 1));
+		shown_bytes += figures->footprint_bytes;
+		grid_take(grid, g_strdup_printf("%u", index + 1));
 		grid_take(grid, text_saving(row));
 		grid_take(grid, bytes_text(figures->footprint_bytes));
 		grid_take(grid, error_text(row));
 		grid_take(grid, count_text(figures->blocks));
 		grid_take(grid, asked_text(row));
-		grid_take(grid, each_text(figures->round16_bytes, figures->blocks));
-		grid_take(grid, each_text(figures->footprint_bytes, figures->blocks));
+		grid_take(grid, each_text(row, figures->round16_bytes));
+		grid_take(grid, each_text(row, figures->footprint_bytes));
 		grid_take(grid, text_subject(table, row));
 		if (by == BY_TYPE)
 			grid_take(grid,
@@ -156,7 +168,7 @@ void text_print_rows(FILE *out, const struct table *table, size_t count)
 			text_add_stack(grid, table, row);
 	}
 	grid_print(grid, out);
-	print_rest(out, table, count);
+	print_rest(out, table, indexes->len, shown_bytes);
 }
 
 void text_print_classes(FILE *out, const struct table *table, size_t count, bool numbered)
@@ -169,25 +181,27 @@ void text_print_classes(FILE *out, const struct table *table, size_t count, bool
 	};
 	struct grid *grid = grid_new(titles, G_N_ELEMENTS(titles));
 	size_t next = 0;
+	int64_t shown_bytes = 0;
 	for (size_t shown = 0; shown < count && next < table->rows->len; next++) {
 		const struct row *row = &g_array_index(table->rows, struct row, next);
 		const struct figures *figures = &row->figures;
 		if (!row->type_name && !numbered)
 			continue;
 		shown++;
+		shown_bytes += figures->footprint_bytes;
 		grid_take(grid, numbered ? g_strdup_printf("%zu", next + 1) : NULL);
 		grid_take(grid, numbered ? text_saving(row) : NULL);
 		grid_take(grid, g_strdup(row->type_name ?: "(not objects)"));
 		grid_take(grid, bytes_text(figures->footprint_bytes));
 		grid_take(grid, count_text(figures->blocks));
 		grid_take(grid, column_text(column_named("instance_size"), row));
-		grid_take(grid, each_text(figures->round16_bytes, figures->blocks));
+		grid_take(grid, each_text(row, figures->round16_bytes));
 		grid_take(grid, bytes_text(figures->slack16_bytes));
-		grid_take(grid, each_text(figures_object_header_bytes(figures), figures->blocks));
-		grid_take(grid, each_text(figures->usable_bytes, figures->blocks));
+		grid_take(grid, each_text(row, figures_object_header_bytes(figures)));
+		grid_take(grid, each_text(row, figures->usable_bytes));
 		grid_take(grid, numbered ? text_change(table, row) : NULL);
 	}
 	grid_print(grid, out);
 	if (numbered)
-		print_rest(out, table, next);
+		print_rest(out, table, next, shown_bytes);
 }

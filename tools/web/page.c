@@ -70,7 +70,8 @@ static void add_groupings(struct page *page, GPtrArray *built)
 {
 	static const enum grouping shown[] = {BY_SITE, BY_TYPE, BY_CLASS, BY_MODULE};
 	for (size_t i = 0; i < G_N_ELEMENTS(shown); i++) {
-		if (page->tables[shown[i]] || (shown[i] == BY_CLASS && !page->summary.objects))
+		if (page->tables[shown[i]] ||
+		    (shown[i] == BY_CLASS && !page->report->table->census.objects))
 			continue;
 		struct table *table = table_regroup(page->report->table, shown[i]);
 		advice_fill(table);

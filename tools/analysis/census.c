@@ -1,0 +1,98 @@
+#include "analysis/census.h"
+
+#include "analysis/sites.h"
+#include "model/identity.h"
+#include "model/order.h"
+
+#define MAX_LISTED_DEPTH 64
+// Fewer unnamed bytes than this share of the heap are not worth a hint.
+#define UNNAMED_SHARE 0.1
+
+enum stack_mark {
+	MARK_CUT = 1,
+	MARK_COUNTED = 2
+};
+
+// The bytes that end at a site, or pass through a wrapper.
+struct traffic {
+	const struct call_site *site;
+	uint64_t bytes;
+};
+
+static void add_traffic(struct sites *sites, GArray *traffic, uint32_t stack, uint64_t bytes)
+{
+	struct call call = {stack, 0};
+	for (int depth = 0; depth < MAX_LISTED_DEPTH && !call_is_root(call); depth++) {
+		const struct call_site *site = sites_at(sites, call);
+		if (site->index >= traffic->len)
+			g_array_set_size(traffic, sites->all->len);
+		struct traffic *sum = &g_array_index(traffic, struct traffic, site->index);
+		*sum = (struct traffic){site, sum->bytes + bytes};
+		if (site->role == CALL_OWN)
+			return;
+		call = call_caller(sites->profile, call);
+	}
+}
+
+static void count_shares(struct table *table, GArray *traffic)
+{
+	struct census *census = &table->census;
+	const GArray *stacks = table->profile->stacks;
+	g_autofree uint8_t *marks = g_new0(uint8_t, stacks->len);
+	marks[STACK_CUT] = MARK_CUT;
+	for (guint i = STACK_ROOTS; i < stacks->len; i++)
+		marks[i] = marks[g_array_index(stacks, struct stack, i).caller];
+	for (guint i = 0; i < table->shares->len; i++) {
+		const struct bucket *bucket = g_array_index(table->shares, struct share, i).bucket;
+		const struct amount *amount = &bucket->amounts[table->query.view];
+		const struct type *type = bucket->typing ? bucket->typing->type : NULL;
+		if (type && type->kind == TYPE_OBJC_CLASS)
+			census->objects += (int64_t)amount->blocks;
+		census->stacks += !(marks[bucket->stack] & MARK_COUNTED);
+		census->cut_stacks += marks[bucket->stack] == MARK_CUT;
+		marks[bucket->stack] |= MARK_COUNTED;
+		add_traffic(table->sites, traffic, bucket->stack, amount->usable_bytes);
+	}
+}
+
+static bool is_named(const struct traffic *traffic)
+{
+	return traffic->site && traffic->site->frame->function;
+}
+
+static int compare_traffic(const void *left_data, const void *right_data)
+{
+	const struct traffic *left = left_data;
+	const struct traffic *right = right_data;
+	return ORDER(is_named(right), is_named(left)) ?: ORDER(right->bytes, left->bytes);
+}
+
+void census_take(struct table *table)
+{
+	struct census *census = &table->census;
+	for (guint i = 0; i < table->processes->len; i++)
+		census->peak_footprint_bytes +=
+		        (int64_t)process_peak_footprint(table->processes->pdata[i]);
+	g_autoptr(GArray) traffic = g_array_new(false, true, sizeof(struct traffic));
+	count_shares(table, traffic);
+	g_array_sort(traffic, compare_traffic);
+
+	g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) unnamed_bytes = identity_map_new();
+	uint64_t most_unnamed = (uint64_t)(UNNAMED_SHARE * (double)table->totals.usable_bytes);
+	for (guint i = 0; i < traffic->len; i++) {
+		struct traffic sum = g_array_index(traffic, struct traffic, i);
+		if (!sum.site || sum.site->role == CALL_AGENT)
+			continue;
+		if (sum.site->role != CALL_OWN) {
+			if (g_hash_table_add(listed, (char *)sum.site->name))
+				g_ptr_array_add(table->wrappers, (char *)sum.site->name);
+		} else if (sum.site->module && !sum.site->frame->line) {
+			uint64_t bytes = *IDENTITY_SLOT(unnamed_bytes,
+			                                identity_of(sum.site->module)) += sum.bytes;
+			if (bytes > most_unnamed)
+				census->unnamed_module = sum.site->module;
+			most_unnamed = MAX(most_unnamed, bytes);
+		}
+	}
+}
