@@ -74,7 +74,8 @@ static void add_groupings(struct page *page, GPtrArray *built)
 		    (shown[i] == BY_CLASS && !page->report->table->census.objects))
 			continue;
 		struct table *table = table_regroup(page->report->table, shown[i]);
-		advice_fill(table);
+		if (shown[i] != BY_MODULE)
+			advice_fill(table);
 		table_sort(table);
 		g_ptr_array_add(built, table);
 		page->tables[shown[i]] = table;

@@ -60,10 +60,12 @@ static GPtrArray *choose_columns(const struct page *page, const struct table *ta
 			g_ptr_array_add(chosen, (void *)&diff_columns[shown[i]]);
 		return chosen;
 	}
-	static const char *const rest[] = {"requested_bytes", "padding_bytes",  "slack_bytes",
-	                                   "slack16_bytes",   "overhead_bytes", "saving_bytes"};
+	static const char *const rest[] = {"requested_bytes", "padding_bytes", "slack_bytes",
+	                                   "slack16_bytes", "overhead_bytes"};
 	for (size_t i = 0; i < G_N_ELEMENTS(rest); i++)
 		choose(chosen, rest[i]);
+	if (table->query.by != BY_MODULE)
+		choose(chosen, "saving_bytes");
 	return chosen;
 }
 
@@ -130,7 +132,9 @@ static json_t *row_item(const struct page *page, const struct table *table, cons
 	        g_hash_table_lookup(page->layout_numbers, row->typing ? row->typing->type : NULL));
 	if (layout)
 		json_object_set_new(item, "layout", json_integer((json_int_t)layout - 1));
-	if (index < page_limit(page, ROWS_WITH_STACKS, SIZE_MAX)) {
+	// A module, or all that has no type, is too broad for a few stacks to say anything.
+	bool specific = row->function || row->type_name || table->query.by == BY_SIZE;
+	if (specific && index < page_limit(page, ROWS_WITH_STACKS, SIZE_MAX)) {
 		const struct table *side = NULL;
 		struct report owner = *page->report;
 		owner.table = table;

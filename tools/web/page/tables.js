@@ -112,7 +112,7 @@ function rowDetails(row) {
 	const layout = row.layout === undefined ? undefined : report.layouts?.[row.layout];
 	const stackNote = stacks.length
 		? `The heaviest ${stacks.length} of ${plural(row.stackCount ?? 0, "stack")}`
-		: "This row's stacks were left out to keep the page small.";
+		: "The page holds stacks only for the first sites and types. heapslack show has them for any row.";
 	return html(
 		"tr",
 		{ class: "details" },
