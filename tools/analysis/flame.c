@@ -3,6 +3,7 @@
 #include "model/progress.h"
 
 #define UNKNOWN_NODE 0
+#define NEAR_CALLEES 8
 
 const char *const weight_names[] = {"footprint", "waste", "slack", "slack16", "blocks", NULL};
 
@@ -54,7 +55,7 @@ struct flame *flame_new(void)
 	        .nodes = g_array_new(false, false, sizeof(struct flame_node)),
 	        .names = g_ptr_array_new_with_free_func(g_free),
 	        .name_numbers = g_hash_table_new(g_str_hash, g_str_equal),
-	        .edges = g_hash_table_new(hash_edge, NULL),
+	        .far_callees = g_hash_table_new(hash_edge, NULL),
 	};
 	append_node(flame->nodes, (struct flame_node){.name = name_number(flame, "all")});
 	return flame;
@@ -65,20 +66,39 @@ void flame_free(struct flame *flame)
 	g_array_unref(flame->nodes);
 	g_ptr_array_unref(flame->names);
 	g_hash_table_unref(flame->name_numbers);
-	g_hash_table_unref(flame->edges);
+	g_hash_table_unref(flame->far_callees);
 	g_free(flame);
 }
 
+static void *edge_to(uint32_t caller, uint32_t name)
+{
+	return (void *)((uint64_t)caller << 32 | name);
+}
+
+// Most functions have few callees, and a short list is much cheaper than hashing.
 static uint32_t callee_of(struct flame *flame, uint32_t caller, uint32_t name)
 {
-	void *edge = (void *)((uint64_t)caller << 32 | name);
-	uint32_t node = GPOINTER_TO_UINT(g_hash_table_lookup(flame->edges, edge));
-	if (node == UNKNOWN_NODE) {
-		node = append_node(flame->nodes,
-		                   (struct flame_node){.caller = caller, .name = name});
-		g_hash_table_insert(flame->edges, edge, GUINT_TO_POINTER(node));
+	uint32_t first = node_at(flame->nodes, caller)->first_callee;
+	uint32_t sibling = first;
+	for (int near = 1; sibling != UNKNOWN_NODE; near++) {
+		const struct flame_node *node = node_at(flame->nodes, sibling);
+		if (node->name == name)
+			return sibling;
+		if (near == NEAR_CALLEES) {
+			void *far = g_hash_table_lookup(flame->far_callees, edge_to(caller, name));
+			if (far)
+				return GPOINTER_TO_UINT(far);
+			// The new callee goes first, and moves this one out of reach.
+			g_hash_table_insert(flame->far_callees, edge_to(caller, node->name),
+			                    GUINT_TO_POINTER(sibling));
+			break;
+		}
+		sibling = node->next_sibling;
 	}
-	return node;
+	uint32_t callee = append_node(
+	        flame->nodes,
+	        (struct flame_node){.caller = caller, .name = name, .next_sibling = first});
+	return node_at(flame->nodes, caller)->first_callee = callee;
 }
 
 // What one table's stacks and locations have been found to be.
@@ -164,6 +184,14 @@ static void add_weights(struct flame_node *sum, const struct flame_node *node)
 		sum->weights[weight] += node->weights[weight];
 }
 
+void flame_sum(struct flame *flame)
+{
+	for (uint32_t i = flame->nodes->len; i-- > 1;) {
+		const struct flame_node *node = node_at(flame->nodes, i);
+		add_weights(node_at(flame->nodes, node->caller), node);
+	}
+}
+
 // A node's largest share of any weight. No callee's exceeds its caller's.
 static float *importance_of(const GArray *sums)
 {
@@ -182,7 +210,7 @@ static float importance_to_keep(const float *importance, uint32_t count, uint32_
 {
 	float least = 0;
 	for (uint32_t kept = count; kept > node_limit;) {
-		least = MAX(least * 1.25F, 1e-6F);
+		least = MAX(least * 1.5F, 1e-6F);
 		kept = 0;
 		for (uint32_t i = 0; i < count; i++)
 			kept += importance[i] >= least;
@@ -192,9 +220,7 @@ static float importance_to_keep(const float *importance, uint32_t count, uint32_
 
 GArray *flame_prune(const struct flame *flame, uint32_t node_limit)
 {
-	g_autoptr(GArray) sums = g_array_copy(flame->nodes);
-	for (uint32_t i = sums->len; i-- > 1;)
-		add_weights(node_at(sums, node_at(sums, i)->caller), node_at(sums, i));
+	const GArray *sums = flame->nodes;
 	g_autofree float *importance = importance_of(sums);
 	float least = importance_to_keep(importance, sums->len, node_limit);
 
@@ -213,8 +239,8 @@ GArray *flame_prune(const struct flame *flame, uint32_t node_limit)
 		} else {
 			if (folds[node.caller] == UNKNOWN_NODE)
 				folds[node.caller] = append_node(
-				        pruned,
-				        (struct flame_node){node.caller, FLAME_FOLDED, {0}});
+				        pruned, (struct flame_node){.caller = node.caller,
+				                                    .name = FLAME_FOLDED});
 			places[i] = folds[node.caller];
 			node_at(pruned, places[i])->name++;
 			add_weights(node_at(pruned, places[i]), &node);

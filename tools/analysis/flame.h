@@ -18,8 +18,10 @@ extern const char *const weight_names[];
 int64_t weight_of(const struct figures *figures, enum weight weight);
 
 struct flame_node {
-	uint32_t caller; // a smaller index; the root, node 0, is its own
-	uint32_t name;   // an index of flame.names
+	uint32_t caller;       // a smaller index; the root, node 0, is its own
+	uint32_t name;         // an index of flame.names
+	uint32_t first_callee; // 0 for none
+	uint32_t next_sibling; // 0 for none
 	int64_t weights[WEIGHT_COUNT];
 };
 
@@ -27,7 +29,7 @@ struct flame {
 	GArray *nodes;    // struct flame_node
 	GPtrArray *names; // char, not yet safe to print
 	GHashTable *name_numbers;
-	GHashTable *edges;
+	GHashTable *far_callees; // by caller and name: those too far down a list of siblings
 };
 
 struct flame *flame_new(void);
@@ -38,7 +40,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Flame, flame_free)
 // Adds the blocks of some of the table's rows to the weights of the nodes that allocate them.
 void flame_add(struct flame *flame, const struct table *table, const GPtrArray *rows);
 
-// A copy of at most about that many nodes, whose weights include their callees'. The lightest
-// callees of a node become one, whose name is FLAME_FOLDED plus the number of nodes inside it.
+// Adds each node's weights to its callers'.
+void flame_sum(struct flame *flame);
+
+// A copy of a summed flame, without links, that keeps at most that many nodes. The other callees of
+// a node become one, whose name is FLAME_FOLDED plus the number of nodes inside it.
 #define FLAME_FOLDED (UINT32_C(1) << 31)
 GArray *flame_prune(const struct flame *flame, uint32_t node_limit);

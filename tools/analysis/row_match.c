@@ -3,6 +3,7 @@
 #include "analysis/row_match.h"
 
 #include "model/order.h"
+#include "model/progress.h"
 
 #include <string.h>
 
@@ -52,6 +53,7 @@ struct side {
 	const struct table *table;
 	struct identity *identities;
 	bool *paired;
+	GHashTable *builds;
 };
 
 struct candidate {
@@ -154,7 +156,7 @@ static struct identity *identify_stacks(const struct table *table)
 static struct side side_new(const struct table *table)
 {
 	struct side side = {table, g_new(struct identity, table->rows->len),
-	                    g_new0(bool, table->rows->len)};
+	                    g_new0(bool, table->rows->len), g_hash_table_new(NULL, NULL)};
 	g_autofree struct identity *stacks =
 	        table->query.by == BY_STACK ? identify_stacks(table) : NULL;
 	for (uint32_t i = 0; i < table->rows->len; i++) {
@@ -170,6 +172,8 @@ static struct side side_new(const struct table *table)
 		identity->traits[TYPE] = hash_text(row->type_name);
 		identity->traits[SIZES] = mix(mix(0, row->min_requested), row->max_requested);
 		identity->traits[BLOCKS] = (uint64_t)row->figures.blocks;
+		if (identity->traits[BUILD])
+			g_hash_table_add(side.builds, GSIZE_TO_POINTER(identity->traits[BUILD]));
 	}
 	return side;
 }
@@ -181,7 +185,7 @@ static int compare_candidates(const void *left, const void *right)
 	return ORDER(a->key, b->key) ?: ORDER(a->order, b->order);
 }
 
-static GArray *sorted_candidates(const struct side *side, unsigned pass)
+static GArray *sorted_candidates(const struct side *side, const struct side *other, unsigned pass)
 {
 	GArray *candidates = g_array_new(false, false, sizeof(struct candidate));
 	for (uint32_t row = 0; row < side->table->rows->len; row++) {
@@ -189,8 +193,9 @@ static GArray *sorted_candidates(const struct side *side, unsigned pass)
 			continue;
 		const struct identity *identity = &side->identities[row];
 		struct candidate candidate = {.order = identity->order, .row = row};
-		// Without a build id, an equal line may be another site that moved there.
-		if (pass & ON(BUILD) && !identity->traits[BUILD])
+		if (pass & ON(BUILD) &&
+		    !g_hash_table_contains(other->builds,
+		                           GSIZE_TO_POINTER(identity->traits[BUILD])))
 			continue;
 		for (enum trait trait = 0; trait < TRAITS; trait++)
 			if (pass & ON(trait))
@@ -219,8 +224,8 @@ static bool may_pair(const struct identity *a, const struct identity *b)
 static void run_pass(struct side *before, struct side *after, unsigned pass,
                      const struct row **matches)
 {
-	g_autoptr(GArray) olds = sorted_candidates(before, pass);
-	g_autoptr(GArray) news = sorted_candidates(after, pass);
+	g_autoptr(GArray) olds = sorted_candidates(before, after, pass);
+	g_autoptr(GArray) news = sorted_candidates(after, before, pass);
 	for (uint32_t i = 0, j = 0; i < olds->len && j < news->len;) {
 		const struct candidate *old = &g_array_index(olds, struct candidate, i);
 		const struct candidate *new = &g_array_index(news, struct candidate, j);
@@ -246,11 +251,14 @@ const struct row **row_match(const struct table *before, const struct table *aft
 {
 	struct side sides[] = {side_new(before), side_new(after)};
 	const struct row **matches = g_new0(const struct row *, after->rows->len);
-	for (const unsigned *pass = passes_by[after->query.by]; *pass; pass++)
+	for (const unsigned *pass = passes_by[after->query.by]; *pass; pass++) {
+		progress_step("matching rows", 0, 0);
 		run_pass(&sides[0], &sides[1], *pass, matches);
+	}
 	for (size_t i = 0; i < G_N_ELEMENTS(sides); i++) {
 		g_free(sides[i].identities);
 		g_free(sides[i].paired);
+		g_hash_table_unref(sides[i].builds);
 	}
 	return matches;
 }

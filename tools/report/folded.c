@@ -1,39 +1,22 @@
 // Folded stacks, as flamegraph.pl and speedscope read them: "main;load;parse 4096". A diff has two
 // numbers on each line, before and after.
 #include "analysis/flame.h"
+#include "model/number_text.h"
 #include "model/progress.h"
 #include "report/report.h"
 #include "report/safe_text.h"
 
-#include <inttypes.h>
-
 #define NO_NODE 0
-
-struct links {
-	uint32_t first_callee;
-	uint32_t next_sibling;
-	size_t path_length; // up to and including this node
-};
-
-static struct links *link_nodes(const GArray *nodes)
-{
-	struct links *links = g_new0(struct links, nodes->len);
-	for (uint32_t i = nodes->len; i-- > 1;) {
-		struct links *caller = &links[g_array_index(nodes, struct flame_node, i).caller];
-		links[i].next_sibling = caller->first_callee;
-		caller->first_callee = i;
-	}
-	return links;
-}
+#define NODES_PER_STEP 4096
 
 // Depth first; NO_NODE after the last.
-static uint32_t next_node(const GArray *nodes, const struct links *links, uint32_t node)
+static uint32_t next_node(const struct flame_node *nodes, uint32_t node)
 {
-	if (links[node].first_callee != NO_NODE)
-		return links[node].first_callee;
-	while (node != NO_NODE && links[node].next_sibling == NO_NODE)
-		node = g_array_index(nodes, struct flame_node, node).caller;
-	return links[node].next_sibling;
+	if (nodes[node].first_callee != NO_NODE)
+		return nodes[node].first_callee;
+	while (node != NO_NODE && nodes[node].next_sibling == NO_NODE)
+		node = nodes[node].caller;
+	return nodes[node].next_sibling;
 }
 
 // The format has no escape for its separator.
@@ -47,25 +30,28 @@ static void write_lines(FILE *out, const struct flame *flame, enum weight weight
                         const GArray *before)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_copy(flame->names, printable_name, NULL);
-	g_autofree struct links *links = link_nodes(flame->nodes);
-	g_autoptr(GString) path = g_string_new(NULL);
+	const struct flame_node *nodes = (const struct flame_node *)flame->nodes->data;
+	g_autofree uint32_t *path_lengths = g_new0(uint32_t, flame->nodes->len);
+	g_autoptr(GString) line = g_string_new(NULL);
 	size_t done = 0;
-	for (uint32_t i = 0; (i = next_node(flame->nodes, links, i)) != NO_NODE && !ferror(out);) {
-		const struct flame_node *node = &g_array_index(flame->nodes, struct flame_node, i);
-		progress_step("writing stacks", done++, flame->nodes->len);
-		g_string_truncate(path, links[node->caller].path_length);
-		if (node->caller != NO_NODE)
-			g_string_append_c(path, ';');
-		links[i].path_length = g_string_append(path, names->pdata[node->name])->len;
-		if (node->weights[weight] == 0)
+	for (uint32_t i = next_node(nodes, 0); i != NO_NODE; i = next_node(nodes, i)) {
+		if (done++ % NODES_PER_STEP == 0)
+			progress_step("writing stacks", done, flame->nodes->len);
+		g_string_truncate(line, path_lengths[nodes[i].caller]);
+		if (nodes[i].caller != NO_NODE)
+			g_string_append_c(line, ';');
+		path_lengths[i] = g_string_append(line, names->pdata[nodes[i].name])->len;
+		if (nodes[i].weights[weight] == 0)
 			continue;
-		fwrite(path->str, 1, path->len, out);
 		int64_t old = before && i < before->len
 		                      ? g_array_index(before, struct flame_node, i).weights[weight]
 		                      : 0;
 		if (before)
-			fprintf(out, " %" PRId64, old);
-		fprintf(out, " %" PRId64 "\n", node->weights[weight] - old);
+			number_append(g_string_append_c(line, ' '), old);
+		number_append(g_string_append_c(line, ' '), nodes[i].weights[weight] - old);
+		g_string_append_c(line, '\n');
+		if (fwrite(line->str, line->len, 1, out) != 1)
+			return;
 	}
 }
 

@@ -13,6 +13,7 @@
 
 static const enum weight sample_weights[] = {WEIGHT_FOOTPRINT, WEIGHT_SLACK, WEIGHT_SLACK16,
                                              WEIGHT_BLOCKS};
+#define SAMPLES_PER_STEP 4096
 #define SAMPLE_VALUES G_N_ELEMENTS(sample_weights)
 
 struct writer {
@@ -211,7 +212,8 @@ static void write_samples(struct writer *writer, const struct report *report,
 	for (uint32_t stack = 0; stack < stack_count; stack++) {
 		for (uint32_t i = firsts[stack]; i;
 		     i = g_array_index(samples, struct sample, i).next) {
-			progress_step("writing stacks", stack, stack_count);
+			if (i % SAMPLES_PER_STEP == 0)
+				progress_step("writing stacks", stack, stack_count);
 			write_sample(writer, stack, &g_array_index(samples, struct sample, i), ids);
 		}
 	}

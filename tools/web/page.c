@@ -94,6 +94,7 @@ bool report_write_html(FILE *out, const struct report *report, G_GNUC_UNUSED GEr
 		struct report every_site = {.table = page.tables[BY_SITE]};
 		g_autoptr(GPtrArray) rows = report_side_rows(&every_site, every_site.table);
 		flame_add(flame, every_site.table, rows);
+		flame_sum(flame);
 	}
 	g_autoptr(GString) data = g_string_new(NULL);
 	page.thrift = 1;
