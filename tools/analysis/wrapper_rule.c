@@ -6,7 +6,7 @@
 #include "model/large_array.h"
 #include "model/pair_map.h"
 
-#define MAX_ROUNDS 16
+#define MAX_ROUNDS 32
 #define MAX_SKIPPED_FRAMES 64
 #define MANY 3
 #define CROWD 24
@@ -48,6 +48,7 @@ struct rule {
 	GArray *nodes; // struct node, by call_site.index
 	GArray *edges; // struct edge
 	GHashTable *edge_numbers;
+	bool settled; // no block could climb further, so each function's calls are all known
 	GHashTable *own_work; // for each function, the evidence that it is more than a wrapper
 };
 
@@ -185,7 +186,7 @@ static bool is_wrapper(const struct rule *rule, const struct call_site *site,
 		return false;
 	if (wrapper_is_likely(site->frame))
 		return true;
-	if (builds_something(rule, site))
+	if (builds_something(rule, site) || !(node->direct || rule->settled))
 		return false;
 	if (types.count >= 2 || ranges.count < MANY)
 		return types.count >= 2;
@@ -278,17 +279,19 @@ void wrapper_rule_apply(struct sites *sites)
 	g_autoptr(GArray) array =
 	        large_array_new(sizeof(struct climber), sites->profile->stacks->len);
 	g_array_set_clear_func(nodes, node_clear);
-	struct rule rule = {sites, nodes, edges, edge_numbers, own_work};
+	struct rule rule = {sites, nodes, edges, edge_numbers, false, own_work};
 	for (guint i = 0; i < sites->profile->processes->len; i++)
 		add_climbers(array, sites->profile->processes->pdata[i]);
 	struct climber *climbers = (void *)array->data;
 	for (guint i = 0; i < array->len; i++)
 		arrive(&rule, &climbers[i], climbers[i].call);
-	bool moved = true;
-	for (int round = 0; moved && round < MAX_ROUNDS; round++) {
+	for (int round = 0; round < MAX_ROUNDS; round++) {
 		judge(&rule);
-		moved = false;
+		bool moved = false;
 		for (guint i = 0; i < array->len; i++)
 			moved |= climb(&rule, &climbers[i]);
+		if (!moved && rule.settled)
+			break;
+		rule.settled = !moved;
 	}
 }

@@ -15,6 +15,9 @@
 #include <inttypes.h>
 #include <signal.h>
 
+#define FIRST_PAUSE_MICROSECONDS 2000
+#define LAST_PAUSE_MICROSECONDS 128000
+
 static gboolean quiet;
 static char *sample;
 
@@ -67,6 +70,18 @@ static char *default_output(const struct run *run)
 	return path;
 }
 
+// The end of a pipeline may outlive its shell by a moment, and is no daemon.
+static GArray *await_stragglers(const char *folder)
+{
+	GArray *pids = live_users_of(folder);
+	for (gulong pause = FIRST_PAUSE_MICROSECONDS; pids->len && pause <= LAST_PAUSE_MICROSECONDS; pause *= 2) {
+		g_usleep(pause);
+		g_array_unref(pids);
+		pids = live_users_of(folder);
+	}
+	return pids;
+}
+
 static void note_survivors(struct profile *profile, const GArray *pids, const char *folder)
 {
 	g_autofree char *others =
@@ -97,7 +112,7 @@ static bool finish(const struct run *run, GError **error)
 	// The program's status matters more than a reader of the report who has left.
 	(void)signal(SIGPIPE, SIG_IGN);
 	terminal_show_progress();
-	g_autoptr(GArray) survivors = live_users_of(run->folder);
+	g_autoptr(GArray) survivors = await_stragglers(run->folder);
 	struct gathering *gathering = gathering_new(POOL_AT_LIMIT);
 	bool whole = gathering_add_tree(gathering, run->folder, (uint32_t)run->launched.pid,
 	                                run->options->arguments[0]);

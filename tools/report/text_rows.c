@@ -40,7 +40,8 @@ static char *each_text(const struct row *row, int64_t bytes)
 	int64_t class = (int64_t)mean / 8 * 8;
 	bool stray = row->min_requested == row->max_requested && mean - (double)class < STRAY_BYTES;
 	int64_t each = stray && bytes % blocks ? class : llround(mean);
-	const char *mark = bytes % blocks && !stray ? "~" : "";
+	bool mixed = (row->min_requested + 15) / 16 != (row->max_requested + 15) / 16;
+	const char *mark = bytes && (mixed || (bytes % blocks && !stray)) ? "~" : "";
 	g_autofree char *number =
 	        each < 100000 ? g_strdup_printf("%" PRId64, each) : bytes_text(each);
 	return g_strconcat(mark, number, NULL);
@@ -197,7 +198,9 @@ void text_print_classes(FILE *out, const struct table *table, size_t count, bool
 		grid_take(grid, column_text(column_named("instance_size"), row));
 		grid_take(grid, each_text(row, figures->round16_bytes));
 		grid_take(grid, bytes_text(figures->slack16_bytes));
-		grid_take(grid, each_text(row, figures_object_header_bytes(figures)));
+		grid_take(grid, row->type_name ? count_text(figures_object_header_bytes(figures) /
+		                                            figures->blocks)
+		                               : NULL);
 		grid_take(grid, each_text(row, figures->usable_bytes));
 		grid_take(grid, numbered ? text_change(table, row) : NULL);
 	}
