@@ -48,7 +48,7 @@ static bool read_number(const char **text, struct number *number)
 	if (skip(text, "0x"))
 		return read_digits(text, 16, &number->digits) > 0;
 	size_t whole = read_digits(text, 10, &number->digits);
-	while (whole > 0 && whole <= 3 && starts_group(*text)) {
+	while (number->digits > 0 && whole <= 3 && starts_group(*text)) {
 		++*text;
 		read_digits(text, 10, &number->digits);
 	}

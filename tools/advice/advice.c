@@ -9,6 +9,7 @@
 #define NOTABLE_PART 1000
 // Only reordering is so cheap that it is worth a mention for less.
 #define MIN_NOTABLE_BYTES 1024
+#define LARGE_FACTOR 5
 #define TINY_BYTES 32
 #define MIN_POOLED_BLOCKS 64
 #define MIN_POOL_PART 3
@@ -39,6 +40,12 @@ static struct advice advise(const struct table *table, enum advice_kind kind, in
 static bool is_notable(const struct adviser *adviser, int64_t bytes)
 {
 	return bytes >= MAX(adviser->notable_bytes, MIN_NOTABLE_BYTES);
+}
+
+// What is speculative, or pays only elsewhere, has to be larger.
+static bool is_large(const struct adviser *adviser, int64_t bytes)
+{
+	return bytes >= MAX(adviser->notable_bytes * LARGE_FACTOR, MIN_NOTABLE_BYTES);
 }
 
 static bool is_notable_type(const struct adviser *adviser, const struct type *type)
@@ -121,25 +128,22 @@ static struct advice trim_here(const struct adviser *adviser, const struct row *
 	struct shave shave = shave_here(adviser->table, row);
 	if (!is_notable(adviser, shave.saving_bytes))
 		return (struct advice){0};
-	if (!shave.requested)
+	if (!shave.size)
 		return advise(adviser->table, ADVICE_SHAVE, shave.saving_bytes,
-		              "shave %" PRIu64 " B off each size", shave.bytes);
-	// An object is known by its instance size, not by what the runtime adds to it.
-	uint64_t header = shave.model->apple ? 0 : row->shares[0].bucket->header_bytes;
-	uint64_t size = shave.requested - (row->typing ? header : 0);
+		              "shave %" PRIu64 " B off each size", shave.data_bytes);
 	return advise(adviser->table, ADVICE_SHAVE, shave.saving_bytes,
-	              "shave %" PRIu64 " B: %" PRIu64 " -> %" PRIu64, shave.bytes, size,
-	              size - shave.bytes);
+	              "shave %" PRIu64 " B: %" PRIu64 " -> %" PRIu64, shave.data_bytes, shave.size,
+	              shave.size - shave.bytes);
 }
 
 static struct advice trim_elsewhere(const struct adviser *adviser, const struct row *row)
 {
 	struct shave shave = shave_elsewhere(adviser->table, row);
-	if (!is_notable(adviser, shave.saving_bytes))
+	if (!is_large(adviser, shave.saving_bytes - shave.saving_here_bytes))
 		return (struct advice){0};
 	g_autofree char *amount = bytes_text(shave.saving_bytes);
-	return advise(adviser->table, ADVICE_SHAVE, 0,
-	              "%" PRIu64 " B less saves %s on %s, little here", shave.bytes, amount,
+	return advise(adviser->table, ADVICE_SHAVE, 0, "%" PRIu64 " B less saves %s here, %s on %s",
+	              shave.data_bytes, shave.saving_here_bytes ? "little" : "nothing", amount,
 	              shave.model->name);
 }
 
@@ -163,7 +167,7 @@ static struct advice pool(const struct adviser *adviser, const struct row *row)
 	}
 	int64_t waste = tiny.slack_bytes + tiny.overhead_bytes;
 	if (tiny.blocks < MIN_POOLED_BLOCKS || waste < tiny.footprint_bytes / MIN_POOL_PART ||
-	    tiny.blocks < row->figures.blocks / 2 || !is_notable(adviser, waste))
+	    tiny.blocks < row->figures.blocks / 2 || !is_large(adviser, waste))
 		return (struct advice){0};
 	return advise(adviser->table, ADVICE_POOL, waste, "store inline or pool");
 }
@@ -179,7 +183,7 @@ static struct advice use_slack(const struct adviser *adviser, const struct row *
 			                lot_untouched_bytes(lot_of(adviser->table, share, NULL)),
 			        0);
 	}
-	if (slack < row->figures.footprint_bytes / MIN_SLACK_PART || !is_notable(adviser, slack))
+	if (slack < row->figures.footprint_bytes / MIN_SLACK_PART || !is_large(adviser, slack))
 		return (struct advice){0};
 	return advise(adviser->table, ADVICE_USE_SLACK, slack,
 	              "use the slack: grow to malloc_size");
@@ -190,6 +194,17 @@ static bool is_record(const struct row *row)
 	return row->typing && row->typing->type && row->typing->shape == SHAPE_SINGLE;
 }
 
+// How a language's runtime sizes its own blocks is not the user's to change.
+static bool is_runtime_detail(const struct row *row)
+{
+	static const char *const runtimes[] = {"libc.so", "ld-linux", "libobjc.so",
+	                                       "libgnustep-base.so"};
+	for (size_t i = 0; row->module && !is_record(row) && i < G_N_ELEMENTS(runtimes); i++)
+		if (g_str_has_prefix(row->module->name, runtimes[i]))
+			return true;
+	return false;
+}
+
 // From the surest change to the most speculative, and only then those that would pay elsewhere.
 static struct advice choose(const struct adviser *adviser, const struct row *row)
 {
@@ -197,7 +212,7 @@ static struct advice choose(const struct adviser *adviser, const struct row *row
 	if (reordering.notable)
 		return reorder_here(adviser, row, reordering);
 	struct advice advice = {0};
-	if (row->figures.footprint_bytes < adviser->notable_bytes)
+	if (row->figures.footprint_bytes < adviser->notable_bytes || is_runtime_detail(row))
 		return advice;
 	// Tiny blocks that are not records are mostly text, whose length is not the code's choice.
 	if (!is_record(row))

@@ -2,8 +2,7 @@
 
 // Nearly every block could drop a class by giving up something. It is advice only if the bytes to
 // give up are few, and the fall is twice those bytes and a fair part of the block.
-#define SMALL_SHAVE_BYTES 8
-#define MAX_SMALL_SHAVE_PART 4
+#define SHAVE_ALLOWANCE_BYTES 3
 #define MAX_SHAVE_PART 12
 #define MIN_GAIN_FACTOR 2
 #define MIN_FALL_PART 10
@@ -33,14 +32,25 @@ static uint64_t step_bytes(const struct bucket *bucket)
 	return typing->shape == SHAPE_TAILED ? 1 : MAX(type->alignment, 1);
 }
 
-// An object cannot give up its hidden header, nor its isa.
+// A record's tail padding goes by itself once the members before it do.
+static uint64_t free_bytes(const struct bucket *bucket)
+{
+	const struct typing *typing = bucket->typing;
+	if (!typing || !typing->type || typing->shape != SHAPE_SINGLE)
+		return 0;
+	return typing->type->size - layout_data_bytes(typing->type);
+}
+
+static uint64_t payload_bytes(struct lot lot)
+{
+	return lot.requested - MIN(lot.model->apple ? 0 : lot.bucket->header_bytes, lot.requested);
+}
+
 static uint64_t most_bytes(struct lot lot)
 {
-	uint64_t header = lot.model->apple ? 0 : lot.bucket->header_bytes;
-	uint64_t payload = lot.requested - MIN(header, lot.requested);
-	uint64_t small = payload >= 3 * SMALL_SHAVE_BYTES ? SMALL_SHAVE_BYTES
-	                                                  : payload / MAX_SMALL_SHAVE_PART;
-	return MAX(small, payload / MAX_SHAVE_PART);
+	uint64_t payload = payload_bytes(lot);
+	return MIN(payload / MAX_SHAVE_PART + SHAVE_ALLOWANCE_BYTES + free_bytes(lot.bucket),
+	           payload / 2);
 }
 
 static uint64_t if_worthwhile(struct lot lot, uint64_t bytes)
@@ -111,8 +121,12 @@ static struct shave shave_by(const struct table *table, const struct row *row,
 		all_bytes += lot.requested * lot.blocks;
 		if (rule(lot) != shave.bytes)
 			continue;
-		shave.requested =
-		        !shave.model || shave.requested == lot.requested ? lot.requested : 0;
+		uint64_t size = payload_bytes(lot);
+		shave.size = !shave.model || shave.size == size ? size : 0;
+		shave.data_bytes = MAX(shave.data_bytes,
+		                       shave.bytes - MIN(free_bytes(lot.bucket), shave.bytes - 1));
+		shave.saving_here_bytes +=
+		        lot_saving(lot_of(table, row->shares[i], NULL), shave.bytes);
 		shave.model = lot.model;
 		shave.saving_bytes += lot_saving(lot, shave.bytes);
 		shaved_bytes += lot.requested * lot.blocks;

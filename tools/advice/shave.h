@@ -4,8 +4,10 @@
 #include "advice/saving.h"
 
 struct shave {
-	uint64_t bytes;     // 0 when nothing is worth shaving
-	uint64_t requested; // of the blocks; 0 when they have several sizes
+	uint64_t bytes;      // off each request; 0 when nothing is worth shaving
+	uint64_t data_bytes; // of those, what is not tail padding
+	uint64_t size;       // of the blocks, without a hidden header; 0 when they have several
+	int64_t saving_here_bytes;
 	int64_t saving_bytes;
 	const struct allocator_model *model; // where that is saved
 };

@@ -2,6 +2,7 @@
 
 #include "common/raw_format.h"
 #include "layout/objc_class.h"
+#include "model/number_text.h"
 
 #include <string.h>
 
@@ -179,10 +180,10 @@ void pricing_add_caveats(struct table *table)
 {
 	if (!table->query.model || !table->query.model->apple || !has_objects(table))
 		return;
-	g_autofree char *tagged =
-	        g_strdup_printf("%" G_GINT64_FORMAT " numbers and short strings would be tagged "
-	                        "pointers on Apple, and cost nothing here",
-	                        pricing_taggable_blocks(table));
+	g_autofree char *count = count_text(pricing_taggable_blocks(table));
+	g_autofree char *tagged = g_strconcat(
+	        "numbers and short strings that Apple would keep in tagged pointers, at no cost: ",
+	        count, NULL);
 	g_ptr_array_add(table->warnings, g_string_chunk_insert(table->strings, tagged));
 	g_ptr_array_add(
 	        table->warnings,

@@ -63,8 +63,8 @@ static void print_advice(FILE *out, const struct table *table, const struct row 
 {
 	static const char *const explanations[] = {
 	        [ADVICE_SHAVE] =
-	                "These blocks are just over the edge of a size class. Let the header "
-	                "count towards the round size, or drop or narrow a member.",
+	                "The size is just over the edge of a class. Narrow or drop a member, or "
+	                "let a buffer's header count towards its round size.",
 	        [ADVICE_USE_SLACK] = "These buffers grow by realloc. Take malloc_usable_size or "
 	                             "malloc_good_size as their capacity: that room is paid for.",
 	        [ADVICE_POOL] =
