@@ -30,7 +30,7 @@ predicts() {
 	CAPTURE=glibc.slack capture "$@" >/dev/null
 	for name in "${!LIBRARIES[@]}"; do
 		predicted=$(CAPTURE=glibc.slack figure --allocator "$name" .totals.footprint_bytes)
-		capture env LD_PRELOAD="$AGENT:${LIBRARIES[$name]}" "$@" >/dev/null
+		LD_PRELOAD=${LIBRARIES[$name]} capture "$@" >/dev/null
 		same "$(figure '[.allocator, .measured]')" "[\"$name\",true]"
 		measured=$(figure .totals.footprint_bytes)
 		echo "$name: predicted $predicted, measured $measured"

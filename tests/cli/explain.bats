@@ -52,8 +52,8 @@ layouts() {
 
 @test "tagged strings are read in all three widths" {
 	same "$(reading pointer 0xa000000006362613 .value)" abc
-	same "$(reading pointer 0xa1ea1f72bb30ab19 --platform msb .value)" 012345678
-	same "$(reading pointer 0xa00000886423a12b --platform msb '.value | length')" 11
+	same "$(reading pointer 0xa1d7a87dcaecc2a9 --platform msb .value)" 012345678
+	same "$(reading pointer 0xa0022190a63f3beb --platform msb .value)" eilotrm.401
 }
 
 @test "extended tags are named" {

@@ -22,8 +22,9 @@ shown() {
 tagged() {
 	local CAPTURE=tagged.slack
 	capture classes "$@"
-	local ours='[.rows[] | select(.function == "main" and .instance_size) | .blocks] | add // 0'
-	echo $(($(figure --view exit "$ours") - $(figure --view exit --allocator apple-ios "$ours")))
+	local ours='[.rows[] | select(.blocks >= 1000 and (.type | test("String|Number"))) | .blocks]'
+	local count=(--view exit --by class "$ours | add // 0 | . / 1000 | floor * 1000")
+	echo $(($(figure "${count[@]}") - $(figure --allocator apple-ios "${count[@]}")))
 }
 
 @test "on Apple, objects lose the header and fall into 16-byte classes" {
@@ -82,6 +83,6 @@ tagged() {
 	same "$(tagged number 1000)" 1000
 	same "$(tagged number 9000000000000000000)" 0
 	same "$(CAPTURE=tagged.slack figure --view exit --allocator apple-ios \
-		'.rows[] | select(.function == "main" and .blocks == 1000) | [.requested_bytes, .footprint_bytes]')" \
+		--by class '.rows[] | select(.type == "NSLongLongNumber") | [.requested_bytes, .footprint_bytes]')" \
 		'[24000,32000]'
 }
