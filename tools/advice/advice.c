@@ -9,7 +9,7 @@
 #define NOTABLE_PART 1000
 // Only reordering is so cheap that it is worth a mention for less.
 #define MIN_NOTABLE_BYTES 1024
-#define LARGE_FACTOR 5
+#define LARGE_FACTOR 10
 #define TINY_BYTES 32
 #define MIN_POOLED_BLOCKS 64
 #define MIN_POOL_PART 3
@@ -167,7 +167,7 @@ static struct advice pool(const struct adviser *adviser, const struct row *row)
 	}
 	int64_t waste = tiny.slack_bytes + tiny.overhead_bytes;
 	if (tiny.blocks < MIN_POOLED_BLOCKS || waste < tiny.footprint_bytes / MIN_POOL_PART ||
-	    tiny.blocks < row->figures.blocks / 2 || !is_large(adviser, waste))
+	    tiny.footprint_bytes < row->figures.footprint_bytes / 2 || !is_large(adviser, waste))
 		return (struct advice){0};
 	return advise(adviser->table, ADVICE_POOL, waste, "store inline or pool");
 }

@@ -2,7 +2,6 @@
 
 #include "analysis/pricing.h"
 #include "common/raw_format.h"
-#include "model/order.h"
 
 static gconstpointer key_of(const struct table *table, const struct bucket *bucket,
                             enum portion_key key)
@@ -16,32 +15,64 @@ static gconstpointer key_of(const struct table *table, const struct bucket *buck
 	return GSIZE_TO_POINTER((uint64_t)site.depth << 32 | site.stack);
 }
 
-static int compare_footprints(gconstpointer left, gconstpointer right)
-{
-	int64_t a = ((const struct portion *)left)->figures.footprint_bytes;
-	int64_t b = ((const struct portion *)right)->figures.footprint_bytes;
-	return ORDER(b, a);
-}
+struct weight {
+	int64_t footprint_bytes;
+	uint32_t number; // of the portion, from 1; 0 for none
+};
 
-GArray *breakdown_portions(const struct table *table, const struct row *row, enum portion_key key)
+// Gives each share with blocks the number of its portion.
+static GArray *weigh(const struct table *table, const struct row *row, enum portion_key key,
+                     uint32_t *numbers)
 {
-	GArray *portions = g_array_new(false, false, sizeof(struct portion));
-	g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL); // from 1
+	GArray *weights = g_array_new(false, false, sizeof(struct weight));
+	g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
 	for (uint32_t i = 0; i < row->share_count; i++) {
 		struct figures figures = table_share_figures(table, row->shares[i]);
 		if (figures.blocks == 0)
 			continue;
 		gconstpointer value = key_of(table, row->shares[i].bucket, key);
-		size_t number = GPOINTER_TO_SIZE(g_hash_table_lookup(numbers, value));
-		if (!number) {
-			struct portion portion = {.first = row->shares[i]};
-			number = g_array_append_val(portions, portion)->len;
-			g_hash_table_insert(numbers, (gpointer)value, GSIZE_TO_POINTER(number));
+		numbers[i] = GPOINTER_TO_UINT(g_hash_table_lookup(known, value));
+		if (!numbers[i]) {
+			struct weight weight = {0, weights->len + 1};
+			numbers[i] = g_array_append_val(weights, weight)->len;
+			g_hash_table_insert(known, (gpointer)value, GUINT_TO_POINTER(numbers[i]));
 		}
-		figures_add(&g_array_index(portions, struct portion, number - 1).figures, &figures,
-		            1);
+		g_array_index(weights, struct weight, numbers[i] - 1).footprint_bytes +=
+		        figures.footprint_bytes;
 	}
-	g_array_sort(portions, compare_footprints);
+	return weights;
+}
+
+// A row may have a million portions, so they are not sorted.
+static void keep_if_heavy(struct weight *heaviest, struct weight weight)
+{
+	int rank = MAX_PORTIONS;
+	for (; rank > 0 && (!heaviest[rank - 1].number ||
+	                    heaviest[rank - 1].footprint_bytes < weight.footprint_bytes);
+	     rank--)
+		heaviest[rank] = heaviest[rank - 1];
+	heaviest[rank] = weight;
+}
+
+struct portions breakdown_portions(const struct table *table, const struct row *row,
+                                   enum portion_key key)
+{
+	g_autofree uint32_t *numbers = g_new0(uint32_t, row->share_count);
+	g_autoptr(GArray) weights = weigh(table, row, key, numbers);
+	struct weight heaviest[MAX_PORTIONS + 1] = {0};
+	for (guint i = 0; i < weights->len; i++)
+		keep_if_heavy(heaviest, g_array_index(weights, struct weight, i));
+
+	struct portions portions = {.count = weights->len};
+	for (uint32_t i = 0; i < row->share_count; i++) {
+		for (uint32_t rank = 0; rank < MIN(portions.count, MAX_PORTIONS); rank++) {
+			if (heaviest[rank].number != numbers[i])
+				continue;
+			struct figures figures = table_share_figures(table, row->shares[i]);
+			figures_add(&portions.heaviest[rank].figures, &figures, 1);
+			portions.heaviest[rank].example = row->shares[i].bucket;
+		}
+	}
 	return portions;
 }
 
@@ -95,8 +126,11 @@ void breakdown_anatomy(const struct table *table, const struct row *row, int64_t
 	struct type_parts parts = {0};
 	memset(bytes, 0, PART_COUNT * sizeof *bytes);
 	for (uint32_t i = 0; i < row->share_count; i++) {
-		const struct type *type = row->shares[i].bucket->typing->type;
-		if (i == 0 || type != parts.type)
+		const struct typing *typing = row->shares[i].bucket->typing;
+		const struct type *type = typing ? typing->type : NULL;
+		if (!type)
+			continue;
+		if (type != parts.type)
 			parts = parts_of(table, type);
 		add_share(table, row->shares[i], parts, bytes);
 	}

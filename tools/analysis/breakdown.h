@@ -6,7 +6,7 @@
 // The blocks of a row that have something in common.
 struct portion {
 	struct figures figures;
-	struct share first;
+	const struct bucket *example;
 };
 
 enum portion_key {
@@ -15,8 +15,15 @@ enum portion_key {
 	PORTION_TYPING,
 };
 
-// struct portion, heaviest first. The caller frees the array.
-GArray *breakdown_portions(const struct table *table, const struct row *row, enum portion_key key);
+#define MAX_PORTIONS 8
+
+struct portions {
+	uint32_t count; // of all of them, kept or not
+	struct portion heaviest[MAX_PORTIONS];
+};
+
+struct portions breakdown_portions(const struct table *table, const struct row *row,
+                                   enum portion_key key);
 
 enum anatomy_part {
 	PART_VTABLE, // also isa
@@ -31,5 +38,5 @@ enum anatomy_part {
 	PART_COUNT
 };
 
-// Splits the footprint of a row whose blocks all have a type.
+// Splits the footprint of the row's typed blocks.
 void breakdown_anatomy(const struct table *table, const struct row *row, int64_t bytes[PART_COUNT]);

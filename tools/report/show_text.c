@@ -13,20 +13,13 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define MAX_SIZES 8
-#define MAX_TYPES 8
 #define MAX_CANDIDATES 12
 #define MAX_STACKS 3
 #define MAX_FRAMES 12
 
-static const struct portion *portion_at(const GArray *portions, guint index)
+static const struct type *heaviest_type(const struct portions *typings)
 {
-	return &g_array_index(portions, struct portion, index);
-}
-
-static const struct type *type_at(const GArray *typings, guint index)
-{
-	const struct typing *typing = portion_at(typings, index)->first.bucket->typing;
+	const struct typing *typing = typings->heaviest[0].example->typing;
 	return typing ? typing->type : NULL;
 }
 
@@ -110,27 +103,27 @@ static void print_candidates(FILE *out, const GPtrArray *candidates)
 	print_rest(out, candidates->len, MAX_CANDIDATES, "candidates");
 }
 
-static void print_evidence(FILE *out, const GArray *typings)
+static void print_evidence(FILE *out, const struct portions *typings)
 {
-	const struct typing *heaviest = portion_at(typings, 0)->first.bucket->typing;
+	const struct typing *heaviest = typings->heaviest[0].example->typing;
 	fputc('\n', out);
-	if (typings->len == 1 && (!heaviest || !heaviest->type))
+	if (typings->count == 1 && (!heaviest || !heaviest->type))
 		line_print(out, "The type is not known.");
 	else
 		line_print(out, "Type, and how it is known");
-	for (guint i = 0; i < MIN(typings->len, MAX_TYPES); i++) {
-		const struct portion *portion = portion_at(typings, i);
-		const struct typing *typing = portion->first.bucket->typing;
+	for (guint i = 0; i < MIN(typings->count, MAX_PORTIONS); i++) {
+		const struct portion *portion = &typings->heaviest[i];
+		const struct typing *typing = portion->example->typing;
 		if (typing && typing->type)
 			paragraph_print(out, 2, 2, "%s%s (%s): %s", typing->type->name,
 			                typing->shape == SHAPE_ARRAY ? "[]" : "",
 			                as_bytes(portion->figures.footprint_bytes).text,
 			                typing->evidence ? typing->evidence : "recorded");
-		else if (typings->len > 1)
+		else if (typings->count > 1)
 			line_print(out, "  unknown (%s)",
 			           as_bytes(portion->figures.footprint_bytes).text);
 	}
-	print_rest(out, typings->len, MAX_TYPES, "typings");
+	print_rest(out, typings->count, MAX_PORTIONS, "typings");
 	if (heaviest && !heaviest->type && heaviest->candidates && heaviest->candidates->len)
 		print_candidates(out, heaviest->candidates);
 }
@@ -191,15 +184,12 @@ static void print_savings(FILE *out, const struct table *table, const struct row
 }
 
 static void print_type(FILE *out, const struct table *table, const struct row *row,
-                       const GArray *typings)
+                       const struct portions *typings)
 {
-	const struct type *type = type_at(typings, 0);
+	const struct type *type = heaviest_type(typings);
 	if (!type || (layout_member_count(type) == 0 && type->kind != TYPE_OBJC_CLASS))
 		return;
-	bool alone = true;
-	for (guint i = 1; i < typings->len; i++)
-		alone &= g_strcmp0(type_at(typings, i) ? type_at(typings, i)->name : NULL,
-		                   type->name) == 0;
+	bool alone = row->figures.typed_bytes == row->figures.footprint_bytes && row->type_name;
 	if (alone)
 		print_anatomy(out, table, row, type->kind == TYPE_OBJC_CLASS);
 	fputc('\n', out);
@@ -214,10 +204,10 @@ static void print_sizes(FILE *out, const struct table *table, const struct row *
 	        {"  ASKED", false, 0}, {"16-BYTE", false, 0}, {"MALLOC_SIZE", false, 0},
 	        {"BLOCKS", false, 0},  {"SLACK", false, 1},   {"FOOTPRINT", false, 0},
 	};
-	g_autoptr(GArray) sizes = breakdown_portions(table, row, PORTION_SIZE);
+	struct portions sizes = breakdown_portions(table, row, PORTION_SIZE);
 	struct grid *grid = grid_new(titles, G_N_ELEMENTS(titles));
-	for (guint i = 0; i < MIN(sizes->len, MAX_SIZES); i++) {
-		const struct figures *figures = &portion_at(sizes, i)->figures;
+	for (guint i = 0; i < MIN(sizes.count, MAX_PORTIONS); i++) {
+		const struct figures *figures = &sizes.heaviest[i].figures;
 		grid_take(grid,
 		          g_strdup(each_text(figures->requested_bytes, figures->blocks).text));
 		grid_take(grid, g_strdup(each_text(figures->round16_bytes, figures->blocks).text));
@@ -228,7 +218,7 @@ static void print_sizes(FILE *out, const struct table *table, const struct row *
 	}
 	fputs("\nSizes\n", out);
 	grid_print(grid, out);
-	print_rest(out, sizes->len, MAX_SIZES, "sizes");
+	print_rest(out, sizes.count, MAX_PORTIONS, "sizes");
 }
 
 static void print_frames(FILE *out, const struct table *table, struct call call)
@@ -247,17 +237,17 @@ static void print_frames(FILE *out, const struct table *table, struct call call)
 
 static void print_stacks(FILE *out, const struct table *table, const struct row *row)
 {
-	g_autoptr(GArray) stacks = breakdown_portions(table, row, PORTION_STACK);
+	struct portions stacks = breakdown_portions(table, row, PORTION_STACK);
 	fputc('\n', out);
 	line_print(out, "Stacks");
-	for (guint i = 0; i < MIN(stacks->len, MAX_STACKS); i++) {
-		const struct portion *stack = portion_at(stacks, i);
+	for (guint i = 0; i < MIN(stacks.count, MAX_STACKS); i++) {
+		const struct portion *stack = &stacks.heaviest[i];
 		line_print(out, "  %s in %s %s", as_bytes(stack->figures.footprint_bytes).text,
 		           as_count(stack->figures.blocks).text,
 		           stack->figures.blocks == 1 ? "block" : "blocks");
-		print_frames(out, table, table_site(table, stack->first.bucket));
+		print_frames(out, table, table_site(table, stack->example));
 	}
-	print_rest(out, stacks->len, MAX_STACKS, "stacks");
+	print_rest(out, stacks.count, MAX_STACKS, "stacks");
 }
 
 static void print_zone_objects(FILE *out, const struct table *table, const struct type *type)
@@ -280,13 +270,13 @@ static void print_zone_objects(FILE *out, const struct table *table, const struc
 
 void show_print_row(FILE *out, const struct table *table, const struct row *row)
 {
-	g_autoptr(GArray) typings = breakdown_portions(table, row, PORTION_TYPING);
+	struct portions typings = breakdown_portions(table, row, PORTION_TYPING);
 	print_headline(out, table, row);
-	if (typings->len) {
-		print_zone_objects(out, table, type_at(typings, 0));
+	if (typings.count) {
+		print_zone_objects(out, table, heaviest_type(&typings));
 		print_advice(out, table, row);
-		print_evidence(out, typings);
-		print_type(out, table, row, typings);
+		print_evidence(out, &typings);
+		print_type(out, table, row, &typings);
 		print_sizes(out, table, row);
 		print_stacks(out, table, row);
 	}

@@ -95,18 +95,18 @@ static json_t *stack_frames(const struct table *table, struct call call)
 
 static void add_stacks(json_t *item, const struct table *table, const struct row *row)
 {
-	g_autoptr(GArray) stacks = breakdown_portions(table, row, PORTION_STACK);
+	struct portions stacks = breakdown_portions(table, row, PORTION_STACK);
 	json_t *list = json_array();
-	for (uint32_t i = 0; i < MIN(stacks->len, STACKS_PER_ROW); i++) {
-		const struct portion *stack = &g_array_index(stacks, struct portion, i);
+	for (uint32_t i = 0; i < MIN(stacks.count, STACKS_PER_ROW); i++) {
+		const struct portion *stack = &stacks.heaviest[i];
 		json_array_append_new(
 		        list,
 		        json_pack("{sI so}", "footprint",
 		                  (json_int_t)stack->figures.footprint_bytes, "frames",
-		                  stack_frames(table, table_site(table, stack->first.bucket))));
+		                  stack_frames(table, table_site(table, stack->example))));
 	}
 	json_object_set_new(item, "stacks", list);
-	json_object_set_new(item, "stackCount", json_integer(stacks->len));
+	json_object_set_new(item, "stackCount", json_integer(stacks.count));
 }
 
 static json_t *row_item(const struct page *page, const struct table *table, const GPtrArray *chosen,
