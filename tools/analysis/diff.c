@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+// Less than this part of a prediction, or of a row's blocks, is noise between runs.
+#define NOISE_PART 10
+
 static struct row change_of(const struct row *before, const struct row *after)
 {
 	struct row change = after ? *after : *before;
@@ -177,18 +180,30 @@ void diff_free(struct diff *diff)
 	g_free(diff);
 }
 
+bool diff_row_followed_advice(const struct row *row)
+{
+	int64_t predicted = row->before ? row->before->advice.saving_bytes : 0;
+	return predicted > 0 && -row->figures.footprint_bytes > predicted / NOISE_PART;
+}
+
 struct savings diff_savings(const struct table *changes)
 {
 	struct savings savings = {0};
+	int64_t grown_bytes = 0;
+	int64_t left_bytes = 0;
 	for (uint32_t i = 0; i < changes->rows->len; i++) {
 		const struct row *row = &g_array_index(changes->rows, struct row, i);
-		if (!row->before || !row->before->advice.saving_bytes ||
-		    row->figures.footprint_bytes >= 0)
+		grown_bytes += MAX(row->figures.footprint_bytes, 0);
+		if (!diff_row_followed_advice(row))
 			continue;
 		savings.rows++;
 		savings.predicted_bytes += row->before->advice.saving_bytes;
 		savings.obtained_bytes -= row->figures.footprint_bytes;
 		savings.upper_bound |= row->before->advice.upper_bound;
+		if (-row->figures.blocks > row->before->figures.blocks / NOISE_PART)
+			left_bytes -= row->figures.footprint_bytes;
 	}
+	savings.moved_bytes = MIN(grown_bytes, left_bytes);
+	savings.obtained_bytes -= savings.moved_bytes;
 	return savings;
 }

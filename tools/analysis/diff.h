@@ -24,11 +24,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Diff, diff_free)
 
 bool diff_row_changed(const struct row *row);
 
-// Over the rows that had advice and now cost less.
+// The row had advice, and fell by more than noise would explain.
+bool diff_row_followed_advice(const struct row *row);
+
+// Over the rows that followed their advice.
 struct savings {
 	int64_t rows;
 	int64_t predicted_bytes;
 	int64_t obtained_bytes;
+	// Blocks that left those rows may have gone into a pool elsewhere. As far as other rows
+	// grew, their bytes count as moved and not as obtained.
+	int64_t moved_bytes;
 	bool upper_bound;
 };
 

@@ -21,10 +21,8 @@ static int diff_captures(const struct options *options, GError **error)
 	        diff_build(before, after, &options->query, advised_table_build, error);
 	if (!diff)
 		return EXIT_ERROR;
-	g_autofree char *names = g_strjoinv(" -> ", options->arguments);
 	struct report report = {
 	        .table = &diff->changes,
-	        .capture = names,
 	        .top = options->top,
 	        .weight = options->weight,
 	        .before = diff->before,

@@ -2,6 +2,7 @@
 
 #include "model/failure.h"
 #include "report/output.h"
+#include "report/terminal.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -54,5 +55,11 @@ bool format_write(const struct format *format, const struct report *report,
 	if (format->binary && isatty(fileno(output->stream)))
 		return fail(error, "%s is a binary format; write it to a file with -o",
 		            format->name);
-	return format->write(output->stream, report, error) && output_close(output, error);
+	if (!format->write(output->stream, report, error) || !output_close(output, error))
+		return false;
+	// The other formats have no place to say that something is missing.
+	if (!g_str_equal(format->name, "text") && !g_str_equal(format->name, "json"))
+		for (guint i = 0; i < report->table->warnings->len; i++)
+			terminal_say("%s", (char *)report->table->warnings->pdata[i]);
+	return true;
 }

@@ -2,7 +2,6 @@
 #include "cli/command.h"
 #include "cli/formats.h"
 #include "cli/load.h"
-#include "report/terminal.h"
 
 #include <stdlib.h>
 
@@ -17,13 +16,7 @@ static int report(const struct options *options, GError **error)
 		return EXIT_ERROR;
 	struct report report = {
 	        .table = table, .capture = path, .top = options->top, .weight = options->weight};
-	if (!format_write(format, &report, options, error))
-		return EXIT_ERROR;
-	// The other formats have no place to say that something is missing.
-	if (format->write != report_write_text && format->write != report_write_json)
-		for (guint i = 0; i < table->warnings->len; i++)
-			terminal_say("%s", (char *)table->warnings->pdata[i]);
-	return EXIT_SUCCESS;
+	return format_write(format, &report, options, error) ? EXIT_SUCCESS : EXIT_ERROR;
 }
 
 const struct command report_command = {

@@ -31,9 +31,10 @@ static struct cell predicted(const struct row *row)
 	return (struct cell){.known = true, .number = row->before->advice.saving_bytes};
 }
 
+// Of a row that is gone, nobody knows where the bytes went.
 static struct cell obtained(const struct row *row)
 {
-	if (!predicted(row).known)
+	if (!predicted(row).known || !row->after)
 		return (struct cell){0};
 	return (struct cell){.known = true, .number = -row->figures.footprint_bytes};
 }

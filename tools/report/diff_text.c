@@ -3,11 +3,15 @@
 #include "analysis/diff.h"
 #include "report/diff_columns.h"
 #include "report/grid.h"
+#include "report/lines.h"
 #include "report/row_grid.h"
 #include "report/row_label.h"
 #include "report/safe_text.h"
 
+#include <stdlib.h>
+
 #define SCREEN_ROWS 12
+#define NOTABLE_PART 1000
 
 const char *const view_titles[VIEW_COUNT] = {"peak heap", "live at exit", "allocated over the run"};
 
@@ -25,8 +29,11 @@ char *diff_headline(const struct report *report)
 	g_autofree char *after = bytes_text(report->after->totals.footprint_bytes);
 	g_autofree char *change = signed_bytes_text(changes->totals.footprint_bytes);
 	GString *line = g_string_new(NULL);
-	g_string_printf(line, "%s %s -> %s (%s", view_titles[changes->query.view], before, after,
-	                changes->totals.footprint_bytes ? change : "no change");
+	if (changes->processes->len == 1)
+		g_string_printf(line,
+		                "%s: ", ((struct process *)changes->processes->pdata[0])->program);
+	g_string_append_printf(line, "%s %s -> %s (%s", view_titles[changes->query.view], before,
+	                       after, changes->totals.footprint_bytes ? change : "no change");
 	if (base && changes->totals.footprint_bytes)
 		g_string_append_printf(line, ", %+.1f%%",
 		                       100.0 * (double)changes->totals.footprint_bytes /
@@ -48,8 +55,8 @@ void diff_print_warnings(FILE *out, const struct table *table)
 
 static void print_totals(FILE *out, const struct table *changes)
 {
-	static const char *const keys[] = {"blocks",      "requested_bytes", "padding_bytes",
-	                                   "slack_bytes", "overhead_bytes",  "slack16_bytes"};
+	static const char *const keys[] = {"blocks", "requested_bytes", "padding_bytes",
+	                                   "slack_bytes", "overhead_bytes"};
 	struct row totals = {.figures = changes->totals, .after = &totals};
 	g_autoptr(GString) line = g_string_new(NULL);
 	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
@@ -60,14 +67,43 @@ static void print_totals(FILE *out, const struct table *changes)
 			g_string_append_printf(line, "%s%s %s", i ? " | " : "", title, change);
 	}
 	paragraph_print(out, 2, 4, "%s", line->str);
+}
 
+static void print_savings(FILE *out, const struct table *changes)
+{
 	struct savings savings = diff_savings(changes);
-	g_autofree char *predicted = bytes_text(savings.predicted_bytes);
-	g_autofree char *obtained = bytes_text(savings.obtained_bytes);
-	if (savings.rows)
-		paragraph_print(out, 2, 4,
-		                "rows that had advice and shrank: predicted %s%s, obtained %s",
-		                savings.upper_bound ? "at most " : "", predicted, obtained);
+	if (!savings.rows)
+		return;
+	g_autoptr(GString) line = g_string_new(NULL);
+	g_string_printf(line, "advice followed in %s row%s: predicted %s%s, obtained %s",
+	                as_count(savings.rows).text, savings.rows == 1 ? "" : "s",
+	                savings.upper_bound ? "at most " : "",
+	                as_bytes(savings.predicted_bytes).text,
+	                as_bytes(savings.obtained_bytes).text);
+	if (savings.moved_bytes)
+		g_string_append_printf(line, " (%s more moved to other rows)",
+		                       as_bytes(savings.moved_bytes).text);
+	paragraph_print(out, 2, 4, "%s", line->str);
+}
+
+// Only what is news: that the row came or went, or the advice that it followed.
+static struct cell remark(const struct row *row)
+{
+	if (!row->before || !row->after)
+		return diff_columns[DIFF_STATUS].cell(row);
+	return (struct cell){diff_row_followed_advice(row), 0,
+	                     diff_row_followed_advice(row) ? row->advice.text : NULL};
+}
+
+// Unless rows are asked for by number, those that are lost beside the first are left out.
+static bool is_notable(const struct report *report, const struct row *row)
+{
+	const struct row *first = &g_array_index(report->table->rows, struct row, 0);
+	bool reordered = row->advice.kind == ADVICE_REORDER && row->figures.padding_bytes < 0 &&
+	                 !row->figures.blocks;
+	return report->top || reordered ||
+	       llabs(row->figures.footprint_bytes) >=
+	               (llabs(first->figures.footprint_bytes) + NOTABLE_PART - 1) / NOTABLE_PART;
 }
 
 static void print_rows(FILE *out, const struct report *report)
@@ -81,7 +117,7 @@ static void print_rows(FILE *out, const struct report *report)
 	        {&diff_columns[DIFF_OBTAINED], 0, NULL},
 	        {row_subject_column(changes), 0, changes->query.by == BY_SIZE ? "size" : NULL},
 	        {column_named("type"), 3, NULL},
-	        {column_named("advice"), 4, "advice was"},
+	        {&(struct column){"remark", "Note", COLUMN_TEXT, remark}, 4, NULL},
 	};
 	size_t limit = report->top ?: SCREEN_ROWS;
 	g_autoptr(GPtrArray) rows = g_ptr_array_new();
@@ -91,7 +127,7 @@ static void print_rows(FILE *out, const struct report *report)
 		struct row *row = &g_array_index(changes->rows, struct row, i);
 		if (!diff_row_changed(row))
 			break;
-		if (rows->len < limit) {
+		if (rows->len < limit && is_notable(report, row)) {
 			g_ptr_array_add(rows, row);
 			continue;
 		}
@@ -116,8 +152,9 @@ static void print_rows(FILE *out, const struct report *report)
 bool report_write_diff_text(FILE *out, const struct report *report, G_GNUC_UNUSED GError **error)
 {
 	g_autofree char *headline = diff_headline(report);
-	paragraph_print(out, 0, 4, "%s: %s", report->capture, headline);
+	paragraph_print(out, 0, 4, "%s", headline);
 	print_totals(out, report->table);
+	print_savings(out, report->table);
 	diff_print_warnings(out, report->table);
 	fputc('\n', out);
 	print_rows(out, report);

@@ -5,7 +5,7 @@
 
 report_writer report_write_diff_text;
 
-// "peak heap 20.2 MB -> 18.6 MB (-1.6 MB, -7.9%), glibc". Not yet safe to print.
+// "shop: peak heap 20.2 MB -> 18.6 MB (-1.6 MB, -7.9%), glibc". Not yet safe to print.
 char *diff_headline(const struct report *report);
 // "+1.6 MB"
 char *signed_bytes_text(int64_t bytes);

@@ -20,7 +20,7 @@ enum {
 
 #define RANK_CELLS 5
 #define NUMBER_CELLS 9
-#define LEAST_TEXT_CELLS 14
+#define CELLS_PER_STRETCH 7
 #define MOST_FIELDS 12
 
 #define IN(grouping) (1U << (grouping))
@@ -56,17 +56,26 @@ struct field {
 	int stretch;
 };
 
+static bool has_content(const struct choice *choice, const struct table *table)
+{
+	if (g_str_equal(choice->key, "short_lived_blocks"))
+		return table->query.view == VIEW_TOTAL;
+	bool needs_types = g_str_equal(choice->key, "padding_bytes") ||
+	                   (g_str_equal(choice->key, "type") && choice->groupings == IN_CODE);
+	return choice->groupings & IN(table->query.by) &&
+	       (!needs_types || table->totals.typed_bytes);
+}
+
 // Returns the cells that are left.
-static int fields_needing(const struct query *query, int need, struct field *fields)
+static int fields_needing(const struct table *table, int need, struct field *fields)
 {
 	int spare = COLS - RANK_CELLS;
 	for (const struct choice *choice = choices; choice < choices + G_N_ELEMENTS(choices);
 	     choice++) {
-		if (choice->need < need || !(choice->groupings & IN(query->by)) ||
-		    (g_str_equal(choice->key, "short_lived_blocks") && query->view != VIEW_TOTAL))
+		if (choice->need < need || !has_content(choice, table))
 			continue;
 		const struct column *column = column_named(choice->key);
-		int cells = choice->stretch ? choice->stretch * LEAST_TEXT_CELLS / 3
+		int cells = choice->stretch ? choice->stretch * CELLS_PER_STRETCH
 		                            : NUMBER_CELLS + 2 * (column->kind == COLUMN_COUNT);
 		*fields++ = (struct field){column, cells, choice->stretch};
 		spare -= cells + 1 + (choice->stretch > 0);
@@ -76,11 +85,11 @@ static int fields_needing(const struct query *query, int need, struct field *fie
 }
 
 // The list ends with a field that has no column.
-static void choose_fields(const struct query *query, struct field fields[MOST_FIELDS])
+static void choose_fields(const struct table *table, struct field fields[MOST_FIELDS])
 {
 	int spare = -1;
 	for (int need = 1; spare < 0 && need <= 9; need++)
-		spare = fields_needing(query, need, fields);
+		spare = fields_needing(table, need, fields);
 	int stretch = 0;
 	for (struct field *field = fields; field->column; field++)
 		stretch += field->stretch;
@@ -91,7 +100,7 @@ static void choose_fields(const struct query *query, struct field fields[MOST_FI
 const struct column *screen_next_column(const struct listing *listing, int direction)
 {
 	struct field fields[MOST_FIELDS];
-	choose_fields(&listing->table->query, fields);
+	choose_fields(listing->table, fields);
 	int count = 0;
 	while (fields[count].column)
 		count++;
@@ -189,7 +198,7 @@ static void draw_rows(struct screen *screen)
 {
 	const struct listing *listing = screen->listing;
 	struct field fields[MOST_FIELDS];
-	choose_fields(&listing->table->query, fields);
+	choose_fields(listing->table, fields);
 	draw_headings(listing, fields);
 	int height = screen_body_height();
 	screen->top = MIN(screen->top, MAX((int)listing->rows->len - height, 0));

@@ -46,9 +46,9 @@ static void add_basics(json_t *document, const struct table *table, const char *
 	        document,
 	        json_pack("{so so so so s[] s[s]}", "program",
 	                  page_text(first ? first->program : ""), "command",
-	                  page_text(table->processes->len == 1 ? first->command : ""), "headline",
-	                  page_text(headline), "warnings", warnings, "tiles", "notes",
-	                  "Made by " PACKAGE_STRING
+	                  page_text(first && table->processes->len == 1 ? first->command : ""),
+	                  "headline", page_text(headline), "warnings", warnings, "tiles", "notes",
+	                  "Made by heapslack " PACKAGE_VERSION
 	                  ", with d3-hierarchy (Mike Bostock, BSD-3-Clause)."));
 }
 
@@ -122,9 +122,10 @@ void page_add_diff_overview(json_t *document, const struct page *page)
 	         json_string("padding, rounding and headers"));
 	add_tile(document, savings.upper_bound ? "Saving predicted, at most" : "Saving predicted",
 	         bytes_text(savings.predicted_bytes),
-	         json_string("for the rows that had advice and shrank"));
+	         json_string("where advice seems to have been followed"));
 	add_tile(document, "Saving obtained", bytes_text(savings.obtained_bytes),
-	         json_string("in those rows"));
+	         json_string(savings.moved_bytes ? "in those rows, less what moved to others"
+	                                         : "in those rows"));
 	json_object_set_new(document, "compared",
 	                    json_pack("[oo]", heap_of("Before", &report->before->totals),
 	                              heap_of("After", &report->after->totals)));
