@@ -22,7 +22,7 @@ shown() {
 tagged() {
 	local CAPTURE=tagged.slack
 	capture classes "$@"
-	local ours='[.rows[] | select(.blocks >= 1000 and (.type | test("String|Number"))) | .blocks]'
+	local ours='[.rows[] | select(.blocks >= 1000 and (.type // "" | test("String|Number"))) | .blocks]'
 	local count=(--view exit --by class "$ours | add // 0 | . / 1000 | floor * 1000")
 	echo $(($(figure "${count[@]}") - $(figure --allocator apple-ios "${count[@]}")))
 }
