@@ -1,9 +1,8 @@
 #include "agent/hooks/hook.h"
 
-#include "agent/hooks/linkage.h"
+#include "agent/system/linkage.h"
 #include "agent/system/allocator.h"
 
-#include <dlfcn.h>
 #include <string.h>
 
 INTERNAL struct hook *const __start_heapslack_hooks[], *const __stop_heapslack_hooks[];
@@ -46,11 +45,11 @@ static bool find_replacement(const char *name, void **replacement)
 
 void hooks_bind(void)
 {
-	const void *runtime_module = module_at(dlsym(RTLD_NEXT, "objc_getClassList"));
+	const void *runtime_module = module_at(linkage_find_next("objc_getClassList"));
 	FOR_EACH_HOOK(entry)
 	{
 		struct hook *hook = *entry;
-		hook->next = dlsym(RTLD_NEXT, hook->name);
+		hook->next = linkage_find_next(hook->name);
 		hook->withdrawn = !is_wanted(hook, runtime_module);
 	}
 	linkage_hide_exports(is_to_be_hidden);

@@ -2,7 +2,7 @@
 
 #include AGENT_ARCH_HEADER
 #include "agent/hooks/hook.h"
-#include "agent/hooks/linkage.h"
+#include "agent/system/linkage.h"
 #include "agent/ledger/inherit.h"
 #include "agent/ledger/objects.h"
 #include "agent/ledger/sampler.h"
@@ -11,7 +11,6 @@
 #include "agent/system/capture_file.h"
 #include "agent/system/kernel.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -137,11 +136,10 @@ __attribute__((constructor)) COLD void agent_start(void)
 	under_way = true;
 	int host_errno = errno;
 	describe_process(capture.header);
-	allocator_identify();
+	allocator_find();
 	hooks_bind();
+	allocator_identify();
 	objc_hooks_start();
-	// A lookup that succeeds leaves dlerror with nothing to report.
-	(void)!dlsym(RTLD_NEXT, "malloc");
 	if (!getauxval(AT_SECURE))
 		start_recording();
 	agent_started = true;

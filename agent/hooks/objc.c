@@ -33,7 +33,7 @@ static bool bind_runtime(void *scope)
 
 void objc_hooks_start(void)
 {
-	if (object_setClass_hook.next)
+	if (!object_setClass_hook.withdrawn)
 		bind_runtime(RTLD_NEXT);
 }
 

@@ -6,6 +6,8 @@
 #include "agent/system/cold.h"
 #include "agent/system/kernel.h"
 
+#include <sys/auxv.h>
+
 #define FIRST_SLOT_BITS 9
 #define LEARNING_STACK_BYTES (256 << 10)
 
@@ -25,6 +27,10 @@ __asm__(".pushsection .text\n.balign 16\n.type call_on_stack, %function\n"
 
 bool frames_start(void)
 {
+	// The program's path comes from /proc, which a chroot may take away.
+	struct dl_find_object program;
+	if (_dl_find_object((void *)getauxval(AT_ENTRY), &program) == 0)
+		module_note(&program);
 	learning_stack = pages_map(LEARNING_STACK_BYTES);
 	return learning_stack && rule_start();
 }
@@ -49,7 +55,7 @@ static bool is_loaded(const struct known_frame *frame)
 	return module_is_noted_as(object.dlfo_link_map, record->module);
 }
 
-static bool rebuild(struct frame_table *table, uint32_t shift, bool purge)
+static bool grow(struct frame_table *table, uint32_t shift)
 {
 	uint32_t mask = UINT64_MAX >> shift;
 	struct known_frame **old = table->slots;
@@ -62,7 +68,7 @@ static bool rebuild(struct frame_table *table, uint32_t shift, bool purge)
 	table->shift = shift;
 	table->count = 0;
 	for (size_t slot = 0; slot < old_slots; slot++)
-		if (old[slot] && (!purge || is_loaded(old[slot])))
+		if (old[slot])
 			insert(table, old[slot]);
 	pages_unmap(old, old_slots * sizeof *old);
 	return true;
@@ -72,13 +78,23 @@ bool frame_table_init(struct frame_table *table)
 {
 	table->appender.kind = RAW_CHUNK_FRAMES;
 	table->unlearnt.rule.flags = RULE_UNKNOWN;
-	return rebuild(table, 64 - FIRST_SLOT_BITS, false);
+	return grow(table, 64 - FIRST_SLOT_BITS);
 }
 
+// Starting after an empty slot, each frame that stays can only move back towards its home.
 COLD void frame_table_purge(struct frame_table *table)
 {
 	COLD_SECTION(section);
-	rebuild(table, table->shift, true);
+	uint32_t empty = 0;
+	while (table->slots[empty])
+		empty++;
+	for (uint32_t slot = (empty + 1) & table->mask; slot != empty; slot = (slot + 1) & table->mask) {
+		struct known_frame *frame = table->slots[slot];
+		table->slots[slot] = NULL;
+		table->count -= frame != NULL;
+		if (frame && is_loaded(frame))
+			insert(table, frame);
+	}
 }
 
 static void learn(void *argument)
@@ -88,7 +104,7 @@ static void learn(void *argument)
 	struct known_frame *frame = pool_take(&table->pool, sizeof *frame);
 	struct raw_frame record = {.address = request->pc};
 	if (!frame ||
-	    (table->count > table->mask / 4 && !rebuild(table, table->shift - 1, false)) ||
+	    (table->count > table->mask / 4 && !grow(table, table->shift - 1)) ||
 	    (!capture_has_room(&table->appender, sizeof record) &&
 	     !capture_add_chunk(&table->appender)))
 		return;

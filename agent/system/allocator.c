@@ -2,6 +2,7 @@
 
 #include "agent/system/capture.h"
 #include "agent/system/kernel.h"
+#include "agent/system/linkage.h"
 #include "agent/system/shadow.h"
 #include "common/allocator_model.h"
 
@@ -15,6 +16,7 @@ struct allocator allocator;
 
 // Another preload defines malloc, and glibc defines malloc_usable_size.
 static bool may_forward_to_glibc;
+static size_t (*predict_size)(size_t requested, int flags);
 
 static const struct {
 	const char *name;
@@ -53,6 +55,9 @@ static void name_allocator(const char *name, void *telltale)
 		int major = 0, minor = 0;
 		((const char *(*)(int *, int *, const char **))telltale)(&major, &minor, NULL);
 		snprintf(version, room, "%d.%d", major, minor);
+		// Its first answer allocates, and until its constructor has run every answer is 0.
+		allocator.usable_size(NULL);
+		predict_size = linkage_find_next("tc_nallocx");
 	} else if (strcmp(name, "mimalloc") == 0) {
 		int number = ((int (*)(void))telltale)();
 		snprintf(version, room, "%d.%d.%d", number / 100, number / 10 % 10, number % 10);
@@ -75,14 +80,20 @@ static bool is_definition(void *function)
 	       symbol->st_shndx != SHN_UNDEF;
 }
 
+void allocator_find(void)
+{
+	allocator.usable_size = linkage_find_next("malloc_usable_size");
+	allocator.usable_size_module = module_at(allocator.usable_size);
+	allocator.malloc_module = module_at(linkage_find_next("malloc"));
+	// glibc's blocks start at least a granule apart.
+	shadow.plane_mask = allocator.malloc_module == module_at(gnu_get_libc_version) ? 0 : CELL_WORD_MASK;
+}
+
 void allocator_identify(void)
 {
-	allocator.usable_size = dlsym(RTLD_NEXT, "malloc_usable_size");
-	allocator.usable_size_module = module_at(allocator.usable_size);
-	allocator.malloc_module = module_at(dlsym(RTLD_NEXT, "malloc"));
 	name_allocator("unknown", NULL);
 	for (size_t index = 0; index < COUNT_OF(known_allocators); index++) {
-		void *telltale = dlsym(RTLD_NEXT, known_allocators[index].telltale_symbol);
+		void *telltale = linkage_find_next(known_allocators[index].telltale_symbol);
 		if (telltale && module_at(telltale) == allocator.malloc_module) {
 			name_allocator(known_allocators[index].name, telltale);
 			break;
@@ -93,7 +104,6 @@ void allocator_identify(void)
 		may_forward_to_glibc =
 		        allocator.usable_size_module == module_at(gnu_get_libc_version);
 	}
-	shadow.plane_mask = allocator.is_glibc ? 0 : CELL_WORD_MASK;
 
 	void *first_malloc = dlsym(RTLD_DEFAULT, "malloc");
 	bool bypassed =
@@ -133,5 +143,7 @@ size_t allocator_measure_other(void *block, size_t requested)
 	if (unlikely(allocator.usable_size_module != allocator.malloc_module))
 		return requested;
 	size_t usable = allocator.usable_size(block);
+	if (unlikely(!usable) && predict_size)
+		usable = predict_size(requested, 0);
 	return usable > requested ? usable : requested;
 }

@@ -17,7 +17,8 @@ struct allocator {
 
 INTERNAL struct allocator allocator;
 
-// Describes the allocator in the capture's header.
+void allocator_find(void);
+// Describes it in the capture's header. May call it, so the hooks must be bound.
 void allocator_identify(void);
 // Whether the allocator's own library defines that function.
 bool allocator_defines(void *function);

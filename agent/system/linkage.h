@@ -1,7 +1,12 @@
-// Takes back exports that the loader has already seen. For start-up, while there is one thread.
+// The loaded objects' symbol tables. For start-up, while there is one thread.
 #pragma once
 
 #include <stdbool.h>
+
+// dlsym(RTLD_NEXT, name), which is asked only if it will succeed. A failure would allocate its
+// message, and the next dlsym free it; that sends a preload which finds its own next free on first
+// use into endless recursion.
+void *linkage_find_next(const char *name);
 
 // Makes later lookups pass over the agent's symbols of those names.
 void linkage_hide_exports(bool (*is_to_be_hidden)(const char *name));

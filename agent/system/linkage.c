@@ -1,8 +1,9 @@
-#include "agent/hooks/linkage.h"
+#include "agent/system/linkage.h"
 
 #include "agent/system/capture.h"
 #include "agent/system/kernel.h"
 
+#include <dlfcn.h>
 #include <link.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -11,6 +12,7 @@ struct tables {
 	const struct dl_phdr_info *object;
 	ElfW(Sym) * symbols;
 	const char *names;
+	const uint32_t *gnu_hash;
 	const uint32_t *hash; // DT_HASH, whose second word counts the symbols
 	struct {
 		const ElfW(Rela) * entries;
@@ -25,6 +27,10 @@ struct import_visit {
 
 INTERNAL const ElfW(Ehdr) __ehdr_start;
 INTERNAL const char _end[];
+
+// Those after the agent in the search order. With more than fit, dlsym is simply asked.
+static struct tables later_objects[2048];
+static size_t later_object_count;
 
 static const ElfW(Phdr) *
         find_segment(const struct dl_phdr_info *object, uint32_t type, const void *address)
@@ -54,6 +60,8 @@ static struct tables read_tables(const struct dl_phdr_info *object)
 			tables.symbols = address;
 		else if (entry->d_tag == DT_STRTAB)
 			tables.names = address;
+		else if (entry->d_tag == DT_GNU_HASH)
+			tables.gnu_hash = address;
 		else if (entry->d_tag == DT_HASH)
 			tables.hash = address;
 		else if (entry->d_tag == DT_RELA || entry->d_tag == DT_JMPREL)
@@ -70,6 +78,52 @@ static struct tables read_tables(const struct dl_phdr_info *object)
 		tables.relocations[0].count -= relative_count;
 	}
 	return tables;
+}
+
+static bool is_definition_of(const struct tables *tables, uint32_t index, const char *name)
+{
+	const ElfW(Sym) *symbol = &tables->symbols[index];
+	return symbol->st_shndx != SHN_UNDEF && strcmp(tables->names + symbol->st_name, name) == 0;
+}
+
+static bool defines(const struct tables *tables, const char *name, uint32_t hash)
+{
+	if (!tables->gnu_hash) {
+		for (uint32_t index = 0; tables->hash && index < tables->hash[1]; index++)
+			if (is_definition_of(tables, index, name))
+				return true;
+		return false;
+	}
+	uint32_t bucket_count = tables->gnu_hash[0], first_symbol = tables->gnu_hash[1];
+	const uint32_t *buckets = tables->gnu_hash + 4 + 2 * tables->gnu_hash[2];
+	const uint32_t *chain = buckets + bucket_count - first_symbol;
+	uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0;
+	for (; index; index = chain[index] & 1 ? 0 : index + 1)
+		if ((chain[index] | 1) == (hash | 1) && is_definition_of(tables, index, name))
+			return true;
+	return false;
+}
+
+static int remember_later_object(struct dl_phdr_info *object, size_t size, void *past_agent)
+{
+	(void)size;
+	if (*(bool *)past_agent && later_object_count < COUNT_OF(later_objects))
+		later_objects[later_object_count++] = read_tables(object);
+	*(bool *)past_agent |= object->dlpi_addr == (uintptr_t)&__ehdr_start;
+	return 0;
+}
+
+void *linkage_find_next(const char *name)
+{
+	if (!later_object_count)
+		dl_iterate_phdr(remember_later_object, &(bool){false});
+	uint32_t hash = 5381;
+	for (const char *next = name; *next; next++)
+		hash = hash * 33 + (unsigned char)*next;
+	bool defined = later_object_count == COUNT_OF(later_objects);
+	for (size_t index = 0; index < later_object_count && !defined; index++)
+		defined = defines(&later_objects[index], name, hash);
+	return defined ? dlsym(RTLD_NEXT, name) : NULL;
 }
 
 static bool protect(const void *start, size_t bytes, int protection)

@@ -1,0 +1,56 @@
+# Shared by the agent's tests, after common.bash.
+# shellcheck disable=SC2034 # the variables are for the tests
+
+LIBRARIES=/usr/lib/$(gcc -print-multiarch)
+ALLOCATORS=(glibc jemalloc tcmalloc mimalloc)
+declare -gA ALLOCATOR_LIBRARY=(
+	[glibc]=''
+	[jemalloc]=$LIBRARIES/libjemalloc.so.2
+	[tcmalloc]=$LIBRARIES/libtcmalloc_minimal.so.4
+	[mimalloc]=$LIBRARIES/libmimalloc.so.2
+)
+
+# plugin NAME SOURCE [FLAGS...]: builds $PROGRAMS/NAME.so.
+plugin() {
+	compile_as "$1.so" "agent/$2" -shared -fPIC "${@:3}"
+}
+
+# profile PROGRAM ARGS...: one process under the bare agent, with $BEHIND preloaded after it.
+profile() {
+	rm -f "${CAPTURE%.slack}"*.slack
+	limited env LD_PRELOAD="${AHEAD:-} $AGENT ${BEHIND:-}" HEAPSLACK_OUTPUT="$CAPTURE" "$@"
+}
+
+# unchanged PROGRAM ARGS...: output, errors and status are the same with the agent as without it.
+# The first two are left in the file "profiled".
+unchanged() {
+	local plain=0 profiled=0
+	limited env LD_PRELOAD="${AHEAD:-} ${BEHIND:-}" "$@" >plain 2>&1 || plain=$?
+	profile "$@" >profiled 2>&1 || profiled=$?
+	diff plain profiled
+	same "$profiled" "$plain"
+	same "$plain" "${STATUS:-0}"
+}
+
+# counts VIEW [FUNCTION [REPORT OPTIONS]]: "blocks requested_bytes" of the stacks with that function.
+counts() {
+	figure --view "$1" --no-fold --filter "${2:-counted}" "${@:3}" \
+		'.totals | "\(.blocks) \(.requested_bytes)"'
+}
+
+# stack_oracle BUILD_FOLDER COMPILER ARCHITECTURE: links that build's agent around the oracle.
+stack_oracle() {
+	"$2" -O2 -g -D_GNU_SOURCE -Wall -Wextra -Werror -shared -fPIC -I"$SOURCE" -o "$PROGRAMS/oracle.so" \
+		"$SOURCE/tests/programs/agent/stack_oracle.c" "$1"/{agent/*,common}/libheapslack_so-*.o \
+		-Wl,--wrap=walker_walk,-z,now,-z,initfirst,-z,separate-code,--hash-style=both,-Bsymbolic \
+		-Wl,--no-as-needed,--version-script="$SOURCE/agent/exports.map" -lgcc_s "-lunwind-$3"
+}
+
+# stacks_match LEAST PROGRAM ARGS...: at least that many stacks were compared, and all agreed.
+stacks_match() {
+	rm -f stacks-checked
+	AGENT=$PROGRAMS/oracle.so profile "${@:2}" >/dev/null
+	local checked
+	checked=$(sort -n stacks-checked | tail -n 1)
+	((checked >= $1)) || same "$checked" "at least $1"
+}

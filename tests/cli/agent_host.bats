@@ -1,0 +1,152 @@
+#!/usr/bin/env bats
+# bats file_tags=once
+# shellcheck disable=SC2154 # agent.bash sets the allocator tables
+
+load common
+load agent
+
+setup_file() {
+	compile agent/deadlocks.cc
+	compile agent/loading.c -Wl,-rpath,"$PROGRAMS/hidden",--enable-new-dtags
+	compile agent/process_state.c -lm
+	compile agent/counts.c -fno-builtin -Wno-use-after-free
+	plugin plugin plugin.c
+}
+
+@test "forking among threads that allocate, load and flush does not deadlock" {
+	for name in "${ALLOCATORS[@]}"; do
+		BEHIND=${ALLOCATOR_LIBRARY[$name]} unchanged deadlocks fork_among_threads "$PROGRAMS/plugin.so"
+		same "$(counts total)" "20000 800000"
+	done
+}
+
+@test "a fork that waits for an allocating thread goes through" {
+	unchanged deadlocks fork_waits_for_an_allocating_thread
+	same "$(figure --view total --by size '[.rows[] | select(.requested_bytes == 280) | .blocks] | max')" 7
+}
+
+@test "allocating under the loader's or the unwinder's lock does not deadlock" {
+	for name in "${ALLOCATORS[@]}"; do
+		BEHIND=${ALLOCATOR_LIBRARY[$name]}
+		unchanged deadlocks inside_dl_iterate_phdr "$PROGRAMS/plugin.so"
+		same "$(counts total)" "5000 200000"
+		unchanged deadlocks registered_frames
+		same "$(counts total)" "3 120"
+	done
+}
+
+@test "any entry point may be the first call, before the agent's constructor" {
+	for call in 'malloc(64)' 'calloc(8, 8)' 'realloc(0, 64)' 'reallocarray(0, 8, 8)' 'valloc(64)' \
+		'pvalloc(64)' 'memalign(64, 64)' 'aligned_alloc(64, 64)' 'by_posix_memalign()' \
+		'(free(0), (void)!malloc_usable_size(0), malloc(64))'; do
+		plugin first first_call.c -fno-builtin "-DFIRST=$call" -Wl,-z,initfirst
+		BEHIND=$PROGRAMS/first.so unchanged true
+		same "$call: $(counts exit first_call)" "$call: 1 64"
+	done
+}
+
+@test "blocks that dlsym allocates while the agent starts can be resized and freed" {
+	plugin allocating_dlsym allocating_dlsym.c -O2 -fno-builtin
+	same "$(AHEAD=$PROGRAMS/allocating_dlsym.so profile counts nothing)" early
+	same "$(counts total nothing)" "3 24"
+}
+
+@test "another preload may stand before or after the agent" {
+	plugin neighbour neighbour.c -fno-builtin
+	AHEAD=$PROGRAMS/neighbour.so unchanged counts entry_points
+	same "$(counts total entry_points) $(figure .complete)" "10 1023 true"
+	BEHIND=$PROGRAMS/neighbour.so unchanged counts short_threads
+	same "$(counts exit) $(figure '"\(.allocator) \(.complete)"')" "9000 360000 glibc true"
+	BEHIND=$PROGRAMS/neighbour.so unchanged counts entry_points
+	same "$(counts total entry_points)" "10 1023"
+}
+
+@test "blocks of an allocator that cannot be asked their size are not passed to glibc" {
+	plugin headed neighbour.c -fno-builtin -DHEADER_BYTES=16
+	BEHIND=$PROGRAMS/headed.so unchanged counts many_sizes
+	same "$(counts exit) $(figure .allocator)" "1 200000 unknown"
+}
+
+@test "a hundred plugins with thread-local data load while threads run" {
+	for number in {1..100}; do cp "$PROGRAMS/plugin.so" "copy$number.so"; done
+	unchanged loading with_thread_data ./copy*.so
+	same "$(figure --view total '[.rows[] | select(.function == "in_plugin") | .blocks] | add')" 200
+}
+
+@test "a plugin loaded where another was gets its own names and rules" {
+	plugin first plugin.c -O1 -DNAME=in_first -DFRAME_BYTES=200
+	plugin other plugin.c -O1 -DNAME=in_other -DFRAME_BYTES=400
+	for sample in 0 1; do
+		same "$(HEAPSLACK_SAMPLE=$sample profile loading one_after_another "$PROGRAMS"/{first,other}.so)" \
+			"same address"
+		same "$(figure --view total --filter one_after_another \
+			'[.rows[] | select(.function // "" | test("^in_")) | [.function, .blocks]] | sort')" \
+			'[["in_first",3],["in_other",3]]'
+	done
+}
+
+@test "a plugin is still found through its caller's RUNPATH" {
+	mkdir -p "$PROGRAMS/hidden"
+	cp "$PROGRAMS/plugin.so" "$PROGRAMS/hidden/hidden.so"
+	unchanged loading plugin hidden.so
+}
+
+@test "a C++ plugin in a C program cleans up after exceptions, pthread_exit and cancellation" {
+	plugin cleanup cleanup_plugin.cc
+	unchanged loading plugin "$PROGRAMS/cleanup.so"
+	same "$(grep -c 'cleaned up' profiled)" 3
+	grep -q 'cancel after allocating' profiled
+}
+
+@test "a program that throws through LLVM's libunwind is unchanged" {
+	compile_as llvm agent/allocator_entries.cc -Wl,--no-as-needed -l:libunwind.so.1
+	unchanged llvm out_of_memory
+	same "$(counts exit out_of_memory)" "6 $((200 + $(counts exit puts | cut -d ' ' -f 2)))"
+}
+
+@test "a plugin keeps its own operator new, and functions with the runtime's names" {
+	plugin own_new own_new_plugin.cc
+	unchanged loading plugin "$PROGRAMS/own_new.so"
+	same "$(grep -c "the plugin's" profiled)" 2
+}
+
+@test "a program that probes for runtimes and allocators finds what it would find alone" {
+	for name in "${ALLOCATORS[@]}"; do
+		BEHIND=${ALLOCATOR_LIBRARY[$name]} unchanged loading probe
+	done
+	grep -qx 'mi_malloc 1 1' profiled
+}
+
+@test "an Objective-C runtime that a plugin brings along is followed" {
+	plugin objc objc_plugin.m
+	unchanged loading plugin "$PROGRAMS/objc.so"
+	same "$(figure --by class --view exit '[.rows[] | select(.type == "Late") | [.blocks, .instance_size]]')" '[[1,16]]'
+}
+
+@test "RTLD_DEEPBIND is reported" {
+	unchanged loading deepbind "$PROGRAMS/plugin.so"
+	same "$(figure '[.complete, any(.warnings[]; test("RTLD_DEEPBIND"))]')" '[false,true]'
+}
+
+@test "errno, signals, threads, descriptors, limits and floating-point flags are untouched" {
+	unchanged process_state surroundings
+	same "$(counts total)" "20000 800000"
+	HEAPSLACK_SAMPLE=100 unchanged process_state surroundings
+}
+
+@test "the program may close and reuse every descriptor" {
+	unchanged process_state takes_all_descriptors
+	same "$(<profiled) $(counts exit)" "0 20000 800000"
+}
+
+@test "allocations in exit handlers, destructors and the last flush are counted" {
+	unchanged process_state late
+	same "$(counts exit)" "4010 160400"
+}
+
+@test "main may return while threads allocate" {
+	for _ in {1..10}; do
+		unchanged process_state leaves_threads_running
+	done
+	same "$(figure --view exit --filter counted '.totals.blocks <= 2')" true
+}

@@ -1,0 +1,60 @@
+#!/usr/bin/env bats
+# bats file_tags=once
+
+load common
+load agent
+
+setup_file() {
+	compile agent/stacks.c -O2
+	compile_as stacks_unoptimised agent/stacks.c
+	compile agent/counts.c -fno-builtin -Wno-use-after-free
+	stack_oracle "$BUILD" gcc "$(uname -m)"
+}
+
+@test "every stack of real programs equals that of an independent unwinder" {
+	stacks_match 100000 env PYTHONMALLOC=malloc /usr/bin/python3 -c 'import asyncio, json, unittest'
+	stacks_match 30000 sqlite3 :memory: 'WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1
+		FROM n WHERE i < 10000) SELECT upper(i) FROM n ORDER BY 1'
+	stacks_match 30000 jq -n '[range(10000) | {id: tostring}] | group_by(.id[:2])'
+	echo '#include <vector>' >header.cc
+	stacks_match 20000 clang++ -fsyntax-only header.cc
+	stacks_match 20000 plparse /dev/null
+}
+
+@test "so does every stack under alloca, realignment, longjmp, signals and threads" {
+	for program in stacks stacks_unoptimised; do
+		stacks_match 3000 $program shifting_frames
+		stacks_match 1000 $program jumps
+		stacks_match 200 $program signal_stack
+		stacks_match 1500 $program recursion 1500
+	done
+	stacks_match 9000 counts short_threads
+}
+
+@test "stacks lead through signal frames to main" {
+	unchanged stacks signal_stack
+	same "$(counts exit leak_in_handler), $(counts exit signal_stack)" "100 4000, 200 8000"
+}
+
+@test "a signal that allocates while the agent records is counted" {
+	blocks=$(profile stacks signals_while_recording)
+	same "$(counts total | cut -d ' ' -f 1), $(counts exit)" "$blocks, 0 0"
+}
+
+@test "recursion 100,000 deep is counted" {
+	unchanged stacks recursion 100000
+	same "$(counts exit)" "100000 4000000"
+}
+
+@test "fibers on small stacks may change threads and be unmapped" {
+	unchanged stacks fibers
+	same "$(counts exit run_fiber), $(counts exit)" "150 6000, 300 12000"
+}
+
+@test "a wrong table or generated code cuts the stack short, and the report says so" {
+	for scenario in wrong_table generated_code; do
+		unchanged stacks $scenario
+		same "$(counts exit), $(counts exit $scenario)" "10 400, 0 0"
+		heapslack report "$CAPTURE" | grep -q 'cut short'
+	done
+}

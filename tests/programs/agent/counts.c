@@ -1,0 +1,107 @@
+// Every entry point, and the calls that fail or ask for nothing.
+#include "host.h"
+
+#include <malloc.h>
+
+static volatile size_t too_much = SIZE_MAX / 2;
+
+SCENARIO(entry_points)
+{
+	void *aligned = NULL;
+	REQUIRE(posix_memalign(&aligned, 64, 1) == 0);
+	void *blocks[] = {
+	        aligned, malloc(2), calloc(2, 2), realloc(NULL, 8), reallocarray(NULL, 4, 4),
+	        memalign(32, 32), aligned_alloc(64, 64), valloc(128),
+	};
+	blocks[1] = realloc(blocks[1], 256);
+	blocks[2] = reallocarray(blocks[2], 2, 256);
+	for (size_t index = 0; index < COUNT_OF(blocks); index++)
+		free(blocks[index]);
+}
+
+SCENARIO(whole_pages)
+{
+	KEEP(pvalloc(100));
+}
+
+SCENARIO(failures)
+{
+	char *block = malloc(96);
+	void *untouched = block;
+	errno = 0;
+	REQUIRE(!malloc(too_much) && !calloc(too_much, 4) && errno == ENOMEM);
+	REQUIRE(posix_memalign(&untouched, 3, 8) == EINVAL && untouched == block);
+	KEEP(untouched);
+	REQUIRE(!realloc(untouched, too_much));
+	KEEP(block);
+	void *volatile again = block;
+	REQUIRE(!reallocarray(again, too_much, 4));
+	free(NULL);
+}
+
+SCENARIO(nothing)
+{
+	// NOLINTBEGIN(clang-analyzer-optin.portability.UnixAPI)
+	KEEP(malloc(0));
+	KEEP(calloc(0, 8));
+	REQUIRE(!realloc(malloc(24), 0));
+	// NOLINTEND(clang-analyzer-optin.portability.UnixAPI)
+}
+
+SCENARIO(many_sizes)
+{
+	void *kept = NULL;
+	for (size_t bytes = 1; bytes <= 200000; bytes++) {
+		free(kept);
+		kept = counted(bytes);
+	}
+}
+
+SCENARIO(huge)
+{
+	free(counted((size_t)5 << 30));
+}
+
+static void *free_all(void *blocks)
+{
+	for (void **block = blocks; *block; block++)
+		free(realloc(*block, 4000));
+	return NULL;
+}
+
+SCENARIO(other_threads_free)
+{
+	static void *blocks[4][1001];
+	for (int round = 0; round < 25; round++) {
+		pthread_t threads[4];
+		for (int thread = 0; thread < 4; thread++) {
+			for (int index = 0; index < 1000; index++)
+				blocks[thread][index] = counted(40);
+			threads[thread] = start_thread(free_all, blocks[thread]);
+		}
+		for (int thread = 0; thread < 4; thread++)
+			pthread_join(threads[thread], NULL);
+	}
+}
+
+static void *leak_three(void *unused)
+{
+	leak(3);
+	return unused;
+}
+
+SCENARIO(short_threads)
+{
+	for (int thread = 0; thread < 3000; thread++)
+		pthread_join(start_thread(leak_three, NULL), NULL);
+}
+
+SCENARIO(ten_million)
+{
+	for (int round = 0; round < 10; round++) {
+		leak(10000);
+		churn(990000);
+	}
+}
+
+SCENARIO_MAIN

@@ -1,0 +1,71 @@
+// Plugins, and the symbols that a program can see.
+#include "host.h"
+
+#include <dlfcn.h>
+
+static void *use_plugin(const char *path, int flags)
+{
+	void *plugin = dlopen(path, flags);
+	REQUIRE(plugin);
+	((void *(*)(void))dlsym(plugin, "plugin_allocate"))();
+	return plugin;
+}
+
+SCENARIO(plugin)
+{
+	use_plugin(arguments[0], RTLD_NOW | RTLD_LOCAL);
+}
+
+SCENARIO(deepbind)
+{
+	use_plugin(arguments[0], RTLD_NOW | RTLD_DEEPBIND);
+}
+
+SCENARIO(one_after_another)
+{
+	void *last_address = NULL;
+	for (int round = 0; round < 6; round++) {
+		void *plugin = use_plugin(arguments[round % 2], RTLD_NOW);
+		void *address = dlsym(plugin, "plugin_allocate");
+		if (round == 5)
+			puts((uintptr_t)address >> 12 == (uintptr_t)last_address >> 12 ? "same address" : "moved");
+		last_address = address;
+		dlclose(plugin);
+	}
+}
+
+static void *(*volatile entries[100])(void);
+
+static void *call_each_plugin(void *unused)
+{
+	for (size_t index = 0; index < COUNT_OF(entries); index++) {
+		while (!entries[index])
+			sched_yield();
+		entries[index]();
+	}
+	return unused;
+}
+
+SCENARIO(with_thread_data)
+{
+	pthread_t threads[] = {start_thread(call_each_plugin, NULL), start_thread(call_each_plugin, NULL)};
+	for (size_t index = 0; index < COUNT_OF(entries); index++)
+		entries[index] = dlsym(dlopen(arguments[index], RTLD_NOW), "plugin_allocate");
+	pthread_join(threads[0], NULL);
+	pthread_join(threads[1], NULL);
+}
+
+#define WEAK(name) extern void name(void) __attribute__((weak));
+#define PROBE(name) printf("%s %d %d\n", #name, name != NULL, dlsym(RTLD_DEFAULT, #name) != NULL);
+#define NAMES(EACH) \
+	EACH(object_setClass) EACH(class_createInstance) EACH(object_copy) EACH(objc_getClass) \
+	EACH(mallocx) EACH(sdallocx) EACH(tc_malloc) EACH(mi_malloc) EACH(_Znwm)
+NAMES(WEAK)
+
+SCENARIO(probe)
+{
+	REQUIRE(!dlerror());
+	NAMES(PROBE)
+}
+
+SCENARIO_MAIN

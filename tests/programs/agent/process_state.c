@@ -1,0 +1,142 @@
+// What a program can see of its own process, and the ways in which it ends.
+#include "paths.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <fenv.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+static int count_entries(const char *path)
+{
+	int count = 0;
+	DIR *folder = opendir(path);
+	while (readdir(folder))
+		count++;
+	closedir(folder);
+	return count;
+}
+
+static void keep_errno(void)
+{
+	errno = EDOM;
+	free(counted(40));
+	REQUIRE(errno == EDOM);
+}
+
+SCENARIO(surroundings)
+{
+	sigset_t mask;
+	sigemptyset(&mask);
+	sigaddset(&mask, SIGUSR1);
+	sigprocmask(SIG_BLOCK, &mask, NULL);
+	for (unsigned path = 0; path < 20000; path++)
+		level16(path, keep_errno);
+	sigprocmask(SIG_BLOCK, NULL, &mask);
+	for (int number = 1; number < SIGRTMIN - 2; number++) {
+		struct sigaction action;
+		sigaction(number, NULL, &action);
+		printf("%d%d ", sigismember(&mask, number), action.sa_handler == SIG_DFL);
+	}
+	struct rlimit limit;
+	getrlimit(RLIMIT_NOFILE, &limit);
+	printf("\nthreads %d, descriptors %d of %ld, next %d, flags %d\n", count_entries("/proc/self/task"),
+	       count_entries("/proc/self/fd"), (long)limit.rlim_cur, dup(0), fetestexcept(FE_ALL_EXCEPT));
+}
+
+SCENARIO(takes_all_descriptors)
+{
+	closefrom(3);
+	int file = open("own-file", O_RDWR | O_CREAT | O_TRUNC, 0600);
+	for (int number = 4; number < 200; number++)
+		dup2(file, number);
+	leak_along_paths(20000);
+	printf("%ld\n", (long)lseek(file, 0, SEEK_END));
+}
+
+// Root gives up its rights; others put the capture's name out of reach.
+SCENARIO(loses_the_name)
+{
+	REQUIRE(chdir("/") == 0);
+	if (geteuid() == 0)
+		REQUIRE(chroot("/usr") == 0 && setuid(65534) == 0);
+	else
+		REQUIRE(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0}) == 0);
+	leak_along_paths(20000);
+}
+
+SCENARIO(grows)
+{
+	leak_along_paths(atoi(arguments[0]));
+	void *block = NULL;
+	for (size_t bytes = 1000; bytes < 20000000; bytes *= 2)
+		REQUIRE((block = realloc(block, bytes)));
+	if (fork() == 0) {
+		free(block);
+		exit(0);
+	}
+	int status = -1;
+	wait(&status);
+	printf("done %d\n", status);
+}
+
+SCENARIO(ends)
+{
+	leak_along_paths(1000);
+	setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+	if (strcmp(arguments[0], "_exit") == 0)
+		_exit(3);
+	if (strcmp(arguments[0], "exec") == 0)
+		execlp("false", "false", NULL);
+	raise(atoi(arguments[0]));
+}
+
+SCENARIO(exec_fails)
+{
+	REQUIRE(execl("/missing", "missing", NULL) == -1 && errno == ENOENT);
+	loses_the_name(arguments);
+}
+
+static void leak_late(void)
+{
+	leak_along_paths(1000);
+}
+
+static int leaks_in_destructor;
+
+static __attribute__((destructor)) void destructor(void)
+{
+	leak(leaks_in_destructor);
+}
+
+static ssize_t write_at_last(void *cookie, const char *text, size_t bytes)
+{
+	(void)cookie, (void)text;
+	leak_along_paths(3000);
+	return (ssize_t)bytes;
+}
+
+// Streams are flushed after every exit handler.
+SCENARIO(late)
+{
+	atexit(leak_late);
+	leaks_in_destructor = 10;
+	fputs("x", fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_at_last}));
+}
+
+static void *allocate_for_ever(void *unused)
+{
+	for (unsigned path = 0;; path++)
+		level16(path, keep_errno);
+	return unused;
+}
+
+SCENARIO(leaves_threads_running)
+{
+	start_thread(allocate_for_ever, NULL);
+	start_thread(allocate_for_ever, NULL);
+	usleep(20000);
+}
+
+SCENARIO_MAIN

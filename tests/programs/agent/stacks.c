@@ -1,0 +1,178 @@
+// Stacks that are hard to follow.
+#include "paths.h"
+
+#include <alloca.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/time.h>
+#include <ucontext.h>
+
+static NOINLINE void with_alloca(size_t bytes, int depth)
+{
+	KEEP(alloca(bytes));
+	if (depth)
+		with_alloca(4096 - bytes, depth - 1);
+	else
+		leak(1);
+	KEEP(depth);
+}
+
+static NOINLINE void realigned(size_t bytes)
+{
+	_Alignas(256) char aligned[256];
+	KEEP(aligned);
+	KEEP(alloca(bytes));
+	with_alloca(bytes, 1);
+	KEEP(aligned);
+}
+
+// The innermost frames often land where they were before, over a different stack.
+SCENARIO(shifting_frames)
+{
+	uint64_t random = 1;
+	for (int round = 0; round < 3000; round++) {
+		size_t bytes = 16 + next_random(&random) % 8 * 16;
+		if (round % 3)
+			with_alloca(bytes, round % 3);
+		else
+			realigned(bytes);
+	}
+}
+
+static jmp_buf landing;
+
+static void leak_and_jump(void)
+{
+	leak(1);
+	longjmp(landing, 1);
+}
+
+SCENARIO(jumps)
+{
+	for (volatile unsigned path = 0; path < 1000; path++)
+		if (!setjmp(landing))
+			level16(path, leak_and_jump);
+}
+
+static NOINLINE void descend(int depth)
+{
+	leak(1);
+	if (depth > 1)
+		descend(depth - 1);
+	KEEP(depth);
+}
+
+SCENARIO(recursion)
+{
+	descend(atoi(arguments[0]));
+}
+
+static volatile int handled;
+
+static void leak_in_handler(int number)
+{
+	(void)number;
+	leak(1);
+	handled++;
+}
+
+SCENARIO(signal_stack)
+{
+	stack_t stack = {.ss_size = 16384};
+	stack.ss_sp = mmap(NULL, stack.ss_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	REQUIRE(sigaltstack(&stack, NULL) == 0);
+	for (int round = 0; round < 100; round++) {
+		struct sigaction action = {.sa_handler = leak_in_handler, .sa_flags = round % 2 ? SA_ONSTACK : 0};
+		sigaction(SIGUSR1, &action, NULL);
+		raise(SIGUSR1);
+		leak(1);
+	}
+}
+
+static void churn_in_handler(int number)
+{
+	(void)number;
+	free(counted(200));
+	handled++;
+}
+
+// Once glibc's per-thread cache holds both sizes, neither side takes a lock or shares a list.
+SCENARIO(signals_while_recording)
+{
+	churn_in_handler(0);
+	churn(1);
+	signal(SIGALRM, churn_in_handler);
+	setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
+	long blocks = 1;
+	for (; handled < 1000; blocks += 100)
+		churn(100);
+	signal(SIGALRM, SIG_IGN);
+	printf("%ld\n", blocks + handled);
+}
+
+static ucontext_t fiber, *scheduler;
+
+static void run_fiber(void)
+{
+	for (unsigned path = 0;; path++) {
+		level4(path, leak_one);
+		swapcontext(&fiber, scheduler);
+	}
+}
+
+static void *resume_fiber(void *unused)
+{
+	ucontext_t here;
+	scheduler = &here;
+	swapcontext(&here, &fiber);
+	leak(1);
+	return unused;
+}
+
+// Each fiber has 8 kB between two guard pages, runs on two threads, and is then unmapped.
+SCENARIO(fibers)
+{
+	size_t page = getpagesize(), bytes = page > 8192 ? page : 8192;
+	for (volatile int round = 0; round < 50; round++) {
+		char *memory = mmap(NULL, bytes + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		REQUIRE(mprotect(memory + page, bytes, PROT_READ | PROT_WRITE) == 0);
+		getcontext(&fiber);
+		fiber.uc_stack = (stack_t){.ss_sp = memory + page, .ss_size = bytes - round % 2 * 512};
+		makecontext(&fiber, run_fiber, 0);
+		resume_fiber(NULL);
+		pthread_join(start_thread(resume_fiber, NULL), NULL);
+		resume_fiber(NULL);
+		munmap(memory, bytes + 2 * page);
+	}
+}
+
+// Calls its first argument with junk in the frame pointer. The table claims that FP is the base.
+void call_with_junk(void (*function)(void));
+extern const char call_with_junk_end[];
+__asm__(".text\ncall_with_junk:\n.cfi_startproc\n"
+#ifdef __x86_64__
+        "push %rbp\n.cfi_def_cfa rbp, 16\nmovabs $0x7fffdead0000, %rbp\ncall *%rdi\npop %rbp\nret\n"
+#else
+        "stp x29, x30, [sp, -16]!\n.cfi_def_cfa x29, 16\n.cfi_offset x30, -8\nmov x29, 0x7fff00000000\n"
+        "blr x0\nldp x29, x30, [sp], 16\nret\n"
+#endif
+        ".cfi_endproc\ncall_with_junk_end:");
+
+SCENARIO(wrong_table)
+{
+	for (int round = 0; round < 10; round++)
+		call_with_junk(leak_one);
+}
+
+SCENARIO(generated_code)
+{
+	size_t bytes = call_with_junk_end - (const char *)call_with_junk;
+	char *code = mmap(NULL, bytes, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	memcpy(code, call_with_junk, bytes);
+	__builtin___clear_cache(code, code + bytes);
+	for (int round = 0; round < 10; round++)
+		((__typeof__(call_with_junk) *)code)(leak_one);
+}
+
+SCENARIO_MAIN
