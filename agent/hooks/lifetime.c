@@ -2,7 +2,6 @@
 
 #include AGENT_ARCH_HEADER
 #include "agent/hooks/hook.h"
-#include "agent/system/linkage.h"
 #include "agent/ledger/inherit.h"
 #include "agent/ledger/objects.h"
 #include "agent/ledger/sampler.h"
@@ -10,6 +9,8 @@
 #include "agent/system/allocator.h"
 #include "agent/system/capture_file.h"
 #include "agent/system/kernel.h"
+#include "agent/system/linkage.h"
+#include "common/size_parse.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -53,9 +54,8 @@ static void describe_process(struct raw_header *header)
 static uint64_t sample_setting(void)
 {
 	const char *text = getenv("HEAPSLACK_SAMPLE");
-	char *end = NULL;
-	uint64_t bytes = text ? strtoull(text, &end, 10) : 0;
-	if (text && (*end || bytes > SAMPLER_MAX_BYTES)) {
+	uint64_t bytes = 0;
+	if (text && *text && (size_parse(text, &bytes) || bytes > SAMPLER_MAX_BYTES)) {
 		complain("counting every block, as HEAPSLACK_SAMPLE is not a size up to 1 GiB", "",
 		         text);
 		return 0;
@@ -139,6 +139,7 @@ __attribute__((constructor)) COLD void agent_start(void)
 	allocator_find();
 	hooks_bind();
 	allocator_identify();
+	malloc_hooks_start();
 	objc_hooks_start();
 	if (!getauxval(AT_SECURE))
 		start_recording();

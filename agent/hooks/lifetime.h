@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 
+void malloc_hooks_start(void);
 void objc_hooks_start(void);
 
 // Brings the capture up to date and trims it; counting may still go on. Returns false in a vfork

@@ -1,6 +1,7 @@
 // The C library's allocation functions.
 #include "agent/hooks/early_heap.h"
 #include "agent/hooks/forward.h"
+#include "agent/hooks/lifetime.h"
 
 #include <malloc.h>
 #include <stdlib.h>
@@ -18,6 +19,23 @@ ALWAYS_INLINE bool is_starting(void)
 		return false;
 	agent_start();
 	return !agent_started;
+}
+
+static __typeof__(malloc) *malloc_behind;
+
+static COLD void *note_first_call(size_t size)
+{
+	capture_clear_flags(RAW_MALLOC_BYPASSED);
+	malloc_hook.next = malloc_behind;
+	return malloc_behind(size);
+}
+
+// A malloc that is ahead of the agent's may only be a wrapper. The first call that arrives says so.
+void malloc_hooks_start(void)
+{
+	malloc_behind = malloc_hook.next;
+	if (capture.header->flags & RAW_MALLOC_BYPASSED)
+		malloc_hook.next = note_first_call;
 }
 
 EXPORT void *malloc(size_t size)

@@ -35,8 +35,6 @@ static struct ledger *create(void)
 	ledger->in_use = true;
 	if (!walker_init(&ledger->walker) || !buckets_init(ledger))
 		return NULL;
-	// Whatever is ahead of the agent does pass calls on.
-	capture_clear_flags(RAW_MALLOC_BYPASSED);
 	do
 		ledger->next = ledgers_first();
 	while (!swap_if_equal(&ledgers, ledger->next, ledger));
