@@ -82,6 +82,22 @@ expect_loss() {
 	same "$(CAPTURE=$(echo "$CAPTURE".raw-*) site_bytes early)" 1111
 }
 
+@test "a running program gives a snapshot, by its pid or by that of run" {
+	heapslack run -q -o "$CAPTURE" waiter >/dev/null 3>&- &
+	eventually test -e ready
+	same "$(CAPTURE=$(<ready) site_bytes early) $(CAPTURE=$! site_bytes early)" "1111 1111"
+	touch go
+	wait $!
+	same "$(site_bytes late)" 2222
+}
+
+@test "a link at the output's name is not followed" {
+	echo precious >target
+	ln -s target "$CAPTURE"
+	capture shop
+	same "$(<target) $(site_bytes add_buffer)" "precious 82080"
+}
+
 @test "a daemon that outlives the run is named, and goes on counting" {
 	run --separate-stderr -0 capture waiter daemon 3>&-
 	eventually test -e ready

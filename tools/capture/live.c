@@ -56,8 +56,19 @@ static char *find_mapped_capture(uint32_t pid, const char *line)
 	return NULL;
 }
 
+// The pid of `heapslack run` is the one that a shell's $! gives, and stands for its program.
+static uint32_t past_launcher(uint32_t pid)
+{
+	g_autofree char *name = read_proc(pid, "comm", NULL);
+	g_autofree char *list = g_strdup_printf("task/%u/children", pid);
+	g_autofree char *children =
+	        g_strcmp0(name, "heapslack\n") == 0 ? read_proc(pid, list, NULL) : NULL;
+	return children && *children ? (uint32_t)g_ascii_strtoull(children, NULL, 10) : pid;
+}
+
 char *capture_of_process(uint32_t pid, GError **error)
 {
+	pid = past_launcher(pid);
 	g_autofree char *maps = read_proc(pid, "maps", NULL);
 	if (!maps) {
 		bool missing =

@@ -2,10 +2,23 @@
 
 #include "report/output.h"
 
+uint32_t load_pid_in(const char *argument)
+{
+	g_autofree char *word = g_strstrip(g_strdup(argument));
+	guint64 pid = 0;
+	if (!g_file_test(argument, G_FILE_TEST_IS_REGULAR))
+		g_ascii_string_to_unsigned(word, 10, 1, G_MAXINT32, &pid, NULL);
+	return (uint32_t)pid;
+}
+
 struct profile *load_profile(const struct options *options, const char *path, GError **error)
 {
+	uint32_t pid = load_pid_in(path);
+	g_autofree char *file = pid ? capture_of_process(pid, error) : g_strdup(path);
+	if (!file)
+		return NULL;
 	struct gathering *gathering = gathering_new(POOL_AT_LIMIT);
-	if (gathering_add(gathering, path, error))
+	if (gathering_add(gathering, file, error))
 		return load_gathered(options, gathering);
 	profile_free(gathering_finish(gathering));
 	return NULL;

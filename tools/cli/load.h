@@ -4,7 +4,9 @@
 #include "capture/capture.h"
 #include "cli/options.h"
 
-// A raw or finished capture, with names and types resolved.
+// The number that an argument is, unless a file has that name; otherwise 0.
+uint32_t load_pid_in(const char *argument);
+// A raw or finished capture, or that of a running pid, with names and types resolved.
 struct profile *load_profile(const struct options *options, const char *path, GError **error);
 // Finishes a gathering, and resolves the names and types of what was raw in it.
 struct profile *load_gathered(const struct options *options, struct gathering *gathering);

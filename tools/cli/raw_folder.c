@@ -1,6 +1,7 @@
 #include "cli/raw_folder.h"
 
 #include "model/failure.h"
+#include "report/output.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -12,9 +13,8 @@
 
 char *raw_folder_make(const char *output, GError **error)
 {
-	bool device = g_file_test(output, G_FILE_TEST_EXISTS) &&
-	              !g_file_test(output, G_FILE_TEST_IS_REGULAR);
-	g_autofree char *parent = device ? g_strdup(g_get_tmp_dir()) : g_path_get_dirname(output);
+	g_autofree char *parent =
+	        output_is_stream(output) ? g_strdup(g_get_tmp_dir()) : g_path_get_dirname(output);
 	g_autofree char *absolute = realpath(parent, NULL);
 	g_autofree char *name = g_path_get_basename(output);
 	g_autofree char *folder =

@@ -52,12 +52,9 @@ static bool browse(struct watch *watch, const char *argument, GError **error)
 static int top(const struct options *options, GError **error)
 {
 	const char *argument = options->arguments[0];
-	g_autofree char *word = g_strstrip(g_strdup(argument));
-	guint64 pid = 0;
-	bool is_pid = !g_file_test(argument, G_FILE_TEST_IS_REGULAR) &&
-	              g_ascii_string_to_unsigned(word, 10, 1, G_MAXINT32, &pid, NULL);
-	struct watch watch = {options, (uint32_t)pid, NULL, is_pid};
-	watch.path = is_pid ? capture_of_process(watch.pid, error) : g_strdup(argument);
+	uint32_t pid = load_pid_in(argument);
+	struct watch watch = {options, pid, NULL, pid != 0};
+	watch.path = pid ? capture_of_process(watch.pid, error) : g_strdup(argument);
 	bool shown = watch.path &&
 	             ((isatty(STDIN_FILENO) && isatty(STDOUT_FILENO)) ||
 	              fail(error, "top needs a terminal; for a snapshot, use heapslack report %s",

@@ -10,31 +10,59 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static const char *volatile unfinished;
+
 static bool fail_to_write(const char *path, GError **error)
 {
 	return fail(error, "cannot write %s: %s", path ? path : "the output", g_strerror(errno));
 }
 
-static int open_file(struct output *output, int mode)
+bool output_is_stream(const char *path)
 {
 	struct stat status;
-	bool exists = stat(output->path, &status) == 0;
-	if (exists && !S_ISREG(status.st_mode))
-		return open(output->path, O_WRONLY | O_CLOEXEC);
-	if (exists) {
-		// A link such as /dev/stdout stays, and its target is replaced.
-		g_autofree char *target = realpath(output->path, NULL);
-		if (!target || access(target, W_OK) != 0)
+	if (lstat(path, &status) != 0 || S_ISREG(status.st_mode))
+		return false;
+	return !S_ISLNK(status.st_mode) || g_str_has_prefix(path, "/dev/std") ||
+	       g_str_has_prefix(path, "/dev/fd/") || g_str_has_prefix(path, "/proc/");
+}
+
+static void remove_unfinished(int signal_number)
+{
+	if (unfinished)
+		unlink(unfinished);
+	raise(signal_number);
+}
+
+static void remove_if_killed(const char *temporary)
+{
+	static const int signals[] = {SIGHUP, SIGINT, SIGTERM};
+	unfinished = temporary;
+	for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
+		struct sigaction action;
+		if (sigaction(signals[i], NULL, &action) != 0 || action.sa_handler != SIG_DFL)
+			continue;
+		action = (struct sigaction){.sa_handler = remove_unfinished,
+		                            .sa_flags = SA_RESETHAND};
+		sigaction(signals[i], &action, NULL);
+	}
+}
+
+// Any other link is replaced and not followed, as someone else may have planted it.
+static int open_file(struct output *output, int mode)
+{
+	if (output_is_stream(output->path))
+		return open(output->path, O_WRONLY | O_APPEND | O_CLOEXEC);
+	struct stat status;
+	if (lstat(output->path, &status) == 0 && S_ISREG(status.st_mode)) {
+		if (access(output->path, W_OK) != 0)
 			return -1;
-		g_free(output->path);
-		output->path = g_steal_pointer(&target);
 		mode &= (int)status.st_mode;
 	}
 	g_autofree char *folder = g_path_get_dirname(output->path);
 	g_autofree char *temporary = g_build_filename(folder, ".heapslack-XXXXXX", NULL);
 	int descriptor = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, mode);
 	if (descriptor >= 0)
-		output->temporary = g_steal_pointer(&temporary);
+		remove_if_killed(output->temporary = g_steal_pointer(&temporary));
 	return descriptor;
 }
 
@@ -77,6 +105,7 @@ bool output_close(struct output *output, GError **error)
 	if (fclose(g_steal_pointer(&output->stream)) != 0 ||
 	    (output->temporary && rename(output->temporary, output->path) != 0))
 		return fail_to_write(output->path, error);
+	unfinished = NULL;
 	g_clear_pointer(&output->temporary, g_free);
 	return true;
 }
@@ -87,6 +116,7 @@ void output_free(struct output *output)
 		(void)fclose(output->stream);
 	if (output->temporary)
 		unlink(output->temporary);
+	unfinished = NULL;
 	g_free(output->temporary);
 	g_free(output->path);
 	g_free(output);

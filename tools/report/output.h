@@ -13,6 +13,8 @@ struct output {
 
 // A path of NULL or "-" is standard output. The umask applies to the mode.
 struct output *output_open(const char *path, int mode, GError **error);
+// A device, a pipe or an open descriptor: written in place.
+bool output_is_stream(const char *path);
 // Finds most reasons for output_open() to fail, and changes nothing.
 bool output_check(const char *path, GError **error);
 // Reports any write error on the stream, or else puts the file in place.

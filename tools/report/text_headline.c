@@ -70,9 +70,9 @@ static char *heap_line(const struct table *table, const struct summary *summary)
 	append_allocator(line, table);
 	if (table->query.view == VIEW_PEAK && summary->max_rss_bytes && !table->query.model) {
 		g_autofree char *rss = bytes_text(summary->max_rss_bytes);
-		g_string_append_printf(
-		        line, " (%.0f%% of max RSS %s)",
-		        percent(table->totals.footprint_bytes, summary->max_rss_bytes), rss);
+		double share = percent(table->totals.footprint_bytes, summary->max_rss_bytes);
+		g_string_append_printf(line, " (%.0f%% of max RSS %s%s)", share, rss,
+		                       share > 100 ? ": some is untouched" : "");
 	}
 	return g_string_free(line, false);
 }
