@@ -128,12 +128,10 @@ static struct advice trim_here(const struct adviser *adviser, const struct row *
 	struct shave shave = shave_here(adviser->table, row);
 	if (!is_notable(adviser, shave.saving_bytes))
 		return (struct advice){0};
-	if (!shave.size)
-		return advise(adviser->table, ADVICE_SHAVE, shave.saving_bytes,
-		              "shave %" PRIu64 " B off each size", shave.data_bytes);
 	return advise(adviser->table, ADVICE_SHAVE, shave.saving_bytes,
-	              "shave %" PRIu64 " B: %" PRIu64 " -> %" PRIu64, shave.data_bytes, shave.size,
-	              shave.size - shave.bytes);
+	              "shave %" PRIu64 " B: %" PRIu64 " -> %" PRIu64 "%s", shave.data_bytes,
+	              shave.size, shave.size - shave.bytes,
+	              shave.several ? ", and other sizes" : "");
 }
 
 static struct advice trim_elsewhere(const struct adviser *adviser, const struct row *row)

@@ -116,15 +116,19 @@ static struct shave shave_by(const struct table *table, const struct row *row,
 	struct shave shave = {.bytes = commonest_bytes(table, row, model, rule)};
 	uint64_t all_bytes = 0;
 	uint64_t shaved_bytes = 0;
+	uint64_t heaviest = 0;
 	for (uint32_t i = 0; shave.bytes && i < row->share_count; i++) {
 		struct lot lot = lot_of(table, row->shares[i], model);
 		all_bytes += lot.requested * lot.blocks;
 		if (rule(lot) != shave.bytes)
 			continue;
-		uint64_t size = payload_bytes(lot);
-		shave.size = !shave.model || shave.size == size ? size : 0;
-		shave.data_bytes = MAX(shave.data_bytes,
-		                       shave.bytes - MIN(free_bytes(lot.bucket), shave.bytes - 1));
+		shave.several |= shave.model && shave.size != payload_bytes(lot);
+		if (lot.requested * lot.blocks >= heaviest) {
+			heaviest = lot.requested * lot.blocks;
+			shave.size = payload_bytes(lot);
+			shave.data_bytes =
+			        shave.bytes - MIN(free_bytes(lot.bucket), shave.bytes - 1);
+		}
 		shave.saving_here_bytes +=
 		        lot_saving(lot_of(table, row->shares[i], NULL), shave.bytes);
 		shave.model = lot.model;

@@ -6,7 +6,8 @@
 struct shave {
 	uint64_t bytes;      // off each request; 0 when nothing is worth shaving
 	uint64_t data_bytes; // of those, what is not tail padding
-	uint64_t size;       // of the blocks, without a hidden header; 0 when they have several
+	uint64_t size;       // of the heaviest blocks, without a hidden header
+	bool several;        // other sizes gain too
 	int64_t saving_here_bytes;
 	int64_t saving_bytes;
 	const struct allocator_model *model; // where that is saved

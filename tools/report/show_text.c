@@ -71,10 +71,9 @@ static void print_advice(FILE *out, const struct table *table, const struct row 
 	else if (advice.saving_bytes == 0)
 		paragraph_print(out, 0, 2, "Advice: %s.", advice.text);
 	else
-		paragraph_print(out, 0, 2, "Advice: %s. Saves %s%s (%s bytes).", advice.text,
+		paragraph_print(out, 0, 2, "Advice: %s. Saves %s%s.", advice.text,
 		                advice.upper_bound ? "at most " : "",
-		                as_bytes(advice.saving_bytes).text,
-		                as_count(advice.saving_bytes).text);
+		                as_bytes(advice.saving_bytes).text);
 	if (explanations[advice.kind])
 		paragraph_print(out, 2, 2, "%s", explanations[advice.kind]);
 	if (advice.untouched_bytes)
