@@ -5,7 +5,7 @@ ARFLAGS = cr
 
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = CHANGELOG.md LICENSE packages.txt quickstart debian docs
+EXTRA_DIST = CHANGELOG.md LICENSE README.md packages.txt quickstart debian docs
 check_PROGRAMS =
 .PHONY: bench lint-flags
 
