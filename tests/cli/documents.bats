@@ -12,7 +12,7 @@ setup() {
 }
 
 console_blocks() {
-	sed -n '/^```console$/,/^```$/ { /^```/!p }' "$SOURCE/$1"
+	awk '/^```/ { shown = /console/; next } shown' "$SOURCE/$1"
 }
 
 # Blanks what varies with the machine and the libraries' builds: headline counts, RSS and offsets.
