@@ -40,12 +40,16 @@ struct binary *binary_open(struct module *module, const struct debuginfo_options
 	binary->scopes = scopes_new(binary->dwarf);
 	binary->parents = die_parents_new();
 	binary->names = g_hash_table_new(NULL, NULL);
+	binary->return_addresses = g_hash_table_new(NULL, NULL);
+	binary->is_system_library = g_str_has_prefix(module->path, "/usr/lib") ||
+	                            g_str_has_prefix(module->path, "/lib");
 	module->symbols = describe(binary);
 	return binary;
 }
 
 void binary_close(struct binary *binary)
 {
+	g_hash_table_unref(binary->return_addresses);
 	g_hash_table_unref(binary->names);
 	g_hash_table_unref(binary->parents);
 	scopes_free(binary->scopes);

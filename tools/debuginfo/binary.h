@@ -15,6 +15,8 @@ struct binary {
 	struct image *image;
 	struct symbols *symbols;
 	struct scopes *scopes;
+	GHashTable *return_addresses; // of the locations named so far
+	bool is_system_library;
 	GHashTable *parents; // for die_parent
 	GHashTable *names;   // symbol name or function entry -> readable name in the profile
 };

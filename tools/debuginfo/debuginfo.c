@@ -1,6 +1,7 @@
 #include "debuginfo/debuginfo.h"
 
 #include "debuginfo/binary.h"
+#include "debuginfo/infer/infer.h"
 
 void debuginfo_resolve(struct profile *profile, const struct debuginfo_options *options)
 {
@@ -21,4 +22,6 @@ void debuginfo_resolve(struct profile *profile, const struct debuginfo_options *
 		}
 		binary_name_location(binary, profile, location);
 	}
+	if (!options->names_only)
+		infer_typings(profile, binaries);
 }

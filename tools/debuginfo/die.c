@@ -1,9 +1,7 @@
 #include "debuginfo/die.h"
 
-#include "debuginfo/span.h"
-
 struct child {
-	struct span span; // of the bytes that may be its descendants
+	struct extent extent; // of the bytes that may be its descendants
 	Dwarf_Die die;
 };
 
@@ -34,16 +32,85 @@ Dwarf_Die *die_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *result)
 	return dwarf_formref_die(dwarf_attr_integrate(die, attribute, &found), result);
 }
 
+bool die_step_to_origin(Dwarf_Die *die)
+{
+	Dwarf_Attribute found;
+	return dwarf_formref_die(dwarf_attr(die, DW_AT_abstract_origin, &found), die) ||
+	       dwarf_formref_die(dwarf_attr(die, DW_AT_specification, &found), die);
+}
+
+bool die_next_extent(Dwarf_Die *die, ptrdiff_t *cursor, Dwarf_Addr *base, struct extent *extent)
+{
+	while ((*cursor = dwarf_ranges(die, *cursor, base, &extent->start, &extent->end)) > 0)
+		if (extent->start > 1 && extent->start < extent->end)
+			return true;
+	return false;
+}
+
 bool die_is_record(Dwarf_Die *die)
 {
 	int tag = dwarf_tag(die);
 	return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
 }
 
-bool die_is_in_c(Dwarf_Die *die)
+const char *die_qualifier(Dwarf_Die *die)
+{
+	switch (dwarf_tag(die)) {
+	case DW_TAG_const_type:
+		return "const";
+	case DW_TAG_volatile_type:
+		return "volatile";
+	case DW_TAG_restrict_type:
+		return "__restrict";
+	case DW_TAG_atomic_type:
+		return "_Atomic";
+	default:
+		return NULL;
+	}
+}
+
+uint64_t die_bound(Dwarf_Die *range)
+{
+	return die_number(range, DW_AT_count, die_number(range, DW_AT_upper_bound, UINT64_MAX) + 1);
+}
+
+uint64_t die_type_alignment(Dwarf_Die *owner)
+{
+	Dwarf_Die type = *owner;
+	for (int depth = 0; depth < DIE_MAX_DEPTH && die_follow(&type, DW_AT_type, &type);
+	     depth++) {
+		int tag = dwarf_tag(&type);
+		if (dwarf_hasattr(&type, DW_AT_alignment) ||
+		    (tag != DW_TAG_typedef && tag != DW_TAG_array_type && !die_qualifier(&type)))
+			return die_number(&type, DW_AT_alignment, 0);
+	}
+	return 0;
+}
+
+bool die_template_argument(Dwarf_Die *die, Dwarf_Die *result)
+{
+	Dwarf_Die owner = *die;
+	for (int depth = 0; depth < DIE_MAX_DEPTH; depth++) {
+		DIE_FOR_EACH_CHILD(child, &owner) {
+			*result = child;
+			if (dwarf_tag(&child) == DW_TAG_template_type_parameter)
+				return true;
+		}
+		if (!die_step_to_origin(&owner))
+			break;
+	}
+	return false;
+}
+
+int die_language(Dwarf_Die *die)
 {
 	Dwarf_Die unit;
-	int language = dwarf_srclang(dwarf_diecu(die, &unit, NULL, NULL));
+	return dwarf_srclang(dwarf_diecu(die, &unit, NULL, NULL));
+}
+
+bool die_is_in_c(Dwarf_Die *die)
+{
+	int language = die_language(die);
 	return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
 	       language == DW_LANG_C11 || language == DW_LANG_ObjC;
 }
@@ -99,8 +166,7 @@ static GArray *children_of(GHashTable *parents, Dwarf_Die *parent)
 	if (children)
 		return children;
 	children = g_array_new(FALSE, FALSE, sizeof(struct child));
-	DIE_FOR_EACH_CHILD(die, parent)
-	{
+	DIE_FOR_EACH_CHILD(die, parent) {
 		struct child child = {{(uintptr_t)die.addr, UINT64_MAX}, die};
 		g_array_append_val(children, child);
 	}
@@ -116,7 +182,7 @@ bool die_parent(GHashTable *parents, Dwarf_Die *die, Dwarf_Die *result)
 		return false;
 	for (int depth = 0; depth < DIE_MAX_DEPTH; depth++) {
 		const struct child *child =
-		        spans_find(children_of(parents, &scope), (uintptr_t)target);
+		        extents_find(children_of(parents, &scope), (uintptr_t)target);
 		if (!child)
 			return false;
 		if (child->die.addr == target) {
@@ -133,8 +199,7 @@ bool die_parent(GHashTable *parents, Dwarf_Die *die, Dwarf_Die *result)
 static void go_to_declaration(Dwarf_Die *die)
 {
 	for (int depth = 0; depth < DIE_MAX_DEPTH; depth++)
-		if (!die_follow(die, DW_AT_abstract_origin, die) &&
-		    !die_follow(die, DW_AT_specification, die))
+		if (!die_step_to_origin(die))
 			return;
 }
 

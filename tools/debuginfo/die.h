@@ -1,6 +1,8 @@
 // Reading DWARF entries. Attributes are inherited from abstract origins and specifications.
 #pragma once
 
+#include "debuginfo/extent.h"
+
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <glib.h>
@@ -18,7 +20,20 @@ const char *die_string(Dwarf_Die *die, unsigned attribute);
 bool die_flag(Dwarf_Die *die, unsigned attribute);
 // Returns result, which may be die itself; NULL without that attribute.
 Dwarf_Die *die_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *result);
+// From an instance or definition to what it stands for. False if it is the first declaration.
+bool die_step_to_origin(Dwarf_Die *die);
+// Start with *cursor 0. Skips the code that the linker discarded, which it places at 0 or 1.
+bool die_next_extent(Dwarf_Die *die, ptrdiff_t *cursor, Dwarf_Addr *base, struct extent *extent);
 bool die_is_record(Dwarf_Die *die);
+// "const" and the like; NULL if the entry is no qualifier.
+const char *die_qualifier(Dwarf_Die *die);
+// The number of elements in one dimension of an array; 0 without a bound.
+uint64_t die_bound(Dwarf_Die *range);
+// What the source asked for on the type of owner, or on its typedefs; 0 if nothing.
+uint64_t die_type_alignment(Dwarf_Die *owner);
+// The first type parameter of a template's instance.
+bool die_template_argument(Dwarf_Die *die, Dwarf_Die *result);
+int die_language(Dwarf_Die *die);
 bool die_is_in_c(Dwarf_Die *die);
 const char *die_linkage_name(Dwarf_Die *die);
 // The path that DW_AT_decl_file or DW_AT_call_file gives, for the caller to free; or NULL.

@@ -59,16 +59,20 @@ void elf_file_close(struct elf_file *file)
 	g_free(file);
 }
 
-bool elf_file_has_dwarf(const struct elf_file *file)
+const char *elf_section_name(Elf *elf, Elf_Scn *section)
 {
 	size_t names = 0;
-	elf_getshdrstrndx(file->elf, &names);
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-		const Elf64_Shdr *header = elf64_getshdr(section);
-		const char *name = header ? elf_strptr(file->elf, names, header->sh_name) : NULL;
-		if (name && header->sh_type != SHT_NOBITS && g_str_has_suffix(name, "debug_info"))
-			return true;
-	}
+	elf_getshdrstrndx(elf, &names);
+	const Elf64_Shdr *header = elf64_getshdr(section);
+	const char *name = header ? elf_strptr(elf, names, header->sh_name) : NULL;
+	return name ? name : "";
+}
+
+bool elf_file_has_dwarf(const struct elf_file *file)
+{
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+		if (g_str_has_suffix(elf_section_name(file->elf, section), "debug_info"))
+			return elf64_getshdr(section)->sh_type != SHT_NOBITS;
 	return false;
 }
 

@@ -21,5 +21,7 @@ void elf_file_close(struct elf_file *file);
 
 // Replaces file->elf. libdw would do the same by itself, four times slower and only for zlib.
 void elf_file_expand(struct elf_file *file);
+// Empty for a section whose header is damaged.
+const char *elf_section_name(Elf *elf, Elf_Scn *section);
 bool elf_file_has_dwarf(const struct elf_file *file);
 char *build_id_text(const void *bytes, size_t count);

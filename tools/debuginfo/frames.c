@@ -34,7 +34,7 @@ static const char *name_routine(struct binary *binary, struct profile *profile, 
 static const char *name_function(struct binary *binary, struct profile *profile,
                                  const struct function *function, Dwarf_Die *die)
 {
-	const struct symbol *symbol = spans_find(binary->symbols->functions, function->entry);
+	const struct symbol *symbol = extents_find(binary->symbols->functions, function->entry);
 	const char *name = name_routine(binary, profile, die);
 	if (!symbol)
 		return name;
@@ -61,6 +61,7 @@ static struct frame source_position(struct binary *binary, struct profile *profi
 
 void binary_name_location(struct binary *binary, struct profile *profile, struct location *location)
 {
+	g_hash_table_add(binary->return_addresses, GSIZE_TO_POINTER(location->address));
 	// A return address may already belong to the next line, or to the next function.
 	uint64_t call = location->address - 1;
 	struct frame frame = source_position(binary, profile, call);
@@ -78,10 +79,11 @@ void binary_name_location(struct binary *binary, struct profile *profile, struct
 		frame.function = name_function(binary, profile, function, &scope->die);
 		location->function_address = function->entry;
 	} else {
-		const struct symbol *symbol = spans_find(binary->symbols->functions, call);
+		const struct symbol *symbol = extents_find(binary->symbols->functions, call);
 		frame.function = symbol ? name_symbol(binary, profile, symbol->name) : NULL;
 		location->function_address =
-		        (symbol ? symbol->span : image_function_span(binary->image, call)).start;
+		        (symbol ? symbol->extent : image_function_extent(binary->image, call))
+		                .start;
 	}
 	g_array_append_val(frames, frame);
 	location_set_frames(profile, location, (struct frame *)frames->data, frames->len);

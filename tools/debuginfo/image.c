@@ -3,21 +3,23 @@
 #include <dwarf.h>
 
 struct segment {
-	struct span span; // the part that is in the file
+	struct extent extent; // the part that is in the file
 	const uint8_t *bytes;
 };
 
 struct relocation {
-	struct span span;
+	struct extent extent;
 	struct pointer value;
 };
 
 struct image {
 	Elf *elf;
 	GArray *segments;
-	GArray *data_spans;
+	GArray *data_extents;
 	GArray *relocations; // NULL until needed
-	struct span relro;
+	GArray *tables;      // extents of the global offset tables
+	GArray *stubs;       // extents of the procedure linkage tables
+	struct extent relro;
 	uint64_t unwind_index; // .eh_frame_hdr
 };
 
@@ -25,37 +27,55 @@ static void add_segment(struct image *image, const GElf_Phdr *header)
 {
 	size_t file_bytes = 0;
 	const uint8_t *file = (const uint8_t *)elf_rawfile(image->elf, &file_bytes);
-	struct span span = {header->p_vaddr, header->p_vaddr + header->p_filesz};
+	struct extent extent = {header->p_vaddr, header->p_vaddr + header->p_filesz};
 	if (header->p_type == PT_GNU_EH_FRAME)
-		image->unwind_index = span.start;
+		image->unwind_index = extent.start;
 	if (header->p_type == PT_GNU_RELRO)
-		image->relro = span;
+		image->relro = extent;
 	if (header->p_type != PT_LOAD || header->p_offset > file_bytes ||
 	    header->p_filesz > file_bytes - header->p_offset)
 		return;
-	struct segment segment = {span, file + header->p_offset};
+	struct segment segment = {extent, file + header->p_offset};
 	g_array_append_val(image->segments, segment);
 	if (header->p_flags & PF_W)
-		g_array_append_val(image->data_spans, span);
+		g_array_append_val(image->data_extents, extent);
+}
+
+static GArray *find_sections(Elf *elf, const char *prefix)
+{
+	GArray *extents = g_array_new(FALSE, FALSE, sizeof(struct extent));
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		if (!g_str_has_prefix(elf_section_name(elf, section), prefix))
+			continue;
+		const Elf64_Shdr *header = elf64_getshdr(section);
+		struct extent extent = {header->sh_addr, header->sh_addr + header->sh_size};
+		g_array_append_val(extents, extent);
+	}
+	extents_sort(extents);
+	return extents;
 }
 
 struct image *image_new(const struct elf_file *file)
 {
 	struct image *image = g_new0(struct image, 1);
 	image->segments = g_array_new(FALSE, FALSE, sizeof(struct segment));
-	image->data_spans = g_array_new(FALSE, FALSE, sizeof(struct span));
+	image->data_extents = g_array_new(FALSE, FALSE, sizeof(struct extent));
 	image->elf = file ? file->elf : NULL;
 	GElf_Phdr header;
 	for (int i = 0; gelf_getphdr(image->elf, i, &header); i++)
 		add_segment(image, &header);
-	spans_sort(image->segments);
+	extents_sort(image->segments);
+	image->tables = find_sections(image->elf, ".got");
+	image->stubs = find_sections(image->elf, ".plt");
 	return image;
 }
 
 void image_free(struct image *image)
 {
 	g_array_unref(image->segments);
-	g_array_unref(image->data_spans);
+	g_array_unref(image->data_extents);
+	g_array_unref(image->tables);
+	g_array_unref(image->stubs);
 	if (image->relocations)
 		g_array_unref(image->relocations);
 	g_free(image);
@@ -63,9 +83,9 @@ void image_free(struct image *image)
 
 const uint8_t *image_bytes(const struct image *image, uint64_t address, size_t *available)
 {
-	const struct segment *segment = spans_find(image->segments, address);
-	*available = segment ? segment->span.end - address : 0;
-	return segment ? segment->bytes + (address - segment->span.start) : NULL;
+	const struct segment *segment = extents_find(image->segments, address);
+	*available = segment ? segment->extent.end - address : 0;
+	return segment ? segment->bytes + (address - segment->extent.start) : NULL;
 }
 
 uint64_t image_integer(const struct image *image, uint64_t address, size_t bytes)
@@ -87,13 +107,19 @@ const char *image_string(const struct image *image, uint64_t address)
 
 bool image_is_constant(const struct image *image, uint64_t address)
 {
-	return spans_find(image->segments, address) &&
-	       (span_holds(image->relro, address) || !spans_find(image->data_spans, address));
+	return extents_find(image->segments, address) &&
+	       (extent_holds(image->relro, address) || extents_find(image->tables, address) ||
+	        !extents_find(image->data_extents, address));
 }
 
-GArray *image_data_spans(const struct image *image)
+bool image_is_stub(const struct image *image, uint64_t address)
 {
-	return image->data_spans;
+	return extents_find(image->stubs, address);
+}
+
+GArray *image_data_extents(const struct image *image)
+{
+	return image->data_extents;
 }
 
 static void read_relocations(struct image *image, Elf_Scn *section, const Elf64_Shdr *header)
@@ -128,9 +154,9 @@ struct pointer image_pointer(struct image *image, uint64_t address)
 			if (header && header->sh_type == SHT_RELA && (header->sh_flags & SHF_ALLOC))
 				read_relocations(image, section, header);
 		}
-		spans_sort(image->relocations);
+		extents_sort(image->relocations);
 	}
-	const struct relocation *relocation = spans_find(image->relocations, address);
+	const struct relocation *relocation = extents_find(image->relocations, address);
 	return relocation ? relocation->value
 	                  : (struct pointer){.address = image_integer(image, address, 8)};
 }
@@ -142,14 +168,14 @@ static uint64_t read_relative(const struct image *image, uint64_t address, uint6
 
 // libdw gives only the range of one row of rules, so this searches the linker's table. Anything
 // but the encoding that every linker uses fails the checks.
-struct span image_function_span(const struct image *image, uint64_t address)
+struct extent image_function_extent(const struct image *image, uint64_t address)
 {
 	const uint32_t usual_header = 1 | (DW_EH_PE_pcrel | DW_EH_PE_sdata4) << 8 |
 	                              DW_EH_PE_udata4 << 16 |
 	                              (DW_EH_PE_datarel | DW_EH_PE_sdata4) << 24;
 	uint64_t index = image->unwind_index;
 	if (image_integer(image, index, 4) != usual_header)
-		return (struct span){0};
+		return (struct extent){0};
 	uint64_t table = index + 12;
 	uint64_t low = 0;
 	for (uint64_t high = image_integer(image, index + 8, 4); high - low > 1;) {
@@ -161,7 +187,7 @@ struct span image_function_span(const struct image *image, uint64_t address)
 	}
 	uint64_t start = read_relative(image, table + 8 * low, index);
 	uint64_t entry = read_relative(image, table + 8 * low + 4, index);
-	struct span span = {start, start + image_integer(image, entry + 12, 4)};
+	struct extent extent = {start, start + image_integer(image, entry + 12, 4)};
 	bool agrees = read_relative(image, entry + 8, entry + 8) == start;
-	return agrees && span_holds(span, address) ? span : (struct span){0};
+	return agrees && extent_holds(extent, address) ? extent : (struct extent){0};
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "debuginfo/elf_file.h"
-#include "debuginfo/span.h"
+#include "debuginfo/extent.h"
 
 struct image;
 
@@ -24,7 +24,9 @@ const char *image_string(const struct image *image, uint64_t address);
 struct pointer image_pointer(struct image *image, uint64_t address);
 // Whether the program itself cannot change what is stored there.
 bool image_is_constant(const struct image *image, uint64_t address);
-// The struct span of each writable segment.
-GArray *image_data_spans(const struct image *image);
+// Whether it is in a procedure linkage table.
+bool image_is_stub(const struct image *image, uint64_t address);
+// The struct extent of each writable segment.
+GArray *image_data_extents(const struct image *image);
 // The function around address according to .eh_frame; empty when it has no entry.
-struct span image_function_span(const struct image *image, uint64_t address);
+struct extent image_function_extent(const struct image *image, uint64_t address);

@@ -43,8 +43,8 @@ static void add_methods(struct symbols *symbols, struct image *image, char sign,
 		if (!selector)
 			return;
 		uint64_t code = follow(image, method + METHOD_CODE);
-		struct symbol symbol = {.span = image_function_span(image, code)};
-		if (!code || symbol.span.start != code)
+		struct symbol symbol = {.extent = image_function_extent(image, code)};
+		if (!code || symbol.extent.start != code)
 			continue;
 		g_autofree char *name = g_strdup_printf("%c[%s %s]", sign, owner, selector);
 		symbol.name = g_string_chunk_insert(symbols->strings, name);
@@ -79,7 +79,7 @@ static bool add_category(struct symbols *symbols, struct image *image, uint64_t 
 static void add_module(struct symbols *symbols, struct image *image, uint64_t module)
 {
 	uint64_t symtab = follow(image, module + MODULE_SYMTAB);
-	if (!spans_find(image_data_spans(image), symtab))
+	if (!extents_find(image_data_extents(image), symtab))
 		return;
 	uint64_t classes = image_integer(image, symtab + SYMTAB_CLASS_COUNT, 2);
 	uint64_t categories = image_integer(image, symtab + SYMTAB_CATEGORY_COUNT, 2);
@@ -94,10 +94,11 @@ static void add_module(struct symbols *symbols, struct image *image, uint64_t mo
 // A stripped file does not say where its modules are, but each begins with its version and size.
 void symbols_add_objc_methods(struct symbols *symbols, struct image *image)
 {
-	GArray *spans = image_data_spans(image);
-	for (guint i = 0; i < spans->len; i++) {
-		struct span span = g_array_index(spans, struct span, i);
-		for (uint64_t address = span.start & ~UINT64_C(7); address < span.end; address += 8)
+	GArray *extents = image_data_extents(image);
+	for (guint i = 0; i < extents->len; i++) {
+		struct extent extent = g_array_index(extents, struct extent, i);
+		for (uint64_t address = extent.start & ~UINT64_C(7); address < extent.end;
+		     address += 8)
 			if (image_integer(image, address, 8) == MODULE_VERSION &&
 			    image_integer(image, address + 8, 8) == MODULE_BYTES)
 				add_module(symbols, image, address);

@@ -1,18 +1,18 @@
 #include "debuginfo/scopes.h"
 
-struct die_span {
-	struct span span;
+struct die_extent {
+	struct extent extent;
 	Dwarf_Die die;
 };
 
 struct unit_functions {
-	GArray *spans; // struct die_span
+	GArray *extents; // struct die_extent
 	bool has_nested;
 };
 
 struct scopes {
 	Dwarf *dwarf;
-	GArray *units;         // struct die_span; NULL until .debug_aranges has missed an address
+	GArray *units;         // struct die_extent; NULL until .debug_aranges has missed an address
 	GHashTable *contents;  // unit entry -> struct unit_functions
 	GHashTable *functions; // function entry -> struct function
 };
@@ -20,7 +20,7 @@ struct scopes {
 static void free_unit_functions(void *data)
 {
 	struct unit_functions *functions = data;
-	g_array_unref(functions->spans);
+	g_array_unref(functions->extents);
 	g_free(functions);
 }
 
@@ -28,7 +28,7 @@ static void free_function(void *data)
 {
 	struct function *function = data;
 	g_ptr_array_unref(function->scopes);
-	g_array_unref(function->spans);
+	g_array_unref(function->extents);
 	g_free(function);
 }
 
@@ -50,21 +50,12 @@ void scopes_free(struct scopes *scopes)
 	g_free(scopes);
 }
 
-// Start with *cursor 0. Skips the code that the linker discarded, which it places at 0 or 1.
-static bool next_span(Dwarf_Die *die, ptrdiff_t *cursor, Dwarf_Addr *base, struct span *span)
+static void add_die_extents(GArray *extents, Dwarf_Die *die)
 {
-	while ((*cursor = dwarf_ranges(die, *cursor, base, &span->start, &span->end)) > 0)
-		if (span->start > 1 && span->start < span->end)
-			return true;
-	return false;
-}
-
-static void add_die_spans(GArray *spans, Dwarf_Die *die)
-{
-	struct die_span entry = {.die = *die};
+	struct die_extent entry = {.die = *die};
 	Dwarf_Addr base = 0;
-	for (ptrdiff_t cursor = 0; next_span(die, &cursor, &base, &entry.span);)
-		g_array_append_val(spans, entry);
+	for (ptrdiff_t cursor = 0; die_next_extent(die, &cursor, &base, &entry.extent);)
+		g_array_append_val(extents, entry);
 }
 
 bool scopes_unit_at(struct scopes *scopes, uint64_t address, Dwarf_Die *unit)
@@ -75,13 +66,13 @@ bool scopes_unit_at(struct scopes *scopes, uint64_t address, Dwarf_Die *unit)
 		if (dwarf_addrdie(scopes->dwarf, address, unit))
 			return true;
 		// clang writes no .debug_aranges.
-		scopes->units = g_array_new(FALSE, FALSE, sizeof(struct die_span));
+		scopes->units = g_array_new(FALSE, FALSE, sizeof(struct die_extent));
 		for (Dwarf_CU *next = NULL;
 		     !dwarf_get_units(scopes->dwarf, next, &next, NULL, NULL, unit, NULL);)
-			add_die_spans(scopes->units, unit);
-		spans_sort(scopes->units);
+			add_die_extents(scopes->units, unit);
+		extents_sort(scopes->units);
 	}
-	const struct die_span *found = spans_find(scopes->units, address);
+	const struct die_extent *found = extents_find(scopes->units, address);
 	if (found)
 		*unit = found->die;
 	return found;
@@ -89,34 +80,33 @@ bool scopes_unit_at(struct scopes *scopes, uint64_t address, Dwarf_Die *unit)
 
 static void add_functions(struct unit_functions *functions, Dwarf_Die *parent, int depth)
 {
-	DIE_FOR_EACH_CHILD(die, parent)
-	{
+	DIE_FOR_EACH_CHILD(die, parent) {
 		int tag = dwarf_tag(&die);
 		if (tag == DW_TAG_subprogram)
-			add_die_spans(functions->spans, &die);
+			add_die_extents(functions->extents, &die);
 		if (depth < DIE_MAX_DEPTH && (functions->has_nested || tag == DW_TAG_namespace))
 			add_functions(functions, &die, depth + 1);
 	}
 }
 
-static const struct die_span *find_function(struct scopes *scopes, Dwarf_Die *unit,
-                                            uint64_t address)
+static const struct die_extent *find_function(struct scopes *scopes, Dwarf_Die *unit,
+                                              uint64_t address)
 {
 	struct unit_functions *functions = g_hash_table_lookup(scopes->contents, unit->addr);
 	if (!functions) {
 		functions = g_new0(struct unit_functions, 1);
-		functions->spans = g_array_new(FALSE, FALSE, sizeof(struct die_span));
+		functions->extents = g_array_new(FALSE, FALSE, sizeof(struct die_extent));
 		add_functions(functions, unit, 0);
-		spans_sort(functions->spans);
+		extents_sort(functions->extents);
 		g_hash_table_insert(scopes->contents, unit->addr, functions);
 	}
 	// Only lambdas and the like are defined inside other entries, and finding them is slow.
-	if (!spans_find(functions->spans, address) && !functions->has_nested) {
+	if (!extents_find(functions->extents, address) && !functions->has_nested) {
 		functions->has_nested = true;
 		add_functions(functions, unit, 0);
-		spans_sort(functions->spans);
+		extents_sort(functions->extents);
 	}
-	return spans_find(functions->spans, address);
+	return extents_find(functions->extents, address);
 }
 
 static void add_scope(struct function *function, Dwarf_Die *die, struct scope *parent, int nesting)
@@ -126,12 +116,11 @@ static void add_scope(struct function *function, Dwarf_Die *die, struct scope *p
 	*scope = (struct scope){*die, parent, is_block ? parent->routine : scope,
 	                        parent ? parent->depth + !is_block : 0};
 	g_ptr_array_add(function->scopes, scope);
-	struct scope_span entry = {.scope = scope};
+	struct scope_extent entry = {.scope = scope};
 	Dwarf_Addr base = 0;
-	for (ptrdiff_t cursor = 0; next_span(die, &cursor, &base, &entry.span);)
-		g_array_append_val(function->spans, entry);
-	DIE_FOR_EACH_CHILD(child, die)
-	{
+	for (ptrdiff_t cursor = 0; die_next_extent(die, &cursor, &base, &entry.extent);)
+		g_array_append_val(function->extents, entry);
+	DIE_FOR_EACH_CHILD(child, die) {
 		int tag = dwarf_tag(&child);
 		if ((tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine) &&
 		    nesting < 8 * DIE_MAX_DEPTH)
@@ -146,7 +135,8 @@ const struct function *scopes_function_at(struct scopes *scopes, uint64_t addres
 	if (!scopes_unit_at(scopes, address, &unit))
 		return NULL;
 	dwarf_cu_info(unit.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-	const struct die_span *found = find_function(scopes, split.addr ? &split : &unit, address);
+	const struct die_extent *found =
+	        find_function(scopes, split.addr ? &split : &unit, address);
 	if (!found)
 		return NULL;
 	struct function *function = g_hash_table_lookup(scopes->functions, found->die.addr);
@@ -154,21 +144,21 @@ const struct function *scopes_function_at(struct scopes *scopes, uint64_t addres
 		return function;
 	function = g_new(struct function, 1);
 	function->scopes = g_ptr_array_new_with_free_func(g_free);
-	function->spans = g_array_new(FALSE, FALSE, sizeof(struct scope_span));
+	function->extents = g_array_new(FALSE, FALSE, sizeof(struct scope_extent));
 	Dwarf_Die die = found->die;
 	add_scope(function, &die, NULL, 0);
 	// Compilers list the hot part first.
-	function->entry = g_array_index(function->spans, struct scope_span, 0).span.start;
+	function->entry = g_array_index(function->extents, struct scope_extent, 0).extent.start;
 	g_hash_table_insert(scopes->functions, die.addr, function);
 	return function;
 }
 
 struct scope *function_scope_at(const struct function *function, uint64_t address)
 {
-	for (guint i = function->spans->len; i-- > 0;) {
-		const struct scope_span *entry =
-		        &g_array_index(function->spans, struct scope_span, i);
-		if (span_holds(entry->span, address))
+	for (guint i = function->extents->len; i-- > 0;) {
+		const struct scope_extent *entry =
+		        &g_array_index(function->extents, struct scope_extent, i);
+		if (extent_holds(entry->extent, address))
 			return entry->scope;
 	}
 	return NULL;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "debuginfo/die.h"
-#include "debuginfo/span.h"
+#include "debuginfo/extent.h"
 
 struct scopes;
 
@@ -14,15 +14,15 @@ struct scope {
 	unsigned depth;        // of inlining
 };
 
-struct scope_span {
-	struct span span;
+struct scope_extent {
+	struct extent extent;
 	struct scope *scope;
 };
 
 struct function {
 	uint64_t entry;
 	GPtrArray *scopes; // struct scope, parents first: the first is the function's own
-	GArray *spans;     // struct scope_span, in the same order
+	GArray *extents;   // struct scope_extent, in the same order
 };
 
 struct scopes *scopes_new(Dwarf *dwarf);
@@ -34,3 +34,8 @@ bool scopes_unit_at(struct scopes *scopes, uint64_t address, Dwarf_Die *unit);
 const struct function *scopes_function_at(struct scopes *scopes, uint64_t address);
 // The innermost; NULL outside the function.
 struct scope *function_scope_at(const struct function *function, uint64_t address);
+
+static inline Dwarf_Die *function_die(const struct function *function)
+{
+	return &((struct scope *)function->scopes->pdata[0])->die;
+}

@@ -18,12 +18,18 @@ static bool read_table(struct symbols *symbols, Elf *elf, Elf_Scn *section,
 		if (!name || !*name)
 			continue;
 		objc |= g_str_has_prefix(name, "__objc_exec_class");
-		if (GELF_ST_TYPE(entry.st_info) != STT_FUNC || entry.st_shndx == SHN_UNDEF)
+		if (entry.st_shndx == SHN_UNDEF)
 			continue;
-		struct symbol symbol = {{entry.st_value, entry.st_value + entry.st_size}, name};
+		struct symbol symbol = {
+		        {entry.st_value, entry.st_value + entry.st_size}, name, NULL};
+		if (GELF_ST_TYPE(entry.st_info) == STT_OBJECT && entry.st_size)
+			g_array_append_val(symbols->objects, symbol);
+		if (GELF_ST_TYPE(entry.st_info) != STT_FUNC &&
+		    GELF_ST_TYPE(entry.st_info) != STT_GNU_IFUNC)
+			continue;
 		if (!entry.st_size)
-			symbol.span = image_function_span(image, entry.st_value);
-		if (symbol.span.start == entry.st_value)
+			symbol.extent = image_function_extent(image, entry.st_value);
+		if (symbol.extent.start == entry.st_value)
 			g_array_append_val(symbols->functions, symbol);
 	}
 	return objc;
@@ -42,10 +48,17 @@ static void keep_best_aliases(GArray *functions)
 	struct symbol *all = (void *)functions->data;
 	guint kept = 0;
 	for (guint i = 0; i < functions->len; i++) {
-		if (!kept || all[kept - 1].span.start != all[i].span.start)
+		if (!kept || all[kept - 1].extent.start != all[i].extent.start) {
 			all[kept++] = all[i];
-		else if (obscurity(all[i].name) < obscurity(all[kept - 1].name))
-			all[kept - 1] = all[i];
+			continue;
+		}
+		struct symbol *best = &all[kept - 1];
+		if (obscurity(all[i].name) < obscurity(best->name)) {
+			all[i].alias = best->name;
+			*best = all[i];
+		} else if (strcmp(all[i].name, best->name) != 0) {
+			best->alias = all[i].name;
+		}
 	}
 	g_array_set_size(functions, kept);
 }
@@ -55,6 +68,7 @@ struct symbols *symbols_read(const struct elf_file *binary, const struct elf_fil
 {
 	struct symbols *symbols = g_new0(struct symbols, 1);
 	symbols->functions = g_array_new(FALSE, FALSE, sizeof(struct symbol));
+	symbols->objects = g_array_new(FALSE, FALSE, sizeof(struct symbol));
 	symbols->strings = g_string_chunk_new(4096);
 	bool objc = false;
 	const struct elf_file *files[] = {binary, debug_file};
@@ -64,14 +78,16 @@ struct symbols *symbols_read(const struct elf_file *binary, const struct elf_fil
 			objc |= read_table(symbols, files[i]->elf, section, image);
 	if (objc)
 		symbols_add_objc_methods(symbols, image);
-	spans_sort(symbols->functions);
+	extents_sort(symbols->functions);
 	keep_best_aliases(symbols->functions);
+	extents_sort(symbols->objects);
 	return symbols;
 }
 
 void symbols_free(struct symbols *symbols)
 {
 	g_array_unref(symbols->functions);
+	g_array_unref(symbols->objects);
 	g_string_chunk_free(symbols->strings);
 	g_free(symbols);
 }
@@ -109,4 +125,16 @@ char *symbol_readable_name(const char *name)
 	        g_strndup(name, strcspn(name, mangled || strchr(name, '[') ? "@" : "@."));
 	char *readable = mangled ? cplus_demangle(bare, DMGL_AUTO) : objc_method_name(bare);
 	return readable ? readable : g_strdup(*bare ? bare : name);
+}
+
+bool symbol_is_folded(const struct symbol *symbol)
+{
+	if (!symbol->alias)
+		return false;
+	g_autofree char *name = symbol_readable_name(symbol->name);
+	g_autofree char *alias = symbol_readable_name(symbol->alias);
+	// A deliberate alias only adds a prefix such as __libc_.
+	return strcmp(name, alias) != 0 &&
+	       !(symbol->alias[0] == '_' && !symbol_is_mangled(symbol->alias) &&
+	         strstr(alias, name));
 }

@@ -1,15 +1,17 @@
-// The functions that symbol tables and Objective-C metadata name.
+// What symbol tables and Objective-C metadata name.
 #pragma once
 
 #include "debuginfo/image.h"
 
 struct symbol {
-	struct span span;
-	const char *name; // as the linker knows it
+	struct extent extent;
+	const char *name;  // as the linker knows it
+	const char *alias; // another name at that address, or NULL
 };
 
 struct symbols {
-	GArray *functions; // struct symbol, for spans_find; one name for each address
+	GArray *functions; // struct symbol, for extents_find; one name for each address
+	GArray *objects;   // the same for variables and vtables
 	GStringChunk *strings;
 	bool complete; // there was a full table, not only the exported names
 };
@@ -25,3 +27,5 @@ void symbols_add_objc_methods(struct symbols *symbols, struct image *image);
 // C++ and Rust names are demangled, without parameters. Versions and clone suffixes are dropped.
 char *symbol_readable_name(const char *name);
 bool symbol_is_mangled(const char *name);
+// Whether the compiler or linker has merged unrelated functions with the same code into this one.
+bool symbol_is_folded(const struct symbol *symbol);

@@ -5,17 +5,17 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct span {
+struct extent {
 	uint64_t start;
 	uint64_t end;
 };
 
-static inline bool span_holds(struct span span, uint64_t address)
+static inline bool extent_holds(struct extent extent, uint64_t address)
 {
-	return span.start <= address && address < span.end;
+	return extent.start <= address && address < extent.end;
 }
 
 // Stable: records with the same start keep their order.
-void spans_sort(GArray *records);
+void extents_sort(GArray *records);
 // The last record that starts at or before address, if it holds the address; otherwise NULL.
-void *spans_find(GArray *records, uint64_t address);
+void *extents_find(GArray *records, uint64_t address);

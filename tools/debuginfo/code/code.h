@@ -1,0 +1,57 @@
+// A binary's machine code, decoded on demand and remembered.
+#pragma once
+
+#include "debuginfo/code/instruction.h"
+#include "debuginfo/types/source_type.h"
+
+struct code {
+	struct binary *binary;
+	struct type_reader *types;
+	const struct architecture *architecture; // NULL when the code cannot be read
+	csh capstone;
+	cs_insn *scratch;
+	GHashTable *instructions; // address -> struct instruction
+	GHashTable *bodies;       // entry -> struct body
+	GHashTable *callees;      // address or import's name -> struct callee
+	GHashTable *globals;      // unit entry -> struct globals
+	uint64_t decoded_count;
+};
+
+// One function.
+struct body {
+	struct code *code;
+	const struct function *function; // NULL without debug info
+	uint64_t entry;
+	bool is_folded; // it also stands for other functions, whose types may differ
+	GArray *extents;
+	struct variables *variables; // NULL until needed
+	GHashTable *surveyed;        // return address -> struct machine; NULL until surveyed
+};
+
+// What is known of the target of a call.
+struct callee {
+	uint64_t address; // 0 for another module's function, and for an unknown one
+	const char *name; // as the linker knows it; empty when unknown
+	const struct function *function;
+	struct source_type *result; // what the pointer that it returns points at, or NULL
+	bool examined;              // whether the fields below have been set
+	bool never_returns;
+	uint64_t clobbers;
+};
+
+struct code *code_new(struct binary *binary);
+void code_free(struct code *code);
+
+// Never NULL: what cannot be decoded is a trap.
+const struct instruction *code_instruction(struct code *code, uint64_t address);
+// The call that returns to address, or NULL.
+const struct instruction *code_call_before(struct code *code, uint64_t address);
+// NULL where no function is known.
+struct body *code_body(struct code *code, uint64_t address);
+uint64_t body_bytes(const struct body *body);
+
+// Looks through a stub of the procedure linkage table.
+struct callee *code_callee(struct code *code, struct pointer target);
+// Fills in never_returns and clobbers, which takes decoding.
+void callee_examine(struct code *code, struct callee *callee);
+bool callee_is_one_of(const struct callee *callee, const char *const *names);

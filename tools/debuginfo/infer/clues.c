@@ -1,0 +1,242 @@
+#include "debuginfo/infer/clues.h"
+
+#include "debuginfo/types/type_index.h"
+
+static const struct value block_start = {.base = BASE_BLOCK};
+
+void clues_add(struct observer *observer, struct clue clue, struct value pointer)
+{
+	clue.offset = pointer.offset;
+	clue.offset_unknown = pointer.stride;
+	clue.conditional |= observer->conditional;
+	clue.second_hand |= !observer->site;
+	if (!clue.type || clue.type->tag == DW_TAG_subroutine_type ||
+	    (clue.offset_unknown && clue.kind != CLUE_RESULT) ||
+	    (clue.second_hand && source_type_is_byte(clue.type)) ||
+	    (!observer->site && clue.conditional))
+		return;
+	GArray *clues = observer->trail->clues;
+	for (guint i = 0; i < clues->len; i++) {
+		const struct clue *known = &g_array_index(clues, struct clue, i);
+		if (known->type == clue.type && known->offset == clue.offset &&
+		    known->offset_unknown == clue.offset_unknown &&
+		    known->second_hand <= clue.second_hand &&
+		    known->conditional <= clue.conditional && known->level <= clue.level)
+			return;
+	}
+	g_array_append_val(clues, clue);
+}
+
+// The innermost function, inlined or not, that holds both the scope and the site.
+static struct scope *shared_routine(struct scope *scope, struct scope *site)
+{
+	scope = scope->routine;
+	site = site->routine;
+	while (scope != site) {
+		if (scope->depth >= site->depth)
+			scope = scope->parent->routine;
+		else
+			site = site->parent->routine;
+	}
+	return scope;
+}
+
+static void add_in_scope(struct observer *observer, struct clue clue, struct scope *scope,
+                         struct value pointer)
+{
+	clue.function = dwarf_diename(&scope->routine->die);
+	if (observer->site) {
+		struct scope *shared = shared_routine(scope, observer->site);
+		clue.level = (int)shared->depth;
+		clue.second_hand = clue.kind == CLUE_VARIABLE && shared != scope->routine;
+	}
+	clues_add(observer, clue, pointer);
+}
+
+bool clues_in_destination(struct observer *observer, struct machine *machine, struct value address,
+                          struct value pointer)
+{
+	const struct function *function = machine->body->function;
+	struct destination destination = machine_destination(machine, address);
+	if (!destination.place.target)
+		return false;
+	struct clue clue = {.type = destination.place.target,
+	                    .kind = destination.scope ? CLUE_VARIABLE : CLUE_FIELD,
+	                    .name = destination.variable};
+	if (!destination.variable) {
+		clue.name = destination.place.field;
+		clue.owner = destination.place.owner;
+	}
+	struct scope *scope = destination.scope ? destination.scope
+	                                        : function_scope_at(function, machine->address);
+	if (scope)
+		add_in_scope(observer, clue, scope, pointer);
+	return true;
+}
+
+void clues_in_variables(struct observer *observer, struct machine *machine)
+{
+	const struct variables *variables = body_variables(machine->body);
+	for (int number = 0; number < REGISTER_SCRATCH; number++) {
+		const GArray *placements = variables->in_register[number];
+		if (!placements || machine->registers[number].base != BASE_BLOCK)
+			continue;
+		for (guint i = 0; i < placements->len; i++) {
+			const struct placement *at =
+			        &g_array_index(placements, struct placement, i);
+			if (!placement_holds(at, machine->address))
+				continue;
+			struct clue clue = {
+			        .type = source_type_pointer_at(at->type, at->piece_offset, 0)
+			                        .target,
+			        .kind = CLUE_VARIABLE,
+			        .name = at->name,
+			        // It may belong to the end of a path that does not lead here.
+			        .conditional = at->extent.start == at->extent.end};
+			add_in_scope(observer, clue, at->scope,
+			             value_add(machine->registers[number],
+			                       value_constant(at->offset), 1, 0));
+		}
+	}
+	for (int i = 0; variables->in_memory && i < machine->cell_count; i++) {
+		const struct cell *cell = &machine->cells[i];
+		if (cell->value.base == BASE_BLOCK && cell->address.base == BASE_FRAME)
+			clues_in_destination(observer, machine, cell->address, cell->value);
+	}
+}
+
+static bool same_before_arguments(const char *a, const char *b)
+{
+	return a && b && strcspn(a, "<") == strcspn(b, "<") && !strncmp(a, b, strcspn(a, "<"));
+}
+
+static struct source_type *constructed_class(struct code *code, struct scope *routine)
+{
+	Dwarf_Die self;
+	if (!die_follow(&routine->die, DW_AT_object_pointer, &self))
+		return NULL;
+	struct source_type *class = source_type_pointee(source_type_of(code->types, &self));
+	return class && same_before_arguments(class->name, dwarf_diename(&routine->die)) ? class
+	                                                                                 : NULL;
+}
+
+void clues_in_constructors(struct observer *observer, struct machine *machine)
+{
+	const struct function *function = machine->body->function;
+	struct scope *scope = function ? function_scope_at(function, machine->address) : NULL;
+	if (!scope || !observer->site)
+		return;
+	const struct scope *shared = shared_routine(scope, observer->site);
+	for (scope = scope->routine; scope != shared; scope = scope->parent->routine)
+		clues_add(observer,
+		          (struct clue){.type = constructed_class(machine->body->code, scope),
+		                        .kind = CLUE_CONSTRUCTOR,
+		                        .second_hand = true},
+		          block_start);
+}
+
+// Another module's constructor has no DWARF here, but its name gives its class.
+static void add_imported_constructor(struct observer *observer, const struct callee *callee,
+                                     struct value self)
+{
+	if (!strstr(callee->name, "C1") || !symbol_is_mangled(callee->name))
+		return;
+	struct type_reader *types = observer->trail->code->types;
+	g_autofree char *name = symbol_readable_name(callee->name);
+	GPtrArray *namesakes = type_index_namesakes(types, name);
+	for (guint i = 0; namesakes && i < namesakes->len; i++) {
+		struct source_type *class = namesakes->pdata[i];
+		g_autofree char *prefix =
+		        die_qualify(types->binary->parents, &class->die, class->name);
+		if (g_str_has_prefix(name, prefix) && g_str_has_prefix(name + strlen(prefix), "::"))
+			clues_add(observer,
+			          (struct clue){.type = class,
+			                        .kind = CLUE_CONSTRUCTOR,
+			                        .second_hand = true},
+			          self);
+	}
+}
+
+// As in push_back(new T) without optimisation, where the pointer is passed by reference.
+static void add_references(struct observer *observer, struct machine *machine,
+                           const struct function *callee)
+{
+	const struct architecture *architecture = machine->body->code->architecture;
+	struct type_reader *types = machine->body->code->types;
+	struct source_type *result = source_type_of(types, function_die(callee));
+	int position = 0;
+	// A record may take any number of registers, and an optimised clone may have lost some.
+	if ((result && source_type_is_record(result)) ||
+	    dwarf_hasattr(function_die(callee), DW_AT_abstract_origin))
+		return;
+	DIE_FOR_EACH_CHILD(parameter, function_die(callee)) {
+		if (dwarf_tag(&parameter) != DW_TAG_formal_parameter)
+			continue;
+		struct source_type *target = source_type_pointee(source_type_of(types, &parameter));
+		if (!target || position == architecture->argument_count)
+			return;
+		const struct cell *cell = machine_cell(
+		        machine, machine->registers[architecture->arguments[position++]]);
+		if (cell && cell->value.base == BASE_BLOCK)
+			clues_add(observer,
+			          (struct clue){.type = source_type_pointee(target),
+			                        .kind = CLUE_PARAMETER,
+			                        .second_hand = true,
+			                        .function = dwarf_diename(function_die(callee))},
+			          cell->value);
+	}
+}
+
+void clues_in_arguments(struct observer *observer, struct machine *machine,
+                        const struct callee *callee)
+{
+	struct value first = machine->registers[machine->body->code->architecture->arguments[0]];
+	if (!machine->body->function)
+		return;
+	if (callee->function)
+		add_references(observer, machine, callee->function);
+	else if (first.base == BASE_BLOCK)
+		add_imported_constructor(observer, callee, first);
+	if (first.base == BASE_BLOCK && !first.offset)
+		clues_in_constructors(observer, machine);
+}
+
+static bool is_standard(struct code *code, Dwarf_Die *routine)
+{
+	g_autofree char *scope = die_qualify(code->binary->parents, routine, "");
+	return g_str_has_prefix(scope, "std::") ||
+	       g_str_has_prefix(scope, "__gnu_cxx::new_allocator");
+}
+
+// make_unique and std::function's storage apply new to their first template argument.
+static struct source_type *type_made_by(struct code *code, const char *name, Dwarf_Die *routine)
+{
+	Dwarf_Die argument;
+	bool stores_function = g_str_has_prefix(name, "_M_create<");
+	if ((!stores_function && !g_str_has_prefix(name, "make_unique")) ||
+	    !die_template_argument(routine, &argument))
+		return NULL;
+	struct source_type *type = source_type_of(code->types, &argument);
+	return stores_function && source_type_pointee(type) ? source_type_pointee(type) : type;
+}
+
+void clues_in_allocator(struct observer *observer)
+{
+	struct code *code = observer->trail->code;
+	for (struct scope *scope = observer->site->routine; scope;
+	     scope = scope->parent ? scope->parent->routine : NULL) {
+		const char *name = dwarf_diename(&scope->die);
+		if (!name || die_is_in_c(&scope->die) || !is_standard(code, &scope->die))
+			return;
+		struct clue clue = {.kind = CLUE_ALLOCATOR, .function = name};
+		if (!strcmp(name, "allocate"))
+			clue.type = source_type_pointee(source_type_of(code->types, &scope->die));
+		else if (g_str_has_prefix(name, "__libcpp_"))
+			continue;
+		else if (scope == observer->site->routine &&
+		         observer->trail->allocation != ALLOCATION_OTHER)
+			clue.type = type_made_by(code, name, &scope->die);
+		clues_add(observer, clue, block_start);
+		return;
+	}
+}

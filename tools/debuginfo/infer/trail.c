@@ -1,0 +1,494 @@
+#include "debuginfo/infer/clues.h"
+
+enum {
+	// Instructions followed in one function, with and without debug info.
+	MAX_INSTRUCTIONS = 600,
+	MAX_STRIPPED_INSTRUCTIONS = 100,
+	MAX_CALL_DEPTH = 2,
+	MAX_PATHS = 24,
+	MAX_STRIPPED_SURVEY_BYTES = 4096,
+};
+
+// Where the frame pointer is taken to be when the function's start has not been read.
+#define UNSURVEYED_FRAME_OFFSET (INT64_C(1) << 32)
+
+struct trails {
+	struct code *code;
+	GHashTable *known; // struct trail_key -> struct trail
+};
+
+struct trail_key {
+	uint64_t address;
+	int64_t argument; // -1 for a result
+	int64_t displacement;
+	int64_t depth; // of calls from the function that received the block
+};
+
+// Paths advance in the order of their addresses, so that they meet again after an if.
+struct walk {
+	struct observer observer;
+	struct trails *trails;
+	int depth;
+	GArray *paths;       // struct machine, the lowest address last
+	GHashTable *visited; // addresses
+	struct handover stored;
+	bool diverged; // a path has ended without handing over the block, and not as a failure
+	bool escaped;
+};
+
+static const struct trail *trail_in_callee(struct trails *trails, struct trail_key key);
+
+static bool holds_block(const struct machine *machine)
+{
+	for (int i = 0; i < REGISTER_SCRATCH; i++)
+		if (machine->registers[i].base == BASE_BLOCK)
+			return true;
+	for (int i = 0; i < machine->cell_count; i++)
+		if (machine->cells[i].value.base == BASE_BLOCK)
+			return true;
+	return false;
+}
+
+static void add_path(struct walk *walk, const struct machine *machine, uint64_t address)
+{
+	guint index = walk->paths->len;
+	struct machine *paths = (void *)walk->paths->data;
+	while (index && paths[index - 1].address < address)
+		index--;
+	if (index && paths[index - 1].address == address) {
+		for (int i = 0; i < REGISTER_SCRATCH; i++)
+			if (machine->registers[i].base == BASE_BLOCK)
+				paths[index - 1].registers[i] = machine->registers[i];
+	} else if (walk->paths->len < MAX_PATHS) {
+		g_array_insert_vals(walk->paths, index, machine, 1);
+		g_array_index(walk->paths, struct machine, index).address = address;
+	} else {
+		walk->diverged = true;
+	}
+}
+
+// Constructors go from base to derived, and destructors back again.
+static void note_class(struct trail *trail, const struct rtti_class *class)
+{
+	if (!trail->class.name || rtti_derives(class, &trail->class))
+		trail->class = *class;
+	else if (strcmp(class->name, trail->class.name) != 0 && !rtti_derives(&trail->class, class))
+		trail->class_in_doubt = true;
+}
+
+static void note_store_in_block(struct walk *walk, struct machine *machine, struct value address,
+                                struct value value)
+{
+	struct trail *trail = walk->observer.trail;
+	clues_in_constructors(&walk->observer, machine);
+	if (address.offset || address.stride)
+		return;
+	struct rtti_class class = rtti_class_of(trail->code, value);
+	if (class.name)
+		note_class(trail, &class);
+	else if (value.base == BASE_NONE && value.stride && !walk->escaped)
+		trail->class_in_doubt = true;
+}
+
+static int argument_number(const struct architecture *architecture, struct value value)
+{
+	for (int i = 0; i < architecture->argument_count; i++)
+		if (value_origin(value) == (uint32_t)architecture->arguments[i] + 1)
+			return i;
+	return -1;
+}
+
+static void note_store(void *context, struct machine *machine, struct value address,
+                       struct value value)
+{
+	struct walk *walk = context;
+	if (address.base == BASE_BLOCK)
+		note_store_in_block(walk, machine, address, value);
+	if (value.base != BASE_BLOCK || address.base == BASE_BLOCK)
+		return;
+	bool typed = clues_in_destination(&walk->observer, machine, address, value);
+	if (address.base == BASE_FRAME)
+		return;
+	walk->escaped = walk->observer.trail->retained = true;
+	int argument = argument_number(walk->trails->code->architecture, address);
+	// Without the function's start, what looks like an argument is only an old register.
+	if (!typed && argument >= 0 && machine->body->function && !walk->stored.kind)
+		walk->stored = (struct handover){HANDOVER_ARGUMENT, argument,
+		                                 address.offset,    value.offset,
+		                                 value.stride,      walk->observer.conditional};
+}
+
+// Returns what the callee leaves in the result register, if that is the block.
+static struct value enter_callee(struct walk *walk, const struct callee *callee, int argument,
+                                 struct value pointer)
+{
+	const struct trail *inner = trail_in_callee(
+	        walk->trails, (struct trail_key){callee->address, argument, 0, walk->depth + 1});
+	for (guint i = 0; i < inner->clues->len; i++) {
+		struct clue clue = g_array_index(inner->clues, struct clue, i);
+		clue.level = 0;
+		if (!clue.offset && !clue.offset_unknown)
+			clues_add(&walk->observer, clue, pointer);
+	}
+	if (inner->class.name && !inner->class_in_doubt && !argument && !pointer.offset &&
+	    !pointer.stride)
+		note_class(walk->observer.trail, &inner->class);
+	if (inner->handover.kind != HANDOVER_RESULT || inner->handover.conditional)
+		return value_constant(0);
+	struct value moved = {.offset = inner->handover.offset,
+	                      .stride = inner->handover.offset_unknown};
+	return value_add(pointer, moved, 1, 0);
+}
+
+static bool is_worth_entering(const struct walk *walk, const struct callee *callee, int argument,
+                              struct value pointer)
+{
+	if (!callee->address || walk->depth == MAX_CALL_DEPTH || pointer.stride)
+		return false;
+	// Without debug info only a constructor can tell anything.
+	return callee->function || (!argument && !pointer.offset && !walk->escaped);
+}
+
+// False if the path ends here.
+static bool pass_call(struct walk *walk, struct machine *machine, struct callee *callee)
+{
+	static const char *const releasers[] = {"free", "_Zd?Pv*", NULL};
+	static const char *const returners[] = {"memset",  "memcpy", "memmove",      "strcpy",
+	                                        "strncpy", "strcat", "__mem???_chk", NULL};
+	const struct architecture *architecture = walk->trails->code->architecture;
+	struct value first = machine->registers[architecture->arguments[0]];
+	callee_examine(walk->trails->code, callee);
+	if (callee->never_returns ||
+	    (first.base == BASE_BLOCK && callee_is_one_of(callee, releasers)))
+		return false;
+	clues_in_arguments(&walk->observer, machine, callee);
+	bool returns_first = first.base == BASE_BLOCK && callee_is_one_of(callee, returners);
+	struct value result = returns_first ? first : value_constant(0);
+	for (int i = 0; i < architecture->argument_count && !returns_first; i++) {
+		struct value pointer = machine->registers[architecture->arguments[i]];
+		if (pointer.base != BASE_BLOCK || !is_worth_entering(walk, callee, i, pointer))
+			continue;
+		struct value returned = enter_callee(walk, callee, i, pointer);
+		if (returned.base == BASE_BLOCK)
+			result = returned;
+	}
+	machine_return_from(machine, callee, callee->clobbers);
+	if (result.base == BASE_BLOCK)
+		machine->registers[architecture->result] = result;
+	return true;
+}
+
+static void end_path(struct walk *walk, const struct machine *machine)
+{
+	struct value result = machine->registers[walk->trails->code->architecture->result];
+	walk->diverged |= !value_is_constant(result);
+}
+
+static void note_return(struct walk *walk, const struct machine *machine)
+{
+	struct code *code = walk->trails->code;
+	const struct function *function = machine->body->function;
+	struct value result = machine->registers[code->architecture->result];
+	struct handover *handover = &walk->observer.trail->handover;
+	if (result.base != BASE_BLOCK ||
+	    (function && !dwarf_hasattr_integrate(function_die(function), DW_AT_type))) {
+		end_path(walk, machine);
+		return;
+	}
+	bool differs = handover->kind && handover->offset != result.offset;
+	handover->offset_unknown |= differs || result.stride;
+	handover->offset = result.offset;
+	handover->kind = HANDOVER_RESULT;
+	walk->escaped = true;
+}
+
+// Returns where the path goes on; 0 if it has ended.
+static uint64_t advance(struct walk *walk, struct machine *machine)
+{
+	struct code *code = walk->trails->code;
+	const struct instruction *instruction = code_instruction(code, machine->address);
+	uint64_t next = instruction->address + instruction->length;
+	clues_in_variables(&walk->observer, machine);
+	machine_execute(machine, instruction, note_store, walk);
+	struct pointer target = machine_target(machine, instruction);
+	bool stays = !target.import && extents_find(machine->body->extents, target.address);
+	switch (instruction->flow) {
+	case FLOW_BRANCH:
+		if (machine->known_not_zero && instruction->condition != CONDITION_OTHER)
+			return instruction->condition == CONDITION_NOT_ZERO ? target.address : next;
+		if (stays)
+			add_path(walk, machine, target.address);
+		return next;
+	case FLOW_CALL:
+		return pass_call(walk, machine, code_callee(code, target)) ? next : 0;
+	case FLOW_JUMP:
+		if (stays)
+			return target.address;
+		if (pass_call(walk, machine, code_callee(code, target)))
+			note_return(walk, machine);
+		return 0;
+	case FLOW_RETURN:
+		note_return(walk, machine);
+		return 0;
+	case FLOW_TRAP:
+		return 0;
+	default:
+		return next;
+	}
+}
+
+static void add_result_clue(struct walk *walk, const struct function *function)
+{
+	struct trail *trail = walk->observer.trail;
+	struct source_type *result = source_type_of(trail->code->types, function_die(function));
+	if (!result)
+		return;
+	struct source_type *target = source_type_pointer_at(result, 0, 0).target;
+	trail->returns_other = !target || !source_type_is_byte(target);
+	walk->observer.conditional = trail->handover.conditional;
+	// A larger record comes back in two registers, and which field is in which is not followed.
+	if (result->size == 8 && walk->observer.site)
+		clues_add(&walk->observer,
+		          (struct clue){.type = target,
+		                        .kind = CLUE_RESULT,
+		                        .level = -1,
+		                        .function = dwarf_diename(function_die(function))},
+		          (struct value){.offset = trail->handover.offset,
+		                         .stride = trail->handover.offset_unknown});
+}
+
+static void follow(struct walk *walk, const struct machine *start)
+{
+	g_autoptr(GArray) paths = walk->paths = g_array_new(FALSE, FALSE, sizeof(struct machine));
+	g_autoptr(GHashTable) visited = walk->visited = g_hash_table_new(NULL, NULL);
+	struct trail *trail = walk->observer.trail;
+	struct body *body = start->body;
+	guint limit = body->function ? MAX_INSTRUCTIONS : MAX_STRIPPED_INSTRUCTIONS;
+	struct machine machine = *start;
+	for (bool running = true; (running || paths->len) && g_hash_table_size(visited) < limit;) {
+		if (!running) {
+			machine = g_array_index(paths, struct machine, paths->len - 1);
+			g_array_set_size(paths, paths->len - 1);
+		}
+		walk->observer.conditional = paths->len || walk->diverged;
+		uint64_t next = 0;
+		if (!holds_block(&machine))
+			end_path(walk, &machine);
+		else if (extents_find(body->extents, machine.address) &&
+		         g_hash_table_add(visited, GSIZE_TO_POINTER(machine.address)))
+			next = advance(walk, &machine);
+		machine.address = next;
+		running = next &&
+		          (!paths->len ||
+		           next < g_array_index(paths, struct machine, paths->len - 1).address);
+		if (next && !running)
+			add_path(walk, &machine, next);
+	}
+	// The derived class's turn may not have come yet.
+	if (g_hash_table_size(visited) == limit && !walk->escaped)
+		trail->class_in_doubt = true;
+	trail->handover.conditional = walk->diverged;
+	if (trail->handover.kind && body->function) {
+		add_result_clue(walk, body->function);
+	} else if (!trail->handover.kind && walk->stored.kind) {
+		trail->handover = walk->stored;
+		trail->retained = false;
+	}
+	if (body->is_folded)
+		g_array_set_size(trail->clues, 0);
+}
+
+static guint hash_key(const void *data)
+{
+	const struct trail_key *key = data;
+	return (guint)(key->address * 31 + key->argument + 7 * key->depth);
+}
+
+static gboolean same_key(const void *a, const void *b)
+{
+	return !memcmp(a, b, sizeof(struct trail_key));
+}
+
+static void free_trail(void *data)
+{
+	g_array_unref(((struct trail *)data)->clues);
+	g_free(data);
+}
+
+struct trails *trails_new(struct code *code)
+{
+	struct trails *trails = g_new(struct trails, 1);
+	*trails = (struct trails){code,
+	                          g_hash_table_new_full(hash_key, same_key, g_free, free_trail)};
+	return trails;
+}
+
+void trails_free(struct trails *trails)
+{
+	g_hash_table_unref(trails->known);
+	g_free(trails);
+}
+
+static struct trail *add_trail(struct trails *trails, const struct trail_key *key)
+{
+	struct trail *trail = g_new0(struct trail, 1);
+	trail->code = trails->code;
+	trail->clues = g_array_new(FALSE, FALSE, sizeof(struct clue));
+	g_hash_table_insert(trails->known, g_memdup2(key, sizeof(*key)), trail);
+	return trail;
+}
+
+static const struct trail *trail_in_callee(struct trails *trails, struct trail_key key)
+{
+	struct trail *trail = g_hash_table_lookup(trails->known, &key);
+	if (trail)
+		return trail;
+	trail = add_trail(trails, &key);
+	struct body *body = code_body(trails->code, key.address);
+	if (!body || body->entry != key.address)
+		return trail;
+	struct machine machine;
+	machine_enter(&machine, body);
+	machine.registers[trails->code->architecture->arguments[key.argument]] =
+	        (struct value){.base = BASE_BLOCK};
+	follow(&(struct walk){.observer.trail = trail, .trails = trails, .depth = (int)key.depth},
+	       &machine);
+	return trail;
+}
+
+static enum allocation_kind allocation_kind_of(const struct callee *callee)
+{
+	if (g_str_has_prefix(callee->name, "_Znw"))
+		return ALLOCATION_NEW;
+	if (g_str_has_prefix(callee->name, "_Zna"))
+		return ALLOCATION_NEW_ARRAY;
+	return callee_is_one_of(callee, (const char *const[]){"*alloc*array*", "*calloc*", NULL})
+	               ? ALLOCATION_COUNTED
+	               : ALLOCATION_OTHER;
+}
+
+// Registers beyond these hold whatever was left in them.
+static int count_parameters(const struct callee *callee)
+{
+	static const char *const unary[] = {"malloc", "valloc", "_Zn?m*", "strdup", NULL};
+	static const char *const binary[] = {"calloc", "realloc", "aligned_alloc", "memalign",
+	                                     NULL};
+	if (callee_is_one_of(callee, unary))
+		return 1;
+	if (callee_is_one_of(callee, binary))
+		return 2;
+	if (!callee->function)
+		return TRAIL_ARGUMENTS;
+	int count = 0;
+	DIE_FOR_EACH_CHILD(child, function_die(callee->function))
+		count += dwarf_tag(&child) == DW_TAG_formal_parameter;
+	return count;
+}
+
+// Sets the machine to just before the call.
+static void approach_call(struct machine *machine, struct body *body,
+                          const struct instruction *call, bool survey)
+{
+	if (survey && machine_before_call(machine, body, call->address + call->length))
+		return;
+	machine_enter(machine, body);
+	for (int i = 0; i < REGISTER_SCRATCH; i++)
+		if (machine->registers[i].base == BASE_NONE)
+			machine->registers[i] = value_unknown(unknown_at(call->address - 1, i));
+	const struct architecture *architecture = body->code->architecture;
+	machine->registers[architecture->frame_pointer] =
+	        (struct value){.base = BASE_FRAME, .offset = 2 * UNSURVEYED_FRAME_OFFSET};
+	machine->registers[architecture->stack_pointer].offset = UNSURVEYED_FRAME_OFFSET;
+	machine_execute(machine, call, NULL, NULL);
+}
+
+static void follow_call(struct walk walk, struct body *body, const struct instruction *call,
+                        struct handover incoming, bool survey)
+{
+	const struct architecture *architecture = body->code->architecture;
+	struct trail *trail = walk.observer.trail;
+	struct machine machine;
+	approach_call(&machine, body, call, survey);
+	struct callee *callee = code_callee(body->code, machine_target(&machine, call));
+	for (int i = 0; i < TRAIL_ARGUMENTS; i++)
+		trail->arguments[i] = i < count_parameters(callee)
+		                              ? machine.registers[architecture->arguments[i]]
+		                              : value_constant(0);
+	if (!strcmp(callee->name, "posix_memalign"))
+		incoming = (struct handover){.kind = HANDOVER_ARGUMENT};
+	struct value destination =
+	        value_add(machine_register(&machine, architecture->arguments[incoming.argument]),
+	                  value_constant(incoming.displacement), 1, 0);
+	machine_return_from(&machine, callee, architecture->call_clobbers);
+	machine.address = call->address;
+	struct value block = {.base = BASE_BLOCK};
+	if (incoming.kind == HANDOVER_ARGUMENT) {
+		note_store(&walk, &machine, destination, block);
+		machine_store(&machine, destination, block, 8);
+	} else {
+		machine.registers[architecture->result] = block;
+		// After a tail call, the function that was called is no longer on the stack.
+		if (callee->result && !source_type_is_byte(callee->result))
+			clues_add(&walk.observer,
+			          (struct clue){.type = callee->result,
+			                        .kind = CLUE_RESULT,
+			                        .level = DIE_MAX_DEPTH,
+			                        .function = dwarf_diename(
+			                                function_die(callee->function))},
+			          block);
+	}
+	machine.address = call->address + call->length;
+	follow(&walk, &machine);
+}
+
+const struct trail *trails_after_call(struct trails *trails, uint64_t return_address,
+                                      struct handover incoming)
+{
+	struct trail_key key = {return_address,
+	                        incoming.kind == HANDOVER_ARGUMENT ? incoming.argument : -1,
+	                        incoming.displacement, 0};
+	struct trail *trail = g_hash_table_lookup(trails->known, &key);
+	if (trail)
+		return trail;
+	trail = add_trail(trails, &key);
+	struct code *code = trails->code;
+	struct body *body = code_body(code, return_address - 1);
+	const struct instruction *call =
+	        body && code->architecture ? code_call_before(code, return_address) : NULL;
+	struct walk walk = {.observer.trail = trail, .trails = trails};
+	if (call) {
+		struct machine machine;
+		approach_call(&machine, body, call, false);
+		const struct callee *callee = code_callee(code, machine_target(&machine, call));
+		trail->callee = callee->address;
+		trail->allocation = allocation_kind_of(callee);
+	}
+	if (body && body->function) {
+		trail->has_debug_info = true;
+		walk.observer.site = function_scope_at(body->function, return_address - 1);
+		if (walk.observer.site && !body->is_folded)
+			clues_in_allocator(&walk.observer);
+	}
+	if (!call || trail->clues->len)
+		return trail;
+	follow_call(walk, body, call, incoming, body->function);
+	// A loop may have loaded the vtable's address before the call.
+	if (!body->function && trail->class_in_doubt && trail->allocation == ALLOCATION_NEW &&
+	    body_bytes(body) <= MAX_STRIPPED_SURVEY_BYTES) {
+		trail->class_in_doubt = false;
+		trail->class.name = NULL;
+		follow_call(walk, body, call, incoming, true);
+	}
+	return trail;
+}
+
+bool trail_passes_size_on(const struct trail *trail)
+{
+	for (int i = 0; i < TRAIL_ARGUMENTS && trail->code->architecture; i++) {
+		struct value argument = trail->arguments[i];
+		if (argument.base == BASE_NONE && !argument.offset &&
+		    argument_number(trail->code->architecture, argument) >= 0)
+			return true;
+	}
+	return false;
+}
