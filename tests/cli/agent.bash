@@ -15,17 +15,22 @@ plugin() {
 	compile_as "$1.so" "agent/$2" -shared -fPIC "${@:3}"
 }
 
+# preloaded LIBRARIES PROGRAM ARGS...
+preloaded() {
+	limited env LD_PRELOAD="$1" HEAPSLACK_OUTPUT="$CAPTURE" "${@:2}"
+}
+
 # profile PROGRAM ARGS...: one process under the bare agent, with $BEHIND preloaded after it.
 profile() {
 	rm -f "${CAPTURE%.slack}"*.slack
-	limited env LD_PRELOAD="${AHEAD:-} $AGENT ${BEHIND:-}" HEAPSLACK_OUTPUT="$CAPTURE" "$@"
+	preloaded "${AHEAD:-} $AGENT ${BEHIND:-}" "$@"
 }
 
 # unchanged PROGRAM ARGS...: output, errors and status are the same with the agent as without it.
 # The first two are left in the file "profiled".
 unchanged() {
 	local plain=0 profiled=0
-	limited env LD_PRELOAD="${AHEAD:-} ${BEHIND:-}" "$@" >plain 2>&1 || plain=$?
+	preloaded "${AHEAD:-} ${BEHIND:-}" "$@" >plain 2>&1 || plain=$?
 	profile "$@" >profiled 2>&1 || profiled=$?
 	diff plain profiled
 	same "$profiled" "$plain"
@@ -36,6 +41,17 @@ unchanged() {
 counts() {
 	figure --view "$1" --no-fold --filter "${2:-counted}" "${@:3}" \
 		'.totals | "\(.blocks) \(.requested_bytes)"'
+}
+
+# agrees_with_model VIEW...: with the books that `model` has printed into model.json.
+agrees_with_model() {
+	for view; do
+		# shellcheck disable=SC2016 # a jq variable
+		same "$(figure --view "$view" --no-fold '[range(4) as $site | [.rows[] |
+			select(.function == "site\($site)")] | [(map(.blocks) | add),
+			(map(.requested_bytes) | add), (map(.usable_bytes) | add)]]')" \
+			"$(jq -c ".$view" model.json)"
+	done
 }
 
 # stack_oracle BUILD_FOLDER COMPILER ARCHITECTURE: links that build's agent around the oracle.

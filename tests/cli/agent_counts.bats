@@ -102,17 +102,6 @@ setup_file() {
 	(($(stat -c %s "$CAPTURE") < 100000))
 }
 
-# agrees_with_model VIEW...: with the books that `model` has printed into model.json.
-agrees_with_model() {
-	for view; do
-		# shellcheck disable=SC2016 # a jq variable
-		same "$(figure --view "$view" --no-fold '[range(4) as $site | [.rows[] |
-			select(.function == "site\($site)")] | [(map(.blocks) | add),
-			(map(.requested_bytes) | add), (map(.usable_bytes) | add)]]')" \
-			"$(jq -c ".$view" model.json)"
-	done
-}
-
 @test "random work on four threads agrees with a model in all three views" {
 	for seed in 1 2 3 4 5 6 7 8; do
 		BEHIND=${ALLOCATOR_LIBRARY[${ALLOCATORS[seed % 4]}]}
@@ -152,6 +141,6 @@ class_blocks() {
 		figure --by class --view exit --filter make_values "$@" \
 			'[.rows[] | select(.type // "" | test("InlineString|(Int|Long|Double)Number")) | .requested_bytes] | add'
 	}
-	# Two numbers, and strings of 10, 8, 12 and 30 characters, remain.
-	same "$(objects --allocator apple-ios)" 188
+	# Two numbers of 24 bytes remain, and strings of 24 bytes plus 10, 8, 12 and 30 characters.
+	same "$(objects --allocator apple-ios)" 204
 }

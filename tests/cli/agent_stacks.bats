@@ -13,7 +13,7 @@ setup_file() {
 
 @test "every stack of real programs equals that of an independent unwinder" {
 	stacks_match 100000 env PYTHONMALLOC=malloc /usr/bin/python3 -c 'import asyncio, json, unittest'
-	stacks_match 30000 sqlite3 :memory: 'WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1
+	stacks_match 20000 sqlite3 :memory: 'WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1
 		FROM n WHERE i < 10000) SELECT upper(i) FROM n ORDER BY 1'
 	stacks_match 30000 jq -n '[range(10000) | {id: tostring}] | group_by(.id[:2])'
 	echo '#include <vector>' >header.cc

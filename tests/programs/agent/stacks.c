@@ -80,10 +80,12 @@ static void leak_in_handler(int number)
 SCENARIO(signal_stack)
 {
 	stack_t stack = {.ss_size = 16384};
-	stack.ss_sp = mmap(NULL, stack.ss_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	stack.ss_sp = mmap(NULL, stack.ss_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+	                   -1, 0);
 	REQUIRE(sigaltstack(&stack, NULL) == 0);
 	for (int round = 0; round < 100; round++) {
-		struct sigaction action = {.sa_handler = leak_in_handler, .sa_flags = round % 2 ? SA_ONSTACK : 0};
+		struct sigaction action = {.sa_handler = leak_in_handler,
+		                           .sa_flags = round % 2 ? SA_ONSTACK : 0};
 		sigaction(SIGUSR1, &action, NULL);
 		raise(SIGUSR1);
 		leak(1);
@@ -135,10 +137,12 @@ SCENARIO(fibers)
 {
 	size_t page = getpagesize(), bytes = page > 8192 ? page : 8192;
 	for (volatile int round = 0; round < 50; round++) {
-		char *memory = mmap(NULL, bytes + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		char *memory =
+		        mmap(NULL, bytes + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 		REQUIRE(mprotect(memory + page, bytes, PROT_READ | PROT_WRITE) == 0);
 		getcontext(&fiber);
-		fiber.uc_stack = (stack_t){.ss_sp = memory + page, .ss_size = bytes - round % 2 * 512};
+		fiber.uc_stack =
+		        (stack_t){.ss_sp = memory + page, .ss_size = bytes - round % 2 * 512};
 		makecontext(&fiber, run_fiber, 0);
 		resume_fiber(NULL);
 		pthread_join(start_thread(resume_fiber, NULL), NULL);
@@ -150,11 +154,12 @@ SCENARIO(fibers)
 // Calls its first argument with junk in the frame pointer. The table claims that FP is the base.
 void call_with_junk(void (*function)(void));
 extern const char call_with_junk_end[];
-__asm__(".text\ncall_with_junk:\n.cfi_startproc\n"
+__asm__(".text\n.globl call_with_junk, call_with_junk_end\ncall_with_junk:\n.cfi_startproc\n"
 #ifdef __x86_64__
         "push %rbp\n.cfi_def_cfa rbp, 16\nmovabs $0x7fffdead0000, %rbp\ncall *%rdi\npop %rbp\nret\n"
 #else
-        "stp x29, x30, [sp, -16]!\n.cfi_def_cfa x29, 16\n.cfi_offset x30, -8\nmov x29, 0x7fff00000000\n"
+        "stp x29, x30, [sp, -16]!\n.cfi_def_cfa x29, 16\n.cfi_offset x30, -8\nmov x29, "
+        "0x7fff00000000\n"
         "blr x0\nldp x29, x30, [sp], 16\nret\n"
 #endif
         ".cfi_endproc\ncall_with_junk_end:");
@@ -168,7 +173,8 @@ SCENARIO(wrong_table)
 SCENARIO(generated_code)
 {
 	size_t bytes = call_with_junk_end - (const char *)call_with_junk;
-	char *code = mmap(NULL, bytes, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *code = mmap(NULL, bytes, PROT_READ | PROT_WRITE | PROT_EXEC,
+	                  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	memcpy(code, call_with_junk, bytes);
 	__builtin___clear_cache(code, code + bytes);
 	for (int round = 0; round < 10; round++)
