@@ -1,0 +1,31 @@
+// Badly ordered types under a base class and inside containers. DECLARATIONS names another
+// version of widgets.h.
+#include <list>
+#include <map>
+#include <memory>
+
+struct Widget {
+	virtual ~Widget() = default;
+	int id;
+};
+
+#ifdef DECLARATIONS
+#include DECLARATIONS
+#else
+#include "widgets.h"
+#endif
+
+int main()
+{
+	std::list<Entry> queue;
+	std::map<int, Entry> index;
+	std::list<std::shared_ptr<Entry>> shared;
+	std::list<std::unique_ptr<Widget>> widgets;
+	for (int made = 0; made < 10000; made++) {
+		queue.emplace_back();
+		index[made].used = true;
+		shared.push_back(std::make_shared<Entry>());
+		widgets.emplace_back(new Button);
+	}
+	return 0;
+}
