@@ -43,8 +43,8 @@ applies() {
 	LD_PRELOAD=libjemalloc.so.2 COMPILER=clang applies advice/records.c rec shape message line sample
 }
 
-@test "it does so for C++, under a base class and inside containers" {
-	applies advice/widgets.cc Entry Button
+@test "it does so for C++, with bases and inside containers" {
+	applies advice/widgets.cc Entry Button Label
 }
 
 @test "a reordering that saves nothing here says so, and where it would" {
@@ -55,10 +55,16 @@ applies() {
 @test "a page plus a header is shaved where that drops a class" {
 	same "$(advice page_and_header --allocator jemalloc)" '204800 shave 8 B: 4104 -> 4096'
 	same "$(advice page_and_header)" '0 8 B less saves nothing here, 204.8 kB on jemalloc'
+	run -0 heapslack show "$CAPTURE" "$(row_number page_and_header --allocator jemalloc)" --allocator jemalloc
+	[[ $output == *'carve the blocks'*'at most 203.2 kB'* ]]
 }
 
 @test "tail padding need not be shaved" {
 	same "$(advice snugs --allocator jemalloc)" '160000 shave 1 B: 40 -> 32'
+}
+
+@test "giving up a whole member of a small struct is a hint, not a saving" {
+	same "$(advice boxes --allocator glibc)" '0 if 8 B can go, 48 -> 40 saves 160.0 kB'
 }
 
 @test "sizes that follow the input, and slack that may be in use, get no advice" {

@@ -145,19 +145,31 @@ static struct advice trim_elsewhere(const struct adviser *adviser, const struct 
 	              shave.model->name);
 }
 
+// Only the author knows whether a small record can spare a member, so this counts as no saving.
+static struct advice drop_member(const struct adviser *adviser, const struct row *row)
+{
+	struct shave shave = shave_word(adviser->table, row);
+	if (!is_large(adviser, shave.saving_bytes))
+		return (struct advice){0};
+	g_autofree char *amount = bytes_text(shave.saving_bytes);
+	return advise(adviser->table, ADVICE_SHAVE, 0,
+	              "if %" PRIu64 " B can go, %" PRIu64 " -> %" PRIu64 " saves %s",
+	              shave.data_bytes, shave.size, shave.size - shave.bytes, amount);
+}
+
 // The runtime must allocate each object, so those cannot be pooled.
 static bool is_poolable(const struct bucket *bucket)
 {
 	const struct type *type = bucket->typing ? bucket->typing->type : NULL;
-	return bucket->max_requested <= TINY_BYTES && !bucket->asked &&
-	       !(type && type->kind == TYPE_OBJC_CLASS);
+	return !bucket->asked && !(type && type->kind == TYPE_OBJC_CLASS);
 }
 
 static struct advice pool(const struct adviser *adviser, const struct row *row)
 {
 	struct figures tiny = {0};
 	for (uint32_t i = 0; i < row->share_count; i++) {
-		if (is_poolable(row->shares[i].bucket)) {
+		const struct bucket *bucket = row->shares[i].bucket;
+		if (bucket->max_requested <= TINY_BYTES && is_poolable(bucket)) {
 			struct figures figures =
 			        table_share_figures(adviser->table, row->shares[i]);
 			figures_add(&tiny, &figures, 1);
@@ -224,6 +236,8 @@ static struct advice choose(const struct adviser *adviser, const struct row *row
 	if (!advice.text && reordering.type && reordering.saving_bytes == 0)
 		advice = reorder_elsewhere(adviser, row, reordering);
 	if (!advice.text)
+		advice = drop_member(adviser, row);
+	if (!advice.text)
 		advice = trim_elsewhere(adviser, row);
 	return advice;
 }
@@ -287,4 +301,14 @@ void advice_fill(struct table *table)
 struct advice advice_for_row(const struct table *table, const struct row *row)
 {
 	return advise_row(&(struct adviser){.table = table}, row);
+}
+
+int64_t advice_pooling_bound(const struct table *table, const struct row *row)
+{
+	if (row->figures.blocks < MIN_POOLED_BLOCKS || row->asked ||
+	    !is_poolable(row->shares[0].bucket))
+		return 0;
+	int64_t waste = row->figures.slack_bytes + row->figures.overhead_bytes -
+	                untouched_bytes(table, row);
+	return waste >= row->figures.footprint_bytes / MIN_SLACK_PART ? waste : 0;
 }

@@ -9,3 +9,7 @@ void advice_fill(struct table *table);
 
 // The change for one row, however little it saves. The text lives as long as the table.
 struct advice advice_for_row(const struct table *table, const struct row *row);
+
+// The most that carving the row's blocks from larger ones could save, instead of following its
+// advice. 0 when that is little, or cannot be done.
+int64_t advice_pooling_bound(const struct table *table, const struct row *row);

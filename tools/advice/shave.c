@@ -7,6 +7,8 @@
 #define MIN_GAIN_FACTOR 2
 #define MIN_FALL_PART 10
 #define MIN_POWER_OF_TWO 128
+#define WORD_BYTES 8
+#define MIN_RECORD_WORDS 3
 
 typedef uint64_t shave_rule(struct lot lot);
 
@@ -86,6 +88,16 @@ static uint64_t over_power_of_two(struct lot lot)
 	return if_worthwhile(lot, lot.requested - power);
 }
 
+static uint64_t one_word(struct lot lot)
+{
+	const struct typing *typing = lot.bucket->typing;
+	uint64_t step = step_bytes(lot.bucket);
+	if (step == 0 || step > WORD_BYTES || !typing || !typing->type ||
+	    typing->shape != SHAPE_SINGLE || payload_bytes(lot) < MIN_RECORD_WORDS * WORD_BYTES)
+		return 0;
+	return lot_saving(lot, WORD_BYTES) > 0 ? WORD_BYTES : 0;
+}
+
 // A majority vote, weighted by bytes. If there is no majority, the result is arbitrary.
 static uint64_t commonest_bytes(const struct table *table, const struct row *row,
                                 const struct allocator_model *model, shave_rule *rule)
@@ -146,4 +158,9 @@ struct shave shave_here(const struct table *table, const struct row *row)
 struct shave shave_elsewhere(const struct table *table, const struct row *row)
 {
 	return shave_by(table, row, allocator_model_find("jemalloc"), over_power_of_two);
+}
+
+struct shave shave_word(const struct table *table, const struct row *row)
+{
+	return shave_by(table, row, NULL, one_word);
 }

@@ -18,3 +18,6 @@ struct shave shave_here(const struct table *table, const struct row *row);
 
 // The same for a power of two plus a small header, on jemalloc, where that costs most.
 struct shave shave_elsewhere(const struct table *table, const struct row *row);
+
+// A whole word off the user's own struct or class, however much of it that is.
+struct shave shave_word(const struct table *table, const struct row *row);

@@ -11,6 +11,7 @@ enum match {
 	MATCH_EXACT,
 	MATCH_ANY_CASE,
 	MATCH_WITHOUT_SCOPE,
+	MATCH_PART_OF_BLOCK_TYPE, // most other types are the insides of a library's
 	MATCH_PART,
 	MATCH_COUNT
 };
@@ -38,7 +39,7 @@ static bool matches(const char *type_name, const char *wanted, enum match match)
 		return strcmp(name, wanted) == 0;
 	if (match == MATCH_ANY_CASE)
 		return g_ascii_strcasecmp(name, wanted) == 0;
-	if (match == MATCH_PART)
+	if (match >= MATCH_PART_OF_BLOCK_TYPE)
 		return *wanted && strcasestr(name, wanted);
 	g_autofree char *scoped = g_strconcat("::", wanted, NULL);
 	return g_str_has_suffix(name, scoped);
@@ -56,7 +57,7 @@ static bool has_one_name(const GPtrArray *types, const char *typed, GError **err
 	if (names->len == 1)
 		return true;
 	g_ptr_array_add(names, NULL);
-	g_autofree char *list = g_strjoinv(", ", (char **)names->pdata);
+	g_autofree char *list = g_strjoinv("; ", (char **)names->pdata);
 	return fail(error, "'%s' may mean several types; name one of %s", typed, list);
 }
 
@@ -64,9 +65,14 @@ GPtrArray *type_lookup(const struct profile *profile, const char *name, GError *
 {
 	g_autofree char *wanted = bare_name(name);
 	g_autoptr(GPtrArray) types = g_ptr_array_new();
+	g_autoptr(GHashTable) block_types = g_hash_table_new(NULL, NULL);
+	for (guint i = 0; i < profile->typings->len; i++)
+		g_hash_table_add(block_types, (gpointer)((const struct typing *)profile->typings->pdata[i])->type);
 	for (int match = 0; match < MATCH_COUNT && types->len == 0; match++) {
 		for (guint i = 0; i < profile->types->len; i++) {
 			struct type *type = profile->types->pdata[i];
+			if (match == MATCH_PART_OF_BLOCK_TYPE && !g_hash_table_contains(block_types, type))
+ continue;
 			if (type->name && matches(type->name, wanted, match))
 				g_ptr_array_add(types, type);
 		}

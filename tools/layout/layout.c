@@ -31,11 +31,6 @@ static uint64_t end_bytes(const struct member *member)
 	return round_up(member->offset_bits + member->size_bits, 8) / 8;
 }
 
-static bool is_base(const struct member *member)
-{
-	return member->role == MEMBER_BASE && member->type;
-}
-
 uint64_t layout_data_bytes(const struct type *type)
 {
 	uint64_t size = type->size;
@@ -48,7 +43,7 @@ uint64_t layout_data_bytes(const struct type *type)
 		const struct member *last_base = NULL;
 		for (uint32_t i = 0; i < layout_member_count(type); i++) {
 			const struct member *member = layout_member(type, i);
-			if (!is_base(member))
+			if (!layout_is_base(member))
 				end = MAX(end, start + end_bytes(member));
 			else if (!last_base || end_bytes(member) > end_bytes(last_base))
 				last_base = member;
@@ -75,7 +70,7 @@ const struct member *layout_flexible_member(const struct type *type)
 // What follows a base may use its tail padding, so that counts as a hole of the derived type.
 static uint64_t occupied_bits(const struct member *member)
 {
-	return is_base(member) ? layout_data_bytes(member->type) * 8 : member->size_bits;
+	return layout_is_base(member) ? layout_data_bytes(member->type) * 8 : member->size_bits;
 }
 
 // A flexible tail fills whatever follows it.
@@ -97,7 +92,7 @@ static uint64_t inner_padding_bytes(struct layouts *layouts, const struct member
 	if (!member->type || member->size_bits == 0)
 		return 0;
 	uint64_t each = padding_bytes(layouts, member->type, depth + 1);
-	if (is_base(member))
+	if (layout_is_base(member))
 		return each - MIN(each, tail_padding_bytes(member->type));
 	return MIN(each * member->elements, member->size_bits / 8);
 }
@@ -191,7 +186,7 @@ static void add_members(GArray *spans, struct span whole, const struct type *typ
 	for (uint32_t i = 0; i < layout_member_count(type); i++) {
 		const struct member *member = layout_member(type, i);
 		uint64_t occupied = occupied_bits(member);
-		if (is_base(member) && occupied == 0)
+		if (layout_is_base(member) && occupied == 0)
 			continue;
 		uint64_t start = CLAMP(member->offset_bits, covered, whole.size_bits);
 		uint64_t end = CLAMP(member->offset_bits + occupied, start, whole.size_bits);

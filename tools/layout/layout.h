@@ -27,6 +27,12 @@ static inline const struct member *layout_member(const struct type *type, uint32
 	return &g_array_index(type->members, struct member, index);
 }
 
+// A base whose own layout is known.
+static inline bool layout_is_base(const struct member *member)
+{
+	return member->role == MEMBER_BASE && member->type;
+}
+
 // Holes and tail padding in whole bytes, those of bases and nested members included.
 uint64_t layout_padding_bytes(struct layouts *layouts, const struct type *type);
 

@@ -45,7 +45,7 @@ static uint64_t place(struct draft *draft, uint32_t count)
 	for (uint32_t i = 0; i < count; i++) {
 		struct member *member = draft_member(draft, i);
 		uint64_t bits = member->size_bits;
-		if (member->role == MEMBER_BASE && member->type) {
+		if (layout_is_base(member)) {
 			uint64_t data_bits = layout_data_bytes(member->type) * 8;
 			if (data_bits == 0)
 				continue;
@@ -96,16 +96,23 @@ static void keep_smaller(struct draft *best, struct draft other)
 	}
 }
 
-// C inherits by putting the parent first, so a leading struct stays, like a base.
-static uint32_t fixed_count(const struct type *type)
+// A flexible tail and virtual bases come after the members that may move.
+static uint32_t movable_end(const struct type *type)
 {
-	uint32_t count = layout_member(type, 0)->type && layout_member(type, 0)->elements == 1;
-	for (uint32_t i = 0; i < layout_member_count(type); i++) {
-		const struct member *member = layout_member(type, i);
-		if (member->role == MEMBER_BASE || member->role == MEMBER_VTABLE)
-			count = i + 1;
-	}
-	return count;
+	uint32_t end = layout_member_count(type) - (layout_flexible_member(type) ? 1 : 0);
+	while (end > 0 && layout_is_base(layout_member(type, end - 1)))
+		end--;
+	return end;
+}
+
+// C inherits by putting the parent first, so a leading struct stays, like a base.
+static uint32_t movable_start(const struct type *type, uint32_t end)
+{
+	uint32_t start = layout_member(type, 0)->type && layout_member(type, 0)->elements == 1;
+	for (uint32_t i = 0; i < end; i++)
+		if (layout_member(type, i)->role != MEMBER_FIELD)
+			start = i + 1;
+	return start;
 }
 
 static struct draft with_best_order(const struct draft *from)
@@ -113,8 +120,8 @@ static struct draft with_best_order(const struct draft *from)
 	const struct type *type = from->original;
 	struct draft draft = {
 	        .original = type, .members = g_array_copy(from->members), .moved = true};
-	uint32_t first = fixed_count(type);
-	uint32_t end = layout_member_count(type) - (layout_flexible_member(type) ? 1 : 0);
+	uint32_t end = movable_end(type);
+	uint32_t first = movable_start(type, end);
 	if (first < end && !type->library)
 		packing_tighten(draft_member(&draft, first), end - first, place(&draft, first),
 		                type->alignment);

@@ -49,7 +49,7 @@ static char *span_text(struct layouts *layouts, const struct span *span)
 	const struct member *member = span->member;
 	if (!member)
 		return g_strdup(span->kind == SPAN_HOLE ? "(hole)" : "(tail padding)");
-	if (member->role == MEMBER_BASE && member->type)
+	if (layout_is_base(member))
 		return g_strdup_printf("%s %s",
 		                       span->owner->kind == TYPE_OBJC_CLASS ? "superclass" : "base",
 		                       member->type->name);

@@ -11,8 +11,9 @@
 #include "report/text.h"
 
 #include <inttypes.h>
-#include <string.h>
+#include <math.h>
 
+#define NAME_CELLS 60
 #define MAX_CANDIDATES 12
 #define MAX_STACKS 3
 #define MAX_FRAMES 12
@@ -76,6 +77,12 @@ static void print_advice(FILE *out, const struct table *table, const struct row 
 		                as_bytes(advice.saving_bytes).text);
 	if (explanations[advice.kind])
 		paragraph_print(out, 2, 2, "%s", explanations[advice.kind]);
+	int64_t pooling = advice.kind == ADVICE_SHAVE ? advice_pooling_bound(table, row) : 0;
+	if (pooling)
+		paragraph_print(out, 2, 2,
+		                "Or keep the size, and carve the blocks from one large one: that "
+		                "saves at most %s.",
+		                as_bytes(pooling).text);
 	if (advice.untouched_bytes)
 		paragraph_print(
 		        out, 2, 2,
@@ -88,10 +95,10 @@ static void print_advice(FILE *out, const struct table *table, const struct row 
 		        "The program asks for these blocks' size, so the slack may be in use.");
 }
 
-static void print_candidates(FILE *out, const GPtrArray *candidates)
+static void print_candidates(FILE *out, const struct bucket *bucket)
 {
-	paragraph_print(out, 0, 2,
-	                "These types fit by size alone. If you know which it is, add --type NAME.");
+	const GPtrArray *candidates = bucket->typing->candidates;
+	paragraph_print(out, 0, 2, "These fit the %" PRIu64 "-byte blocks by size alone. If you know which it is, add --type NAME.", bucket->max_requested);
 	for (guint i = 0; i < MIN(candidates->len, MAX_CANDIDATES); i++) {
 		const struct type *type = candidates->pdata[i];
 		if (type->file)
@@ -102,37 +109,39 @@ static void print_candidates(FILE *out, const GPtrArray *candidates)
 	print_rest(out, candidates->len, MAX_CANDIDATES, "candidates");
 }
 
-static void print_evidence(FILE *out, const struct portions *typings)
+static void print_typing(FILE *out, const struct portion *portion)
 {
-	const struct typing *heaviest = typings->heaviest[0].example->typing;
-	fputc('\n', out);
-	if (typings->count == 1 && (!heaviest || !heaviest->type))
-		line_print(out, "The type is not known.");
-	else
-		line_print(out, "Type, and how it is known");
+	const struct typing *typing = portion->example->typing;
+	g_autofree char *name = safe_text_fit(typing->type->name, NAME_CELLS);
+	paragraph_print(out, 2, 4, "%s%s (%s): %s", name, typing->shape == SHAPE_ARRAY ? "[]" : "",
+	                as_bytes(portion->figures.footprint_bytes).text, typing->evidence ?: "recorded");
+}
+
+static void print_evidence(FILE *out, const struct row *row, const struct portions *typings)
+{
+	int64_t unlisted = row->figures.typed_bytes;
+	fputs(unlisted ? "\nType, and how it is known\n" : "\nThe type is not known.\n", out);
 	for (guint i = 0; i < MIN(typings->count, MAX_PORTIONS); i++) {
-		const struct portion *portion = &typings->heaviest[i];
-		const struct typing *typing = portion->example->typing;
-		if (typing && typing->type)
-			paragraph_print(out, 2, 2, "%s%s (%s): %s", typing->type->name,
-			                typing->shape == SHAPE_ARRAY ? "[]" : "",
-			                as_bytes(portion->figures.footprint_bytes).text,
-			                typing->evidence ? typing->evidence : "recorded");
-		else if (typings->count > 1)
-			line_print(out, "  unknown (%s)",
-			           as_bytes(portion->figures.footprint_bytes).text);
+		if (typings->heaviest[i].figures.typed_bytes)
+			print_typing(out, &typings->heaviest[i]);
+		unlisted -= typings->heaviest[i].figures.typed_bytes;
 	}
-	print_rest(out, typings->count, MAX_PORTIONS, "typings");
-	if (heaviest && !heaviest->type && heaviest->candidates && heaviest->candidates->len)
-		print_candidates(out, heaviest->candidates);
+	int64_t unknown = row->figures.footprint_bytes - row->figures.typed_bytes;
+	if (unlisted)
+		line_print(out, "  others (%s)", as_bytes(unlisted).text);
+	if (unknown && row->figures.typed_bytes)
+		line_print(out, "  unknown (%s)", as_bytes(unknown).text);
+	const struct bucket *heaviest = typings->heaviest[0].example;
+	if (heaviest->typing && !heaviest->typing->type && heaviest->typing->candidates)
+		print_candidates(out, heaviest);
 }
 
 // "24", or "24.5" for a mean.
 static struct short_text each_text(int64_t bytes, int64_t blocks)
 {
 	struct short_text result;
-	g_snprintf(result.text, sizeof result.text, "%.*f", bytes % blocks != 0,
-	           (double)bytes / (double)blocks);
+	double mean = round(10 * (double)bytes / (double)blocks) / 10;
+	g_snprintf(result.text, sizeof result.text, "%.*f", mean != floor(mean), mean);
 	return result;
 }
 
@@ -274,7 +283,7 @@ void show_print_row(FILE *out, const struct table *table, const struct row *row)
 	if (typings.count) {
 		print_zone_objects(out, table, heaviest_type(&typings));
 		print_advice(out, table, row);
-		print_evidence(out, &typings);
+		print_evidence(out, row, &typings);
 		print_type(out, table, row, &typings);
 		print_sizes(out, table, row);
 		print_stacks(out, table, row);

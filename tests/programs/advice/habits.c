@@ -13,6 +13,10 @@ struct snug {
 	char flag;
 };
 
+struct box {
+	double low[3], high[3];
+};
+
 static void *volatile kept;
 
 static void page_and_header(void)
@@ -67,6 +71,14 @@ static void snugs(void)
 	}
 }
 
+static void boxes(void)
+{
+	for (int made = 0; made < 10000; made++) {
+		struct box *box = malloc(sizeof *box);
+		kept = box;
+	}
+}
+
 static void anonymous_pairs(void)
 {
 	for (int made = 0; made < 5000; made++)
@@ -83,6 +95,7 @@ int main(void)
 	mostly_untouched();
 	pairs();
 	snugs();
+	boxes();
 	anonymous_pairs();
 	return 0;
 }

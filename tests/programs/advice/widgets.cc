@@ -9,6 +9,10 @@ struct Widget {
 	int id;
 };
 
+struct Named {
+	const char *name;
+};
+
 #ifdef DECLARATIONS
 #include DECLARATIONS
 #else
@@ -21,8 +25,10 @@ int main()
 	std::map<int, Entry> index;
 	std::list<std::shared_ptr<Entry>> shared;
 	std::list<std::unique_ptr<Widget>> widgets;
+	std::list<Label> labels;
 	for (int made = 0; made < 10000; made++) {
 		queue.emplace_back();
+		labels.emplace_back();
 		index[made].used = true;
 		shared.push_back(std::make_shared<Entry>());
 		widgets.emplace_back(new Button);

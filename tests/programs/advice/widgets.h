@@ -9,6 +9,14 @@ struct Entry {
 	short rank;
 };
 
+struct Label : virtual Named {
+	char align;
+	long text;
+	char wrap;
+	long font;
+	char style;
+};
+
 struct Button : Widget {
 	double width;
 	char state;
