@@ -112,14 +112,18 @@ static struct advice reorder_elsewhere(const struct adviser *adviser, const stru
 {
 	const struct table *table = adviser->table;
 	g_autofree char *text = reordering_text(table, row, found);
+	bool saves = false;
 	for (size_t i = 0; i < ALLOCATOR_MODEL_COUNT; i++) {
 		int64_t saving = saving_by_reordering(table, row, &allocator_models[i]);
-		if (saving == 0)
+		saves |= saving > 0;
+		if (saving == 0 || saving < adviser->notable_bytes)
 			continue;
 		g_autofree char *amount = bytes_text(saving);
 		return advise(table, ADVICE_REORDER, 0, "%s saves nothing here, %s on %s", text,
 		              amount, allocator_models[i].name);
 	}
+	if (saves)
+		return (struct advice){0};
 	return advise(table, ADVICE_REORDER, 0, "%s saves nothing on any allocator", text);
 }
 

@@ -67,12 +67,15 @@ GPtrArray *type_lookup(const struct profile *profile, const char *name, GError *
 	g_autoptr(GPtrArray) types = g_ptr_array_new();
 	g_autoptr(GHashTable) block_types = g_hash_table_new(NULL, NULL);
 	for (guint i = 0; i < profile->typings->len; i++)
-		g_hash_table_add(block_types, (gpointer)((const struct typing *)profile->typings->pdata[i])->type);
+		g_hash_table_add(
+		        block_types,
+		        (gpointer)((const struct typing *)profile->typings->pdata[i])->type);
 	for (int match = 0; match < MATCH_COUNT && types->len == 0; match++) {
 		for (guint i = 0; i < profile->types->len; i++) {
 			struct type *type = profile->types->pdata[i];
-			if (match == MATCH_PART_OF_BLOCK_TYPE && !g_hash_table_contains(block_types, type))
- continue;
+			if (match == MATCH_PART_OF_BLOCK_TYPE &&
+			    !g_hash_table_contains(block_types, type))
+				continue;
 			if (type->name && matches(type->name, wanted, match))
 				g_ptr_array_add(types, type);
 		}
@@ -117,6 +120,32 @@ struct row type_lookup_row(const struct table *table, const struct type *type, G
 	};
 	add_up(table, &row);
 	return row;
+}
+
+static bool holds(GHashTable *known, const struct type *outer, int depth)
+{
+	gpointer result = NULL;
+	if (!outer || depth >= LAYOUT_MAX_DEPTH ||
+	    g_hash_table_lookup_extended(known, outer, NULL, &result))
+		return result != NULL;
+	bool found = false;
+	for (uint32_t i = 0; !found && i < layout_member_count(outer); i++)
+		found = holds(known, layout_member(outer, i)->type, depth + 1);
+	g_hash_table_insert(known, (gpointer)outer, GINT_TO_POINTER(found));
+	return found;
+}
+
+GPtrArray *type_lookup_holders(const struct table *table, const struct type *type)
+{
+	GPtrArray *rows = g_ptr_array_new();
+	g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+	g_hash_table_insert(known, (gpointer)type, GINT_TO_POINTER(true));
+	for (guint i = 0; i < table->rows->len; i++) {
+		struct row *row = &g_array_index(table->rows, struct row, i);
+		if (row->typing && row->typing->type != type && holds(known, row->typing->type, 0))
+			g_ptr_array_add(rows, row);
+	}
+	return rows;
 }
 
 static bool find_shape(const struct type *type, const struct bucket *bucket,

@@ -62,7 +62,7 @@ static bool show_type(const struct profile *profile, const struct options *optio
 	g_autoptr(GPtrArray) types = type_lookup(profile, name, error);
 	struct query query = options->query;
 	query.by = BY_TYPE;
-	g_autoptr(Table) table = types ? table_build(profile, &query, error) : NULL;
+	g_autoptr(Table) table = types ? advised_table_build(profile, &query, error) : NULL;
 	if (!table)
 		return false;
 	terminal_clear_progress();
@@ -79,6 +79,7 @@ static bool show_type(const struct profile *profile, const struct options *optio
 	}
 	if (!shown)
 		show_print_type(stdout, table, types->pdata[0]);
+	show_print_holders(stdout, table, types->pdata[0]);
 	return true;
 }
 

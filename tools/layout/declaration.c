@@ -40,7 +40,8 @@ static void append_struct_head(GString *text, const struct type *type)
 {
 	g_autofree char *name = declared_name(name_of(type));
 	if (g_str_has_suffix(name_of(type), ">"))
-		g_string_append(text, "// One instance of a template: put the template's members in this order.\n");
+		g_string_append(text, "// One instance of a template: put the template's members "
+		                      "in this order.\n");
 	g_string_append(text, "struct ");
 	if (type->alignment > members_alignment(type))
 		g_string_append_printf(text, "__attribute__((aligned(%u))) ", type->alignment);
@@ -51,7 +52,9 @@ static void append_struct_head(GString *text, const struct type *type)
 		const struct member *member = layout_member(type, i);
 		after_fields |= member->role == MEMBER_FIELD;
 		if (layout_is_base(member)) {
-			g_string_append_printf(text, "%s%s%s", separator, after_fields ? "virtual " : "", name_of(member->type));
+			g_string_append_printf(text, "%s%s%s", separator,
+			                       after_fields ? "virtual " : "",
+			                       name_of(member->type));
 			separator = ", ";
 		}
 	}

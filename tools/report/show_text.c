@@ -3,11 +3,13 @@
 #include "advice/advice.h"
 #include "advice/saving.h"
 #include "analysis/breakdown.h"
+#include "analysis/type_lookup.h"
 #include "layout/reorder.h"
 #include "model/number_text.h"
 #include "report/grid.h"
 #include "report/layout_text.h"
 #include "report/lines.h"
+#include "report/safe_text.h"
 #include "report/text.h"
 
 #include <inttypes.h>
@@ -98,7 +100,10 @@ static void print_advice(FILE *out, const struct table *table, const struct row 
 static void print_candidates(FILE *out, const struct bucket *bucket)
 {
 	const GPtrArray *candidates = bucket->typing->candidates;
-	paragraph_print(out, 0, 2, "These fit the %" PRIu64 "-byte blocks by size alone. If you know which it is, add --type NAME.", bucket->max_requested);
+	paragraph_print(out, 0, 2,
+	                "These fit the %" PRIu64
+	                "-byte blocks by size alone. If you know which it is, add --type NAME.",
+	                bucket->max_requested);
 	for (guint i = 0; i < MIN(candidates->len, MAX_CANDIDATES); i++) {
 		const struct type *type = candidates->pdata[i];
 		if (type->file)
@@ -114,7 +119,8 @@ static void print_typing(FILE *out, const struct portion *portion)
 	const struct typing *typing = portion->example->typing;
 	g_autofree char *name = safe_text_fit(typing->type->name, NAME_CELLS);
 	paragraph_print(out, 2, 4, "%s%s (%s): %s", name, typing->shape == SHAPE_ARRAY ? "[]" : "",
-	                as_bytes(portion->figures.footprint_bytes).text, typing->evidence ?: "recorded");
+	                as_bytes(portion->figures.footprint_bytes).text,
+	                typing->evidence ?: "recorded");
 }
 
 static void print_evidence(FILE *out, const struct row *row, const struct portions *typings)
@@ -292,10 +298,34 @@ void show_print_row(FILE *out, const struct table *table, const struct row *row)
 
 void show_print_type(FILE *out, const struct table *table, const struct type *type)
 {
-	paragraph_print(out, 0, 2, "%s: no block has this type in the %s view.%s", type->name,
-	                view_names[table->query.view],
+	paragraph_print(out, 0, 2, "%s: no block is of this very type in the %s view.%s",
+	                type->name, view_names[table->query.view],
 	                table->query.view == VIEW_TOTAL ? "" : " Try --view total.");
 	print_zone_objects(out, table, type);
 	fputc('\n', out);
 	layout_text_print(out, table->layouts, type);
+}
+
+void show_print_holders(FILE *out, const struct table *table, const struct type *type)
+{
+	static const struct grid_column titles[] = {
+	        {"  ROW", false, 0}, {"SAVES", false, 0}, {"FOOTPRINT", false, 0},
+	        {"TYPE", true, 0},   {"CHANGE", true, 1},
+	};
+	g_autoptr(GPtrArray) rows = type_lookup_holders(table, type);
+	if (rows->len == 0)
+		return;
+	struct grid *grid = grid_new(titles, G_N_ELEMENTS(titles));
+	for (guint i = 0; i < MIN(rows->len, MAX_PORTIONS); i++) {
+		const struct row *row = rows->pdata[i];
+		grid_take(grid, count_text(row - (const struct row *)table->rows->data + 1));
+		grid_take(grid, g_strconcat(row->advice.upper_bound ? "<" : "",
+		                            as_bytes(row->advice.saving_bytes).text, NULL));
+		grid_take(grid, bytes_text(row->figures.footprint_bytes));
+		grid_take(grid, g_strdup(row->type_name));
+		grid_take(grid, g_strdup(row->advice.text));
+	}
+	fputs("\nIt is part of these types, numbered as with --by type\n", out);
+	grid_print(grid, out);
+	print_rest(out, rows->len, MAX_PORTIONS, "types");
 }
