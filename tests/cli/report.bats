@@ -123,11 +123,11 @@ widest() {
 	cp "$PROGRAMS/shop" "$name"
 	capture "./$name"
 	for format in text json csv; do
-		heapslack report "$CAPTURE" --by module --format $format >report
-		iconv -f UTF-8 -t UTF-8 report >/dev/null
-		run -1 grep -c $'\e' report
+		heapslack report "$CAPTURE" --by module --format $format -o output
+		iconv -f UTF-8 -t UTF-8 output >/dev/null
+		run -1 grep -c $'\e' output
 	done
-	same "$(python3 -c 'import csv; print(next(csv.DictReader(open("report")))["module"])')" "'"'=1+1,"\x1b[2J\x0a�'
+	same "$(python3 -c 'import csv; print(next(csv.DictReader(open("output")))["module"])')" "'"'=1+1,"\x1b[2J\x0a�'
 	same "$(figure '.rows[0].module')" $'=1+1,"\e[2J\n�'
 }
 

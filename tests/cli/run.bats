@@ -46,7 +46,7 @@ expect_loss() {
 }
 
 @test "descriptors, the signal mask and ignored signals are inherited as they are" {
-	local probe=(env --ignore-signal=CHLD,HUP --block-signal=USR1)
+	local probe=(env --ignore-signal=CHLD --ignore-signal=HUP --block-signal=USR1)
 	local signals=(grep -E '^Sig(Blk|Ign)' /proc/self/status)
 	same "$("${probe[@]}" heapslack run -q -o out.slack "${signals[@]}")" "$("${probe[@]}" "${signals[@]}")"
 	same "$(capture ls /proc/self/fd 7</dev/null <&-)" "$(ls /proc/self/fd 7</dev/null <&-)"

@@ -3,7 +3,6 @@
 #include "analysis/pricing.h"
 #include "analysis/sites.h"
 #include "model/identity.h"
-#include "model/large_array.h"
 #include "model/progress.h"
 
 #include <math.h>
@@ -142,8 +141,8 @@ void rows_build(struct table *table, const GArray *shares)
 	g_autofree uintptr_t *of_stacks =
 	        g_new0(uintptr_t, table->query.by == BY_STACK ? table->profile->stacks->len : 0);
 	g_autofree uint32_t *places = g_new(uint32_t, shares->len);
-	table->rows =
-	        large_array_new(sizeof(struct row), table->query.by == BY_STACK ? shares->len : 0);
+	table->rows = g_array_sized_new(false, false, sizeof(struct row),
+	                                table->query.by == BY_STACK ? shares->len : 0);
 	struct grouper grouper = {table, keys, of_stacks};
 	for (guint i = 0; i < shares->len; i++) {
 		if (i % SHARES_PER_STEP == 0)
@@ -152,7 +151,7 @@ void rows_build(struct table *table, const GArray *shares)
 	}
 
 	// Shares without a row, which a model made free, come last.
-	table->shares = large_array_new(sizeof(struct share), shares->len);
+	table->shares = g_array_sized_new(false, false, sizeof(struct share), shares->len);
 	struct share *sorted = (void *)g_array_set_size(table->shares, shares->len)->data;
 	g_autofree uint32_t *next = g_new(uint32_t, table->rows->len);
 	uint32_t rowless = 0;

@@ -41,6 +41,11 @@ static const char *const known_functions[] = {
         "g_strndup",
         "g_memdup*",
         "g_slice_alloc*",
+        "g_array_*",
+        "g_ptr_array_*",
+        "g_byte_array_*",
+        "g_hash_table_*",
+        "g_string_*",
         // C++ and Rust
         "operator new*",
         "*::operator new*",

@@ -3,7 +3,6 @@
 #include "analysis/sites.h"
 #include "analysis/wrapper_names.h"
 #include "model/identity.h"
-#include "model/large_array.h"
 #include "model/pair_map.h"
 
 #define MAX_ROUNDS 32
@@ -276,8 +275,8 @@ void wrapper_rule_apply(struct sites *sites)
 	g_autoptr(GArray) edges = g_array_new(false, false, sizeof(struct edge));
 	g_autoptr(GHashTable) edge_numbers = pair_map_new();
 	g_autoptr(GHashTable) own_work = identity_map_new();
-	g_autoptr(GArray) array =
-	        large_array_new(sizeof(struct climber), sites->profile->stacks->len);
+	g_autoptr(GArray) array = g_array_sized_new(false, false, sizeof(struct climber),
+	                                            sites->profile->stacks->len);
 	g_array_set_clear_func(nodes, node_clear);
 	struct rule rule = {sites, nodes, edges, edge_numbers, false, own_work};
 	for (guint i = 0; i < sites->profile->processes->len; i++)

@@ -48,7 +48,7 @@ static int dispatch(int argc, char **argv, GError **error)
 		return EXIT_ERROR;
 	}
 	if (g_strv_contains(version_words, argv[1])) {
-		puts(PACKAGE_STRING);
+		puts("heapslack " PACKAGE_VERSION);
 	} else if (!g_strv_contains(help_words, argv[1])) {
 		return run_named(argc - 1, argv + 1, error);
 	} else if (argc > 2) {

@@ -74,7 +74,8 @@ static char *default_output(const struct run *run)
 static GArray *await_stragglers(const char *folder)
 {
 	GArray *pids = live_users_of(folder);
-	for (gulong pause = FIRST_PAUSE_MICROSECONDS; pids->len && pause <= LAST_PAUSE_MICROSECONDS; pause *= 2) {
+	for (gulong pause = FIRST_PAUSE_MICROSECONDS; pids->len && pause <= LAST_PAUSE_MICROSECONDS;
+	     pause *= 2) {
 		g_usleep(pause);
 		g_array_unref(pids);
 		pids = live_users_of(folder);

@@ -143,9 +143,20 @@ static void print_other_processes(FILE *out, const struct table *table)
 
 static void print_wrappers(FILE *out, const struct table *table)
 {
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	for (guint i = 0; i < table->wrappers->len; i++) {
+		// One name stands for all instances of a template.
+		const char *full = table->wrappers->pdata[i];
+		g_autofree char *name = g_strndup(full, strcspn(full, "<") ?: strlen(full));
+		if (!g_hash_table_contains(seen, name)) {
+			g_ptr_array_add(names, name);
+			g_hash_table_add(seen, g_steal_pointer(&name));
+		}
+	}
 	g_autoptr(GString) list = g_string_new(NULL);
-	for (guint i = 0; i < table->wrappers->len; i++)
-		list_item(list, i, table->wrappers->len, table->wrappers->pdata[i], "");
+	for (guint i = 0; i < names->len; i++)
+		list_item(list, i, names->len, names->pdata[i], "");
 	if (list->len)
 		NOTE(out, "Folded wrappers: %s.", list->str);
 }
