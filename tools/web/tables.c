@@ -8,6 +8,7 @@
 #include "web/page_data.h"
 
 #define ROWS 2000
+#define MOST_ROWS 20000
 #define ROWS_WITH_STACKS 150
 #define STACKS_PER_ROW 3
 #define FRAMES_PER_STACK 40
@@ -29,7 +30,8 @@ static size_t rows_of_interest(const struct page *page, const struct table *tabl
 
 size_t page_row_count(const struct page *page, const struct table *table)
 {
-	return page_limit(page, page->report->top ?: ROWS, rows_of_interest(page, table));
+	return page_limit(page, MIN(page->report->top ?: ROWS, MOST_ROWS),
+	                  rows_of_interest(page, table));
 }
 
 static void choose(GPtrArray *chosen, const char *key)
@@ -60,10 +62,12 @@ static GPtrArray *choose_columns(const struct page *page, const struct table *ta
 			g_ptr_array_add(chosen, (void *)&diff_columns[shown[i]]);
 		return chosen;
 	}
-	static const char *const rest[] = {"requested_bytes", "padding_bytes", "slack_bytes",
-	                                   "slack16_bytes", "overhead_bytes"};
-	for (size_t i = 0; i < G_N_ELEMENTS(rest); i++)
-		choose(chosen, rest[i]);
+	choose(chosen, "requested_bytes");
+	if (table->totals.typed_bytes)
+		choose(chosen, "padding_bytes");
+	choose(chosen, "slack_bytes");
+	choose(chosen, "slack16_bytes");
+	choose(chosen, "overhead_bytes");
 	if (table->query.by != BY_MODULE)
 		choose(chosen, "saving_bytes");
 	return chosen;
@@ -100,10 +104,9 @@ static void add_stacks(json_t *item, const struct table *table, const struct row
 	for (uint32_t i = 0; i < MIN(stacks.count, STACKS_PER_ROW); i++) {
 		const struct portion *stack = &stacks.heaviest[i];
 		json_array_append_new(
-		        list,
-		        json_pack("{sI so}", "footprint",
-		                  (json_int_t)stack->figures.footprint_bytes, "frames",
-		                  stack_frames(table, table_site(table, stack->example))));
+		        list, json_pack("{sI so}", "footprint",
+		                        (json_int_t)stack->figures.footprint_bytes, "frames",
+		                        stack_frames(table, table_site(table, stack->example))));
 	}
 	json_object_set_new(item, "stacks", list);
 	json_object_set_new(item, "stackCount", json_integer(stacks.count));

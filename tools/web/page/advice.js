@@ -1,6 +1,6 @@
 import { report } from "./data.js";
 import { fillInSteps, html, section } from "./dom.js";
-import { formatBytes, plural } from "./format.js";
+import { formatBytes, plural, withArrows } from "./format.js";
 import { revealSite } from "./tables.js";
 
 /** @import { Advice } from "./data.js" */
@@ -36,7 +36,7 @@ function adviceItem(advice, largestSaving) {
 		html(
 			"div",
 			{},
-			html("p", { class: "change" }, row.advice.replaceAll(" -> ", " → ")),
+			html("p", { class: "change" }, withArrows(row.advice)),
 			html("small", { class: "muted" }, ADVICE_HINTS[advice.kind]),
 		),
 		html(

@@ -1,4 +1,5 @@
 // Names come from the profiled program, so they enter the page only as text nodes and attributes.
+import { formatCount } from "./format.js";
 
 /** @typedef {Record<string, string | number | boolean | undefined | ((event: any) => void)>} Attributes */
 /** @typedef {Node | string | null | false | undefined} Child */
@@ -93,7 +94,7 @@ export function fillInSteps(list, items, step, render) {
 		shown += step;
 		step *= 2;
 		more.hidden = shown >= items.length;
-		more.textContent = `Show more (${(items.length - shown).toLocaleString("en-US")} left)`;
+		more.textContent = `Show more (${formatCount(items.length - shown)} left)`;
 	};
 	const more = html("button", { class: "more", click: extend });
 	list.replaceChildren();

@@ -1,8 +1,9 @@
+const COUNT_FORMAT = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 const BYTE_UNITS = ["B", "kB", "MB", "GB", "TB", "PB", "EB"];
 
 /** @param {number} count */
 export function formatCount(count) {
-	return Math.round(count).toLocaleString("en-US");
+	return COUNT_FORMAT.format(count);
 }
 
 /** @param {number} bytes */
@@ -19,6 +20,11 @@ export function formatBytes(bytes) {
 export function formatShare(part, whole) {
 	const percent = whole ? (100 * part) / whole : 0;
 	return `${percent.toFixed(percent && Math.abs(percent) < 9.95 ? 1 : 0)}%`;
+}
+
+/** @param {string} text as the terminal would show it */
+export function withArrows(text) {
+	return text.replaceAll(" -> ", " → ");
 }
 
 /**

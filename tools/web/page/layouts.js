@@ -1,6 +1,6 @@
 // Byte maps of types, as declared and in their best order.
 import { fillInSteps, html, section } from "./dom.js";
-import { formatCount, plural } from "./format.js";
+import { formatCount, plural, withArrows } from "./format.js";
 import { legendKey } from "./heap.js";
 
 /** @import { ByteMap, Layout, Span } from "./data.js" */
@@ -89,7 +89,7 @@ function layoutCard(layout) {
 			html("code", {}, layout.name),
 			html("span", { class: "muted" }, ` ${plural(layout.blocks, "block")}  ${layout.place}`),
 		),
-		layout.advice && html("p", {}, layout.advice.replaceAll(" -> ", " → ")),
+		layout.advice && html("p", {}, withArrows(layout.advice)),
 		layoutMaps(layout),
 	);
 }

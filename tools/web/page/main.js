@@ -2,6 +2,7 @@ import { adviceSection } from "./advice.js";
 import { report } from "./data.js";
 import { html } from "./dom.js";
 import { flameSection } from "./flame.js";
+import { withArrows } from "./format.js";
 import { allocatorSection, heapComparison, heapSplit } from "./heap.js";
 import { layoutSection } from "./layouts.js";
 import { staircaseSection } from "./staircase.js";
@@ -20,7 +21,7 @@ function overview() {
 	return html(
 		"section",
 		{ id: "overview", "aria-label": "Overview" },
-		html("h1", {}, report.headline),
+		html("h1", {}, withArrows(report.headline)),
 		html("p", { class: "muted command", title: report.command }, html("code", {}, report.command)),
 		...report.warnings.map((warning) => html("p", { class: "warning", role: "note" }, warning)),
 		html("dl", { class: "tiles" }, ...tiles),

@@ -145,13 +145,14 @@ function staircaseChart(staircase, limit, panel) {
 }
 
 /**
- * The narrowest range that shows most of the rounding.
+ * The narrowest range that shows most of the rounding. Larger classes are too far apart for stairs.
  * @param {Staircase} staircase
  */
-function firstLimit({ classes }) {
+function firstLimit({ classes, steps }) {
 	const slackBelow = (/** @type {number} */ limit) =>
-		classes.reduce((sum, { size, slack }) => sum + (size <= limit ? slack : 0), 0);
-	return LIMITS.findIndex((limit) => slackBelow(limit) >= 0.7 * slackBelow(Infinity));
+		classes.reduce((sum, { size, slack }) => sum + (size <= limit * OVERHANG ? slack : 0), 0);
+	const onStairs = slackBelow(steps.at(-1) ?? Infinity);
+	return LIMITS.findIndex((limit) => slackBelow(limit) >= 0.7 * onStairs);
 }
 
 /** @param {Staircase[]} staircases */

@@ -1,7 +1,7 @@
 // Sortable, searchable tables whose rows open to show their advice, layout and stacks.
 import { report } from "./data.js";
 import { choices, fillInSteps, html, searchBox, section } from "./dom.js";
-import { formatBytes, formatCount, plural } from "./format.js";
+import { formatBytes, formatCount, plural, withArrows } from "./format.js";
 import { layoutMaps } from "./layouts.js";
 
 /** @import { Row, Stack, Table } from "./data.js" */
@@ -92,17 +92,29 @@ function drawHead() {
 	);
 }
 
+/** @param {string} frame a function, and after two spaces where it is */
+function splitPlace(frame) {
+	const gap = frame.lastIndexOf("  ");
+	return gap < 0 ? [frame, ""] : [frame.slice(0, gap), frame.slice(gap)];
+}
+
+/** @param {string} frame */
+function withMutedPlace(frame) {
+	const [name, place] = splitPlace(frame);
+	return [name, html("span", { class: "muted" }, place)];
+}
+
 /**
  * @param {Stack} stack
  * @param {number} index
  */
 function stackDetails(stack, index) {
-	const callers = stack.frames.slice(0, 3).join("  ←  ");
+	const callers = stack.frames.map((frame) => splitPlace(frame)[0]).join(" ← ");
 	return html(
 		"details",
 		{ class: "stack", open: index === 0 || undefined },
 		html("summary", {}, html("b", {}, formatBytes(stack.footprint)), " ", callers),
-		html("ol", {}, ...stack.frames.map((frame) => html("li", {}, frame))),
+		html("ol", {}, ...stack.frames.map((frame) => html("li", {}, ...withMutedPlace(frame)))),
 	);
 }
 
@@ -126,7 +138,7 @@ function rowDetails(row) {
 				" ",
 				html("code", { class: "muted" }, row.place),
 			),
-			row.advice && html("p", {}, row.advice),
+			row.advice && html("p", {}, withArrows(row.advice)),
 			layout && layoutMaps(layout),
 			html("p", { class: "muted" }, stackNote),
 			...stacks.map(stackDetails),
@@ -155,7 +167,7 @@ function tableRow(row) {
 		const title =
 			column.kind === "bytes" && value !== null ? plural(Number(value), "byte") : row.cells[index];
 		const classes = `${column.kind} ${column.key}${value === 0 ? " muted" : ""}`;
-		return html("td", { class: classes, title }, row.cells[index]);
+		return html("td", { class: classes, title }, ...withMutedPlace(row.cells[index]));
 	});
 	/** @type {HTMLElement} */
 	const line = html(
