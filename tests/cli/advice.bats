@@ -29,6 +29,7 @@ applies() {
 		heapslack show "$CAPTURE" "$type" | sed -n '/^  struct .*{$/,/^  };$/p'
 	done >best.h
 	compile_as after "$source" -DDECLARATIONS="\"$PWD/best.h\""
+	CAPTURE=after.slack
 	capture after
 	saved=$((before - $(figure .totals.footprint_bytes)))
 	echo "predicted $predicted, saved $saved"
@@ -39,6 +40,7 @@ applies() {
 	applies advice/records.c rec shape message line sample
 }
 
+# bats test_tags=once
 @test "it does so on jemalloc and with clang" {
 	LD_PRELOAD=libjemalloc.so.2 COMPILER=clang applies advice/records.c rec shape message line sample
 }
