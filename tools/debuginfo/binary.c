@@ -29,11 +29,19 @@ static enum module_symbols describe(const struct binary *binary)
 	return binary->file ? SYMBOLS_STRIPPED : SYMBOLS_FILE_MISSING;
 }
 
-struct binary *binary_open(struct module *module, const struct debuginfo_options *options)
+struct binary *binary_new(struct module *module)
 {
-	struct binary *binary = g_new0(struct binary, 1);
-	binary->module = module;
-	binary->file = locate_binary(module, options);
+static gsize ready;
+if (g_once_init_enter(&ready)) g_once_init_leave(&ready, 1 + elf_version(EV_CURRENT));
+struct binary *binary = g_new0(struct binary, 1);
+binary->module = module;
+return binary;
+}
+
+void binary_open(struct binary *binary, const struct debuginfo_options *options)
+{
+struct module *module = binary->module;
+binary->file = locate_binary(module, options);
 	open_dwarf(binary, options);
 	binary->image = image_new(binary->file);
 	binary->symbols = symbols_read(binary->file, binary->debug_file, binary->image);
@@ -44,10 +52,9 @@ struct binary *binary_open(struct module *module, const struct debuginfo_options
 	binary->is_system_library = g_str_has_prefix(module->path, "/usr/lib") ||
 	                            g_str_has_prefix(module->path, "/lib");
 	module->symbols = describe(binary);
-	return binary;
 }
 
-void binary_close(struct binary *binary)
+void binary_free(struct binary *binary)
 {
 	g_hash_table_unref(binary->return_addresses);
 	g_hash_table_unref(binary->names);

@@ -21,9 +21,10 @@ struct binary {
 	GHashTable *names;   // symbol name or function entry -> readable name in the profile
 };
 
-// Also sets module->symbols.
-struct binary *binary_open(struct module *module, const struct debuginfo_options *options);
-void binary_close(struct binary *binary);
+struct binary *binary_new(struct module *module);
+// Call it once, from any thread, before anything else. Also sets module->symbols.
+void binary_open(struct binary *binary, const struct debuginfo_options *options);
+void binary_free(struct binary *binary);
 
 // Sets the frames and function address of a location in this binary.
 void binary_name_location(struct binary *binary, struct profile *profile,

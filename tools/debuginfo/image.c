@@ -16,7 +16,9 @@ struct image {
 	Elf *elf;
 	GArray *segments;
 	GArray *data_extents;
-	GArray *relocations; // NULL until needed
+	// NULL until needed. Linkers put most relocations in order, which saves sorting them.
+GArray *relocations;
+GArray *stray_relocations;
 	GArray *tables;      // extents of the global offset tables
 	GArray *stubs;       // extents of the procedure linkage tables
 	struct extent relro;
@@ -76,8 +78,8 @@ void image_free(struct image *image)
 	g_array_unref(image->data_extents);
 	g_array_unref(image->tables);
 	g_array_unref(image->stubs);
-	if (image->relocations)
-		g_array_unref(image->relocations);
+	g_clear_pointer(&image->relocations, g_array_unref);
+g_clear_pointer(&image->stray_relocations, g_array_unref);
 	g_free(image);
 }
 
@@ -141,7 +143,9 @@ static void read_relocations(struct image *image, Elf_Scn *section, const Elf64_
 			else
 				relocation.value.address += symbol.st_value;
 		}
-		g_array_append_val(image->relocations, relocation);
+		GArray *ordered = image->relocations;
+bool in_order = !ordered->len || g_array_index(ordered, struct relocation, ordered->len - 1).extent.start < entry.r_offset;
+g_array_append_val(in_order ? ordered : image->stray_relocations, relocation);
 	}
 }
 
@@ -149,15 +153,17 @@ struct pointer image_pointer(struct image *image, uint64_t address)
 {
 	if (!image->relocations) {
 		image->relocations = g_array_new(FALSE, FALSE, sizeof(struct relocation));
+image->stray_relocations = g_array_new(FALSE, FALSE, sizeof(struct relocation));
 		for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
 			const Elf64_Shdr *header = elf64_getshdr(section);
 			if (header && header->sh_type == SHT_RELA && (header->sh_flags & SHF_ALLOC))
 				read_relocations(image, section, header);
 		}
-		extents_sort(image->relocations);
+		extents_sort(image->stray_relocations);
 	}
 	const struct relocation *relocation = extents_find(image->relocations, address);
-	return relocation ? relocation->value
+	if (!relocation) relocation = extents_find(image->stray_relocations, address);
+return relocation ? relocation->value
 	                  : (struct pointer){.address = image_integer(image, address, 8)};
 }
 

@@ -13,6 +13,7 @@ struct unit_functions {
 struct scopes {
 	Dwarf *dwarf;
 	GArray *units;         // struct die_extent; NULL until .debug_aranges has missed an address
+	GArray *searched;      // Dwarf_Die
 	GHashTable *contents;  // unit entry -> struct unit_functions
 	GHashTable *functions; // function entry -> struct function
 };
@@ -36,6 +37,7 @@ struct scopes *scopes_new(Dwarf *dwarf)
 {
 	struct scopes *scopes = g_new0(struct scopes, 1);
 	scopes->dwarf = dwarf;
+	scopes->searched = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
 	scopes->contents = g_hash_table_new_full(NULL, NULL, NULL, free_unit_functions);
 	scopes->functions = g_hash_table_new_full(NULL, NULL, NULL, free_function);
 	return scopes;
@@ -45,6 +47,7 @@ void scopes_free(struct scopes *scopes)
 {
 	if (scopes->units)
 		g_array_unref(scopes->units);
+	g_array_unref(scopes->searched);
 	g_hash_table_unref(scopes->contents);
 	g_hash_table_unref(scopes->functions);
 	g_free(scopes);
@@ -99,6 +102,7 @@ static const struct die_extent *find_function(struct scopes *scopes, Dwarf_Die *
 		add_functions(functions, unit, 0);
 		extents_sort(functions->extents);
 		g_hash_table_insert(scopes->contents, unit->addr, functions);
+		g_array_append_vals(scopes->searched, unit, 1);
 	}
 	// Only lambdas and the like are defined inside other entries, and finding them is slow.
 	if (!extents_find(functions->extents, address) && !functions->has_nested) {
@@ -107,6 +111,11 @@ static const struct die_extent *find_function(struct scopes *scopes, Dwarf_Die *
 		extents_sort(functions->extents);
 	}
 	return extents_find(functions->extents, address);
+}
+
+GArray *scopes_searched_units(struct scopes *scopes)
+{
+	return scopes->searched;
 }
 
 static void add_scope(struct function *function, Dwarf_Die *die, struct scope *parent, int nesting)

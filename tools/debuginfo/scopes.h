@@ -30,6 +30,8 @@ void scopes_free(struct scopes *scopes);
 
 // The unit that holds the line table for address.
 bool scopes_unit_at(struct scopes *scopes, uint64_t address, Dwarf_Die *unit);
+// The Dwarf_Die of each unit that has been searched for a function.
+GArray *scopes_searched_units(struct scopes *scopes);
 // NULL where DWARF describes none. Valid while scopes lives.
 const struct function *scopes_function_at(struct scopes *scopes, uint64_t address);
 // The innermost; NULL outside the function.

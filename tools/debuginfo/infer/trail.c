@@ -24,16 +24,23 @@ struct trail_key {
 	int64_t depth; // of calls from the function that received the block
 };
 
+struct path {
+	struct machine machine;
+	struct rtti_class class; // as far as it has been constructed
+};
+
 // Paths advance in the order of their addresses, so that they meet again after an if.
 struct walk {
 	struct observer observer;
 	struct trails *trails;
 	int depth;
-	GArray *paths;       // struct machine, the lowest address last
-	GHashTable *visited; // addresses
+	struct path path;    // the running one
+	GArray *paths;       // the waiting ones, the lowest address last
+	GHashTable *visited; // address -> name of the class by then
 	struct handover stored;
 	bool diverged; // a path has ended without handing over the block, and not as a failure
 	bool escaped;
+	bool has_settled; // a path has come to its end
 };
 
 static const struct trail *trail_in_callee(struct trails *trails, struct trail_key key);
@@ -49,31 +56,51 @@ static bool holds_block(const struct machine *machine)
 	return false;
 }
 
-static void add_path(struct walk *walk, const struct machine *machine, uint64_t address)
+static void expect_class(struct walk *walk, const char *name)
+{
+	walk->observer.trail->class_in_doubt |= g_strcmp0(name, walk->path.class.name) != 0;
+}
+
+// Makes a copy of the running path wait at address.
+static void add_path(struct walk *walk, uint64_t address)
 {
 	guint index = walk->paths->len;
-	struct machine *paths = (void *)walk->paths->data;
-	while (index && paths[index - 1].address < address)
+	struct path *paths = (void *)walk->paths->data;
+	while (index && paths[index - 1].machine.address < address)
 		index--;
-	if (index && paths[index - 1].address == address) {
+	if (index && paths[index - 1].machine.address == address) {
+		expect_class(walk, paths[index - 1].class.name);
 		for (int i = 0; i < REGISTER_SCRATCH; i++)
-			if (machine->registers[i].base == BASE_BLOCK)
-				paths[index - 1].registers[i] = machine->registers[i];
+			if (walk->path.machine.registers[i].base == BASE_BLOCK)
+				paths[index - 1].machine.registers[i] =
+				        walk->path.machine.registers[i];
 	} else if (walk->paths->len < MAX_PATHS) {
-		g_array_insert_vals(walk->paths, index, machine, 1);
-		g_array_index(walk->paths, struct machine, index).address = address;
+		g_array_insert_vals(walk->paths, index, &walk->path, 1);
+		g_array_index(walk->paths, struct path, index).machine.address = address;
 	} else {
 		walk->diverged = true;
 	}
 }
 
 // Constructors go from base to derived, and destructors back again.
-static void note_class(struct trail *trail, const struct rtti_class *class)
+static void note_class(struct walk *walk, const struct rtti_class *class)
 {
-	if (!trail->class.name || rtti_derives(class, &trail->class))
-		trail->class = *class;
-	else if (strcmp(class->name, trail->class.name) != 0 && !rtti_derives(&trail->class, class))
-		trail->class_in_doubt = true;
+	struct rtti_class *known = &walk->path.class;
+	if (!known->name || rtti_derives(class, known))
+		*known = *class;
+	else if (!rtti_derives(known, class))
+		expect_class(walk, class->name);
+}
+
+// Compilers merge the allocations of classes of one size, so all paths must agree.
+static void settle_class(struct walk *walk)
+{
+	struct trail *trail = walk->observer.trail;
+	if (walk->has_settled)
+		expect_class(walk, trail->class.name);
+	if (!trail->class.name)
+		trail->class = walk->path.class;
+	walk->has_settled = true;
 }
 
 static void note_store_in_block(struct walk *walk, struct machine *machine, struct value address,
@@ -85,9 +112,9 @@ static void note_store_in_block(struct walk *walk, struct machine *machine, stru
 		return;
 	struct rtti_class class = rtti_class_of(trail->code, value);
 	if (class.name)
-		note_class(trail, &class);
+		note_class(walk, &class);
 	else if (value.base == BASE_NONE && value.stride && !walk->escaped)
-		trail->class_in_doubt = true;
+		trail->class_in_doubt = trail->stores_unknown = true;
 }
 
 static int argument_number(const struct architecture *architecture, struct value value)
@@ -132,7 +159,7 @@ static struct value enter_callee(struct walk *walk, const struct callee *callee,
 	}
 	if (inner->class.name && !inner->class_in_doubt && !argument && !pointer.offset &&
 	    !pointer.stride)
-		note_class(walk->observer.trail, &inner->class);
+		note_class(walk, &inner->class);
 	if (inner->handover.kind != HANDOVER_RESULT || inner->handover.conditional)
 		return value_constant(0);
 	struct value moved = {.offset = inner->handover.offset,
@@ -182,6 +209,7 @@ static void end_path(struct walk *walk, const struct machine *machine)
 {
 	struct value result = machine->registers[walk->trails->code->architecture->result];
 	walk->diverged |= !value_is_constant(result);
+	settle_class(walk);
 }
 
 static void note_return(struct walk *walk, const struct machine *machine)
@@ -200,6 +228,7 @@ static void note_return(struct walk *walk, const struct machine *machine)
 	handover->offset = result.offset;
 	handover->kind = HANDOVER_RESULT;
 	walk->escaped = true;
+	settle_class(walk);
 }
 
 // Returns where the path goes on; 0 if it has ended.
@@ -217,7 +246,7 @@ static uint64_t advance(struct walk *walk, struct machine *machine)
 		if (machine->known_not_zero && instruction->condition != CONDITION_OTHER)
 			return instruction->condition == CONDITION_NOT_ZERO ? target.address : next;
 		if (stays)
-			add_path(walk, machine, target.address);
+			add_path(walk, target.address);
 		return next;
 	case FLOW_CALL:
 		return pass_call(walk, machine, code_callee(code, target)) ? next : 0;
@@ -257,36 +286,59 @@ static void add_result_clue(struct walk *walk, const struct function *function)
 		                         .stride = trail->handover.offset_unknown});
 }
 
+// Returns where the running path goes on; 0 if it has ended.
+static uint64_t visit(struct walk *walk, uint64_t start)
+{
+	struct machine *machine = &walk->path.machine;
+	void *address = GSIZE_TO_POINTER(machine->address);
+	void *class_name = NULL;
+	walk->observer.conditional = walk->paths->len || walk->diverged;
+	if (g_hash_table_lookup_extended(walk->visited, address, NULL, &class_name)) {
+		// At the start, a loop has come round to its next block.
+		if (machine->address == start)
+			settle_class(walk);
+		else
+			expect_class(walk, class_name);
+	} else if (!holds_block(machine)) {
+		end_path(walk, machine);
+	} else if (extents_find(machine->body->extents, machine->address)) {
+		g_hash_table_insert(walk->visited, address, (void *)walk->path.class.name);
+		return advance(walk, machine);
+	}
+	return 0;
+}
+
+static void run_paths(struct walk *walk, const struct machine *start)
+{
+	GArray *paths = walk->paths;
+	guint limit = start->body->function ? MAX_INSTRUCTIONS : MAX_STRIPPED_INSTRUCTIONS;
+	walk->path.machine = *start;
+	add_path(walk, start->address);
+	while (paths->len) {
+		walk->path = g_array_index(paths, struct path, paths->len - 1);
+		g_array_set_size(paths, paths->len - 1);
+		uint64_t *next = &walk->path.machine.address;
+		while (*next && g_hash_table_size(walk->visited) < limit &&
+		       (!paths->len ||
+		        *next < g_array_index(paths, struct path, paths->len - 1).machine.address))
+			*next = visit(walk, start->address);
+		if (*next && g_hash_table_size(walk->visited) < limit) {
+			add_path(walk, *next);
+		} else if (*next) {
+			// The derived class's turn may not have come yet.
+			walk->observer.trail->class_in_doubt |= !walk->escaped;
+			settle_class(walk);
+		}
+	}
+}
+
 static void follow(struct walk *walk, const struct machine *start)
 {
-	g_autoptr(GArray) paths = walk->paths = g_array_new(FALSE, FALSE, sizeof(struct machine));
+	g_autoptr(GArray) paths = walk->paths = g_array_new(FALSE, FALSE, sizeof(struct path));
 	g_autoptr(GHashTable) visited = walk->visited = g_hash_table_new(NULL, NULL);
 	struct trail *trail = walk->observer.trail;
 	struct body *body = start->body;
-	guint limit = body->function ? MAX_INSTRUCTIONS : MAX_STRIPPED_INSTRUCTIONS;
-	struct machine machine = *start;
-	for (bool running = true; (running || paths->len) && g_hash_table_size(visited) < limit;) {
-		if (!running) {
-			machine = g_array_index(paths, struct machine, paths->len - 1);
-			g_array_set_size(paths, paths->len - 1);
-		}
-		walk->observer.conditional = paths->len || walk->diverged;
-		uint64_t next = 0;
-		if (!holds_block(&machine))
-			end_path(walk, &machine);
-		else if (extents_find(body->extents, machine.address) &&
-		         g_hash_table_add(visited, GSIZE_TO_POINTER(machine.address)))
-			next = advance(walk, &machine);
-		machine.address = next;
-		running = next &&
-		          (!paths->len ||
-		           next < g_array_index(paths, struct machine, paths->len - 1).address);
-		if (next && !running)
-			add_path(walk, &machine, next);
-	}
-	// The derived class's turn may not have come yet.
-	if (g_hash_table_size(visited) == limit && !walk->escaped)
-		trail->class_in_doubt = true;
+	run_paths(walk, start);
 	trail->handover.conditional = walk->diverged;
 	if (trail->handover.kind && body->function) {
 		add_result_clue(walk, body->function);
@@ -473,7 +525,7 @@ const struct trail *trails_after_call(struct trails *trails, uint64_t return_add
 		return trail;
 	follow_call(walk, body, call, incoming, body->function);
 	// A loop may have loaded the vtable's address before the call.
-	if (!body->function && trail->class_in_doubt && trail->allocation == ALLOCATION_NEW &&
+	if (!body->function && trail->stores_unknown && trail->allocation == ALLOCATION_NEW &&
 	    body_bytes(body) <= MAX_STRIPPED_SURVEY_BYTES) {
 		trail->class_in_doubt = false;
 		trail->class.name = NULL;

@@ -59,8 +59,9 @@ struct trail {
 	struct handover handover;
 	struct rtti_class class; // the most derived one whose vtable pointer was stored at offset 0
 	bool class_in_doubt;
-	bool retained;      // it also keeps a pointer to the block
-	bool returns_other; // its result is a pointer, but not to bytes
+	bool stores_unknown; // at offset 0, where it may be a vtable pointer
+	bool retained;       // it also keeps a pointer to the block
+	bool returns_other;  // its result is a pointer, but not to bytes
 	bool has_debug_info;
 	// The call that gave the block:
 	uint64_t callee;

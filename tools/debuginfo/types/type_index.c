@@ -32,8 +32,14 @@ static void add_record(struct type_reader *reader, GHashTable *seen, Dwarf_Die *
 		return;
 	if (!die_is_record(&record) || dwarf_hasattr(&record, DW_AT_declaration))
 		return;
+	// Most are repeats from other units, which need not be kept.
+	struct source_type probe = {.die = record,
+	                            .name = dwarf_diename(die),
+	                            .size = die_number(&record, DW_AT_byte_size, 0)};
+	if (!probe.name || !probe.size || g_hash_table_contains(seen, &probe))
+		return;
 	struct source_type *type = source_type_from(reader, die);
-	if (!type || !type->name || !type->size || g_hash_table_contains(seen, type))
+	if (!type || !type->name)
 		return;
 	g_hash_table_add(seen, type);
 	g_ptr_array_add(reader->records, type);
@@ -54,8 +60,7 @@ static void add_records(struct type_reader *reader, GHashTable *seen, Dwarf_Die 
 			add_record(reader, seen, &die);
 		bool is_code = tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block;
 		bool may_declare_types =
-		        is_code ? !reader->binary->is_system_library &&
-		                          !dwarf_hasattr(&die, DW_AT_declaration)
+		        is_code ? !dwarf_hasattr(&die, DW_AT_declaration)
 		                : tag == DW_TAG_namespace ||
 		                          (die_is_record(&die) && !die_is_in_c(&die));
 		if (may_declare_types && depth < DIE_MAX_DEPTH)
@@ -71,7 +76,13 @@ GPtrArray *type_index_records(struct type_reader *reader)
 	reader->record_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 	                                             (GDestroyNotify)g_ptr_array_unref);
 	g_autoptr(GHashTable) seen = g_hash_table_new(hash_record, same_record);
-	Dwarf *sources[] = {reader->binary->dwarf, reader->binary->shared_dwarf};
+	// Every program allocates in libc, and reading its thousands of units would triple a short
+	// run.
+	struct binary *binary = reader->binary;
+	GArray *searched = scopes_searched_units(binary->scopes);
+	for (guint i = 0; binary->is_system_library && i < searched->len; i++)
+		add_records(reader, seen, &g_array_index(searched, Dwarf_Die, i), 0);
+	Dwarf *sources[] = {binary->is_system_library ? NULL : binary->dwarf, binary->shared_dwarf};
 	for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
 		Dwarf_Die unit;
 		Dwarf_Die split;
