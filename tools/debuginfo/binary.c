@@ -31,17 +31,18 @@ static enum module_symbols describe(const struct binary *binary)
 
 struct binary *binary_new(struct module *module)
 {
-static gsize ready;
-if (g_once_init_enter(&ready)) g_once_init_leave(&ready, 1 + elf_version(EV_CURRENT));
-struct binary *binary = g_new0(struct binary, 1);
-binary->module = module;
-return binary;
+	static gsize ready;
+	if (g_once_init_enter(&ready))
+		g_once_init_leave(&ready, 1 + elf_version(EV_CURRENT));
+	struct binary *binary = g_new0(struct binary, 1);
+	binary->module = module;
+	return binary;
 }
 
 void binary_open(struct binary *binary, const struct debuginfo_options *options)
 {
-struct module *module = binary->module;
-binary->file = locate_binary(module, options);
+	struct module *module = binary->module;
+	binary->file = locate_binary(module, options);
 	open_dwarf(binary, options);
 	binary->image = image_new(binary->file);
 	binary->symbols = symbols_read(binary->file, binary->debug_file, binary->image);

@@ -138,17 +138,13 @@ char *die_file(Dwarf_Die *die, unsigned attribute)
 	Dwarf_Attribute found;
 	Dwarf_Word number = 0;
 	Dwarf_Half version = 0;
-	uint8_t unit_type = 0;
+
 	Dwarf_Die unit;
-	Dwarf_Die skeleton;
+
 	if (dwarf_formudata(dwarf_attr_integrate(die, attribute, &found), &number) ||
 	    !dwarf_cu_die(found.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
 	    (!number && version < 5))
 		return NULL;
-	dwarf_cu_info(found.cu, NULL, &unit_type, NULL, NULL, NULL, NULL, NULL);
-	if (unit_type == DW_UT_split_compile &&
-	    !dwarf_cu_info(found.cu, NULL, NULL, NULL, &skeleton, NULL, NULL, NULL))
-		unit = skeleton;
 	Dwarf_Files *files = NULL;
 	if (dwarf_getsrcfiles(&unit, &files, NULL))
 		return NULL;

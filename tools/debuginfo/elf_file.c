@@ -26,7 +26,7 @@ struct elf_file *elf_file_open(const char *path, const char *build_id)
 	// Paths come from captures, and opening a FIFO or a device could block or have effects.
 	if (!path || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
 		return NULL;
-	
+
 	struct elf_file *file = g_new0(struct elf_file, 1);
 	file->path = g_strdup(path);
 	file->descriptor = open(path, O_RDONLY | O_CLOEXEC);

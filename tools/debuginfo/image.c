@@ -17,10 +17,10 @@ struct image {
 	GArray *segments;
 	GArray *data_extents;
 	// NULL until needed. Linkers put most relocations in order, which saves sorting them.
-GArray *relocations;
-GArray *stray_relocations;
-	GArray *tables;      // extents of the global offset tables
-	GArray *stubs;       // extents of the procedure linkage tables
+	GArray *relocations;
+	GArray *stray_relocations;
+	GArray *tables; // extents of the global offset tables
+	GArray *stubs;  // extents of the procedure linkage tables
 	struct extent relro;
 	uint64_t unwind_index; // .eh_frame_hdr
 };
@@ -79,7 +79,7 @@ void image_free(struct image *image)
 	g_array_unref(image->tables);
 	g_array_unref(image->stubs);
 	g_clear_pointer(&image->relocations, g_array_unref);
-g_clear_pointer(&image->stray_relocations, g_array_unref);
+	g_clear_pointer(&image->stray_relocations, g_array_unref);
 	g_free(image);
 }
 
@@ -144,8 +144,11 @@ static void read_relocations(struct image *image, Elf_Scn *section, const Elf64_
 				relocation.value.address += symbol.st_value;
 		}
 		GArray *ordered = image->relocations;
-bool in_order = !ordered->len || g_array_index(ordered, struct relocation, ordered->len - 1).extent.start < entry.r_offset;
-g_array_append_val(in_order ? ordered : image->stray_relocations, relocation);
+		bool in_order =
+		        !ordered->len ||
+		        g_array_index(ordered, struct relocation, ordered->len - 1).extent.start <
+		                entry.r_offset;
+		g_array_append_val(in_order ? ordered : image->stray_relocations, relocation);
 	}
 }
 
@@ -153,7 +156,7 @@ struct pointer image_pointer(struct image *image, uint64_t address)
 {
 	if (!image->relocations) {
 		image->relocations = g_array_new(FALSE, FALSE, sizeof(struct relocation));
-image->stray_relocations = g_array_new(FALSE, FALSE, sizeof(struct relocation));
+		image->stray_relocations = g_array_new(FALSE, FALSE, sizeof(struct relocation));
 		for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
 			const Elf64_Shdr *header = elf64_getshdr(section);
 			if (header && header->sh_type == SHT_RELA && (header->sh_flags & SHF_ALLOC))
@@ -162,8 +165,9 @@ image->stray_relocations = g_array_new(FALSE, FALSE, sizeof(struct relocation));
 		extents_sort(image->stray_relocations);
 	}
 	const struct relocation *relocation = extents_find(image->relocations, address);
-	if (!relocation) relocation = extents_find(image->stray_relocations, address);
-return relocation ? relocation->value
+	if (!relocation)
+		relocation = extents_find(image->stray_relocations, address);
+	return relocation ? relocation->value
 	                  : (struct pointer){.address = image_integer(image, address, 8)};
 }
 

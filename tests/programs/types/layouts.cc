@@ -39,7 +39,8 @@ struct OverAligned {
 	char kind;
 	alignas(32) char line[32];
 };
-struct Empty {};
+struct Empty {
+};
 struct AfterEmpty : Empty {
 	int value;
 	char kind;

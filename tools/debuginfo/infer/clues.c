@@ -41,6 +41,12 @@ static struct scope *shared_routine(struct scope *scope, struct scope *site)
 	return scope;
 }
 
+static bool returns_void_pointer(const struct observer *observer, struct scope *routine)
+{
+	struct source_type *result = source_type_of(observer->trail->code->types, &routine->die);
+	return result && result->tag == DW_TAG_pointer_type && !source_type_pointee(result);
+}
+
 static void add_in_scope(struct observer *observer, struct clue clue, struct scope *scope,
                          struct value pointer)
 {
@@ -49,6 +55,8 @@ static void add_in_scope(struct observer *observer, struct clue clue, struct sco
 		struct scope *shared = shared_routine(scope, observer->site);
 		clue.level = (int)shared->depth;
 		clue.second_hand = clue.kind == CLUE_VARIABLE && shared != scope->routine;
+		clue.in_wrapper =
+		        clue.kind == CLUE_VARIABLE && returns_void_pointer(observer, shared);
 	}
 	clues_add(observer, clue, pointer);
 }

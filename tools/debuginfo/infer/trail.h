@@ -22,6 +22,7 @@ struct clue {
 	bool conditional; // only on some paths
 	// From a function that the block was passed to, which may see only its first member.
 	bool second_hand;
+	bool in_wrapper;           // a variable of a function that returns void *
 	int level;                 // how deeply inlined the code is; a function's result is -1
 	const char *name;          // of the variable or field; may be NULL
 	struct source_type *owner; // of the field

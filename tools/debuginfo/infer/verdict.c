@@ -34,8 +34,11 @@ static void add_sightings(struct inquiry *inquiry, const struct link *link, bool
 		        clue, link, source_type_element(source_type_complete(clue->type)),
 		        anywhere ? SIGHTING_ANYWHERE : link->offset + clue->offset,
 		        link->conditional || clue->conditional};
-		if (sighting.type->size && (anywhere || sighting.offset >= 0) &&
-		    !(is_raw && source_type_is_byte(sighting.type)))
+		bool is_wrappers_view =
+		        (is_raw && source_type_is_byte(sighting.type)) ||
+		        (clue->in_wrapper && !source_type_is_record(sighting.type) &&
+		         (clue->level || trail->handover.kind));
+		if (sighting.type->size && (anywhere || sighting.offset >= 0) && !is_wrappers_view)
 			g_array_append_val(inquiry->sightings, sighting);
 	}
 }

@@ -4,6 +4,8 @@ struct writer {
 	struct type_reader *reader;
 	bool keywords; // "struct rec" where C needs it
 	int depth;
+	uint64_t qualifiers; // a bit for each tag: compilers repeat those of an array on its
+	                     // elements
 };
 
 static char *declare(struct writer writer, Dwarf_Die *type, const char *declarator);
@@ -158,6 +160,10 @@ static char *wrap_declarator(struct writer writer, Dwarf_Die *type, const char *
 static char *declare_qualified(struct writer writer, Dwarf_Die *type, const char *declarator)
 {
 	const char *qualifier = die_qualifier(type);
+	uint64_t bit = UINT64_C(1) << dwarf_tag(type) % 64;
+	if (writer.qualifiers & bit)
+		return declare_type_of(writer, type, declarator);
+	writer.qualifiers |= bit;
 	Dwarf_Die target = *type;
 	for (int depth = 0; depth < DIE_MAX_DEPTH && die_qualifier(&target); depth++)
 		if (!die_follow(&target, DW_AT_type, &target))
@@ -167,9 +173,7 @@ static char *declare_qualified(struct writer writer, Dwarf_Die *type, const char
 		return declare_type_of(writer, type, inner);
 	}
 	g_autofree char *rest = declare_type_of(writer, type, declarator);
-	return g_str_has_prefix(rest, qualifier) && rest[strlen(qualifier)] == ' '
-	               ? g_steal_pointer(&rest)
-	               : join(qualifier, rest);
+	return join(qualifier, rest);
 }
 
 static char *declare(struct writer writer, Dwarf_Die *type, const char *declarator)
@@ -179,6 +183,8 @@ static char *declare(struct writer writer, Dwarf_Die *type, const char *declarat
 	die_follow(type, DW_AT_signature, type);
 	if (die_qualifier(type))
 		return declare_qualified(writer, type, declarator);
+	if (dwarf_tag(type) != DW_TAG_array_type)
+		writer.qualifiers = 0;
 	g_autofree char *wrapped = wrap_declarator(writer, type, declarator);
 	if (wrapped)
 		return declare_type_of(writer, type, wrapped);
