@@ -48,6 +48,7 @@ struct rule {
 	GArray *edges; // struct edge
 	GHashTable *edge_numbers;
 	bool settled; // no block could climb further, so each function's calls are all known
+	bool sampled; // most callers go unseen, so two must do
 	GHashTable *own_work; // for each function, the evidence that it is more than a wrapper
 };
 
@@ -187,8 +188,10 @@ static bool is_wrapper(const struct rule *rule, const struct call_site *site,
 		return true;
 	if (builds_something(rule, site) || !(node->direct || rule->settled))
 		return false;
-	if (types.count >= 2 || ranges.count < MANY)
-		return types.count >= 2;
+	if (types.count >= 2 || (rule->sampled && node->direct))
+		return true;
+	if (ranges.count < MANY)
+		return false;
 	// Further out, any busy function sees many sizes. A wrapper's callers often fix theirs.
 	guint one_in = node->edges->len > CROWD ? 3 : 2;
 	return node->direct ||
@@ -278,9 +281,12 @@ void wrapper_rule_apply(struct sites *sites)
 	g_autoptr(GArray) array = g_array_sized_new(false, false, sizeof(struct climber),
 	                                            sites->profile->stacks->len);
 	g_array_set_clear_func(nodes, node_clear);
-	struct rule rule = {sites, nodes, edges, edge_numbers, false, own_work};
-	for (guint i = 0; i < sites->profile->processes->len; i++)
-		add_climbers(array, sites->profile->processes->pdata[i]);
+	struct rule rule = {sites, nodes, edges, edge_numbers, false, false, own_work};
+	for (guint i = 0; i < sites->profile->processes->len; i++) {
+		const struct process *process = sites->profile->processes->pdata[i];
+		rule.sampled |= process->sample_bytes != 0;
+		add_climbers(array, process);
+	}
 	struct climber *climbers = (void *)array->data;
 	for (guint i = 0; i < array->len; i++)
 		arrive(&rule, &climbers[i], climbers[i].call);
