@@ -34,7 +34,9 @@ ALWAYS_INLINE void *after_allocating(void *block, size_t requested, uint32_t tra
 
 ALWAYS_INLINE uint32_t before_freeing(const void *block, bool may_be_short_lived)
 {
-	return block && shadow_may_hold(block) ? record_free(block, may_be_short_lived) : 0;
+	return block && shadow_may_hold(block)
+	               ? record_free(block, may_be_short_lived && block == this_thread.last_block)
+	               : 0;
 }
 
 #define ALLOCATE(call, requested, traits) \

@@ -54,9 +54,9 @@ static void count_inherited(const void *address, uint32_t *cell)
 	if (id == UNCOUNTED_ID)
 		return;
 	struct block block = block_describe(address, id);
-	bucket_count(NULL, id, &block, peak_epoch(), 0, 1);
+	bucket_count(NULL, id, block, peak_epoch(), 0, 1);
 	struct weight weight = block_weight(block);
-	heap_total.inherited_footprint_bytes += weight.footprint_bytes;
+	heap_total.footprint_bytes += weight.footprint_bytes;
 	heap_total.inherited_requested_bytes += weight.requested_bytes;
 }
 
@@ -72,7 +72,7 @@ void inherit_heap(void)
 		publish_cleared(&capture_chunks[index]);
 	heap_total = (struct heap_total){0};
 	shadow_visit_blocks(count_inherited);
-	heap_total.footprint_bytes = heap_total.peak_bytes = heap_total.inherited_footprint_bytes;
+	heap_total.peak_bytes = heap_total.footprint_bytes;
 	// A signal handler that forks returns to a count that is half made in the parent's file.
 	if (this_thread.ledger || !this_thread.has_ledger)
 		capture_file_unmap_earlier();

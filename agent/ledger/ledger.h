@@ -12,10 +12,9 @@
 
 // What one ledger adds to the heap. Negative where it frees what others allocated.
 struct balance {
-	int64_t footprint_bytes;
 	int64_t requested_bytes;
-	int64_t published_bytes; // the part of the footprint that the shared total includes
-	int64_t batch_bytes;     // how far the two may differ
+	int64_t unpublished_bytes; // the footprint that the shared total does not yet include
+	int64_t batch_bytes;       // how much that may be
 	int64_t last_total_bytes;
 	uint32_t handoff_count;
 };
@@ -66,22 +65,33 @@ void ledger_detach(struct ledger *ledger);
 struct ledger *ledger_enter_slow(bool allocating);
 void ledger_return_slow(struct ledger *ledger);
 
-// NULL when nothing is to be counted.
-ALWAYS_INLINE struct ledger *ledger_enter(bool allocating)
+// NULL if that takes ledger_enter.
+ALWAYS_INLINE struct ledger *ledger_enter_own(void)
 {
 	struct ledger *ledger = this_thread.ledger;
 	if (unlikely(!ledger || ledger->generation != load_relaxed(&fork_wiped->generation)))
-		return ledger_enter_slow(allocating);
+		return NULL;
 	this_thread.ledger = NULL;
 	signal_fence();
 	return ledger;
 }
 
-ALWAYS_INLINE void ledger_leave(struct ledger *ledger)
+ALWAYS_INLINE void ledger_leave_own(struct ledger *ledger)
 {
 	signal_fence();
+	this_thread.ledger = ledger;
+}
+
+// NULL when nothing is to be counted.
+ALWAYS_INLINE struct ledger *ledger_enter(bool allocating)
+{
+	return ledger_enter_own() ?: ledger_enter_slow(allocating);
+}
+
+ALWAYS_INLINE void ledger_leave(struct ledger *ledger)
+{
 	if (unlikely(ledger->borrowed))
 		ledger_return_slow(ledger);
 	else
-		this_thread.ledger = ledger;
+		ledger_leave_own(ledger);
 }

@@ -13,29 +13,42 @@
 
 uint32_t object_header_bytes;
 
-// Returns the block's new id, or 0.
-ALWAYS_INLINE uint32_t move_block(struct ledger *ledger, uint32_t id, struct block *block,
-                                  uint32_t traits)
+static NOINLINE uint32_t move_block_slow(struct ledger *ledger, const void *address, uint32_t id,
+                                         uint32_t traits)
 {
-	if (traits == block->traits)
+	struct block block = block_describe(address, id), moved = block;
+	struct raw_key key = *(const struct raw_key *)capture_record(id);
+	key.traits = (key.traits & ~OBJECT_TRAITS) | traits;
+	moved.traits = key.traits;
+	uint32_t from = bucket_own(ledger, id), to = bucket_for_key(ledger, key),
+	         epoch = peak_epoch();
+	if (!from || !to)
 		return id;
-	struct block moved = *block;
-	moved.traits = traits;
-	uint32_t from = bucket_own(ledger, id), to;
-	if (unlikely(bucket_is_wide(id))) {
-		struct raw_key key = *(const struct raw_key *)capture_record(id);
-		key.traits ^= traits ^ block->traits;
-		to = bucket_for_key(ledger, key, true);
-	} else if (unlikely(!(to = bucket_find_narrow(ledger, narrow_key(&moved))))) {
-		to = bucket_for_key(ledger, narrow_key(&moved), false);
-	}
-	if (unlikely(!from || !to))
-		return 0;
-	uint32_t epoch = peak_epoch();
 	int allocated = id >= capture.inherited_ids;
-	bucket_count(ledger, to, &moved, epoch, allocated, 1);
+	bucket_count(ledger, to, moved, epoch, allocated, 1);
 	bucket_count(ledger, from, block, epoch, -allocated, -1);
 	return to;
+}
+
+// Gives the block those OBJECT_TRAITS, and returns its new id.
+ALWAYS_INLINE uint32_t move_block(struct ledger *ledger, const void *address, uint32_t id,
+                                  uint32_t traits)
+{
+	struct raw_bucket *from = capture_record(id);
+	struct raw_key key = from->key;
+	if ((key.traits & OBJECT_TRAITS) == traits)
+		return id;
+	key.traits = (key.traits & ~OBJECT_TRAITS) | traits;
+	uint32_t moved_id = id_index_id(bucket_slot(ledger, key)), epoch = peak_epoch();
+	struct raw_bucket *to = capture_record(moved_id);
+	if (unlikely(!moved_id || bucket_own_at_hand(ledger, id) != id || bucket_is_wide(from) ||
+	             !from->allocated || to->allocated == UINT32_MAX))
+		return move_block_slow(ledger, address, id, traits);
+	to->allocated++;
+	bucket_add_live(to, epoch, 1);
+	from->allocated--;
+	bucket_add_live(from, epoch, -1);
+	return moved_id;
 }
 
 void record_unread_object(struct ledger *ledger)
@@ -49,13 +62,12 @@ void record_unread_object(struct ledger *ledger)
 	uint32_t id = unread.cell_value >> CELL_ID_SHIFT;
 	const char *address = (const char *)unread.object - object_header_bytes;
 	struct block block = block_describe(address, id);
-	uint32_t traits = block.traits & ~(uint32_t)RAW_TRAIT_TAGGABLE;
+	uint32_t traits = block.traits & OBJECT_TRAITS & ~RAW_TRAIT_TAGGABLE;
 	if (taggable_value(&unread.class->value, unread.object,
 	                   block.requested - object_header_bytes))
 		traits |= RAW_TRAIT_TAGGABLE;
-	uint32_t moved_id = move_block(ledger, id, &block, traits);
-	cell_replace(unread.cell, unread.cell_value | CELL_BUSY,
-	             cell_make(address, moved_id ?: id));
+	uint32_t moved_id = move_block(ledger, address, id, traits);
+	cell_replace(unread.cell, unread.cell_value | CELL_BUSY, cell_make(address, moved_id));
 }
 
 ALWAYS_INLINE uint32_t *counted_cell(const char *address)
@@ -91,12 +103,10 @@ static void tag_block(struct ledger *ledger, const char *object, const struct kn
 	                              ? taggable_guess(&class->value, extra_bytes)
 	                              : TAGGABLE_NO;
 	uint32_t traits =
-	        (block.traits & ~OBJECT_TRAITS) | class->number |
+	        class->number |
 	        (header_bytes ? __builtin_ctz(header_bytes) : 0) << RAW_TRAIT_HEADER_SHIFT |
 	        (guess == TAGGABLE_YES || guess == TAGGABLE_LIKELY ? RAW_TRAIT_TAGGABLE : 0);
-	if (unlikely(!(id = move_block(ledger, id, &block, traits))))
-		return;
-	value = cell_make(address, id);
+	value = cell_make(address, move_block(ledger, address, id, traits));
 	if (guess == TAGGABLE_LIKELY || guess == TAGGABLE_UNLIKELY)
 		ledger->unread = (struct unread_object){object, class, cell, value |= CELL_WATCHED};
 	store_release(cell, value);

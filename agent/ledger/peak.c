@@ -15,8 +15,8 @@ uint32_t peak_leave_shared(uint32_t epoch)
 
 void peak_publish(struct balance *balance)
 {
-	int64_t change = balance->footprint_bytes - balance->published_bytes;
-	balance->published_bytes += change;
+	int64_t change = balance->unpublished_bytes;
+	balance->unpublished_bytes = 0;
 	int64_t total = add_relaxed(&heap_total.footprint_bytes, change);
 	if (total - change != balance->last_total_bytes && !balance->batch_bytes &&
 	    ++balance->handoff_count == HANDOFFS_BEFORE_BATCHING) {

@@ -13,7 +13,6 @@ struct heap_total {
 	int64_t footprint_bytes;
 	int64_t peak_bytes;
 	// What a forked child began with, which is in no ledger's balance.
-	int64_t inherited_footprint_bytes;
 	int64_t inherited_requested_bytes;
 } CACHE_ALIGNED;
 
@@ -40,15 +39,13 @@ ALWAYS_INLINE uint32_t peak_epoch_before_free(void)
 ALWAYS_INLINE void peak_add(struct balance *balance, int64_t footprint_bytes,
                             int64_t requested_bytes, bool allocating)
 {
-	balance->footprint_bytes += footprint_bytes;
 	balance->requested_bytes += requested_bytes;
 	if (!__libc_single_threaded) {
-		int64_t unpublished = balance->footprint_bytes - balance->published_bytes;
+		int64_t unpublished = balance->unpublished_bytes += footprint_bytes;
 		if ((allocating ? unpublished : -unpublished) > balance->batch_bytes)
 			peak_publish(balance);
 		return;
 	}
-	balance->published_bytes += footprint_bytes;
 	int64_t total = heap_total.footprint_bytes += footprint_bytes;
 	if (allocating) {
 		bool higher = total > heap_total.peak_bytes;

@@ -1,154 +1,71 @@
-#include "agent/ledger/record.h"
-
+// The hot path: an exact count, by a thread in its own ledger, in a narrow bucket that exists.
 #include "agent/ledger/peak.h"
+#include "agent/ledger/record_slow.h"
 #include "agent/ledger/sampler.h"
 #include "agent/ledger/timeline.h"
-#include "agent/stack/modules.h"
 #include "agent/system/allocator.h"
-#include "agent/system/kernel.h"
 
-// The reader of a busy block may have been lost in a fork, or be the thread that a signal stopped.
-#define MAX_BUSY_YIELDS 10000
-
-ALWAYS_INLINE struct weight weigh(const struct block *block)
+// Returns false, having changed nothing, if the block is not for the hot path.
+ALWAYS_INLINE bool count_in(struct ledger *ledger, const void *address, struct block block)
 {
-	struct weight weight = {allocator_footprint(block->usable), block->requested};
-	if (likely(!sampler_mean_bytes))
-		return weight;
-	return (struct weight){sampler_scale(weight.footprint_bytes, block->requested),
-	                       sampler_scale(weight.requested_bytes, block->requested)};
-}
-
-struct weight block_weight(struct block block)
-{
-	return weigh(&block);
-}
-
-ALWAYS_INLINE void count_in(struct ledger *ledger, uint32_t id, const struct block *block,
-                            int allocated)
-{
-	bucket_count(ledger, id, block, peak_epoch(), allocated, 1);
-	struct weight weight = weigh(block);
-	peak_add(&ledger->balance, weight.footprint_bytes, weight.requested_bytes, true);
-}
-
-ALWAYS_INLINE void count_out(struct ledger *ledger, uint32_t id, const void *address,
-                             bool short_lived)
-{
-	struct block block = block_describe(address, id);
-	bucket_count(ledger, id, &block, peak_epoch_before_free(), 0, -1);
-	bucket_count_short_lived(ledger, id, short_lived);
-	struct weight weight = weigh(&block);
-	peak_add(&ledger->balance, -weight.footprint_bytes, -weight.requested_bytes, false);
-}
-
-// After recording has stopped, malloc_size must still know the block.
-static COLD void mark_uncounted(const void *address)
-{
-	bool out_of_memory = capture.header->flags & RAW_LOST_MEMORY;
-	uint32_t *cell = out_of_memory ? shadow_find(address) : shadow_claim(address);
-	if (cell)
-		shadow_set(cell, address, UNCOUNTED_ID);
+	uint32_t *cell = shadow_find(address);
+	if (unlikely(!cell || block.usable > NARROW_MAX_BYTES))
+		return false;
+	uint32_t id = id_index_id(bucket_slot(ledger, narrow_key(&block)));
+	struct raw_bucket *bucket = capture_record(id);
+	if (unlikely(!id || bucket->allocated == UINT32_MAX))
+		return false;
+	*cell = cell_make(address, id);
+	bucket->allocated++;
+	bucket_add_live(bucket, peak_epoch(), 1);
+	peak_add(&ledger->balance, allocator_footprint(block.usable), block.requested, true);
+	return true;
 }
 
 void *record_allocation(void *address, size_t requested, uint32_t traits, uintptr_t pc,
                         uintptr_t sp, uintptr_t fp)
 {
-	if (unlikely(sampler_mean_bytes) && !sampler_picks(requested))
-		return address;
-	struct ledger *ledger = ledger_enter(true);
-	if (unlikely(!ledger)) {
-		mark_uncounted(address);
-		return address;
-	}
-	uint32_t *cell = shadow_claim(address);
-	__builtin_prefetch(cell, 1);
-	struct block block = {
-	        .usable = allocator_measure(address, requested),
-	        .requested = requested,
-	        .traits = traits,
-	};
-	block.node = walker_walk(&ledger->walker, pc, sp, fp);
-	uint32_t id = bucket_for_block(ledger, &block);
-	if (likely(cell && id)) {
-		if (unlikely(bucket_is_wide(id)))
-			shadow_store_sizes(address, block.requested, block.usable);
-		shadow_set(cell, address, id);
-		count_in(ledger, id, &block, 1);
-		timeline_tick(ledger);
-	} else {
-		mark_uncounted(address);
-	}
-	ledger_leave(ledger);
+	struct ledger *ledger = sampler_mean_bytes ? NULL : ledger_enter_own();
+	if (unlikely(!ledger))
+		return record_allocation_slow(address, requested, traits, pc, sp, fp);
+	const struct known_stack *stack =
+	        recall_find(&ledger->walker.recall, (struct registers){pc, sp, fp});
+	uint32_t node = likely(stack) ? stack->node : walker_walk(&ledger->walker, pc, sp, fp);
+	struct block block = {node, traits, requested, allocator_measure(address, requested)};
+	if (unlikely(!count_in(ledger, address, block)))
+		record_block_slow(ledger, address, block);
+	timeline_tick(ledger);
+	ledger_leave_own(ledger);
 	return address;
 }
 
-// Returns the cell without its marks, which no other thread will change any more.
-static COLD uint32_t unwatch_slow(const void *address, uint32_t *cell)
+ALWAYS_INLINE bool count_out(struct ledger *ledger, uint32_t *cell, uint32_t value,
+                             bool short_lived)
 {
-	for (int yields = 0;; yields++) {
-		uint32_t value = load_acquire(cell);
-		if (!cell_is_block(value))
-			return 0;
-		if (value & CELL_BUSY && yields < MAX_BUSY_YIELDS) {
-			kernel(sched_yield);
-		} else if (cell_replace(cell, value, value & ~CELL_MARKS)) {
-			uint32_t id = value >> CELL_ID_SHIFT;
-			if (id == UNCOUNTED_ID ||
-			    !(block_describe(address, id).traits & RAW_TRAIT_CLASS_MASK))
-				module_forget(address);
-			return value & ~CELL_MARKS;
-		}
-	}
+	uint32_t id = bucket_own_at_hand(ledger, value >> CELL_ID_SHIFT);
+	struct raw_bucket *bucket = capture_record(id);
+	if (unlikely(!id || bucket_is_wide(bucket) || bucket->short_lived == UINT32_MAX))
+		return false;
+	*cell = 0;
+	bucket->short_lived += short_lived;
+	bucket_add_live(bucket, peak_epoch_before_free(), -1);
+	struct block block = narrow_block(&bucket->key);
+	peak_add(&ledger->balance, -allocator_footprint(block.usable), -block.requested, false);
+	return true;
 }
 
-uint32_t record_free(const void *address, bool may_be_short_lived)
+uint32_t record_free(const void *address, bool short_lived)
 {
-	uint32_t *cell = shadow_find(address);
-	if (unlikely(!cell || !*cell))
+	uint32_t *cell = shadow_find(address), value = likely(cell) ? load_relaxed(cell) : 0;
+	if (unlikely(!value))
 		return 0;
-	// A forked child counts its inheritance from the cells, so the ledger comes first.
-	struct ledger *ledger = ledger_enter(false);
-	uint32_t value = load_relaxed(cell);
-	if (unlikely(value & CELL_MARKS))
-		value = unwatch_slow(address, cell);
-	if (likely(value))
-		shadow_clear(cell, address);
-	if (unlikely(!ledger))
-		return value;
-	uint32_t id = value >> CELL_ID_SHIFT;
-	if (likely(id > UNCOUNTED_ID) && likely(id = bucket_own(ledger, id)))
-		count_out(ledger, id, address,
-		          may_be_short_lived & (address == this_thread.last_block));
-	ledger_leave(ledger);
-	return value;
-}
-
-COLD void record_undo_free(const void *address, uint32_t cell_value)
-{
-	uint32_t id = cell_value >> CELL_ID_SHIFT;
-	struct ledger *ledger = id > UNCOUNTED_ID ? ledger_enter(false) : NULL;
-	shadow_set(shadow_find(address), address, id);
-	if (!ledger)
-		return;
-	struct block block = block_describe(address, id);
-	if ((id = bucket_own(ledger, id)))
-		count_in(ledger, id, &block, 0);
-	ledger_leave(ledger);
-}
-
-void record_size_query(const uint32_t *cell)
-{
-	uint32_t id = load_relaxed(cell) >> CELL_ID_SHIFT;
-	struct ledger *ledger = id > UNCOUNTED_ID ? ledger_enter(false) : NULL;
-	if (!ledger)
-		return;
-	uint32_t *asked = &ledger->asked_ids[(hash_word(id) >> 40) % COUNT_OF(ledger->asked_ids)];
-	if (*asked != id) {
-		*asked = id;
-		struct raw_key key = *(const struct raw_key *)capture_record(id);
-		key.traits |= RAW_TRAIT_ASKED;
-		bucket_for_key(ledger, key, bucket_is_wide(id));
+	struct ledger *ledger =
+	        value & CELL_MARKS || sampler_mean_bytes ? NULL : ledger_enter_own();
+	if (likely(ledger)) {
+		bool counted = count_out(ledger, cell, value, short_lived);
+		ledger_leave_own(ledger);
+		if (likely(counted))
+			return value;
 	}
-	ledger_leave(ledger);
+	return record_free_slow(address, short_lived, cell);
 }

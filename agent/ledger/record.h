@@ -10,7 +10,7 @@ void *record_allocation(void *address, size_t requested, uint32_t traits, uintpt
 
 // Comes before the real free, after which another thread may get the address. Returns the cell
 // that the block had, or 0 if it had none.
-uint32_t record_free(const void *address, bool may_be_short_lived);
+uint32_t record_free(const void *address, bool short_lived);
 // For a block that is still live because a realloc failed.
 void record_undo_free(const void *address, uint32_t cell_value);
 

@@ -53,10 +53,10 @@ static void halve_resolution(struct raw_header *header)
 
 static struct raw_timeline_point measure_heap(void)
 {
-	int64_t footprint = heap_total.inherited_footprint_bytes;
+	int64_t footprint = load_relaxed(&heap_total.footprint_bytes);
 	int64_t requested = heap_total.inherited_requested_bytes;
 	for (const struct ledger *ledger = ledgers_first(); ledger; ledger = ledger->next) {
-		footprint += load_relaxed(&ledger->balance.footprint_bytes);
+		footprint += load_relaxed(&ledger->balance.unpublished_bytes);
 		requested += load_relaxed(&ledger->balance.requested_bytes);
 	}
 	// A point of zeros would mean that nothing was seen.

@@ -77,7 +77,8 @@ static bool grow(struct frame_table *table, uint32_t shift)
 bool frame_table_init(struct frame_table *table)
 {
 	table->appender.kind = RAW_CHUNK_FRAMES;
-	table->unlearnt.rule.flags = RULE_UNKNOWN;
+	table->unlearnt.last_parent = NO_PARENT;
+	table->unlearnt.rule.flags = RULE_UNKNOWN | RULE_UNUSUAL;
 	return grow(table, 64 - FIRST_SLOT_BITS);
 }
 
@@ -88,7 +89,8 @@ COLD void frame_table_purge(struct frame_table *table)
 	uint32_t empty = 0;
 	while (table->slots[empty])
 		empty++;
-	for (uint32_t slot = (empty + 1) & table->mask; slot != empty; slot = (slot + 1) & table->mask) {
+	for (uint32_t slot = (empty + 1) & table->mask; slot != empty;
+	     slot = (slot + 1) & table->mask) {
 		struct known_frame *frame = table->slots[slot];
 		table->slots[slot] = NULL;
 		table->count -= frame != NULL;
@@ -103,8 +105,7 @@ static void learn(void *argument)
 	struct frame_table *table = request->table;
 	struct known_frame *frame = pool_take(&table->pool, sizeof *frame);
 	struct raw_frame record = {.address = request->pc};
-	if (!frame ||
-	    (table->count > table->mask / 4 && !grow(table, table->shift - 1)) ||
+	if (!frame || (table->count > table->mask / 4 && !grow(table, table->shift - 1)) ||
 	    (!capture_has_room(&table->appender, sizeof record) &&
 	     !capture_add_chunk(&table->appender)))
 		return;
@@ -112,13 +113,13 @@ static void learn(void *argument)
 	struct dl_find_object object;
 	bool in_object = _dl_find_object((void *)(request->pc - 1), &object) == 0;
 	frame->pc = request->pc;
-	frame->rule = frame->pc ? rule_learn(frame->pc, in_object ? &object : NULL)
-	                        : (struct rule){.flags = RULE_OUTERMOST};
+	frame->last_parent = NO_PARENT;
+	frame->rule = rule_learn(frame->pc, in_object ? &object : NULL);
 	// The loader's entry code, which runs the libraries' constructors, has no table and no
 	// caller.
 	if (frame->rule.flags & RULE_UNKNOWN && in_object &&
 	    object.dlfo_link_map == module_at((void *)_r_debug.r_ldbase))
-		frame->rule.flags = RULE_OUTERMOST;
+		frame->rule.flags |= RULE_OUTERMOST;
 	if (frame->pc && !(in_object && object.dlfo_link_map == module_at(&learning_stack))) {
 		record.module = in_object ? module_note(&object) : 0;
 		record.address -= record.module ? object.dlfo_link_map->l_addr : 0;

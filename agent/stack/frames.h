@@ -7,6 +7,7 @@
 
 // Frames of the agent itself, and the zero that ends some stacks, are in no capture.
 #define FRAME_HIDDEN 0
+#define NO_PARENT UINT32_MAX
 
 struct known_frame {
 	uintptr_t pc;

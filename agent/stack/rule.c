@@ -92,29 +92,29 @@ static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
 	return lesson->has_table ? 0 : -UNW_ESTOPUNWIND;
 }
 
-static bool is_readable(struct lesson *lesson, uintptr_t address)
+static bool is_in_tables(const struct lesson *lesson, uintptr_t address)
 {
-	// Code may be mapped without the right to read it.
-	if (address == lesson->ip)
-		return kernel_can_read(address);
-	// The loader describes a program that has gaps one segment at a time.
-	struct dl_find_object *tables = &lesson->tables;
-	return (address >= (uintptr_t)tables->dlfo_map_start &&
-	        address < (uintptr_t)tables->dlfo_map_end) ||
-	       (_dl_find_object((void *)address, tables) == 0);
+	return address >= (uintptr_t)lesson->tables.dlfo_map_start &&
+	       address < (uintptr_t)lesson->tables.dlfo_map_end;
 }
 
-static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
-                         void *argument)
+static uint64_t read_real_word(struct lesson *lesson, uintptr_t address)
 {
-	(void)space;
-	struct lesson *lesson = argument;
-	if (write)
-		return -UNW_EINVAL;
+	// Code may be mapped without the right to read it. The loader describes a program that has
+	// gaps one segment at a time.
+	bool readable = address == lesson->ip
+	                        ? kernel_can_read(address)
+	                        : _dl_find_object((void *)address, &lesson->tables) == 0;
+	uint64_t word = 0;
+	if (readable)
+		__builtin_memcpy(&word, (const void *)address, sizeof word);
+	return word;
+}
+
+static NOINLINE int read_word_slow(struct lesson *lesson, uintptr_t address, unw_word_t *value)
+{
 	if (region_of(address) == REGION_NONE) {
-		*value = 0;
-		if (is_readable(lesson, address))
-			__builtin_memcpy(value, (const void *)address, sizeof *value);
+		*value = read_real_word(lesson, address);
 		return 0;
 	}
 	unsigned load = 0;
@@ -125,6 +125,20 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
 	lesson->load_count += load == lesson->load_count;
 	lesson->loads[load] = address;
 	*value = made_up(REGION_FIRST_LOAD + load);
+	return 0;
+}
+
+// libunwind comes here for every byte of a table.
+static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
+                         void *argument)
+{
+	(void)space;
+	struct lesson *lesson = argument;
+	if (write)
+		return -UNW_EINVAL;
+	if (!is_in_tables(lesson, address) || address == lesson->ip)
+		return read_word_slow(lesson, address, value);
+	__builtin_memcpy(value, (const void *)address, sizeof *value);
 	return 0;
 }
 
@@ -213,7 +227,7 @@ static struct rule read_rule(const struct lesson *lesson, uint64_t sp, uint64_t 
 	return rule;
 }
 
-struct rule rule_learn(uintptr_t return_address, const struct dl_find_object *object)
+static struct rule step_once(uintptr_t return_address, const struct dl_find_object *object)
 {
 	bool bare_signal = arch_is_bare_signal_return(return_address);
 	struct lesson lesson = {.ip = return_address - !bare_signal, .object = object};
@@ -230,5 +244,20 @@ struct rule rule_learn(uintptr_t return_address, const struct dl_find_object *ob
 	struct rule rule = read_rule(&lesson, sp, pc, fp);
 	if (bare_signal || unw_is_signal_frame(&cursor) > 0)
 		rule.flags |= RULE_SIGNAL;
+	return rule;
+}
+
+static bool is_within_frame(const struct rule *rule, int32_t offset)
+{
+	return offset >= 0 && offset <= rule->sp_offset - (int32_t)sizeof(uintptr_t);
+}
+
+struct rule rule_learn(uintptr_t return_address, const struct dl_find_object *object)
+{
+	struct rule rule = return_address ? step_once(return_address, object)
+	                                  : (struct rule){.flags = RULE_OUTERMOST};
+	if (rule.flags & ~(RULE_FROM_FP | RULE_SAVES_FP) ||
+	    !is_within_frame(&rule, rule.pc_offset) || !is_within_frame(&rule, rule.fp_offset))
+		rule.flags |= RULE_UNUSUAL;
 	return rule;
 }

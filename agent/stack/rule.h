@@ -17,6 +17,8 @@ enum rule_flag {
 	RULE_SIGNAL = 1 << 5,      // the caller was interrupted, and did not call
 	RULE_OUTERMOST = 1 << 6,
 	RULE_UNKNOWN = 1 << 7,
+	// Unless this is set, both slots lie between the base and the caller's SP.
+	RULE_UNUSUAL = 1 << 8,
 };
 
 // Offsets are from the base.

@@ -30,7 +30,7 @@ ALWAYS_INLINE uint32_t add_node(struct tree *tree, const struct raw_node *node)
 	return tree->newest = capture_append(&tree->appender, node, sizeof *node);
 }
 
-uint32_t tree_find_or_add(struct tree *tree, struct raw_node node)
+ALWAYS_INLINE uint32_t find_or_add(struct tree *tree, struct raw_node node)
 {
 	uint32_t follower = node.parent + 1;
 	if (node.parent > RAW_ROOT_CUT && follower % CHUNK_IDS) {
@@ -46,4 +46,12 @@ uint32_t tree_find_or_add(struct tree *tree, struct raw_node node)
 	uint32_t id = add_node(tree, &node);
 	id_index_add(&tree->index, slot, hash, id, hash_node_id);
 	return id;
+}
+
+uint32_t tree_look_up_child(struct tree *tree, uint32_t parent, struct known_frame *frame)
+{
+	frame->last_parent = parent;
+	if (unlikely(frame->id == FRAME_HIDDEN))
+		return frame->last_node = parent;
+	return frame->last_node = find_or_add(tree, (struct raw_node){parent, frame->id});
 }

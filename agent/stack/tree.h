@@ -16,7 +16,7 @@ struct tree {
 };
 
 bool tree_init(struct tree *tree);
-uint32_t tree_find_or_add(struct tree *tree, struct raw_node node);
+uint32_t tree_look_up_child(struct tree *tree, uint32_t parent, struct known_frame *frame);
 
 ALWAYS_INLINE bool tree_folds_cycles(const struct tree *tree)
 {
@@ -25,10 +25,6 @@ ALWAYS_INLINE bool tree_folds_cycles(const struct tree *tree)
 
 ALWAYS_INLINE uint32_t tree_child(struct tree *tree, uint32_t parent, struct known_frame *frame)
 {
-	if (likely(frame->last_parent == parent && frame->last_node))
-		return frame->last_node;
-	if (unlikely(frame->id == FRAME_HIDDEN))
-		return parent;
-	frame->last_parent = parent;
-	return frame->last_node = tree_find_or_add(tree, (struct raw_node){parent, frame->id});
+	return likely(frame->last_parent == parent) ? frame->last_node
+	                                            : tree_look_up_child(tree, parent, frame);
 }

@@ -16,24 +16,22 @@
 
 static COLD bool grow_slow(struct walker *walker)
 {
-	size_t old = walker->capacity, grown = old ? 2 * old : FIRST_CAPACITY;
 	const size_t check_bytes = MAX_CHECKS_PER_FRAME * sizeof *walker->checks;
-	const size_t kept_bytes = sizeof *walker->kept, stepped_bytes = sizeof *walker->stepped;
-	char *memory = pages_grow(NULL, 0, grown * (kept_bytes + stepped_bytes + check_bytes));
-	if (!memory)
+	const size_t frame_bytes = 2 * sizeof *walker->kept + check_bytes;
+	size_t old = walker->capacity, capacity = old ? 2 * old : FIRST_CAPACITY;
+	struct stack_frame *kept = pages_grow(NULL, 0, capacity * frame_bytes);
+	if (!kept)
 		return false;
-	void *old_memory = walker->kept, *stepped = memory + grown * kept_bytes;
-	void *checks = (char *)stepped + grown * stepped_bytes;
+	struct check *checks = (struct check *)(kept + 2 * capacity);
 	if (old) {
-		__builtin_memcpy(memory, walker->kept, old * kept_bytes);
-		__builtin_memcpy(stepped, walker->stepped, old * stepped_bytes);
+		__builtin_memcpy(kept, walker->kept, old * sizeof *kept);
 		__builtin_memcpy(checks, walker->checks, old * check_bytes);
+		pages_unmap(walker->kept, old * frame_bytes);
 	}
-	walker->kept = (void *)memory;
-	walker->stepped = stepped;
+	walker->kept = kept;
+	walker->stepped = kept + capacity;
 	walker->checks = checks;
-	walker->capacity = grown;
-	pages_unmap(old_memory, old * (kept_bytes + stepped_bytes + check_bytes));
+	walker->capacity = capacity;
 	return true;
 }
 
@@ -41,14 +39,21 @@ bool walker_init(struct walker *walker)
 {
 	if (!grow_slow(walker))
 		return false;
-	walker->kept[0].at = (struct stepped_frame){.sp = UINTPTR_MAX};
+	walker->kept[0] =
+	        (struct stack_frame){UINTPTR_MAX, FP_UNNEEDED, &walker->frames.unlearnt, 0, 0};
 	return frame_table_init(&walker->frames) && tree_init(&walker->tree);
 }
 
 void walker_forget_unloaded(struct walker *walker)
 {
 	walker->depth = 0;
+	recall_clear(&walker->recall);
 	frame_table_purge(&walker->frames);
+}
+
+ALWAYS_INLINE uintptr_t word_at(uintptr_t address)
+{
+	return *(const uintptr_t *)address;
 }
 
 // Where a frame keeps its caller's registers.
@@ -58,42 +63,31 @@ struct slots {
 	uintptr_t fp;
 };
 
-ALWAYS_INLINE uintptr_t base_of(const struct rule *rule, uintptr_t sp, uintptr_t fp)
-{
-	return rule->flags & RULE_FROM_FP ? fp : sp;
-}
-
-ALWAYS_INLINE struct slots direct_slots(const struct rule *rule, uintptr_t base)
-{
-	return (struct slots){base + rule->sp_offset, base + rule->pc_offset,
-	                      base + rule->fp_offset};
-}
-
-ALWAYS_INLINE struct slots indirect_slots(const struct rule *rule, uintptr_t base, uintptr_t word)
+// The word is the one that an indirect rule counts from.
+ALWAYS_INLINE struct slots find_slots(const struct rule *rule, uint32_t flags, uintptr_t base,
+                                      uintptr_t word)
 {
 	return (struct slots){
-	        word + rule->sp_offset,
-	        (rule->flags & RULE_PC_INDIRECT ? word : base) + rule->pc_offset,
-	        (rule->flags & RULE_FP_INDIRECT ? word : base) + rule->fp_offset,
+	        (flags & RULE_INDIRECT ? word : base) + rule->sp_offset,
+	        (flags & RULE_PC_INDIRECT ? word : base) + rule->pc_offset,
+	        (flags & RULE_FP_INDIRECT ? word : base) + rule->fp_offset,
 	};
 }
 
-// Returns false where the stack ends or cannot be followed.
-ALWAYS_INLINE bool step(const struct rule *rule, struct registers *at, struct window *window)
+// Reads nothing that it has not found readable. Returns false where the stack ends or is lost.
+static NOINLINE bool step_carefully(const struct rule *rule, struct registers *at,
+                                    struct window *window)
 {
-	uintptr_t base = base_of(rule, at->sp, at->fp), word, pc, fp;
-	struct slots slots = direct_slots(rule, base);
-	uintptr_t interrupted = 0;
-	if (unlikely(rule->flags & (RULE_INDIRECT | RULE_OUTERMOST | RULE_UNKNOWN))) {
-		if (!(rule->flags & RULE_INDIRECT) ||
-		    !window_read(window, base + rule->indirect_offset, &word))
-			return false;
-		slots = indirect_slots(rule, base, word);
-		interrupted = (rule->flags & RULE_SIGNAL) != 0;
-	}
+	uintptr_t base = rule->flags & RULE_FROM_FP ? at->fp : at->sp, word = 0, pc, fp;
+	if (rule->flags & (RULE_OUTERMOST | RULE_UNKNOWN) ||
+	    (rule->flags & RULE_INDIRECT &&
+	     !window_read(window, base + rule->indirect_offset, &word)))
+		return false;
+	struct slots slots = find_slots(rule, rule->flags, base, word);
+	bool interrupted = rule->flags & RULE_SIGNAL;
 	// Only a signal leads to another stack. Anything else that goes inwards could loop.
-	if (unlikely(slots.caller_sp <= at->sp && !interrupted) ||
-	    !window_read(window, slots.pc, &pc) || !window_read(window, slots.fp, &fp))
+	if ((slots.caller_sp <= at->sp && !interrupted) || !window_read(window, slots.pc, &pc) ||
+	    !window_read(window, slots.fp, &fp))
 		return false;
 	// An interrupted instruction is named like a call: by the address after its start.
 	at->pc = arch_return_address(pc) + interrupted;
@@ -102,10 +96,36 @@ ALWAYS_INLINE bool step(const struct rule *rule, struct registers *at, struct wi
 	return true;
 }
 
-ALWAYS_INLINE bool is_same_frame(const struct kept_frame *kept, struct registers at)
+// The window's end, if the frames from SP up to there can be read without asking.
+ALWAYS_INLINE uintptr_t readable_end(struct window window, uintptr_t sp)
 {
-	return kept->at.sp == at.sp && kept->at.known->pc == at.pc &&
-	       (kept->at.fp == at.fp || !kept->needs_fp);
+	return window_holds(window, sp) ? window.start + window.bytes : 0;
+}
+
+// Returns false if that takes more care.
+ALWAYS_INLINE bool step_quickly(const struct rule *rule, struct registers *at,
+                                uintptr_t readable_end)
+{
+	uintptr_t base = at->sp;
+	if (rule->flags & (RULE_FROM_FP | RULE_UNUSUAL)) {
+		base = at->fp;
+		if (unlikely(rule->flags & RULE_UNUSUAL || base < at->sp || base > readable_end))
+			return false;
+	}
+	struct slots slots = find_slots(rule, 0, base, 0);
+	if (unlikely(slots.caller_sp > readable_end))
+		return false;
+	uintptr_t saved_fp = word_at(slots.fp);
+	at->pc = arch_return_address(word_at(slots.pc));
+	at->sp = slots.caller_sp;
+	at->fp = rule->flags & RULE_SAVES_FP ? saved_fp : at->fp;
+	return true;
+}
+
+ALWAYS_INLINE bool is_same_frame(const struct stack_frame *kept, struct registers at)
+{
+	return kept->sp == at.sp && kept->known->pc == at.pc &&
+	       (kept->fp == FP_UNNEEDED || kept->fp == at.fp);
 }
 
 ALWAYS_INLINE uint32_t section_start(uint32_t depth)
@@ -114,124 +134,150 @@ ALWAYS_INLINE uint32_t section_start(uint32_t depth)
 	                                      : (depth & -SECTION_FRAMES) - SECTION_OVERLAP_FRAMES;
 }
 
-// Returns the depth itself if all outside it is unchanged, or else the deepest that still may be.
-ALWAYS_INLINE uint32_t confirm(const struct walker *walker, uint32_t depth)
+// Returns the frame itself if all outside it is unchanged, or else the deepest that still may be.
+ALWAYS_INLINE struct stack_frame *confirm(const struct walker *walker, struct stack_frame *frame)
 {
-	const struct check *last = walker->checks + walker->kept[section_start(depth)].check_count;
-	const struct check *check = walker->checks + walker->kept[depth].check_count;
-	for (; check - last >= 4; check -= 4)
-		if (unlikely(*check[-1].slot != check[-1].value ||
-		             *check[-2].slot != check[-2].value ||
-		             *check[-3].slot != check[-3].value ||
-		             *check[-4].slot != check[-4].value))
-			break;
-	while (check != last && *check[-1].slot == check[-1].value)
-		check--;
-	if (likely(check == last))
-		return depth;
-	while (walker->checks + walker->kept[depth].check_count >= check)
-		depth--;
-	return depth;
+	const struct check *start =
+	        walker->checks + walker->kept[section_start(frame - walker->kept)].check_count;
+	const struct check *end = checks_confirm(start, walker->checks + frame->check_count);
+	while (unlikely(end != start) && walker->checks + frame->check_count >= end)
+		frame--;
+	return frame;
 }
 
-ALWAYS_INLINE struct check *add_check(struct check *check, uintptr_t slot, bool wanted)
+ALWAYS_INLINE struct check *add_check(struct check *check, uintptr_t slot)
 {
-	*check = (struct check){(const uintptr_t *)slot, *(const uintptr_t *)slot};
-	return check + wanted;
+	*check = (struct check){(const uintptr_t *)slot, word_at(slot)};
+	return check + 1;
 }
 
-// Notes the words that lead from the frame to its caller.
-ALWAYS_INLINE void keep_link(struct walker *walker, struct kept_frame *frame)
+// Notes the words that lead from the frame to its caller, the first to be read last. Returns the
+// end of the checks.
+ALWAYS_INLINE struct check *keep_link(struct stack_frame *frame, struct check *check)
 {
-	const struct rule *rule = &frame->at.known->rule;
-	const struct kept_frame *caller = frame - 1;
-	uintptr_t base = base_of(rule, frame->at.sp, frame->at.fp);
-	struct slots slots = direct_slots(rule, base);
-	bool saves_fp = (rule->flags & RULE_SAVES_FP) != 0;
+	const struct rule *rule = &frame->known->rule;
+	bool caller_needs_fp = frame[-1].fp != FP_UNNEEDED;
+	if (likely(!caller_needs_fp && !(rule->flags & (RULE_FROM_FP | RULE_UNUSUAL)))) {
+		frame->fp = FP_UNNEEDED;
+		return add_check(check, frame->sp + rule->pc_offset);
+	}
+	uintptr_t base = rule->flags & RULE_FROM_FP ? frame->fp : frame->sp;
 	uintptr_t word_slot = base + rule->indirect_offset;
+	struct slots slots = unlikely(rule->flags & RULE_INDIRECT)
+	                             ? find_slots(rule, rule->flags, base, word_at(word_slot))
+	                             : find_slots(rule, 0, base, 0);
+	if (caller_needs_fp && rule->flags & RULE_SAVES_FP)
+		check = add_check(check, slots.fp);
+	check = add_check(check, slots.pc);
 	if (unlikely(rule->flags & RULE_INDIRECT))
-		slots = indirect_slots(rule, base, *(const uintptr_t *)word_slot);
-	struct check *check = walker->checks + caller->check_count;
-	check = add_check(check, slots.fp, saves_fp & caller->needs_fp);
-	check = add_check(check, slots.pc, true);
-	if (unlikely(rule->flags & RULE_INDIRECT))
-		check = add_check(check, word_slot, true);
-	frame->check_count = check - walker->checks;
-	frame->needs_fp = (rule->flags & RULE_FROM_FP) | (caller->needs_fp & !saves_fp);
+		check = add_check(check, word_slot);
+	if (!(rule->flags & RULE_FROM_FP) && (!caller_needs_fp || rule->flags & RULE_SAVES_FP))
+		frame->fp = FP_UNNEEDED;
+	return check;
 }
 
 static COLD uint32_t cut_section_slow(struct walker *walker, uint32_t depth)
 {
 	uint32_t node = RAW_ROOT_CUT;
 	for (uint32_t outer = section_start(depth); outer <= depth; outer++) {
-		struct known_frame *known = walker->kept[outer].at.known;
-		if (node == RAW_ROOT_CUT || known != walker->kept[outer - 1].at.known)
+		struct known_frame *known = walker->kept[outer].known;
+		if (node == RAW_ROOT_CUT || known != walker->kept[outer - 1].known)
 			node = tree_child(&walker->tree, node, known);
 	}
 	return node;
 }
 
-ALWAYS_INLINE uint32_t find_node(struct walker *walker, uint32_t depth)
+ALWAYS_INLINE uint32_t find_node(struct walker *walker, const struct stack_frame *frame,
+                                 uint32_t depth, uint32_t parent)
 {
-	const struct kept_frame *kept = walker->kept;
-	struct known_frame *known = kept[depth].at.known;
+	struct known_frame *known = frame->known;
 	if (unlikely(depth % SECTION_FRAMES == 0))
 		return cut_section_slow(walker, depth);
-	if (known == kept[depth - 1].at.known)
-		return kept[depth - 1].node;
-	uint32_t first = known->first_depth, outermost = depth & -SECTION_FRAMES;
-	if (first - outermost >= depth - outermost || kept[first].at.known != known)
+	uint32_t first = known->first_depth;
+	if (first >= depth || walker->kept[first].known != known)
 		known->first_depth = depth;
-	else if (tree_folds_cycles(&walker->tree) && known->id != FRAME_HIDDEN)
-		return kept[first].node;
-	return tree_child(&walker->tree, kept[depth - 1].node, known);
+	else if (known == frame[-1].known)
+		return parent;
+	else if (tree_folds_cycles(&walker->tree) && known->id != FRAME_HIDDEN &&
+	         first >= (depth & -SECTION_FRAMES))
+		return walker->kept[first].node;
+	return tree_child(&walker->tree, parent, known);
 }
 
 // Puts the stepped frames on top of the kept ones that were confirmed.
-ALWAYS_INLINE uint32_t keep_stepped(struct walker *walker, uint32_t depth, uint32_t stepped_count)
+ALWAYS_INLINE struct stack_frame *keep_stepped(struct walker *walker, uint32_t depth,
+                                               uint32_t stepped_count)
 {
-	while (unlikely(depth + stepped_count >= walker->capacity))
-		if (!grow_slow(walker))
-			return RAW_ROOT_CUT;
-	while (stepped_count) {
-		struct kept_frame *frame = &walker->kept[++depth];
-		frame->at = walker->stepped[--stepped_count];
-		if (likely(depth > 1)) {
-			keep_link(walker, frame);
-		} else {
-			uint32_t flags = frame->at.known->rule.flags;
-			frame[-1].node = flags & RULE_OUTERMOST ? RAW_ROOT_WHOLE : RAW_ROOT_CUT;
-			frame->check_count = 0;
-			frame->needs_fp = flags & RULE_FROM_FP;
-		}
-		frame->node = find_node(walker, depth);
+	const struct stack_frame *stepped = walker->stepped + stepped_count;
+	struct stack_frame *frame = walker->kept + depth;
+	struct check *check = walker->checks + frame->check_count;
+	uint32_t node = frame->node;
+	if (unlikely(!depth)) {
+		const struct rule *rule = &(--stepped)->known->rule;
+		*++frame = (struct stack_frame){
+		        stepped->sp, rule->flags & RULE_FROM_FP ? stepped->fp : FP_UNNEEDED,
+		        stepped->known, 0, 0};
+		frame->node = node =
+		        find_node(walker, frame, ++depth,
+		                  rule->flags & RULE_OUTERMOST ? RAW_ROOT_WHOLE : RAW_ROOT_CUT);
+	}
+	while (stepped != walker->stepped) {
+		*++frame = *--stepped;
+		check = keep_link(frame, check);
+		frame->check_count = check - walker->checks;
+		frame->node = node = find_node(walker, frame, ++depth, node);
 	}
 	walker->depth = depth;
-	return walker->kept[depth].node;
+	return frame;
+}
+
+// Steps until the stack ends, meets the kept one or fills the room. Returns the confirmed depth.
+ALWAYS_INLINE uint32_t step_outwards(struct walker *walker, struct registers at,
+                                     uint32_t *stepped_count)
+{
+	struct window window = window_around(at.sp);
+	uintptr_t end = readable_end(window, at.sp);
+	struct stack_frame *kept = walker->kept + walker->depth, *stepped = walker->stepped;
+	while (likely(stepped != walker->stepped + walker->capacity)) {
+		while (kept->sp < at.sp)
+			kept--;
+		if (is_same_frame(kept, at)) {
+			struct stack_frame *met = kept;
+			if (likely((kept = confirm(walker, met)) == met))
+				break;
+		}
+		struct known_frame *known = frame_table_find(&walker->frames, at.pc);
+		stepped->sp = at.sp;
+		stepped->fp = at.fp;
+		stepped++->known = known;
+		if (likely(step_quickly(&known->rule, &at, end)))
+			continue;
+		struct registers caller = at;
+		if (!step_carefully(&known->rule, &caller, &window)) {
+			kept = walker->kept;
+			break;
+		}
+		at = caller;
+		end = readable_end(window, at.sp);
+	}
+	*stepped_count = stepped - walker->stepped;
+	return kept - walker->kept;
 }
 
 uint32_t walker_walk(struct walker *walker, uintptr_t pc, uintptr_t sp, uintptr_t fp)
 {
-	struct registers at = {arch_return_address(pc), sp, fp};
-	struct window window = window_around(sp);
-	uint32_t depth = walker->depth, stepped_count = 0;
+	uint32_t stepped_count, depth;
 	for (;;) {
-		while (walker->kept[depth].at.sp < at.sp)
-			depth--;
-		if (likely(depth) && is_same_frame(&walker->kept[depth], at)) {
-			uint32_t met = depth;
-			depth = confirm(walker, met);
-			if (likely(depth == met))
-				break;
-		}
-		if (unlikely(stepped_count == walker->capacity) && !grow_slow(walker))
-			return RAW_ROOT_CUT;
-		struct known_frame *known = frame_table_find(&walker->frames, at.pc);
-		walker->stepped[stepped_count++] = (struct stepped_frame){at.sp, at.fp, known};
-		if (unlikely(!step(&known->rule, &at, &window))) {
-			depth = 0;
+		depth = step_outwards(walker, (struct registers){arch_return_address(pc), sp, fp},
+		                      &stepped_count);
+		if (likely(depth + stepped_count < walker->capacity))
 			break;
-		}
+		if (!grow_slow(walker))
+			return RAW_ROOT_CUT;
 	}
-	return keep_stepped(walker, depth, stepped_count);
+	const struct stack_frame *top = keep_stepped(walker, depth, stepped_count);
+	if (likely(walker->kept[1].known != &walker->frames.unlearnt))
+		recall_learn(&walker->recall, &(struct registers){pc, sp, top->fp}, walker->checks,
+		             top->check_count, top->node);
+	return top->node;
 }

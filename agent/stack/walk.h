@@ -1,14 +1,8 @@
-// Names the current stack, stepping only through the frames that changed since the last time.
+// Names the current stack, stepping only through the frames that changed since the last walk.
 #pragma once
 
+#include "agent/stack/recall.h"
 #include "agent/stack/tree.h"
-
-// A frame as it stands at one of its calls.
-struct registers {
-	uintptr_t pc;
-	uintptr_t sp;
-	uintptr_t fp;
-};
 
 // Those of the function that called the one this is inlined into.
 ALWAYS_INLINE struct registers registers_of_caller(void)
@@ -20,29 +14,19 @@ ALWAYS_INLINE struct registers registers_of_caller(void)
 	};
 }
 
-struct stepped_frame {
+struct stack_frame {
 	uintptr_t sp;
-	uintptr_t fp;
+	uintptr_t fp; // once kept, FP_UNNEEDED unless this frame or one outside it depends on it
 	struct known_frame *known;
-};
-
-struct kept_frame {
-	struct stepped_frame at;
 	uint32_t node;
-	uint32_t check_count : 31; // of this frame and all outside it
-	uint32_t needs_fp : 1;     // FP decides where this frame or one outside it lies
-};
-
-// A word that a walk read, and what it held.
-struct check {
-	const uintptr_t *slot;
-	uintptr_t value;
+	uint32_t check_count; // of this frame and all outside it
 };
 
 struct walker {
-	struct kept_frame *kept; // the last stack, outermost first, after a root at 0
+	struct recall recall;
+	struct stack_frame *kept;    // the last walk, outermost first, after a root at 0
+	struct stack_frame *stepped; // the current one, innermost first
 	struct check *checks;
-	struct stepped_frame *stepped; // the current walk, innermost first
 	uint32_t depth;
 	uint32_t capacity;
 	struct frame_table frames;
@@ -51,5 +35,5 @@ struct walker {
 
 bool walker_init(struct walker *walker);
 void walker_forget_unloaded(struct walker *walker);
-// The id of the stack's node.
+// The id of the stack's node. For a stack that recall_find does not know.
 uint32_t walker_walk(struct walker *walker, uintptr_t pc, uintptr_t sp, uintptr_t fp);
