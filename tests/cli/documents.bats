@@ -15,9 +15,10 @@ console_blocks() {
 	awk '/^```/ { shown = /console/; next } shown' "$SOURCE/$1"
 }
 
-# Blanks what varies with the machine and the libraries' builds: headline counts, RSS and offsets.
+# Blanks what varies with the environment: the headline's count, rounded figures and offsets.
+# A row's count and its sizes in bytes stay.
 steady() {
-	sed -E 's/in [0-9,]+ blocks.*//; s/\([0-9]+% of max RSS.*//; s/0x[0-9a-f]+//g; s/ +/ /g; s/^ //'
+	sed -E 's/in [0-9,]+ blocks//; s/[0-9.]+( [kM]B|%)//g; s/0x[0-9a-f]+//g; s/ +/ /g; s/^ //'
 }
 
 # holds DOCUMENT
