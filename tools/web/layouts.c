@@ -86,16 +86,17 @@ static json_t *layout_of(struct layouts *layouts, const struct row *row)
 	                 declarations(layouts, type));
 }
 
-// First what a better order saves, then the padding.
+// First what a better order saves, then the waste.
 static int compare_rows(const void *left, const void *right)
 {
 	const struct row *rows[] = {*(struct row *const *)left, *(struct row *const *)right};
 	int64_t savings[2];
 	for (size_t i = 0; i < 2; i++)
 		savings[i] =
-		        rows[i]->advice.kind == ADVICE_REORDER ? rows[i]->advice.saving_bytes : 0;
+		        rows[i]->advice.kind == ADVICE_REORDER ? rows[i]->advice.saving_bytes : -1;
 	return ORDER(savings[1], savings[0])
-	               ?: ORDER(rows[1]->figures.padding_bytes, rows[0]->figures.padding_bytes);
+	               ?: ORDER(weight_of(&rows[1]->figures, WEIGHT_WASTE),
+	                        weight_of(&rows[0]->figures, WEIGHT_WASTE));
 }
 
 void page_add_layouts(json_t *document, const struct page *page)

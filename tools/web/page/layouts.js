@@ -8,7 +8,8 @@ import { legendKey } from "./heap.js";
 const LINE_BYTES = 16;
 const LONGEST_SPAN_LINES = 2;
 const MEMBER_HUES = [212, 165, 262, 190, 135, 235];
-const FIRST_LAYOUTS = 6;
+// Two lines of three figures. A reordered type fills a line.
+const FIRST_FIGURES = 6;
 
 /**
  * One box for each line that a span touches; the whole lines of a long one share a box.
@@ -107,14 +108,16 @@ export function layoutSection(layouts, folded = 0) {
 		);
 	}
 	const list = html("div", { class: "layouts" });
+	let first = 0;
+	for (let figures = 0; figures < FIRST_FIGURES; first++) figures += layouts[first]?.after ? 3 : 1;
 	return section(
 		"layouts",
 		"Layouts",
 		"Each line is 16 bytes.",
 		html("p", { class: "legend" }, legendKey("member", "Member"), legendKey("padding", "Padding")),
 		list,
-		fillInSteps(list, layouts, FIRST_LAYOUTS, layoutCard),
+		fillInSteps(list, layouts, first, layoutCard),
 		folded > 0 &&
-			html("p", { class: "muted" }, `${plural(folded, "type")} with less padding are folded.`),
+			html("p", { class: "muted" }, `${plural(folded, "type")} with less waste are folded.`),
 	);
 }
