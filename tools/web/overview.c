@@ -104,7 +104,7 @@ void page_add_overview(json_t *document, const struct page *page)
 	         json_string("of rounding, on any allocator"));
 	add_tile(document, "Known type",
 	         g_strdup_printf("%.0f%%", percent_of(totals->typed_bytes, totals)),
-	         json_string("of the footprint; other padding is unknown"));
+	         json_string("of the footprint"));
 	json_object_set_new(document, "heap", heap_of(table->allocator, totals));
 }
 

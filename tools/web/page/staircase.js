@@ -8,8 +8,8 @@ import { revealSite } from "./tables.js";
 /** @import { Scale } from "./chart.js" */
 /** @import { SizeClass, Staircase } from "./data.js" */
 
-const STAIRS = { width: 720, height: 390, left: 62, right: 700, top: 22, bottom: 250 };
-const SLACK_BARS = { top: 296, bottom: 366 };
+const STAIRS = { width: 720, height: 398, left: 62, right: 700, top: 22, bottom: 250 };
+const SLACK_BARS = { top: 304, bottom: 374 };
 const LIMITS = [128, 512, 2048, 8192, Infinity];
 // A class just past a round limit, such as the 136 bytes of glibc, still belongs to the range.
 const OVERHANG = 1.07;

@@ -1,0 +1,105 @@
+#!/usr/bin/env bats
+load common
+load workflow
+
+setup_file() {
+	shop_capture shop
+	shop_capture reordered -DREORDERED
+	shop_capture uncached -DNO_CACHE
+	# Two lines down, the first site of write_notes lands on the line of the second.
+	mkdir moved
+	(echo && echo && cat "$SOURCE/tests/programs/workflow/shop.c") >moved/shop.c
+	SHOP_SOURCE=$PWD/moved/shop.c shop_capture moved -DNOTES=150
+	SHOP_SOURCE=$PWD/moved/shop.c shop_capture stripped_later -s -DNOTES=150 -fstack-protector-all
+	shop_capture stripped -s
+	hostile_capture
+}
+
+setup() {
+	link_captures
+}
+
+# changes BEFORE AFTER [OPTIONS...] FILTER
+changes() {
+	heapslack diff "$1.slack" "$2.slack" --format json "${@:3:$#-3}" | jq -c "${!#}"
+}
+
+CHANGED='[.rows[] | select(.footprint_bytes != 0) | [.blocks, .footprint_bytes, .status]]'
+
+@test "two runs of one program do not differ, wherever it was loaded" {
+	CAPTURE=again.slack capture shop
+	for by in site type size module stack; do
+		same "$(changes shop again --by $by '[.rows[].status] | unique')" '["same"]'
+	done
+	heapslack diff shop.slack again.slack | grep 'No row changed'
+}
+
+@test "the saving obtained stands beside the one predicted" {
+	same "$(changes shop reordered '.rows[0] | [.function, .footprint_bytes,
+		.predicted_saving_bytes, .obtained_saving_bytes]')" '["take_orders",-160000,160000,160000]'
+	heapslack diff shop.slack reordered.slack >diff.txt
+	grep -E -- '-160\.0 kB .* 160\.0 kB .* 160\.0 kB .*take_orders' diff.txt
+	same "$(awk 'length > 100' diff.txt)" ""
+}
+
+@test "bytes that only moved to another row are not counted as saved" {
+	shop_capture pooled -DPOOLED
+	heapslack diff shop.slack "$BATS_FILE_TMPDIR/pooled.slack" >diff.txt
+	grep -F 'predicted 160.0 kB, obtained 380.0 kB (100.0 kB more moved' diff.txt
+	grep -E 'take_orders .* gone$' diff.txt
+}
+
+@test "sites are followed across a rebuild that moves their lines" {
+	for by in site stack; do
+		same "$(changes shop moved --by $by "$CHANGED")" '[[50,5600,"changed"]]'
+	done
+	same "$(changes shop moved '.rows[0] | [.before_footprint_bytes, .line]')" '[11200,43]'
+}
+
+@test "sites are followed across a rebuild of a stripped program" {
+	same "$(changes stripped stripped_later "$CHANGED")" '[[50,5600,"changed"]]'
+}
+
+@test "a site that comes or goes is marked" {
+	same "$(changes shop uncached "$CHANGED")" '[[-50,-200800,"gone"]]'
+	same "$(changes uncached shop "$CHANGED")" '[[50,200800,"new"]]'
+}
+
+@test "a wrapper that only one run gives away is folded in both" {
+	compile_as few workflow/callers.c -DFEW
+	compile_as many workflow/callers.c
+	CAPTURE=few.slack capture few
+	CAPTURE=many.slack capture many
+	same "$(CAPTURE=few.slack figure '.rows[].function')" obtain
+	same "$(changes few many '[.rows[] | select(.status != "new") | [.function, .status]]')" \
+		'[["first","same"]]'
+}
+
+@test "rows add up to the totals, which are after less before" {
+	for by in site type size module stack; do
+		# shellcheck disable=SC2016 # jq's variables
+		same "$(changes uncached reordered --by $by '. as $d | [.totals | keys[] as $k |
+			(.[$k] // 0) as $sum | ([$d.rows[] | .[$k] // 0] | add) == $sum and
+			$sum == ($d.after[$k] // 0) - ($d.before[$k] // 0)] | all')" true
+	done
+}
+
+@test "rows are ranked by the size of their change, and take report's options" {
+	same "$(changes uncached reordered '[.rows[:2][].footprint_bytes]')" '[200800,-160000]'
+	same "$(changes uncached reordered --top 1 '.rows | length')" 1
+	same "$(changes uncached reordered --filter take_orders --by type '[.rows[].type]')" '["order"]'
+	same "$(changes shop reordered --allocator jemalloc '[.measured, .totals.footprint_bytes]')" \
+		'[false,-160000]'
+	heapslack diff shop.slack reordered.slack --format csv | head -1 | grep obtained_saving_bytes
+}
+
+@test "a diff prints no escape from a name" {
+	heapslack diff shop.slack hostile.slack >diff.txt
+	same "$(tr -cd '\033' <diff.txt)" ""
+	grep -F '</script>' diff.txt
+}
+
+@test "a missing capture is named" {
+	run -2 heapslack diff shop.slack absent.slack
+	[[ $output == *absent.slack* ]]
+}

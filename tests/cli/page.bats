@@ -1,0 +1,67 @@
+#!/usr/bin/env bats
+load common
+load workflow
+
+setup_file() {
+	shop_capture shop
+	shop_capture reordered -DREORDERED
+	hostile_capture
+	compile workflow/branches.c
+	CAPTURE=branches.slack capture branches
+}
+
+setup() {
+	link_captures
+}
+
+page_data() {
+	sed -n 's|^<script id="report" type="application/json">\(.*\)</script>$|\1|p' "$1"
+}
+
+# bats test_tags=once
+@test "the page works in Chromium, offline and without a console message" {
+	for name in shop hostile branches; do
+		heapslack report $name.slack -o $name.html
+	done
+	heapslack diff shop.slack reordered.slack -o diff.html
+	heapslack report shop.slack --filter nothing_like_it -o empty.html
+	limited node "$SOURCE/tests/web/page.js"
+}
+
+@test "the page is valid UTF-8, and no name can close its script" {
+	heapslack report hostile.slack --format html >page.html
+	iconv -f UTF-8 -t UTF-8 page.html >/dev/null
+	same "$(page_data page.html | tr -cd '<\033')" ""
+	page_data page.html | jq -e '.command | contains("</script>")'
+}
+
+@test "a page of 65,536 stacks stays small and accounts for what it folds" {
+	heapslack report branches.slack --by stack -o page.html
+	(($(stat -c %s page.html) < 5000000))
+	page_data page.html >data.json
+	same "$(jq '.tables[.firstTable] | (.rows | length) + .folded.rows' data.json)" 65536
+	same "$(jq '.flame | [.weights[4].values, .name] | transpose |
+		map(select(.[1] < 0)[0]) | add' data.json)" 65536
+}
+
+@test "very long names do not push a page over 5 MB" {
+	local long
+	long=$(printf '<%.0s' {1..500})
+	{
+		echo 'void *malloc(unsigned long); void *volatile kept;'
+		printf 'static void f%s(void) { kept = malloc(20); }\n' {1..2500}
+		echo 'int main(void) {' f{1..2500}'();' '}'
+	} >long.c
+	compile_as long "$PWD/long.c" -g0
+	printf '%s\n' f{1..2500} | sed "s/.*/& &$long/" >names.txt
+	objcopy --redefine-syms names.txt "$PROGRAMS/long"
+	capture long
+	heapslack report "$CAPTURE" -o page.html
+	(($(stat -c %s page.html) < 5000000))
+	same "$(page_data page.html | jq '.tables[0] | (.rows | length) + .folded.rows')" 2500
+}
+
+@test "a diff is a page too" {
+	heapslack diff shop.slack reordered.slack -o page.html
+	same "$(page_data page.html | jq -c '[.compared[].footprint]')" '[725600,565600]'
+}
