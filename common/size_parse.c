@@ -94,7 +94,9 @@ const char *size_parse(const char *text, uint64_t *bytes)
 	long double value = number.digits * unit / number.divisor;
 	if (!(value <= MAX_BYTES))
 		return "is too large";
-	uint64_t rounded = (uint64_t)(value + 0.5L);
+	// A whole number raises no floating-point flag, which the agent's host could see.
+	uint64_t rounded = (uint64_t)value;
+	rounded += value - rounded >= 0.5L;
 	if (unit == 1 && rounded != value)
 		return "is not a whole number of bytes";
 	*bytes = rounded;

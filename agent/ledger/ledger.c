@@ -26,7 +26,7 @@ struct ledger *ledgers_first(void)
 static struct ledger *create(void)
 {
 	static uint32_t latest_owner;
-	struct ledger *ledger = pages_grow(NULL, 0, sizeof *ledger);
+	struct ledger *ledger = pages_map_table(sizeof *ledger);
 	if (!ledger)
 		return NULL;
 	ledger->owner = add_relaxed(&latest_owner, 1);

@@ -43,10 +43,10 @@ static COLD bool make_room(struct recall *recall)
 		recall_clear(recall);
 		return true;
 	}
-	char *memory = pages_grow(NULL, 0, bytes + edge_bytes(bytes));
+	char *memory = pages_map_table(bytes + edge_bytes(bytes));
 	if (!memory)
 		return false;
-	pages_unmap(recall->memory, old_bytes + edge_bytes(old_bytes));
+	pages_unmap_table(recall->memory, old_bytes + edge_bytes(old_bytes));
 	recall->memory = memory;
 	recall->memory_bytes = bytes;
 	recall->edges = (struct recall_edge *)(memory + bytes);

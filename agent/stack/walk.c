@@ -19,14 +19,14 @@ static COLD bool grow_slow(struct walker *walker)
 	const size_t check_bytes = MAX_CHECKS_PER_FRAME * sizeof *walker->checks;
 	const size_t frame_bytes = 2 * sizeof *walker->kept + check_bytes;
 	size_t old = walker->capacity, capacity = old ? 2 * old : FIRST_CAPACITY;
-	struct stack_frame *kept = pages_grow(NULL, 0, capacity * frame_bytes);
+	struct stack_frame *kept = pages_map_table(capacity * frame_bytes);
 	if (!kept)
 		return false;
 	struct check *checks = (struct check *)(kept + 2 * capacity);
 	if (old) {
 		__builtin_memcpy(kept, walker->kept, old * sizeof *kept);
 		__builtin_memcpy(checks, walker->checks, old * check_bytes);
-		pages_unmap(walker->kept, old * frame_bytes);
+		pages_unmap_table(walker->kept, old * frame_bytes);
 	}
 	walker->kept = kept;
 	walker->stepped = kept + capacity;

@@ -175,6 +175,8 @@ static bool map_next_segment(void)
 		return false;
 	struct segment *last = &segments[segment_count - 1];
 	size_t bytes = last->bytes < LAST_SEGMENT_BYTES ? 2 * last->bytes : last->bytes;
+	if (!kernel_can_spare(bytes))
+		return false;
 	long memory = kernel(mremap, last->memory + last->bytes, SEED_BYTES, bytes + SEED_BYTES,
 	                     MREMAP_MAYMOVE);
 	if (memory < 0)

@@ -14,7 +14,7 @@ COLD bool id_index_grow(struct id_index *index, id_hash_function *hash_of)
 	        .count = index->count,
 	};
 	grown.mask = UINT64_MAX >> grown.shift;
-	grown.slots = pages_grow(NULL, 0, ((size_t)grown.mask + 1) * sizeof *grown.slots);
+	grown.slots = pages_map_table(((size_t)grown.mask + 1) * sizeof *grown.slots);
 	if (!grown.slots)
 		return false;
 	for (size_t old = 0; old < old_slots; old++) {
@@ -27,7 +27,7 @@ COLD bool id_index_grow(struct id_index *index, id_hash_function *hash_of)
 			position = (position + 1) & grown.mask;
 		grown.slots[position] = index->slots[old];
 	}
-	pages_unmap(index->slots, old_slots * sizeof *index->slots);
+	pages_unmap_table(index->slots, old_slots * sizeof *index->slots);
 	*index = grown;
 	return true;
 }

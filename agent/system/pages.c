@@ -11,33 +11,30 @@
 
 static size_t table_bytes;
 
-static void *checked(long result)
+void *pages_map(size_t bytes)
 {
-	if (result >= 0)
-		return (void *)result;
+	long pages = kernel_can_spare(bytes)
+	                     ? kernel(mmap, NULL, bytes, PROT_READ | PROT_WRITE,
+	                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)
+	                     : -1;
+	if (pages >= 0)
+		return (void *)pages;
 	capture_stop(RAW_LOST_MEMORY);
 	return NULL;
 }
 
-void *pages_map(size_t bytes)
+void *pages_map_table(size_t bytes)
 {
-	return checked(kernel(mmap, NULL, bytes, PROT_READ | PROT_WRITE,
-	                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
-}
-
-void *pages_grow(void *pages, size_t bytes, size_t new_bytes)
-{
-	void *grown = pages ? checked(kernel(mremap, pages, bytes, new_bytes, MREMAP_MAYMOVE))
-	                    : pages_map(new_bytes);
-	if (!grown)
+	void *pages = pages_map(bytes);
+	if (!pages)
 		return NULL;
-	add_relaxed(&table_bytes, new_bytes - bytes);
-	if (new_bytes >= HUGE_PAGE_BYTES)
-		kernel(madvise, grown, new_bytes, MADV_HUGEPAGE);
-	return grown;
+	add_relaxed(&table_bytes, bytes);
+	if (bytes >= HUGE_PAGE_BYTES)
+		kernel(madvise, pages, bytes, MADV_HUGEPAGE);
+	return pages;
 }
 
-void pages_unmap(void *pages, size_t bytes)
+void pages_unmap_table(void *pages, size_t bytes)
 {
 	if (pages && kernel(munmap, pages, bytes) == 0)
 		add_relaxed(&table_bytes, -bytes);
@@ -49,7 +46,7 @@ void *pool_take(struct pool *pool, size_t bytes)
 	if (bytes > pool->left_bytes) {
 		size_t step_bytes = pool->step_bytes ? pool->step_bytes : POOL_FIRST_STEP_BYTES;
 		size_t new_bytes = bytes > step_bytes ? bytes : step_bytes;
-		char *pages = pages_grow(NULL, 0, new_bytes);
+		char *pages = pages_map_table(new_bytes);
 		if (!pages)
 			return NULL;
 		if (step_bytes < POOL_LAST_STEP_BYTES)

@@ -5,9 +5,9 @@
 
 // Zeroed. On failure these stop the recording and return NULL.
 void *pages_map(size_t bytes);
-// Keeps the old pages on failure. The old address may be NULL.
-void *pages_grow(void *pages, size_t bytes, size_t new_bytes);
-void pages_unmap(void *pages, size_t bytes);
+// For memory that will be filled, and so counts as resident.
+void *pages_map_table(size_t bytes);
+void pages_unmap_table(void *pages, size_t bytes);
 
 // Small objects that are never freed. A pool has one user at a time; all zero is empty.
 struct pool {
@@ -20,5 +20,5 @@ void *pool_take(struct pool *pool, size_t bytes);
 
 // How much of a mapping is in memory.
 size_t pages_resident_bytes(void *pages, size_t bytes);
-// An upper bound for the same, over the pools and the grown mappings.
+// An upper bound for the same, over the pools and tables.
 size_t pages_table_bytes(void);

@@ -58,8 +58,8 @@ agrees_with_model() {
 stack_oracle() {
 	"$2" -O2 -g -D_GNU_SOURCE -Wall -Wextra -Werror -shared -fPIC -I"$SOURCE" -o "$PROGRAMS/oracle.so" \
 		"$SOURCE/tests/programs/agent/stack_oracle.c" "$1"/{agent/*,common}/libheapslack_so-*.o \
-		-Wl,--wrap=record_allocation,-z,now,-z,initfirst,-z,separate-code,--hash-style=both,-Bsymbolic \
-		-Wl,--no-as-needed,--version-script="$SOURCE/agent/exports.map" -lgcc_s "-lunwind-$3"
+		-Wl,--wrap=record_allocation,-z,now,-z,initfirst,-z,separate-code,--hash-style=both \
+		-Wl,-Bsymbolic-functions,--no-as-needed,--version-script="$SOURCE/agent/exports.map" -lgcc_s "-lunwind-$3"
 }
 
 # stacks_match LEAST PROGRAM ARGS...: at least that many stacks were compared, and all agreed.

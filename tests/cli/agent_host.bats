@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # bats file_tags=once
-# shellcheck disable=SC2154 # agent.bash sets the allocator tables
+# shellcheck disable=SC2034,SC2154 # variables are shared with the loaded files
 
 load common
 load agent

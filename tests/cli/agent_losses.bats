@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # bats file_tags=once
+# shellcheck disable=SC2034,SC2154 # variables are shared with the loaded files
 
 load common
 load agent
@@ -67,7 +68,6 @@ setup_file() {
 @test "a folder that cannot be written is named, and the program runs" {
 	CAPTURE=missing/capture.slack run -0 --separate-stderr profile process_state grows 100
 	same "$output" "done 0"
-	# shellcheck disable=SC2154 # run sets it
 	[[ $stderr == "heapslack: "*"/missing/capture.slack: No such file or directory" ]]
 }
 
@@ -91,9 +91,10 @@ stopped_for() {
 	CAPTURE=capture.1.slack stopped_for size
 }
 
-@test "a tight limit on address space leaves the program running" {
-	for megabytes in 40 44 48 52; do
-		unchanged prlimit --as=$((megabytes << 20)) process_state grows 60000
+@test "under a limit on address space the agent gives way to the program" {
+	for room in 4000000 6000000; do
+		unchanged process_state limits_address_space $room
+		same "$(figure '[.complete, any(.warnings[]; test("memory|address space"))]')" '[false,true]'
 	done
 }
 

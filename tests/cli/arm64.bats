@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # bats file_tags=once
+# shellcheck disable=SC2034,SC2154 # variables are shared with the loaded files
 # The agent, cross-built for arm64 and run under qemu-user. This machine's viewer reads its captures.
 
 load common

@@ -41,7 +41,7 @@ SCENARIO(out_of_memory)
 	reserve = counted(40);
 	std::set_new_handler(give_up);
 	try {
-		KEEP(operator new(too_much));
+		operator delete(operator new(too_much));
 	} catch (const std::bad_alloc &) {
 		puts("bad_alloc");
 	}
@@ -61,7 +61,8 @@ SCENARIO(only_jemalloc)
 SCENARIO(only_tcmalloc)
 {
 	auto *allocate = find<void *(size_t)>("tc_malloc");
-	find<void(void *)>("tc_free")(find<void *(void *, size_t)>("tc_realloc")(allocate(100), 1000));
+	find<void(void *)>("tc_free")(
+	        find<void *(void *, size_t)>("tc_realloc")(allocate(100), 1000));
 	find<void(void *)>("tc_delete")(find<void *(size_t)>("tc_new")(10));
 	free(allocate(1));
 }
@@ -69,7 +70,8 @@ SCENARIO(only_tcmalloc)
 SCENARIO(only_mimalloc)
 {
 	auto *allocate = find<void *(size_t)>("mi_malloc");
-	find<void(void *)>("mi_free")(find<void *(void *, size_t)>("mi_realloc")(allocate(100), 1000));
+	find<void(void *)>("mi_free")(
+	        find<void *(void *, size_t)>("mi_realloc")(allocate(100), 1000));
 	free(find<char *(const char *)>("mi_strdup")("nine long"));
 	free(find<void *(size_t, size_t)>("mi_malloc_aligned")(1, 64));
 }

@@ -41,8 +41,9 @@ SCENARIO(surroundings)
 	}
 	struct rlimit limit;
 	getrlimit(RLIMIT_NOFILE, &limit);
-	printf("\nthreads %d, descriptors %d of %ld, next %d, flags %d\n", count_entries("/proc/self/task"),
-	       count_entries("/proc/self/fd"), (long)limit.rlim_cur, dup(0), fetestexcept(FE_ALL_EXCEPT));
+	printf("\nthreads %d, descriptors %d of %ld, next %d, flags %d\n",
+	       count_entries("/proc/self/task"), count_entries("/proc/self/fd"),
+	       (long)limit.rlim_cur, dup(0), fetestexcept(FE_ALL_EXCEPT));
 }
 
 SCENARIO(takes_all_descriptors)
@@ -79,6 +80,17 @@ SCENARIO(grows)
 	int status = -1;
 	wait(&status);
 	printf("done %d\n", status);
+}
+
+// The room is enough for the program, but not for the agent too.
+SCENARIO(limits_address_space)
+{
+	unsigned long pages = 0;
+	REQUIRE(fscanf(fopen("/proc/self/statm", "r"), "%lu", &pages) == 1);
+	rlim_t limit = pages * getpagesize() + atol(arguments[0]);
+	REQUIRE(setrlimit(RLIMIT_AS, &(struct rlimit){limit, limit}) == 0);
+	leak_along_paths(65000);
+	REQUIRE(malloc(100000));
 }
 
 SCENARIO(ends)

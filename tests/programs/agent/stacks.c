@@ -104,7 +104,7 @@ SCENARIO(signals_while_recording)
 {
 	churn_in_handler(0);
 	churn(1);
-	signal(SIGALRM, churn_in_handler);
+	sigaction(SIGALRM, &(struct sigaction){.sa_handler = churn_in_handler}, NULL);
 	setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
 	long blocks = 1;
 	for (; handled < 1000; blocks += 100)
@@ -113,21 +113,19 @@ SCENARIO(signals_while_recording)
 	printf("%ld\n", blocks + handled);
 }
 
-static ucontext_t fiber, *scheduler;
+static ucontext_t fiber, scheduler;
 
 static void run_fiber(void)
 {
 	for (unsigned path = 0;; path++) {
 		level4(path, leak_one);
-		swapcontext(&fiber, scheduler);
+		swapcontext(&fiber, &scheduler);
 	}
 }
 
 static void *resume_fiber(void *unused)
 {
-	ucontext_t here;
-	scheduler = &here;
-	swapcontext(&here, &fiber);
+	swapcontext(&scheduler, &fiber);
 	leak(1);
 	return unused;
 }
