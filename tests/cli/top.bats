@@ -66,6 +66,7 @@ ask() {
 	shows '\[live\].* 1,000 [^'$'\n'']*open_sessions'
 	ask second
 	shows ' 2,000 [^'$'\n'']*open_sessions'
+	screen_matches ' order +take_orders'
 	grep -E '^TracerPid:\s+0$' "/proc/$shop_pid/status"
 	exec 4>&-
 	wait "$shop_pid"

@@ -1,5 +1,6 @@
 #include "analysis/flame.h"
 
+#include "model/pair_map.h"
 #include "model/progress.h"
 
 #define UNKNOWN_NODE 0
@@ -42,12 +43,6 @@ static uint32_t name_number(struct flame *flame, const char *name)
 	return flame->names->len - 1;
 }
 
-// An edge is a caller and a name, packed into a pointer.
-static guint hash_edge(const void *edge)
-{
-	return ((uint64_t)edge * UINT64_C(0x9e3779b97f4a7c15)) >> 32;
-}
-
 struct flame *flame_new(void)
 {
 	struct flame *flame = g_new(struct flame, 1);
@@ -55,7 +50,7 @@ struct flame *flame_new(void)
 	        .nodes = g_array_new(false, false, sizeof(struct flame_node)),
 	        .names = g_ptr_array_new_with_free_func(g_free),
 	        .name_numbers = g_hash_table_new(g_str_hash, g_str_equal),
-	        .far_callees = g_hash_table_new(hash_edge, NULL),
+	        .far_callees = pair_map_new(),
 	};
 	append_node(flame->nodes, (struct flame_node){.name = name_number(flame, "all")});
 	return flame;

@@ -2,13 +2,14 @@
 #include "cli/command.h"
 #include "cli/formats.h"
 #include "cli/load.h"
+#include "cli/snapshots.h"
 #include "model/failure.h"
 #include "tui/browser.h"
 
 #include <unistd.h>
 
 struct watch {
-	const struct options *options;
+	struct snapshots snapshots;
 	uint32_t pid;
 	char *path;
 	bool follows_exec; // a pid stands for whichever image it runs; a file, for one
@@ -29,23 +30,28 @@ static struct profile *read_snapshot(void *data, bool *ended, GError **error)
 	struct watch *watch = data;
 	*ended = !is_running(watch);
 	// heapslack run removes the raw capture when the process ends, which is no fault.
-	return load_profile(watch->options, watch->path, *ended ? NULL : error);
+	return snapshots_read(&watch->snapshots, watch->path, *ended ? NULL : error);
 }
 
 static bool browse(struct watch *watch, const char *argument, GError **error)
 {
-	struct profile *profile = load_profile(watch->options, watch->path, error);
+	const struct options *options = watch->snapshots.options;
+	gint64 start = g_get_monotonic_time();
+	struct profile *profile = load_profile(options, watch->path, error);
 	if (!profile)
 		return false;
 	if (!watch->follows_exec && profile->processes->len == 1)
 		watch->pid = ((struct process *)profile->processes->pdata[0])->pid;
 	bool live = watch->pid && is_running(watch);
-	struct query query = watch->options->query;
-	if (live && !watch->options->view_given)
+	struct query query = options->query;
+	if (live && !options->view_given)
 		query.view = VIEW_EXIT;
+	if (live)
+		snapshots_remember(&watch->snapshots, profile, start);
 	struct feed feed = {read_snapshot, watch, .due = g_get_monotonic_time() + G_USEC_PER_SEC};
 	bool shown = browser_run(profile, argument, query, live ? &feed : NULL, error);
 	feed_stop(&feed);
+	snapshots_clear(&watch->snapshots);
 	return shown;
 }
 
@@ -53,7 +59,7 @@ static int top(const struct options *options, GError **error)
 {
 	const char *argument = options->arguments[0];
 	uint32_t pid = load_pid_in(argument);
-	struct watch watch = {options, pid, NULL, pid != 0};
+	struct watch watch = {{.options = options}, pid, NULL, pid != 0};
 	watch.path = pid ? capture_of_process(watch.pid, error) : g_strdup(argument);
 	bool shown = watch.path &&
 	             ((isatty(STDIN_FILENO) && isatty(STDOUT_FILENO)) ||

@@ -2,6 +2,7 @@
 // each sample, location and string goes out as a Profile of its own, as soon as it is known.
 #include "analysis/flame.h"
 #include "model/failure.h"
+#include "model/pair_map.h"
 #include "model/progress.h"
 #include "report/pprof.pb-c.h"
 #include "report/report.h"
@@ -70,11 +71,6 @@ static int64_t string_index(struct writer *writer, const char *text)
 		EMIT_ONE(writer, string_table, safe);
 	}
 	return (int64_t)id - 1;
-}
-
-static guint hash_pair(const void *pair)
-{
-	return (guint)((uint64_t)pair >> 32) * 31337 + (guint)(uint64_t)pair;
 }
 
 static uint64_t function_id(struct writer *writer, struct call call)
@@ -263,9 +259,9 @@ bool report_write_pprof(FILE *out, const struct report *report, GError **error)
 {
 	g_autoptr(GByteArray) packed = g_byte_array_new();
 	g_autoptr(GHashTable) strings = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autoptr(GHashTable) functions = g_hash_table_new(hash_pair, NULL);
+	g_autoptr(GHashTable) functions = pair_map_new();
 	g_autoptr(GHashTable) mappings = g_hash_table_new(NULL, NULL);
-	g_autoptr(GHashTable) locations = g_hash_table_new(hash_pair, NULL);
+	g_autoptr(GHashTable) locations = pair_map_new();
 	struct writer writer = {gzdopen(dup(fileno(out)), "wb1"),
 	                        packed,
 	                        strings,

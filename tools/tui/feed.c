@@ -1,6 +1,6 @@
 #include "tui/feed.h"
 
-// Reading takes at most a fifth of one core from the process that is watched.
+// Reading takes about a fifth of a core at most. One slow read alone causes no long rest.
 #define REST_PER_WORK 4
 
 static void *read_snapshot(void *pointer)
@@ -10,7 +10,8 @@ static void *read_snapshot(void *pointer)
 	g_clear_error(&feed->error);
 	struct profile *profile = feed->read(feed->data, &feed->ended, &feed->error);
 	gint64 end = g_get_monotonic_time();
-	feed->due = end + MAX(G_USEC_PER_SEC, (end - start) * REST_PER_WORK);
+	feed->due = end + MAX(G_USEC_PER_SEC, MIN(end - start, feed->last_read) * REST_PER_WORK);
+	feed->last_read = end - start;
 	g_atomic_int_set(&feed->finished, true);
 	return profile;
 }

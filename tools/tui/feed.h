@@ -13,6 +13,7 @@ struct feed {
 	int finished;    // set by the thread
 	gint64 due;      // when to read next, in monotonic microseconds
 	// The thread's, while there is one.
+	gint64 last_read; // how long it took
 	bool ended;
 	GError *error;
 };
