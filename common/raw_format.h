@@ -192,7 +192,8 @@ struct raw_class {
 	struct raw_note note;
 	uint32_t number;     // from 1
 	uint32_t superclass; // a number, or 0
-	uint64_t instance_bytes;
+	uint32_t instance_bytes;
+	uint32_t in_library;   // 1 if the runtime or GNUstep defines it
 	uint64_t zone_objects; // objects ever carved from a larger block; they are in no bucket
 	char name[];
 };

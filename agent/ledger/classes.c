@@ -1,5 +1,6 @@
 #include "agent/ledger/classes.h"
 
+#include "agent/system/allocator.h"
 #include "agent/system/cold_hash.h"
 
 #include <errno.h>
@@ -17,6 +18,13 @@ static const struct known_class *find(const void *class)
 	struct class_entry *entry;
 	HASH_FIND_PTR(classes, &class, entry);
 	return entry ? &entry->known : NULL;
+}
+
+static bool is_in_library(const void *class)
+{
+	const struct link_map *module = module_at(class);
+	return module && (module == module_at(objc_runtime.class_getName) ||
+	                  strstr(module->l_name, "libgnustep-"));
 }
 
 static void note_ivar(struct known_class *known, const void *ivar)
@@ -48,6 +56,7 @@ static const struct known_class *add(const void *class, const struct known_class
 	        .number = HASH_COUNT(classes) + 1,
 	        .superclass = superclass ? superclass->number : 0,
 	        .instance_bytes = objc_runtime.class_getInstanceSize(class),
+	        .in_library = is_in_library(class),
 	};
 	entry->known = (struct known_class){
 	        .class = class,

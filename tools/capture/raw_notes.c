@@ -102,9 +102,12 @@ static const struct type *catalog_class(struct catalog *catalog,
 		                ivars[i].offset);
 	}
 	uintptr_t *slot = catalog_slot(catalog, catalog->classes);
-	if (!*slot)
-		*slot = (uintptr_t)objc_class_add(profile, name, bytes, superclass, ivars,
-		                                  class->ivars->len);
+	if (!*slot) {
+		struct type *type =
+		        objc_class_add(profile, name, bytes, superclass, ivars, class->ivars->len);
+		type->library = class->record->in_library;
+		*slot = (uintptr_t)type;
+	}
 	return (const struct type *)*slot;
 }
 

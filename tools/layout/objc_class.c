@@ -8,17 +8,6 @@
 
 #define MAX_ASSUMED_ALIGNMENT 16
 
-// The runtime does not record whose class it is, but Foundation keeps to its prefixes.
-static bool is_foundation_name(const char *name)
-{
-	static const char *const prefixes[] = {"NS", "GS", "GC", "NX", "CF"};
-	name += strspn(name, "_");
-	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
-		if (g_str_has_prefix(name, prefixes[i]) && g_ascii_isupper(name[2]))
-			return true;
-	return strcmp(name, "Object") == 0 || strcmp(name, "Protocol") == 0;
-}
-
 // It takes all the room up to the next ivar, and the strictest alignment that its place allows.
 static struct member opaque_member(struct profile *profile, const struct objc_ivar *ivar,
                                    uint64_t end, uint64_t instance_bytes)
@@ -105,7 +94,6 @@ struct type *objc_class_add(struct profile *profile, const char *name, uint64_t 
 	struct type *class = profile_add_type(profile, name, TYPE_OBJC_CLASS);
 	g_array_append_vals(class->members, members->data, members->len);
 	class->size = instance_bytes;
-	class->library = is_foundation_name(name);
 	class->alignment = 1;
 	for (uint32_t i = 0; i < members->len; i++)
 		class->alignment = MAX(class->alignment, layout_member(class, i)->alignment);
