@@ -15,7 +15,6 @@ setup() {
 teardown() {
 	screen_text || true
 	terminal kill-server || true
-	[[ -z ${shop_pid-} ]] || kill "$shop_pid" || true
 }
 
 # A tmux server of this test's own.
@@ -45,7 +44,7 @@ press() {
 	terminal send-keys "$@"
 }
 
-# start_shop [LAUNCHER...]
+# start_shop [LAUNCHER...]: the shop runs until descriptor 4 is closed or the test ends.
 start_shop() {
 	(($#)) || set -- env LD_PRELOAD="$AGENT" HEAPSLACK_OUTPUT=live.slack
 	mkfifo input
@@ -70,7 +69,6 @@ ask() {
 	grep -E '^TracerPid:\s+0$' "/proc/$shop_pid/status"
 	exec 4>&-
 	wait "$shop_pid"
-	shop_pid=
 	shows '\[ended\].*open_sessions'
 	press q
 	shows 'status 0'
