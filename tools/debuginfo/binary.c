@@ -41,6 +41,8 @@ struct binary *binary_new(struct module *module)
 
 void binary_open(struct binary *binary, const struct debuginfo_options *options)
 {
+	static const char *const system_libraries[] = {"/usr/lib/*.so*", "/usr/lib64/*.so*",
+	                                               "/lib/*.so*", "/lib64/*.so*", NULL};
 	struct module *module = binary->module;
 	binary->file = locate_binary(module, options);
 	open_dwarf(binary, options);
@@ -50,8 +52,7 @@ void binary_open(struct binary *binary, const struct debuginfo_options *options)
 	binary->parents = die_parents_new();
 	binary->names = g_hash_table_new(NULL, NULL);
 	binary->return_addresses = g_hash_table_new(NULL, NULL);
-	binary->is_system_library = g_str_has_prefix(module->path, "/usr/lib") ||
-	                            g_str_has_prefix(module->path, "/lib");
+	binary->is_system_library = symbol_matches(module->path, system_libraries);
 	module->symbols = describe(binary);
 }
 

@@ -1,5 +1,6 @@
 #include "debuginfo/symbols.h"
 
+#include <fnmatch.h>
 #include <libiberty/demangle.h>
 
 // Returns whether the file registers Objective-C classes.
@@ -97,6 +98,13 @@ bool symbol_is_mangled(const char *name)
 	return g_str_has_prefix(name, "_Z") || g_str_has_prefix(name, "_R");
 }
 
+bool symbol_matches(const char *name, const char *const *patterns)
+{
+	while (*patterns && fnmatch(*patterns, name, 0))
+		patterns++;
+	return *patterns;
+}
+
 // _i_Class_Category_selector_, with an underscore for each colon. The form is ambiguous where the
 // names have underscores of their own, so the metadata's name is used wherever there is one.
 static char *objc_method_name(const char *symbol)
@@ -124,7 +132,12 @@ char *symbol_readable_name(const char *name)
 	g_autofree char *bare =
 	        g_strndup(name, strcspn(name, mangled || strchr(name, '[') ? "@" : "@."));
 	char *readable = mangled ? cplus_demangle(bare, DMGL_AUTO) : objc_method_name(bare);
-	return readable ? readable : g_strdup(*bare ? bare : name);
+	if (!readable)
+		return g_strdup(*bare ? bare : name);
+	GString *text = g_string_new(readable);
+	g_free(readable);
+	g_string_replace(text, "[abi:cxx11]", "", 0);
+	return g_string_free(text, FALSE);
 }
 
 bool symbol_is_folded(const struct symbol *symbol)

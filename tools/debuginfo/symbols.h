@@ -27,5 +27,7 @@ void symbols_add_objc_methods(struct symbols *symbols, struct image *image);
 // C++ and Rust names are demangled, without parameters. Versions and clone suffixes are dropped.
 char *symbol_readable_name(const char *name);
 bool symbol_is_mangled(const char *name);
+// patterns ends with NULL; each may have * and ?.
+bool symbol_matches(const char *name, const char *const *patterns);
 // Whether the compiler or linker has merged unrelated functions with the same code into this one.
 bool symbol_is_folded(const struct symbol *symbol);

@@ -624,6 +624,64 @@ IDIOM(intrusive, "task")
 	KEEP(hook);
 }
 
+struct view {
+	size_t length;
+	char *text;
+};
+
+IDIOM(points_behind_itself, "view")
+{
+	struct view *view = malloc(sizeof(*view) + 256);
+	view->text = (char *)(view + 1);
+	KEEP(view);
+}
+
+struct slice {
+	size_t count;
+	struct counted *records;
+};
+
+APART struct slice slice_new(size_t count)
+{
+	return (struct slice){count, malloc(count * sizeof(struct counted))};
+}
+
+IDIOM(returned_in_pair, "counted[]")
+{
+	KEEP(slice_new(seven).records);
+}
+
+static inline struct local *inline_factory(void)
+{
+	return malloc(sizeof(struct local));
+}
+
+IDIOM(inline_factory, "local")
+{
+	KEEP(inline_factory());
+}
+
+APART void *pool_take(void)
+{
+	static void *free_list;
+	if (!free_list) {
+		char *chunk = malloc(100 * sizeof(struct pooled));
+		for (size_t i = 0; i < 100; i++) {
+			*(void **)(chunk + i * sizeof(struct pooled)) = free_list;
+			free_list = chunk + i * sizeof(struct pooled);
+		}
+	}
+	void *first = free_list;
+	free_list = *(void **)first;
+	return first;
+}
+
+TRAP(pool, "char[];pooled[]")
+{
+	struct pooled *record = pool_take();
+	KEEP(record);
+}
+
 TRAP(base_pointer, "square")
 {
 	struct shape *shape = malloc(sizeof(struct square));

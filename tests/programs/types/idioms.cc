@@ -442,6 +442,13 @@ IDIOM(function, "Callback")
 	STAY();
 }
 
+IDIOM(string, "char[]")
+{
+	FOREVER(box, std::string);
+	box = std::string("too long to fit in the string itself");
+	STAY();
+}
+
 TRAP(aggregate_derived, "Weighted")
 {
 	Point *object = new Weighted;

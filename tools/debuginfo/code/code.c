@@ -173,14 +173,6 @@ struct callee *code_callee(struct code *code, struct pointer target)
 	return callee;
 }
 
-bool callee_is_one_of(const struct callee *callee, const char *const *names)
-{
-	for (; *names; names++)
-		if (g_pattern_match_simple(*names, callee->name))
-			return true;
-	return false;
-}
-
 // gcc keeps values in scratch registers across a call if it has seen that they stay untouched.
 static void examine_small_body(struct code *code, struct callee *callee, struct extent extent)
 {
@@ -223,7 +215,7 @@ void callee_examine(struct code *code, struct callee *callee)
 	callee->examined = true;
 	callee->clobbers = code->architecture->call_clobbers;
 	callee->never_returns =
-	        callee_is_one_of(callee, enders) ||
+	        symbol_matches(callee->name, enders) ||
 	        (callee->function && die_flag(function_die(callee->function), DW_AT_noreturn));
 	struct extent extent = image_function_extent(code->binary->image, callee->address);
 	if (callee->address && extent.start == callee->address &&

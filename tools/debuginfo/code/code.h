@@ -54,4 +54,3 @@ uint64_t body_bytes(const struct body *body);
 struct callee *code_callee(struct code *code, struct pointer target);
 // Fills in never_returns and clobbers, which takes decoding.
 void callee_examine(struct code *code, struct callee *callee);
-bool callee_is_one_of(const struct callee *callee, const char *const *names);

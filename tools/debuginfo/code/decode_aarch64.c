@@ -217,6 +217,7 @@ const struct architecture architecture_aarch64 = {
         .stack_pointer = STACK_POINTER,
         .frame_pointer = FRAME_POINTER,
         .result = 0,
+        .second_result = 1,
         .arguments = {0, 1, 2, 3, 4, 5, 6, 7},
         .argument_count = 8,
         .call_clobbers = ((2U << LAST_CLOBBERED) - 1) | 1U << LINK_REGISTER,

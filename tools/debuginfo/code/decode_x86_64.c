@@ -330,6 +330,7 @@ const struct architecture architecture_x86_64 = {
         .stack_pointer = RSP,
         .frame_pointer = RBP,
         .result = RAX,
+        .second_result = RDX,
         .arguments = {RDI, RSI, RDX, RCX, R8, R9},
         .argument_count = 6,
         .return_address_bytes = 8,

@@ -74,6 +74,7 @@ struct architecture {
 	int stack_pointer;
 	int frame_pointer;
 	int result;
+	int second_result; // holds the second word of a record
 	int arguments[MAX_ARGUMENTS];
 	int argument_count;
 	int return_address_bytes; // that a call pushes

@@ -9,6 +9,7 @@ void machine_enter(struct machine *machine, struct body *body)
 	machine->body = body;
 	machine->address = body->entry;
 	machine->cell_count = 0;
+	machine->tested = REGISTER_NONE;
 	machine->known_not_zero = false;
 	for (int i = 0; i < REGISTER_COUNT; i++)
 		machine->registers[i] = value_unknown(i + 1);
@@ -200,6 +201,7 @@ void machine_execute(struct machine *machine, const struct instruction *instruct
 		if (step->kind == STEP_FORGET) {
 			forget(machine, step->sum.displacement);
 		} else if (step->kind == STEP_TEST) {
+			machine->tested = (int)step->target;
 			machine->known_not_zero =
 			        step->target != REGISTER_NONE &&
 			        machine->registers[step->target].base == BASE_BLOCK;
@@ -213,6 +215,8 @@ void machine_execute(struct machine *machine, const struct instruction *instruct
 			machine_store(machine, address, value, step->bytes);
 		} else {
 			machine->registers[step->target] = compute(machine, instruction, step);
+			if (step->target == machine->tested)
+				machine->tested = REGISTER_NONE;
 		}
 	}
 }
@@ -232,7 +236,19 @@ void machine_return_from(struct machine *machine, const struct callee *callee, u
 	struct value *result = &machine->registers[machine->body->code->architecture->result];
 	forget(machine, clobbers);
 	*result = value_typed(*result, callee->result, 0);
+	machine->tested = REGISTER_NONE;
 	machine->known_not_zero = false;
+}
+
+void machine_assume_zero(struct machine *machine)
+{
+	if (machine->tested == REGISTER_NONE)
+		return;
+	struct value zero = machine->registers[machine->tested];
+	for (int i = 0; i < REGISTER_SCRATCH; i++)
+		if (machine->registers[i].offset == zero.offset && value_origin(zero) &&
+		    value_same_anchor(machine->registers[i], zero))
+			machine->registers[i] = value_constant(0);
 }
 
 bool machine_join(struct machine *machine, const struct machine *other)

@@ -18,7 +18,8 @@ struct machine {
 	struct value registers[REGISTER_COUNT];
 	struct cell cells[MACHINE_CELLS];
 	int cell_count;
-	bool known_not_zero; // the flags come from testing the block against NULL
+	int tested;          // the register that the flags compare with zero, or REGISTER_NONE
+	bool known_not_zero; // that register held the block
 };
 
 // The typed pointer that some memory holds.
@@ -39,6 +40,8 @@ void machine_execute(struct machine *machine, const struct instruction *instruct
 struct pointer machine_target(const struct machine *machine, const struct instruction *instruction);
 // What a call that has been executed does to the registers.
 void machine_return_from(struct machine *machine, const struct callee *callee, uint64_t clobbers);
+// Takes the side of a branch on which the tested register is zero.
+void machine_assume_zero(struct machine *machine);
 // Widens machine to cover other. Returns whether that changed it.
 bool machine_join(struct machine *machine, const struct machine *other);
 

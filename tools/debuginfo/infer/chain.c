@@ -14,8 +14,9 @@ struct reader {
 struct chains {
 	const struct profile *profile;
 	GHashTable *binaries;
-	GHashTable *readers; // module -> struct reader
-	GHashTable *links;   // a set, by inner link and location
+	GHashTable *readers;     // module -> struct reader
+	GHashTable *class_sizes; // mangled name -> uint64_t
+	GHashTable *links;       // a set, by inner link and location
 };
 
 static void free_reader(void *data)
@@ -44,12 +45,14 @@ struct chains *chains_new(const struct profile *profile, GHashTable *binaries)
 	struct chains *chains = g_new(struct chains, 1);
 	*chains = (struct chains){profile, binaries,
 	                          g_hash_table_new_full(NULL, NULL, NULL, free_reader),
+	                          g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
 	                          g_hash_table_new_full(hash_link, same_link, g_free, NULL)};
 	return chains;
 }
 
 void chains_free(struct chains *chains)
 {
+	g_hash_table_unref(chains->class_sizes);
 	g_hash_table_unref(chains->links);
 	g_hash_table_unref(chains->readers);
 	g_free(chains);
@@ -98,7 +101,8 @@ static void weigh_clues(struct link *link)
 			link->idle_frames = 0;
 		}
 	}
-	link->is_informed |= link->trail->has_debug_info || link->trail->class.name;
+	link->is_informed |=
+	        link->trail->has_debug_info || link->trail->class.name || link->trail->makes_text;
 	link->is_last = !link->trail->handover.kind || link->idle_frames >= MAX_IDLE_FRAMES;
 }
 
@@ -141,6 +145,18 @@ static void count_size(struct link *link, uint64_t requested)
 	link->max_requested = MAX(link->max_requested, requested);
 }
 
+static void count_class_size(struct chains *chains, struct link *link, uint64_t bytes)
+{
+	uint64_t *least = g_hash_table_lookup(chains->class_sizes, link->trail->class.name);
+	if (!least) {
+		least = g_memdup2(&bytes, sizeof(bytes));
+		g_hash_table_insert(chains->class_sizes, (void *)link->trail->class.name, least);
+	}
+	if (!link->trail->class_in_doubt)
+		*least = MIN(*least, bytes);
+	link->least_class_bytes = least;
+}
+
 const struct link *chains_add(struct chains *chains, const struct bucket *bucket)
 {
 	struct link *last = NULL;
@@ -155,6 +171,8 @@ const struct link *chains_add(struct chains *chains, const struct bucket *bucket
 		// Programs ask for one byte to avoid asking for none.
 		if (bucket->min_requested == bucket->max_requested && bucket->min_requested > 1)
 			count_size(link, bucket->min_requested);
+		if (link->trail->class.name)
+			count_class_size(chains, link, bucket->max_requested - link->offset);
 		if (link->is_last)
 			break;
 		index = stack->caller;

@@ -14,13 +14,14 @@ struct link {
 	bool conditional;
 	bool retained;
 	bool is_last;
-	bool is_informed;            // a frame so far has debug info or stores a vtable pointer
+	bool is_informed;            // a frame so far has debug info or says something without it
 	uint64_t largest_type_bytes; // among the clues so far
 	unsigned idle_frames;        // since that grew
 	// Of the requests that came this way:
 	uint64_t min_requested;
 	uint64_t max_requested;
-	uint64_t size_step; // divides the difference of any two
+	const uint64_t *least_class_bytes; // over all links that store the same vtable pointer
+	uint64_t size_step;                // divides the difference of any two
 };
 
 struct chains;

@@ -166,23 +166,21 @@ static void add_imported_constructor(struct observer *observer, const struct cal
 }
 
 // As in push_back(new T) without optimisation, where the pointer is passed by reference.
-static void add_references(struct observer *observer, struct machine *machine,
-                           const struct function *callee)
+// Returns the next argument's position, or -1 after a parameter that may not take one register.
+static int add_references(struct observer *observer, struct machine *machine, Dwarf_Die *parameters,
+                          const char *function, int position)
 {
 	const struct architecture *architecture = machine->body->code->architecture;
-	struct type_reader *types = machine->body->code->types;
-	struct source_type *result = source_type_of(types, function_die(callee));
-	int position = 0;
-	// A record may take any number of registers, and an optimised clone may have lost some.
-	if ((result && source_type_is_record(result)) ||
-	    dwarf_hasattr(function_die(callee), DW_AT_abstract_origin))
-		return;
-	DIE_FOR_EACH_CHILD(parameter, function_die(callee)) {
+	DIE_FOR_EACH_CHILD(parameter, parameters) {
+		if (position >= 0 && dwarf_tag(&parameter) == DW_TAG_GNU_formal_parameter_pack)
+			position =
+			        add_references(observer, machine, &parameter, function, position);
 		if (dwarf_tag(&parameter) != DW_TAG_formal_parameter)
 			continue;
-		struct source_type *target = source_type_pointee(source_type_of(types, &parameter));
-		if (!target || position == architecture->argument_count)
-			return;
+		struct source_type *target =
+		        source_type_pointee(source_type_of(machine->body->code->types, &parameter));
+		if (!target || position < 0 || position == architecture->argument_count)
+			return -1;
 		const struct cell *cell = machine_cell(
 		        machine, machine->registers[architecture->arguments[position++]]);
 		if (cell && cell->value.base == BASE_BLOCK)
@@ -190,9 +188,18 @@ static void add_references(struct observer *observer, struct machine *machine,
 			          (struct clue){.type = source_type_pointee(target),
 			                        .kind = CLUE_PARAMETER,
 			                        .second_hand = true,
-			                        .function = dwarf_diename(function_die(callee))},
+			                        .function = function},
 			          cell->value);
 	}
+	return position;
+}
+
+// A returned record may take the first register, and an optimised clone may have lost parameters.
+static bool has_plain_parameters(struct code *code, Dwarf_Die *function)
+{
+	struct source_type *result = source_type_of(code->types, function);
+	return !(result && source_type_is_record(result)) &&
+	       !dwarf_hasattr(function, DW_AT_abstract_origin);
 }
 
 void clues_in_arguments(struct observer *observer, struct machine *machine,
@@ -201,12 +208,47 @@ void clues_in_arguments(struct observer *observer, struct machine *machine,
 	struct value first = machine->registers[machine->body->code->architecture->arguments[0]];
 	if (!machine->body->function)
 		return;
-	if (callee->function)
-		add_references(observer, machine, callee->function);
-	else if (first.base == BASE_BLOCK)
+	Dwarf_Die *function = callee->function ? function_die(callee->function) : NULL;
+	if (function && has_plain_parameters(machine->body->code, function))
+		add_references(observer, machine, function, dwarf_diename(function), 0);
+	if (!function && first.base == BASE_BLOCK)
 		add_imported_constructor(observer, callee, first);
 	if (first.base == BASE_BLOCK && !first.offset)
 		clues_in_constructors(observer, machine);
+}
+
+// Whether the function has no pointer at hand but the one that it is given by a call.
+static bool has_no_other_pointer(struct code *code, Dwarf_Die *instance)
+{
+	Dwarf_Die origin = *instance;
+	die_step_to_origin(&origin);
+	DIE_FOR_EACH_CHILD(child, &origin) {
+		int tag = dwarf_tag(&child);
+		struct source_type *type = source_type_of(code->types, &child);
+		if (tag == DW_TAG_lexical_block ||
+		    ((tag == DW_TAG_variable || tag == DW_TAG_formal_parameter) &&
+		     (!type || type->tag != DW_TAG_base_type)))
+			return false;
+	}
+	return true;
+}
+
+void clues_in_inlined_results(struct observer *observer)
+{
+	struct code *code = observer->trail->code;
+	struct scope *scope = observer->site->routine;
+	while (scope->parent && returns_void_pointer(observer, scope))
+		scope = scope->parent->routine;
+	if (scope->parent && has_no_other_pointer(code, &scope->die))
+		clues_add(observer,
+		          (struct clue){.type = source_type_pointee(
+		                                source_type_of(code->types, &scope->die)),
+		                        .kind = CLUE_RESULT,
+		                        .conditional = true,
+		                        .second_hand = true,
+		                        .level = (int)scope->depth,
+		                        .function = dwarf_diename(&scope->die)},
+		          block_start);
 }
 
 static bool is_standard(struct code *code, Dwarf_Die *routine)
@@ -216,11 +258,12 @@ static bool is_standard(struct code *code, Dwarf_Die *routine)
 	       g_str_has_prefix(scope, "__gnu_cxx::new_allocator");
 }
 
-// make_unique and std::function's storage apply new to their first template argument.
+// make_unique, std::function and std::any apply new to their first template argument.
 static struct source_type *type_made_by(struct code *code, const char *name, Dwarf_Die *routine)
 {
 	Dwarf_Die argument;
-	bool stores_function = g_str_has_prefix(name, "_M_create<");
+	bool stores_function =
+	        g_str_has_prefix(name, "_M_create<") || g_str_has_prefix(name, "_S_create<");
 	if ((!stores_function && !g_str_has_prefix(name, "make_unique")) ||
 	    !die_template_argument(routine, &argument))
 		return NULL;

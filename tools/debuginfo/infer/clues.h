@@ -20,5 +20,7 @@ void clues_in_constructors(struct observer *observer, struct machine *machine);
 // What the callee's name and prototype say of arguments that are, or point at, the block.
 void clues_in_arguments(struct observer *observer, struct machine *machine,
                         const struct callee *callee);
+// The results of the inlined functions around the site that can only be returning the block.
+void clues_in_inlined_results(struct observer *observer);
 // What the functions around the site say. It needs no machine code.
 void clues_in_allocator(struct observer *observer);

@@ -12,6 +12,7 @@ struct sizing {
 	bool by_new_array; // operator new[]
 	bool as_multiple;  // n * sizeof(type)
 	bool as_sum;       // sizeof(type) + something else
+	bool points_past;  // a field points at other data right behind the type
 	bool passed_on;    // the sighting's function took it from its caller
 };
 
@@ -43,9 +44,20 @@ static void read_argument(struct sizing *sizing, const struct trail *trail, stru
 		sizing->as_sum |= fixed >= type_bytes && fixed <= requested;
 }
 
+static bool points_past(const struct sighting *sighting)
+{
+	const struct trail *trail = sighting->link->trail;
+	struct source_type *type = sighting->type;
+	struct pointer_place field = source_type_pointer_at(
+	        type, trail->inner_pointer_place - sighting->clue->offset, 0);
+	return trail->inner_pointer_target - sighting->clue->offset == (int64_t)type->size &&
+	       source_type_is_record(type) && field.found && !source_type_equal(field.target, type);
+}
+
 static struct sizing read_sizing(const struct inquiry *inquiry, const struct sighting *sighting)
 {
-	struct sizing sizing = {.passed_on = trail_passes_size_on(sighting->link->trail)};
+	struct sizing sizing = {.points_past = points_past(sighting),
+	                        .passed_on = trail_passes_size_on(sighting->link->trail)};
 	for (const struct link *link = sighting->link; link; link = link->inner) {
 		const struct trail *trail = link->trail;
 		sizing.by_new |= trail->allocation == ALLOCATION_NEW &&
@@ -68,8 +80,7 @@ static bool has_rival(const struct inquiry *inquiry, const struct sighting *sigh
 	// allocate.
 	if (is_whole && !sighting->clue->second_hand && die_is_in_c(&type->die))
 		return false;
-	uint64_t tail_offset = 0;
-	bool is_flexible = source_type_tail(type, &tail_offset);
+	bool is_flexible = source_type_is_flexible(type);
 	g_autoptr(GPtrArray) extensions = inquiry_extensions(inquiry, type);
 	for (guint i = 0; i < extensions->len; i++) {
 		struct source_type *other = extensions->pdata[i];
@@ -81,7 +92,7 @@ static bool has_rival(const struct inquiry *inquiry, const struct sighting *sigh
 				return true;
 		} else if (other->size == payload ||
 		           (!is_flexible &&
-		            (shape == SHAPE_TAILED || source_type_tail(other, &tail_offset)))) {
+		            (shape == SHAPE_TAILED || source_type_is_flexible(other)))) {
 			return true;
 		}
 	}
@@ -111,7 +122,8 @@ static bool fits_array(const struct inquiry *inquiry, const struct sighting *sig
                        uint64_t payload, struct sizing sizing)
 {
 	uint64_t bytes = sighting->type->size;
-	if ((!inquiry->is_range && payload % bytes) || sighting->link->size_step % bytes ||
+	if ((!inquiry->is_range && payload % bytes) || sizing.points_past ||
+	    sighting->link->size_step % bytes ||
 	    (sizing.as_sum && !sizing.as_multiple && !sizing.by_new_array && bytes > 1))
 		return false;
 	if (sizing.by_new_array || sizing.as_multiple || bytes == 1)
@@ -127,7 +139,7 @@ static bool fits_header(const struct inquiry *inquiry, const struct sighting *si
 {
 	if (!source_type_is_record(sighting->type) || sizing.by_new || sizing.by_new_array)
 		return false;
-	if (!sizing.as_sum &&
+	if (!sizing.as_sum && !sizing.points_past &&
 	    (sizing.passed_on || sighting->conditional ||
 	     may_be_derived(inquiry, sighting, payload) || has_byte_view(inquiry, sighting) ||
 	     !inquiry->last->trail->has_debug_info))

@@ -79,28 +79,40 @@ static char *describe(const struct verdict *verdict)
 	                   NULL);
 }
 
+// Equal typings are stored once.
+static const struct typing *keep_typing(struct inference *inference, struct typing draft)
+{
+	draft.evidence = profile_intern(inference->profile, draft.evidence);
+	struct memo_key key = {draft.type, draft.evidence,
+	                       UINT64_C(4) * draft.offset + draft.shape};
+	const struct typing *typing = NULL;
+	return recall(inference->by_verdict, key, &typing)
+	               ? typing
+	               : remember(inference->by_verdict, key,
+	                          profile_add_typing(inference->profile, draft));
+}
+
 static const struct typing *typing_of(struct inference *inference, const struct verdict *verdict,
                                       uint64_t requested)
 {
-	const struct type *type = NULL;
-	if (verdict->type) {
-		type = type_layout(inference->layouts, verdict->type);
-	} else {
-		g_autofree char *name = rtti_readable_name(verdict->class);
-		type = type_layout_opaque(inference->layouts, name, requested - verdict->offset);
-	}
-	g_autofree char *text = describe(verdict);
-	const char *evidence = profile_intern(inference->profile, text);
-	struct memo_key key = {type, evidence, verdict->offset * 4 + verdict->shape};
-	const struct typing *typing = NULL;
-	if (recall(inference->by_verdict, key, &typing))
-		return typing;
-	return remember(
-	        inference->by_verdict, key,
-	        profile_add_typing(inference->profile, (struct typing){.type = type,
-	                                                               .shape = verdict->shape,
-	                                                               .offset = verdict->offset,
-	                                                               .evidence = evidence}));
+	g_autofree char *evidence = describe(verdict);
+	g_autofree char *class_name = verdict->type ? NULL : rtti_readable_name(verdict->class);
+	const struct type *type = verdict->type ? type_layout(inference->layouts, verdict->type)
+	                                        : type_layout_opaque(inference->layouts, class_name,
+	                                                             requested - verdict->offset);
+	return keep_typing(inference, (struct typing){.type = type,
+	                                              .shape = verdict->shape,
+	                                              .offset = verdict->offset,
+	                                              .evidence = evidence});
+}
+
+static const struct typing *text_typing(struct inference *inference)
+{
+	return keep_typing(
+	        inference,
+	        (struct typing){.type = type_layout_opaque(inference->layouts, "char", 1),
+	                        .shape = SHAPE_ARRAY,
+	                        .evidence = "made by the standard library for its text"});
 }
 
 // The program's own types come first.
@@ -156,7 +168,7 @@ static const struct typing *guess_by_size(struct inference *inference,
 		typing = profile_add_typing(
 		        inference->profile,
 		        (struct typing){.offset = offset,
-		                        .evidence = profile_intern(inference->profile, evidence),
+		                        .evidence = evidence,
 		                        .candidates = g_steal_pointer(&candidates)});
 	return remember(inference->by_size, key, typing);
 }
@@ -171,6 +183,8 @@ static const struct typing *judge(struct inference *inference, const struct link
 	const struct typing *typing = NULL;
 	if (recall(inference->by_request, key, &typing))
 		return typing;
+	if (last->trail->makes_text)
+		return text_typing(inference);
 	inquiry_open(&inquiry);
 	struct verdict verdict = inquiry_decide(&inquiry);
 	typing = verdict.type || verdict.class ? typing_of(inference, &verdict, inquiry.requested)

@@ -4,6 +4,7 @@ enum {
 	// Instructions followed in one function, with and without debug info.
 	MAX_INSTRUCTIONS = 600,
 	MAX_STRIPPED_INSTRUCTIONS = 100,
+	MAX_EPILOGUE_INSTRUCTIONS = 24,
 	MAX_CALL_DEPTH = 2,
 	MAX_PATHS = 24,
 	MAX_STRIPPED_SURVEY_BYTES = 4096,
@@ -19,7 +20,7 @@ struct trails {
 
 struct trail_key {
 	uint64_t address;
-	int64_t argument; // -1 for a result
+	int64_t argument; // or minus the kind of result
 	int64_t displacement;
 	int64_t depth; // of calls from the function that received the block
 };
@@ -108,6 +109,11 @@ static void note_store_in_block(struct walk *walk, struct machine *machine, stru
 {
 	struct trail *trail = walk->observer.trail;
 	clues_in_constructors(&walk->observer, machine);
+	if (value.base == BASE_BLOCK && !value.stride && !address.stride &&
+	    value.offset > address.offset && !trail->inner_pointer_target) {
+		trail->inner_pointer_place = address.offset;
+		trail->inner_pointer_target = value.offset;
+	}
 	if (address.offset || address.stride)
 		return;
 	struct rtti_class class = rtti_class_of(trail->code, value);
@@ -186,10 +192,10 @@ static bool pass_call(struct walk *walk, struct machine *machine, struct callee 
 	struct value first = machine->registers[architecture->arguments[0]];
 	callee_examine(walk->trails->code, callee);
 	if (callee->never_returns ||
-	    (first.base == BASE_BLOCK && callee_is_one_of(callee, releasers)))
+	    (first.base == BASE_BLOCK && symbol_matches(callee->name, releasers)))
 		return false;
 	clues_in_arguments(&walk->observer, machine, callee);
-	bool returns_first = first.base == BASE_BLOCK && callee_is_one_of(callee, returners);
+	bool returns_first = first.base == BASE_BLOCK && symbol_matches(callee->name, returners);
 	struct value result = returns_first ? first : value_constant(0);
 	for (int i = 0; i < architecture->argument_count && !returns_first; i++) {
 		struct value pointer = machine->registers[architecture->arguments[i]];
@@ -205,10 +211,24 @@ static bool pass_call(struct walk *walk, struct machine *machine, struct callee 
 	return true;
 }
 
-static void end_path(struct walk *walk, const struct machine *machine)
+// A path that has lost the block has merely failed if it goes on to return a constant.
+static void end_path(struct walk *walk, struct machine *machine)
 {
-	struct value result = machine->registers[walk->trails->code->architecture->result];
-	walk->diverged |= !value_is_constant(result);
+	struct code *code = walk->trails->code;
+	bool others_matter = walk->paths->len || walk->observer.trail->handover.kind;
+	for (int i = 0; others_matter && i < MAX_EPILOGUE_INSTRUCTIONS; i++) {
+		const struct instruction *instruction = code_instruction(code, machine->address);
+		machine_execute(machine, instruction, NULL, NULL);
+		if (instruction->flow == FLOW_CALL)
+			machine_return_from(machine, &(struct callee){0},
+			                    code->architecture->call_clobbers);
+		if (instruction->flow == FLOW_RETURN || instruction->flow == FLOW_TRAP)
+			break;
+		machine->address = instruction->flow == FLOW_JUMP
+		                           ? instruction->target
+		                           : instruction->address + instruction->length;
+	}
+	walk->diverged |= !value_is_constant(machine->registers[code->architecture->result]);
 	settle_class(walk);
 }
 
@@ -216,19 +236,43 @@ static void note_return(struct walk *walk, const struct machine *machine)
 {
 	struct code *code = walk->trails->code;
 	const struct function *function = machine->body->function;
+	struct source_type *type =
+	        function ? source_type_of(code->types, function_die(function)) : NULL;
 	struct value result = machine->registers[code->architecture->result];
+	struct value second = machine->registers[code->architecture->second_result];
 	struct handover *handover = &walk->observer.trail->handover;
-	if (result.base != BASE_BLOCK ||
-	    (function && !dwarf_hasattr_integrate(function_die(function), DW_AT_type))) {
-		end_path(walk, machine);
+	bool in_second = second.base == BASE_BLOCK && type && type->size == 16 &&
+	                 source_type_pointer_at(type, 8, 0).found &&
+	                 (result.base != BASE_BLOCK || !source_type_pointer_at(type, 0, 0).found);
+	if (in_second)
+		result = second;
+	settle_class(walk);
+	if (result.base != BASE_BLOCK || (function && !type)) {
+		walk->diverged |= !value_is_constant(result);
 		return;
 	}
 	bool differs = handover->kind && handover->offset != result.offset;
 	handover->offset_unknown |= differs || result.stride;
 	handover->offset = result.offset;
-	handover->kind = HANDOVER_RESULT;
+	handover->kind = in_second ? HANDOVER_SECOND_RESULT : HANDOVER_RESULT;
 	walk->escaped = true;
-	settle_class(walk);
+}
+
+// Returns where the running path goes on. The block is never NULL.
+static uint64_t branch(struct walk *walk, const struct instruction *instruction)
+{
+	uint64_t next = instruction->address + instruction->length;
+	bool jumps_on_zero = instruction->condition == CONDITION_ZERO;
+	uint64_t if_zero = jumps_on_zero ? instruction->target : next;
+	uint64_t otherwise = jumps_on_zero ? next : instruction->target;
+	bool tests_zero = instruction->condition != CONDITION_OTHER;
+	if (tests_zero && walk->path.machine.known_not_zero)
+		return otherwise;
+	add_path(walk, otherwise);
+	// Compilers reuse a register that they know to be zero as the NULL of a failure.
+	if (tests_zero)
+		machine_assume_zero(&walk->path.machine);
+	return if_zero;
 }
 
 // Returns where the path goes on; 0 if it has ended.
@@ -243,11 +287,7 @@ static uint64_t advance(struct walk *walk, struct machine *machine)
 	bool stays = !target.import && extents_find(machine->body->extents, target.address);
 	switch (instruction->flow) {
 	case FLOW_BRANCH:
-		if (machine->known_not_zero && instruction->condition != CONDITION_OTHER)
-			return instruction->condition == CONDITION_NOT_ZERO ? target.address : next;
-		if (stays)
-			add_path(walk, target.address);
-		return next;
+		return stays ? branch(walk, instruction) : next;
 	case FLOW_CALL:
 		return pass_call(walk, machine, code_callee(code, target)) ? next : 0;
 	case FLOW_JUMP:
@@ -272,11 +312,12 @@ static void add_result_clue(struct walk *walk, const struct function *function)
 	struct source_type *result = source_type_of(trail->code->types, function_die(function));
 	if (!result)
 		return;
-	struct source_type *target = source_type_pointer_at(result, 0, 0).target;
+	struct source_type *target =
+	        source_type_pointer_at(result, trail->handover.kind == HANDOVER_RESULT ? 0 : 8, 0)
+	                .target;
 	trail->returns_other = !target || !source_type_is_byte(target);
 	walk->observer.conditional = trail->handover.conditional;
-	// A larger record comes back in two registers, and which field is in which is not followed.
-	if (result->size == 8 && walk->observer.site)
+	if (result->size <= 16 && walk->observer.site)
 		clues_add(&walk->observer,
 		          (struct clue){.type = target,
 		                        .kind = CLUE_RESULT,
@@ -414,9 +455,23 @@ static enum allocation_kind allocation_kind_of(const struct callee *callee)
 		return ALLOCATION_NEW;
 	if (g_str_has_prefix(callee->name, "_Zna"))
 		return ALLOCATION_NEW_ARRAY;
-	return callee_is_one_of(callee, (const char *const[]){"*alloc*array*", "*calloc*", NULL})
+	return symbol_matches(callee->name,
+	                      (const char *const[]){"*alloc*array*", "*calloc*", NULL})
 	               ? ALLOCATION_COUNTED
 	               : ALLOCATION_OTHER;
+}
+
+// The string's own code is in libstdc++, which seldom has debug info.
+static bool makes_text(const struct body *body, const struct callee *callee)
+{
+	static const char *const owners[] = {"_ZNSt7__cxx1112basic_stringIc*",
+	                                     "_ZNSt13basic_filebufIc*_M_allocate_internal_buffer*",
+	                                     NULL};
+	const struct symbol *symbol =
+	        extents_find(body->code->binary->symbols->functions, body->entry);
+	if (allocation_kind_of(callee) == ALLOCATION_OTHER)
+		return strstr(callee->name, "9_M_create") && symbol_matches(callee->name, owners);
+	return symbol && !body->function && symbol_matches(symbol->name, owners);
 }
 
 // Registers beyond these hold whatever was left in them.
@@ -425,9 +480,9 @@ static int count_parameters(const struct callee *callee)
 	static const char *const unary[] = {"malloc", "valloc", "_Zn?m*", "strdup", NULL};
 	static const char *const binary[] = {"calloc", "realloc", "aligned_alloc", "memalign",
 	                                     NULL};
-	if (callee_is_one_of(callee, unary))
+	if (symbol_matches(callee->name, unary))
 		return 1;
-	if (callee_is_one_of(callee, binary))
+	if (symbol_matches(callee->name, binary))
 		return 2;
 	if (!callee->function)
 		return TRAIL_ARGUMENTS;
@@ -478,7 +533,9 @@ static void follow_call(struct walk walk, struct body *body, const struct instru
 		note_store(&walk, &machine, destination, block);
 		machine_store(&machine, destination, block, 8);
 	} else {
-		machine.registers[architecture->result] = block;
+		machine.registers[incoming.kind == HANDOVER_RESULT ? architecture->result
+		                                                   : architecture->second_result] =
+		        block;
 		// After a tail call, the function that was called is no longer on the stack.
 		if (callee->result && !source_type_is_byte(callee->result))
 			clues_add(&walk.observer,
@@ -491,13 +548,16 @@ static void follow_call(struct walk walk, struct body *body, const struct instru
 	}
 	machine.address = call->address + call->length;
 	follow(&walk, &machine);
+	if (walk.observer.site && !trail->clues->len && !trail->retained && !body->is_folded)
+		clues_in_inlined_results(&walk.observer);
 }
 
 const struct trail *trails_after_call(struct trails *trails, uint64_t return_address,
                                       struct handover incoming)
 {
 	struct trail_key key = {return_address,
-	                        incoming.kind == HANDOVER_ARGUMENT ? incoming.argument : -1,
+	                        incoming.kind == HANDOVER_ARGUMENT ? incoming.argument
+	                                                           : -(int)incoming.kind,
 	                        incoming.displacement, 0};
 	struct trail *trail = g_hash_table_lookup(trails->known, &key);
 	if (trail)
@@ -514,6 +574,7 @@ const struct trail *trails_after_call(struct trails *trails, uint64_t return_add
 		const struct callee *callee = code_callee(code, machine_target(&machine, call));
 		trail->callee = callee->address;
 		trail->allocation = allocation_kind_of(callee);
+		trail->makes_text = makes_text(body, callee);
 	}
 	if (body && body->function) {
 		trail->has_debug_info = true;
@@ -521,7 +582,12 @@ const struct trail *trails_after_call(struct trails *trails, uint64_t return_add
 		if (walk.observer.site && !body->is_folded)
 			clues_in_allocator(&walk.observer);
 	}
-	if (!call || trail->clues->len)
+	// A clone of allocate that stands alone may have been merged with those for other types.
+	if (trail->clues->len && body->function &&
+	    dwarf_hasattr(function_die(body->function), DW_AT_abstract_origin) &&
+	    !g_strcmp0(dwarf_diename(function_die(body->function)), "allocate"))
+		trail->handover.kind = HANDOVER_RESULT;
+	if (!call || trail->clues->len || trail->makes_text)
 		return trail;
 	follow_call(walk, body, call, incoming, body->function);
 	// A loop may have loaded the vtable's address before the call.

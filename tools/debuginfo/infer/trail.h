@@ -32,7 +32,8 @@ struct clue {
 enum handover_kind {
 	HANDOVER_NONE,
 	HANDOVER_RESULT,
-	HANDOVER_ARGUMENT, // stored through a pointer, as by posix_memalign
+	HANDOVER_SECOND_RESULT, // in the second word of a record
+	HANDOVER_ARGUMENT,      // stored through a pointer, as by posix_memalign
 };
 
 // How the block passes from a function to its caller.
@@ -60,10 +61,14 @@ struct trail {
 	struct handover handover;
 	struct rtti_class class; // the most derived one whose vtable pointer was stored at offset 0
 	bool class_in_doubt;
-	bool stores_unknown; // at offset 0, where it may be a vtable pointer
-	bool retained;       // it also keeps a pointer to the block
-	bool returns_other;  // its result is a pointer, but not to bytes
+	// The first pointer to a later part of the block that is stored in the block itself.
+	int64_t inner_pointer_place;
+	int64_t inner_pointer_target; // 0 when there is none
+	bool stores_unknown;          // at offset 0, where it may be a vtable pointer
+	bool retained;                // it also keeps a pointer to the block
+	bool returns_other;           // its result is a pointer, but not to bytes
 	bool has_debug_info;
+	bool makes_text; // libstdc++ itself is allocating the characters of a string or stream
 	// The call that gave the block:
 	uint64_t callee;
 	enum allocation_kind allocation;

@@ -56,8 +56,10 @@ void inquiry_close(struct inquiry *inquiry)
 	g_ptr_array_unref(inquiry->readers);
 }
 
+// The outermost one counts: an allocate that was not inlined may have been merged with others.
 static struct verdict by_allocator(const struct inquiry *inquiry)
 {
+	struct verdict verdict = {0};
 	FOR_EACH_SIGHTING(sighting, inquiry) {
 		uint64_t offset = sighting->offset;
 		if (sighting->clue->kind != CLUE_ALLOCATOR || offset >= inquiry->requested)
@@ -71,14 +73,19 @@ static struct verdict by_allocator(const struct inquiry *inquiry)
 		if (!is_whole && (sighting->link->retained ||
 		                  (!inquiry->is_range && payload % sighting->type->size)))
 			continue;
+		// Of the standard allocator's blocks, only the library's own nodes are always
+		// single.
 		bool is_single = is_whole && !by_new_array &&
-		                 sighting->link->max_requested == inquiry->requested;
-		return (struct verdict){.type = sighting->type,
-		                        .clue = sighting->clue,
-		                        .shape = is_single ? SHAPE_SINGLE : SHAPE_ARRAY,
-		                        .offset = offset};
+		                 sighting->link->max_requested == inquiry->requested &&
+		                 (strcmp(sighting->clue->function, "allocate") != 0 ||
+		                  (source_type_is_record(sighting->type) &&
+		                   source_type_is_library(sighting->type)));
+		verdict = (struct verdict){.type = sighting->type,
+		                           .clue = sighting->clue,
+		                           .shape = is_single ? SHAPE_SINGLE : SHAPE_ARRAY,
+		                           .offset = offset};
 	}
-	return (struct verdict){0};
+	return verdict;
 }
 
 // Compilers spell template arguments in their own ways, so a lone namesake of the size will do.
@@ -134,7 +141,8 @@ static struct verdict by_vtable(const struct inquiry *inquiry, struct verdict by
 	uint64_t bytes = type ? type->size : rtti_class_bytes(class);
 	if (bytes ? bytes != payload
 	          : link->trail->allocation != ALLOCATION_NEW ||
-	                    link->min_requested != link->max_requested)
+	                    link->min_requested != link->max_requested ||
+	                    payload != *link->least_class_bytes)
 		return by_clues;
 	return (struct verdict){.type = type, .class = class, .offset = link->offset};
 }
@@ -154,10 +162,8 @@ static bool is_possible(const struct inquiry *inquiry, const struct sighting *si
 	    (!sighting->conditional && sighting->link->max_requested &&
 	     needed > sighting->link->min_requested))
 		return false;
-	uint64_t tail_offset = 0;
 	return !sighting->clue->second_hand || needed == inquiry->requested ||
-	       sighting->offset == SIGHTING_ANYWHERE ||
-	       source_type_tail(sighting->type, &tail_offset) ||
+	       sighting->offset == SIGHTING_ANYWHERE || source_type_is_flexible(sighting->type) ||
 	       sighting->link->trail->allocation == ALLOCATION_NEW_ARRAY;
 }
 
@@ -203,7 +209,6 @@ static struct verdict behind_unknown_header(const struct inquiry *inquiry,
                                             const struct sighting *sighting)
 {
 	struct verdict verdict = {.type = sighting->type, .clue = sighting->clue};
-	uint64_t tail_offset = 0;
 	if (!source_type_is_record(sighting->type) || sighting->conditional || inquiry->is_range)
 		return (struct verdict){0};
 	g_autoptr(GPtrArray) extensions = inquiry_extensions(inquiry, sighting->type);
@@ -215,7 +220,7 @@ static struct verdict behind_unknown_header(const struct inquiry *inquiry,
 		     (inquiry->requested - sighting->type->size) % MALLOC_ALIGNMENT))
 			return (struct verdict){0};
 	}
-	if (source_type_tail(sighting->type, &tail_offset) && !sighting->link->retained) {
+	if (source_type_is_flexible(sighting->type) && !sighting->link->retained) {
 		verdict.shape = SHAPE_TAILED;
 		verdict.offset_unknown = true;
 		return verdict;
@@ -286,35 +291,53 @@ static bool explains(struct verdict whole, const struct sighting *part)
 	                         part->type);
 }
 
+// A pool may hand out the last of the objects in its chunk first.
+static bool may_be_in_pool(struct verdict payload, const struct sighting *kept)
+{
+	return (kept->link->retained || payload.offset > MAX_HIDDEN_HEADER_BYTES) &&
+	       payload.offset >= 2 * payload.type->size && payload.offset % payload.type->size == 0;
+}
+
+// Chooses between the type at the block's start and that of the pointer kept further in.
+static struct verdict weigh_payload(struct verdict whole, struct verdict payload,
+                                    const struct sighting *kept)
+{
+	const struct source_type *header = whole.type ? whole.type : whole.prefix;
+	bool has_header = header && !source_type_is_byte(header);
+	bool is_flexible = whole.type && source_type_is_flexible(whole.type);
+	// A pointer that was not handed out may lead to any part.
+	bool was_handed_out = kept->link->offset == kept->offset ||
+	                      kept->offset == SIGHTING_ANYWHERE || kept->clue->kind == CLUE_RESULT;
+	if (payload.type && kept->link->trail->allocation == ALLOCATION_NEW_ARRAY)
+		return payload;
+	if (header && kept->offset > 0 && header->size > (uint64_t)kept->offset && !is_flexible)
+		return whole;
+	if (payload.type && !has_header && may_be_in_pool(payload, kept))
+		return (struct verdict){0};
+	if (payload.type && (was_handed_out || payload.shape == SHAPE_SINGLE ||
+	                     (header && !source_type_is_byte(payload.type))))
+		return payload;
+	if (whole.type && whole.shape == SHAPE_ARRAY && source_type_is_record(whole.type))
+		whole.shape = SHAPE_TAILED;
+	if (whole.type && (is_flexible || !was_handed_out))
+		return whole;
+	return payload.type ? (struct verdict){0} : payload;
+}
+
 static struct verdict by_sightings(const struct inquiry *inquiry)
 {
 	struct verdict whole = at_offset(inquiry, 0);
 	const struct sighting *kept = principal(inquiry);
-	const struct link *last = inquiry->last;
-	uint64_t tail_offset = 0;
-	bool is_flexible = whole.type && source_type_tail(whole.type, &tail_offset);
-	// What a wrapper puts before the pointer that it hands out is no array of such headers.
-	bool is_header = (last->offset > 0 || last->offset_unknown) && whole.shape != SHAPE_SINGLE;
-	if (!kept || !kept->offset || explains(whole, kept))
-		return is_header && !is_flexible && (!kept || !kept->offset) ? (struct verdict){0}
-		                                                             : whole;
-	struct verdict payload = at_offset(inquiry, kept->offset);
-	if (payload.type && kept->link->trail->allocation == ALLOCATION_NEW_ARRAY)
-		return payload;
-	const struct source_type *header = whole.type ? whole.type : whole.prefix;
-	if (header && kept->offset > 0 && header->size > (uint64_t)kept->offset && !is_flexible)
-		return whole;
-	// A pointer that was not handed out may lead to any part.
-	bool was_handed_out = kept->link->offset == kept->offset ||
-	                      kept->offset == SIGHTING_ANYWHERE || kept->clue->kind == CLUE_RESULT;
-	if (payload.type && (was_handed_out || (header && !source_type_is_byte(payload.type)) ||
-	                     payload.shape == SHAPE_SINGLE))
-		return payload;
-	if (whole.type && whole.shape == SHAPE_ARRAY && source_type_is_record(whole.type))
-		whole.shape = SHAPE_TAILED;
-	return whole.type && (is_flexible || !was_handed_out) ? whole
-	       : payload.type                                 ? (struct verdict){0}
-	                                                      : payload;
+	if (kept && kept->offset)
+		return explains(whole, kept)
+		               ? whole
+		               : weigh_payload(whole, at_offset(inquiry, kept->offset), kept);
+	// What a wrapper puts before the pointer that it hands out says nothing of what follows.
+	bool is_header = (inquiry->last->offset > 0 || inquiry->last->offset_unknown) &&
+	                 whole.shape != SHAPE_SINGLE;
+	return is_header && !(whole.type && source_type_is_flexible(whole.type))
+	               ? (struct verdict){0}
+	               : whole;
 }
 
 struct verdict inquiry_decide(const struct inquiry *inquiry)

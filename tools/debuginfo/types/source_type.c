@@ -192,6 +192,11 @@ bool source_type_is_record(const struct source_type *type)
 	return die_is_record((Dwarf_Die *)&type->die);
 }
 
+bool source_type_is_flexible(struct source_type *type)
+{
+	return source_type_tail(type, &(uint64_t){0});
+}
+
 bool source_type_is_byte(const struct source_type *type)
 {
 	return type->size == 1 && !source_type_is_record(type) && g_strcmp0(type->name, "bool") &&
@@ -203,27 +208,24 @@ bool source_type_is_polymorphic(struct source_type *type)
 	return dwarf_hasattr(&type->die, DW_AT_containing_type);
 }
 
-static bool has_any_prefix(const char *text, const char *const *prefixes)
-{
-	while (text && *prefixes && !g_str_has_prefix(text, *prefixes))
-		prefixes++;
-	return text && *prefixes;
-}
-
 bool source_type_is_library(struct source_type *type)
 {
-	static const char *const headers[] = {"/usr/include/", "/usr/local/include/",
-	                                      "/usr/lib",      "/usr/aarch64-linux-gnu/",
-	                                      "/lib",          NULL};
-	static const char *const scopes[] = {"std::", "__gnu_cxx::", NULL};
+	static const char *const headers[] = {"/usr/include/*",
+	                                      "/usr/local/include/*",
+	                                      "/usr/*-linux-gnu/*",
+	                                      "/usr/lib/*",
+	                                      "/usr/lib64/*",
+	                                      "/lib/*",
+	                                      NULL};
+	static const char *const scopes[] = {"std::*", "__gnu_cxx::*", NULL};
 	struct binary *binary = type->reader->binary;
 	g_autofree char *scope = die_qualify(binary->parents, &type->name_die, "");
 	// rustc orders fields itself.
-	if (binary->is_system_library || has_any_prefix(scope, scopes) ||
+	if (binary->is_system_library || symbol_matches(scope, scopes) ||
 	    die_language(&type->die) == DW_LANG_Rust)
 		return true;
 	g_autofree char *file = die_file(&type->die, DW_AT_decl_file);
-	return has_any_prefix(file, headers);
+	return file && symbol_matches(file, headers);
 }
 
 bool source_type_equal(struct source_type *a, struct source_type *b)
@@ -248,11 +250,10 @@ bool source_type_equal(struct source_type *a, struct source_type *b)
 static bool field_covers(const struct field *field, uint64_t offset, bool is_last)
 {
 	uint64_t start = field->offset_bits / 8;
-	uint64_t tail_offset = 0;
 	bool open_ended =
 	        is_last && (field->type->tag == DW_TAG_array_type
 	                            ? field->type->size <= source_type_element(field->type)->size
-	                            : !!source_type_tail(field->type, &tail_offset));
+	                            : source_type_is_flexible(field->type));
 	return !field->is_virtual && !field->bits && offset >= start &&
 	       (open_ended || offset - start < field->type->size);
 }
@@ -297,6 +298,7 @@ static struct pointer_place find_pointer(struct source_type *type, uint64_t offs
 		                    stride % element->size ? stride : 0);
 	if (is_pointer_tag(type->tag))
 		return (struct pointer_place){
+		        .found = true,
 		        .target = offset || stride ? NULL : source_type_pointee(type)};
 	struct pointer_place place = {0};
 	GArray *fields = source_type_fields(type);
@@ -306,12 +308,11 @@ static struct pointer_place find_pointer(struct source_type *type, uint64_t offs
 			continue;
 		struct pointer_place inner =
 		        find_pointer(field->type, offset - field->offset_bits / 8, stride);
-		// Which member of a union is in use cannot be told.
-		if (type->tag == DW_TAG_union_type && i &&
-		    !source_type_equal(inner.target, place.target))
-			return (struct pointer_place){0};
-		if (!inner.target)
+		if (!inner.found)
 			continue;
+		// Which member of a union is in use cannot be told.
+		if (place.found && !source_type_equal(inner.target, place.target))
+			return (struct pointer_place){.found = true};
 		place = inner;
 		if (!place.field) {
 			place.owner = type;
@@ -330,10 +331,8 @@ struct pointer_place source_type_pointer_at(struct source_type *type, int64_t of
 		return type && offset >= 0 ? find_pointer(type, offset, stride)
 		                           : (struct pointer_place){0};
 	// Past the end of a struct lies either the next one or the rest of a derived one.
-	uint64_t tail_offset = 0;
 	bool steps_over_elements = stride && stride % size == 0;
-	if ((steps_over_elements && !source_type_tail(type, &tail_offset)) ||
-	    is_pointer_tag(type->tag))
+	if ((steps_over_elements && !source_type_is_flexible(type)) || is_pointer_tag(type->tag))
 		return find_pointer(type, (offset % size + size) % size, stride % size);
 	return offset < 0 ? (struct pointer_place){0} : find_pointer(type, offset, stride);
 }

@@ -36,7 +36,8 @@ struct field {
 
 // Where a pointer is kept inside some object.
 struct pointer_place {
-	struct source_type *target; // NULL when no typed pointer is there
+	bool found;
+	struct source_type *target; // NULL also for void
 	struct source_type *owner;  // of the innermost named field, or NULL
 	const char *field;
 };
@@ -57,6 +58,7 @@ GArray *source_type_fields(struct source_type *type);
 struct source_type *source_type_tail(struct source_type *type, uint64_t *offset);
 
 bool source_type_is_record(const struct source_type *type);
+bool source_type_is_flexible(struct source_type *type);
 bool source_type_is_byte(const struct source_type *type);
 bool source_type_is_polymorphic(struct source_type *type);
 // Declared by the system, the language's library, or an installed library's own sources.

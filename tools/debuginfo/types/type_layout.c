@@ -119,8 +119,7 @@ static void size_undefined_member(struct member *member, GArray *fields, uint64_
 static void add_members(struct type_layouts *layouts, struct source_type *source, struct type *type)
 {
 	GArray *fields = source_type_fields(source);
-	uint64_t tail_offset = 0;
-	bool has_tail = source_type_tail(source, &tail_offset);
+	bool has_tail = source_type_is_flexible(source);
 	for (guint i = 0; i < fields->len; i++) {
 		struct field *field = &g_array_index(fields, struct field, i);
 		if (field->is_virtual)
