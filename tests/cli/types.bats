@@ -2,6 +2,7 @@
 # Each block's type is inferred from the code: most are named, and none wrongly.
 
 load common
+export COMPILER
 
 # score: checks the capture of a corpus whose output is in ./expected.
 score() {

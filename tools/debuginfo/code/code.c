@@ -92,6 +92,15 @@ const struct instruction *code_call_before(struct code *code, uint64_t address)
 	return NULL;
 }
 
+// Link-time optimisation merges the clones of allocate for all types of one size, and keeps no
+// second symbol.
+static bool may_be_merged(const struct function *function, const struct symbol *symbol)
+{
+	return symbol && (symbol_is_folded(symbol) ||
+	                  (strchr(symbol->name, '.') &&
+	                   !g_strcmp0(dwarf_diename(function_die(function)), "allocate")));
+}
+
 struct body *code_body(struct code *code, uint64_t address)
 {
 	const struct function *function = scopes_function_at(code->binary->scopes, address);
@@ -106,7 +115,7 @@ struct body *code_body(struct code *code, uint64_t address)
 	                      .entry = entry,
 	                      .extents = g_array_new(FALSE, FALSE, sizeof(struct extent))};
 	const struct symbol *symbol = extents_find(code->binary->symbols->functions, entry);
-	body->is_folded = function && symbol && symbol_is_folded(symbol);
+	body->is_folded = function && may_be_merged(function, symbol);
 	if (!function)
 		g_array_append_val(body->extents, extent);
 	for (guint i = 0; function && i < function->extents->len; i++) {
@@ -166,7 +175,7 @@ struct callee *code_callee(struct code *code, struct pointer target)
 	const struct function *function = scopes_function_at(binary->scopes, target.address);
 	if (function && function->entry == target.address) {
 		callee->function = function;
-		if (!symbol || !symbol_is_folded(symbol))
+		if (!may_be_merged(function, symbol))
 			callee->result = source_type_pointee(
 			        source_type_of(code->types, function_die(function)));
 	}

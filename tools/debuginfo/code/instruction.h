@@ -110,5 +110,5 @@ static inline void instruction_forget(struct instruction *instruction, uint64_t 
 
 static inline uint64_t register_mask(int number)
 {
-	return number == REGISTER_NONE ? 0 : UINT64_C(1) << number;
+	return number < 0 ? 0 : UINT64_C(1) << number;
 }

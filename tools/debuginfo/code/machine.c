@@ -274,3 +274,11 @@ bool machine_join(struct machine *machine, const struct machine *other)
 	}
 	return changed;
 }
+
+int machine_argument_number(const struct architecture *architecture, struct value value)
+{
+	for (int i = 0; i < architecture->argument_count; i++)
+		if (value_origin(value) == (uint32_t)architecture->arguments[i] + 1)
+			return i;
+	return -1;
+}

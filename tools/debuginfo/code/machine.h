@@ -46,6 +46,8 @@ void machine_assume_zero(struct machine *machine);
 bool machine_join(struct machine *machine, const struct machine *other);
 
 struct value machine_register(struct machine *machine, int number);
+// Which of the function's arguments the value is, give or take an offset; -1 for none.
+int machine_argument_number(const struct architecture *architecture, struct value value);
 // NULL when nothing is remembered there.
 const struct cell *machine_cell(const struct machine *machine, struct value address);
 void machine_store(struct machine *machine, struct value address, struct value value, int bytes);

@@ -83,5 +83,9 @@ void trails_free(struct trails *trails);
 const struct trail *trails_after_call(struct trails *trails, uint64_t return_address,
                                       struct handover incoming);
 
+// What a function does with the block as an argument, depth calls below its receiver.
+const struct trail *trails_in_callee(struct trails *trails, uint64_t entry, int argument,
+                                     int depth);
+
 // Whether the function asks for a size that its caller gave it, as a general allocator does.
 bool trail_passes_size_on(const struct trail *trail);

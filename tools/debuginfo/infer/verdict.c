@@ -56,10 +56,8 @@ void inquiry_close(struct inquiry *inquiry)
 	g_ptr_array_unref(inquiry->readers);
 }
 
-// The outermost one counts: an allocate that was not inlined may have been merged with others.
 static struct verdict by_allocator(const struct inquiry *inquiry)
 {
-	struct verdict verdict = {0};
 	FOR_EACH_SIGHTING(sighting, inquiry) {
 		uint64_t offset = sighting->offset;
 		if (sighting->clue->kind != CLUE_ALLOCATOR || offset >= inquiry->requested)
@@ -80,12 +78,12 @@ static struct verdict by_allocator(const struct inquiry *inquiry)
 		                 (strcmp(sighting->clue->function, "allocate") != 0 ||
 		                  (source_type_is_record(sighting->type) &&
 		                   source_type_is_library(sighting->type)));
-		verdict = (struct verdict){.type = sighting->type,
-		                           .clue = sighting->clue,
-		                           .shape = is_single ? SHAPE_SINGLE : SHAPE_ARRAY,
-		                           .offset = offset};
+		return (struct verdict){.type = sighting->type,
+		                        .clue = sighting->clue,
+		                        .shape = is_single ? SHAPE_SINGLE : SHAPE_ARRAY,
+		                        .offset = offset};
 	}
-	return verdict;
+	return (struct verdict){0};
 }
 
 // Compilers spell template arguments in their own ways, so a lone namesake of the size will do.
