@@ -52,6 +52,8 @@ static struct destination in_variable(const struct placement *placement, int64_t
                                       uint64_t stride)
 {
 	struct destination destination = {.variable = placement->name, .scope = placement->scope};
+	if (!offset && !stride)
+		destination.whole = placement->type;
 	if (offset >= 0 && (!placement->type->size || (uint64_t)offset < placement->type->size))
 		destination.place = source_type_pointer_at(placement->type, offset, stride);
 	return destination;

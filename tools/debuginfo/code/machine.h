@@ -25,8 +25,9 @@ struct machine {
 // The typed pointer that some memory holds.
 struct destination {
 	struct pointer_place place;
-	const char *variable; // set if the memory is, or is inside, a variable
-	struct scope *scope;  // of a local one
+	const char *variable;      // set if the memory is, or is inside, a variable
+	struct scope *scope;       // of a local one
+	struct source_type *whole; // the variable's type, if the memory is its start
 };
 
 typedef void store_observer(void *context, struct machine *machine, struct value address,

@@ -271,23 +271,45 @@ static struct source_type *type_made_by(struct code *code, const char *name, Dwa
 	return stores_function && source_type_pointee(type) ? source_type_pointee(type) : type;
 }
 
+// Of nested allocate functions the outermost counts: the inner ones may have been merged with
+// those for other types of the same size before they were inlined.
 void clues_in_allocator(struct observer *observer)
 {
 	struct code *code = observer->trail->code;
+	struct clue clue = {.kind = CLUE_ALLOCATOR};
 	for (struct scope *scope = observer->site->routine; scope;
 	     scope = scope->parent ? scope->parent->routine : NULL) {
 		const char *name = dwarf_diename(&scope->die);
 		if (!name || die_is_in_c(&scope->die) || !is_standard(code, &scope->die))
-			return;
-		struct clue clue = {.kind = CLUE_ALLOCATOR, .function = name};
-		if (!strcmp(name, "allocate"))
-			clue.type = source_type_pointee(source_type_of(code->types, &scope->die));
-		else if (g_str_has_prefix(name, "__libcpp_"))
+			break;
+		if (g_str_has_prefix(name, "__libcpp_"))
 			continue;
-		else if (scope == observer->site->routine &&
-		         observer->trail->allocation != ALLOCATION_OTHER)
-			clue.type = type_made_by(code, name, &scope->die);
-		clues_add(observer, clue, block_start);
-		return;
+		bool is_allocate = !strcmp(name, "allocate");
+		if (!is_allocate && (scope != observer->site->routine ||
+		                     observer->trail->allocation == ALLOCATION_OTHER))
+			break;
+		clue.function = name;
+		clue.type = is_allocate
+		                    ? source_type_pointee(source_type_of(code->types, &scope->die))
+		                    : type_made_by(code, name, &scope->die);
+		if (!is_allocate || !clue.type)
+			break;
 	}
+	clues_add(observer, clue, block_start);
+}
+
+void clues_in_copy(struct observer *observer, struct machine *machine, const struct callee *callee)
+{
+	if (!strstr(callee->name, "memdup"))
+		return;
+	struct value original =
+	        machine_register(machine, machine->body->code->architecture->arguments[0]);
+	bool is_object = original.base == BASE_OBJECT && !original.offset && !original.stride;
+	clues_add(observer,
+	          (struct clue){.type = is_object ? original.type
+	                                          : machine_destination(machine, original).whole,
+	                        .kind = CLUE_COPY,
+	                        .second_hand = true,
+	                        .function = callee->name},
+	          block_start);
 }

@@ -22,5 +22,7 @@ void clues_in_arguments(struct observer *observer, struct machine *machine,
                         const struct callee *callee);
 // The results of the inlined functions around the site that can only be returning the block.
 void clues_in_inlined_results(struct observer *observer);
+// A function like g_memdup2 gives a block of the type that it is given.
+void clues_in_copy(struct observer *observer, struct machine *machine, const struct callee *callee);
 // What the functions around the site say. It needs no machine code.
 void clues_in_allocator(struct observer *observer);

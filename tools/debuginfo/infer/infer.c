@@ -56,6 +56,8 @@ static char *describe_clue(const struct clue *clue)
 		return g_strdup_printf("returned by %s", function);
 	case CLUE_PARAMETER:
 		return g_strdup_printf("passed to %s", function);
+	case CLUE_COPY:
+		return g_strdup_printf("a copy of one, made by %s", function);
 	case CLUE_CONSTRUCTOR:
 		return g_strdup("its constructor runs on the block");
 	default:

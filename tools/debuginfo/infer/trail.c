@@ -145,6 +145,7 @@ static void follow_call(struct walk walk, struct body *body, const struct instru
 		trail->arguments[i] = i < count_parameters(callee)
 		                              ? machine.registers[architecture->arguments[i]]
 		                              : value_constant(0);
+	clues_in_copy(&walk.observer, &machine, callee);
 	if (!strcmp(callee->name, "posix_memalign"))
 		incoming = (struct handover){.kind = HANDOVER_ARGUMENT};
 	struct value destination =

@@ -11,6 +11,7 @@ enum clue_kind {
 	CLUE_RESULT,
 	CLUE_PARAMETER,
 	CLUE_CONSTRUCTOR,
+	CLUE_COPY,
 };
 
 // The code treats some part of the block as a type.
