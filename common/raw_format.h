@@ -21,7 +21,7 @@ enum raw_flag {
 	RAW_EXITED = 1 << 0,          // reached the end of exit(), or _exit()
 	RAW_FORKED = 1 << 1,          // began as a copy of parent_pid
 	RAW_UNTOUCHED_FORK = 1 << 2,  // forked and has not used the heap: the file holds no blocks
-	RAW_CYCLES_FOLDED = 1 << 3,   // a stack skips from a repeated frame to its first occurrence
+	RAW_CYCLES_FOLDED = 1 << 3,   // stacks may skip from a function to its outermost call
 	RAW_USABLE_UNKNOWN = 1 << 4,  // the allocator cannot be asked: usable repeats requested
 	RAW_MALLOC_BYPASSED = 1 << 5, // malloc resolves to allocator_path, ahead of the agent
 	RAW_GLIBC_HEADERS = 1 << 6,   // overhead is raw_glibc_overhead(); otherwise 0

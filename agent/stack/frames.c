@@ -114,7 +114,7 @@ static void learn(void *argument)
 	bool in_object = _dl_find_object((void *)(request->pc - 1), &object) == 0;
 	frame->pc = request->pc;
 	frame->last_parent = NO_PARENT;
-	frame->rule = rule_learn(frame->pc, in_object ? &object : NULL);
+	frame->rule = rule_learn(frame->pc, in_object ? &object : NULL, &frame->function);
 	// The loader's entry code, which runs the libraries' constructors, has no table and no
 	// caller.
 	if (frame->rule.flags & RULE_UNKNOWN && in_object &&

@@ -12,9 +12,8 @@
 struct known_frame {
 	uintptr_t pc;
 	struct rule rule;
+	uintptr_t function;
 	uint32_t id;
-	// Where the kept stack holds it first. Stale unless the kept stack agrees.
-	uint32_t first_depth;
 	// The latest node made of it, and that node's parent.
 	uint32_t last_parent;
 	uint32_t last_node;

@@ -7,7 +7,7 @@
 // Starts small, as there is one for each thread.
 #define FIRST_BYTES (16 << 10)
 #define MAX_BYTES (1 << 20)
-#define BYTES_PER_EDGE 32
+#define BYTES_PER_EDGE 64
 #define MAX_CHECKS 256
 // Learning a stack costs about what this many hits save.
 #define LEARNING_COST 3
@@ -32,7 +32,7 @@ void recall_adopt(struct recall *recall)
 
 static size_t edge_bytes(size_t memory_bytes)
 {
-	return memory_bytes / BYTES_PER_EDGE / 2 * sizeof(struct recall_edge);
+	return memory_bytes / BYTES_PER_EDGE * sizeof(struct recall_edge);
 }
 
 // Starts afresh, with more room while there may be more.
@@ -56,16 +56,16 @@ static COLD bool make_room(struct recall *recall)
 	return true;
 }
 
-static struct known_stack *take(struct recall *recall, uint32_t check_count)
+static void *take(struct recall *recall, size_t bytes)
 {
-	struct known_stack *stack = (struct known_stack *)(recall->memory + recall->used_bytes);
-	recall->used_bytes += sizeof *stack + check_count * sizeof *stack->checks;
-	return stack;
+	recall->used_bytes += bytes;
+	return recall->memory + recall->used_bytes - bytes;
 }
 
-static void add_edge(struct recall *recall, uint64_t hash, struct known_stack *target)
+static void add_edge(struct recall *recall, uint64_t hash, const uintptr_t *deciding_slot,
+                     void *target)
 {
-	*recall_edge(recall, hash) = (struct recall_edge){hash, target};
+	*recall_edge(recall, hash) = (struct recall_edge){hash, deciding_slot, target};
 	recall->edge_count++;
 }
 
@@ -75,26 +75,25 @@ static void insert(struct recall *recall, struct known_stack *stack)
 {
 	uint64_t hash = recall_hash(stack->start.sp, stack->start.pc);
 	for (struct recall_edge *edge; (edge = recall_edge(recall, hash))->target;) {
-		struct known_stack *below = edge->target;
-		const struct known_stack *example = below->deciding_slot ? below->example : below;
+		struct recall_branch *branch = edge->deciding_slot ? edge->target : NULL;
+		const struct known_stack *example = branch ? branch->example : edge->target;
 		const struct check *end =
 		        checks_confirm(example->checks, example->checks + example->check_count);
 		if (end == example->checks || !recall_starts_at(example, stack->start)) {
-			edge->target = stack;
+			*edge = (struct recall_edge){hash, NULL, stack};
 			return;
 		}
-		uint32_t differing = end - 1 - example->checks;
-		if (!below->deciding_slot || differing > below->deciding_check) {
-			struct known_stack *branch = edge->target = take(recall, 0);
-			branch->deciding_slot = end[-1].slot;
-			branch->example = example;
-			branch->deciding_check = differing;
-			add_edge(recall, recall_hash((uintptr_t)branch, end[-1].value), below);
-			below = branch;
+		size_t differing = end - 1 - example->checks;
+		if (!branch || differing > branch->deciding_check) {
+			branch = take(recall, sizeof *branch);
+			*branch = (struct recall_branch){example, differing};
+			add_edge(recall, recall_hash((uintptr_t)branch, end[-1].value),
+			         edge->deciding_slot, edge->target);
+			*edge = (struct recall_edge){hash, end[-1].slot, branch};
 		}
-		hash = recall_hash((uintptr_t)below, *below->deciding_slot);
+		hash = recall_hash((uintptr_t)branch, *edge->deciding_slot);
 	}
-	add_edge(recall, hash, stack);
+	add_edge(recall, hash, NULL, stack);
 }
 
 static bool is_worth_learning(struct recall *recall)
@@ -116,7 +115,8 @@ void recall_learn(struct recall *recall, const struct registers *start, const st
 {
 	if (!is_worth_learning(recall))
 		return;
-	size_t bytes = 2 * sizeof(struct known_stack) + check_count * sizeof *checks;
+	size_t bytes = sizeof(struct known_stack) + sizeof(struct recall_branch) +
+	               check_count * sizeof *checks;
 	if (check_count > MAX_CHECKS)
 		bytes = 0;
 	if (recall->used_bytes + bytes >= recall->memory_bytes ||
@@ -130,7 +130,7 @@ void recall_learn(struct recall *recall, const struct registers *start, const st
 	for (uint32_t index = 0; index < check_count; index++)
 		if (!window_holds(own, (uintptr_t)checks[index].slot))
 			return;
-	struct known_stack *stack = take(recall, check_count);
+	struct known_stack *stack = take(recall, sizeof *stack + check_count * sizeof *checks);
 	*stack = (struct known_stack){.start = *start, .node = node, .check_count = check_count};
 	memcpy(stack->checks, checks, check_count * sizeof *checks);
 	insert(recall, stack);

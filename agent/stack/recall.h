@@ -40,30 +40,29 @@ ALWAYS_INLINE const struct check *checks_confirm(const struct check *start, cons
 }
 
 struct known_stack {
-	// In a branch of the trie, the word that decides. NULL in a stack.
-	const uintptr_t *deciding_slot;
-	union {
-		struct {
-			const struct known_stack *example; // any stack below the branch
-			uint32_t deciding_check;           // in the example
-		};
-		struct {
-			struct registers start;
-			uint32_t node;
-			uint32_t check_count;
-		};
-	};
+	struct registers start;
+	uint32_t node;
+	uint32_t check_count;
 	struct check checks[];
+};
+
+struct recall_branch {
+	const struct known_stack *example; // any stack below it
+	size_t deciding_check;             // in the example
+};
+
+// Leads to a branch if it names a word that decides, and otherwise to a stack.
+struct recall_edge {
+	uint64_t hash;
+	const uintptr_t *deciding_slot;
+	void *target;
 };
 
 struct recall {
 	bool resting; // after too many misses
 	uint32_t shift;
 	uint32_t mask;
-	struct recall_edge {
-		uint64_t hash;
-		struct known_stack *target;
-	} * edges;
+	struct recall_edge *edges;
 	uint32_t edge_count;
 	int32_t credit;
 	uint32_t rest_walks;
@@ -103,10 +102,11 @@ ALWAYS_INLINE struct known_stack *recall_find(struct recall *recall, struct regi
 {
 	if (recall->resting)
 		return NULL;
-	struct known_stack *stack = recall_edge(recall, recall_hash(at.sp, at.pc))->target;
-	while (stack && stack->deciding_slot)
-		stack = recall_edge(recall, recall_hash((uintptr_t)stack, *stack->deciding_slot))
-		                ->target;
+	const struct recall_edge *edge = recall_edge(recall, recall_hash(at.sp, at.pc));
+	while (edge->deciding_slot)
+		edge = recall_edge(recall,
+		                   recall_hash((uintptr_t)edge->target, *edge->deciding_slot));
+	struct known_stack *stack = edge->target;
 	if (unlikely(!stack || !recall_starts_at(stack, at) ||
 	             checks_confirm(stack->checks, stack->checks + stack->check_count) !=
 	                     stack->checks))

@@ -29,8 +29,8 @@ struct lesson {
 	uintptr_t ip;
 	const struct dl_find_object *object;
 	struct dl_find_object tables; // where the latest real read was
-	bool has_table;
-	uint64_t loads[MAX_LOADS]; // the made-up addresses that were read
+	uintptr_t function;           // 0 without a table
+	uint64_t loads[MAX_LOADS];    // the made-up addresses that were read
 	unsigned load_count;
 };
 
@@ -87,9 +87,10 @@ static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
 	                  .table_data = (uintptr_t)table->entries,
 	                  .table_len = table->count},
 	};
-	lesson->has_table = search_unwind_table(space, ip, &description, procedure,
-	                                        need_unwind_info, argument) >= 0;
-	return lesson->has_table ? 0 : -UNW_ESTOPUNWIND;
+	if (search_unwind_table(space, ip, &description, procedure, need_unwind_info, argument) < 0)
+		return -UNW_ESTOPUNWIND;
+	lesson->function = procedure->start_ip;
+	return 0;
 }
 
 static bool is_in_tables(const struct lesson *lesson, uintptr_t address)
@@ -227,14 +228,16 @@ static struct rule read_rule(const struct lesson *lesson, uint64_t sp, uint64_t 
 	return rule;
 }
 
-static struct rule step_once(uintptr_t return_address, const struct dl_find_object *object)
+static struct rule step_once(uintptr_t return_address, const struct dl_find_object *object,
+                             uintptr_t *function)
 {
 	bool bare_signal = arch_is_bare_signal_return(return_address);
 	struct lesson lesson = {.ip = return_address - !bare_signal, .object = object};
 	unw_cursor_t cursor;
 	unw_word_t sp, pc, fp;
 	int step = unw_init_remote(&cursor, made_up_space, &lesson) < 0 ? -1 : unw_step(&cursor);
-	if (step < 0 || !(lesson.has_table || bare_signal))
+	*function = lesson.function ?: return_address;
+	if (step < 0 || !(lesson.function || bare_signal))
 		return (struct rule){.flags = RULE_UNKNOWN};
 	if (step == 0)
 		return (struct rule){.flags = RULE_OUTERMOST};
@@ -252,9 +255,10 @@ static bool is_within_frame(const struct rule *rule, int32_t offset)
 	return offset >= 0 && offset <= rule->sp_offset - (int32_t)sizeof(uintptr_t);
 }
 
-struct rule rule_learn(uintptr_t return_address, const struct dl_find_object *object)
+struct rule rule_learn(uintptr_t return_address, const struct dl_find_object *object,
+                       uintptr_t *function)
 {
-	struct rule rule = return_address ? step_once(return_address, object)
+	struct rule rule = return_address ? step_once(return_address, object, function)
 	                                  : (struct rule){.flags = RULE_OUTERMOST};
 	if (rule.flags & ~(RULE_FROM_FP | RULE_SAVES_FP) ||
 	    !is_within_frame(&rule, rule.pc_offset) || !is_within_frame(&rule, rule.fp_offset))

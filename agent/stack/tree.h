@@ -4,9 +4,8 @@
 #include "agent/stack/frames.h"
 #include "agent/system/id_index.h"
 
-// Interpreters and compilers recurse along ever new paths. Past this many nodes, a frame that is
-// already on the stack leads back to its first occurrence, which bounds the tree.
-#define TREE_EXACT_NODES 16384
+// Interpreters and compilers recurse along ever new paths. Past this many nodes, cycles are folded.
+#define TREE_EXACT_NODES 65536
 
 struct tree {
 	struct id_index index;

@@ -5,14 +5,10 @@
 #include "agent/stack/walk.h"
 
 #include AGENT_ARCH_HEADER
-#include "agent/stack/readable.h"
+#include "agent/stack/naming.h"
 
 #define FIRST_CAPACITY 128
 #define MAX_CHECKS_PER_FRAME 3
-// So that an allocation costs a bounded time, a stack is cut afresh at each multiple of this
-// depth. It keeps the overlap from before the cut.
-#define SECTION_FRAMES 2048
-#define SECTION_OVERLAP_FRAMES 64
 
 static COLD bool grow_slow(struct walker *walker)
 {
@@ -128,12 +124,6 @@ ALWAYS_INLINE bool is_same_frame(const struct stack_frame *kept, struct register
 	       (kept->fp == FP_UNNEEDED || kept->fp == at.fp);
 }
 
-ALWAYS_INLINE uint32_t section_start(uint32_t depth)
-{
-	return likely(depth < SECTION_FRAMES) ? 0
-	                                      : (depth & -SECTION_FRAMES) - SECTION_OVERLAP_FRAMES;
-}
-
 // Returns the frame itself if all outside it is unchanged, or else the deepest that still may be.
 ALWAYS_INLINE struct stack_frame *confirm(const struct walker *walker, struct stack_frame *frame)
 {
@@ -176,34 +166,6 @@ ALWAYS_INLINE struct check *keep_link(struct stack_frame *frame, struct check *c
 	return check;
 }
 
-static COLD uint32_t cut_section_slow(struct walker *walker, uint32_t depth)
-{
-	uint32_t node = RAW_ROOT_CUT;
-	for (uint32_t outer = section_start(depth); outer <= depth; outer++) {
-		struct known_frame *known = walker->kept[outer].known;
-		if (node == RAW_ROOT_CUT || known != walker->kept[outer - 1].known)
-			node = tree_child(&walker->tree, node, known);
-	}
-	return node;
-}
-
-ALWAYS_INLINE uint32_t find_node(struct walker *walker, const struct stack_frame *frame,
-                                 uint32_t depth, uint32_t parent)
-{
-	struct known_frame *known = frame->known;
-	if (unlikely(depth % SECTION_FRAMES == 0))
-		return cut_section_slow(walker, depth);
-	uint32_t first = known->first_depth;
-	if (first >= depth || walker->kept[first].known != known)
-		known->first_depth = depth;
-	else if (known == frame[-1].known)
-		return parent;
-	else if (tree_folds_cycles(&walker->tree) && known->id != FRAME_HIDDEN &&
-	         first >= (depth & -SECTION_FRAMES))
-		return walker->kept[first].node;
-	return tree_child(&walker->tree, parent, known);
-}
-
 // Puts the stepped frames on top of the kept ones that were confirmed.
 ALWAYS_INLINE struct stack_frame *keep_stepped(struct walker *walker, uint32_t depth,
                                                uint32_t stepped_count)
@@ -211,23 +173,21 @@ ALWAYS_INLINE struct stack_frame *keep_stepped(struct walker *walker, uint32_t d
 	const struct stack_frame *stepped = walker->stepped + stepped_count;
 	struct stack_frame *frame = walker->kept + depth;
 	struct check *check = walker->checks + frame->check_count;
-	uint32_t node = frame->node;
+	if (depth < walker->named_depth)
+		walker->named_depth = depth;
 	if (unlikely(!depth)) {
 		const struct rule *rule = &(--stepped)->known->rule;
+		frame->node = rule->flags & RULE_OUTERMOST ? RAW_ROOT_WHOLE : RAW_ROOT_CUT;
 		*++frame = (struct stack_frame){
 		        stepped->sp, rule->flags & RULE_FROM_FP ? stepped->fp : FP_UNNEEDED,
 		        stepped->known, 0, 0};
-		frame->node = node =
-		        find_node(walker, frame, ++depth,
-		                  rule->flags & RULE_OUTERMOST ? RAW_ROOT_WHOLE : RAW_ROOT_CUT);
 	}
 	while (stepped != walker->stepped) {
 		*++frame = *--stepped;
 		check = keep_link(frame, check);
 		frame->check_count = check - walker->checks;
-		frame->node = node = find_node(walker, frame, ++depth, node);
 	}
-	walker->depth = depth;
+	walker->depth = depth + stepped_count;
 	return frame;
 }
 
@@ -276,8 +236,9 @@ uint32_t walker_walk(struct walker *walker, uintptr_t pc, uintptr_t sp, uintptr_
 			return RAW_ROOT_CUT;
 	}
 	const struct stack_frame *top = keep_stepped(walker, depth, stepped_count);
+	uint32_t node = naming_find_node(walker);
 	if (likely(walker->kept[1].known != &walker->frames.unlearnt))
 		recall_learn(&walker->recall, &(struct registers){pc, sp, top->fp}, walker->checks,
-		             top->check_count, top->node);
-	return top->node;
+		             top->check_count, node);
+	return node;
 }

@@ -4,6 +4,12 @@
 #include "agent/stack/recall.h"
 #include "agent/stack/tree.h"
 
+#define WALKER_FUNCTION_BITS 11
+// So that an allocation costs a bounded time, a stack is cut afresh at each multiple of this
+// depth. It keeps the overlap from before the cut.
+#define SECTION_FRAMES 2048
+#define SECTION_OVERLAP_FRAMES 64
+
 // Those of the function that called the one this is inlined into.
 ALWAYS_INLINE struct registers registers_of_caller(void)
 {
@@ -28,10 +34,19 @@ struct walker {
 	struct stack_frame *stepped; // the current one, innermost first
 	struct check *checks;
 	uint32_t depth;
+	uint32_t named_depth; // the kept frames up to here have their nodes
 	uint32_t capacity;
 	struct frame_table frames;
 	struct tree tree;
+	// By a hash of the function, where the kept stack holds it first. Stale unless that agrees.
+	uint32_t first_depths[1 << WALKER_FUNCTION_BITS];
 };
+
+ALWAYS_INLINE uint32_t section_start(uint32_t depth)
+{
+	return likely(depth < SECTION_FRAMES) ? 0
+	                                      : (depth & -SECTION_FRAMES) - SECTION_OVERLAP_FRAMES;
+}
 
 bool walker_init(struct walker *walker);
 void walker_forget_unloaded(struct walker *walker);

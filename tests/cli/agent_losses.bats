@@ -79,7 +79,9 @@ stopped_for() {
 
 @test "a full disk stops the recording, not the program" {
 	mkdir small
-	run -0 unshare --map-root-user --mount sh -c "mount -t tmpfs -o size=256k none small &&
+	as_root=()
+	((EUID == 0)) || as_root=(--map-root-user)
+	run -0 unshare "${as_root[@]}" --mount sh -c "mount -t tmpfs -o size=256k none small &&
 		LD_PRELOAD='$AGENT' HEAPSLACK_OUTPUT=small/capture.slack process_state grows 60000 &&
 		cp small/capture.slack ."
 	same "$output" "done 0"

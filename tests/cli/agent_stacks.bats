@@ -16,8 +16,10 @@ setup_file() {
 	stacks_match 20000 sqlite3 :memory: 'WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1
 		FROM n WHERE i < 10000) SELECT upper(i) FROM n ORDER BY 1'
 	stacks_match 30000 jq -n '[range(10000) | {id: tostring}] | group_by(.id[:2])'
-	echo '#include <vector>' >header.cc
-	stacks_match 20000 clang++ -fsyntax-only header.cc
+	# Enough for the tree to fold recursion.
+	echo '#include <regex>
+std::regex pattern("a");' >header.cc
+	stacks_match 100000 clang++ -fsyntax-only header.cc
 	stacks_match 20000 plparse /dev/null
 }
 

@@ -1,6 +1,7 @@
 // Linked into a copy of the agent, around its entry. Compares each stack that is recalled or
 // walked, and the tree's record of it, with that of libgcc's unwinder. Says how many it checked.
 #include "agent/ledger/record.h"
+#include "agent/stack/naming.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -66,8 +67,8 @@ static void compare_tree(const struct truth *truth, struct walker *walker, uint3
 		if (record && record->frame == id)
 			node = record->parent;
 		else if (id != FRAME_HIDDEN && id != last_id)
-			require(last_id && tree_folds_cycles(&walker->tree), "node differs",
-			        truth->pcs[index]);
+			require(index >= UNFOLDED_FRAMES && tree_folds_cycles(&walker->tree),
+			        "node differs", truth->pcs[index]);
 		last_id = id ?: last_id;
 	}
 	require(node <= RAW_ROOT_CUT, "nodes left over", node);
