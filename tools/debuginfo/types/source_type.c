@@ -2,6 +2,9 @@
 
 #include "debuginfo/types/type_index.h"
 
+// Anything larger is taken for damage.
+#define MAX_TYPE_BYTES INT32_MAX
+
 static void free_type(void *data)
 {
 	struct source_type *type = data;
@@ -75,7 +78,8 @@ struct source_type *source_type_from(struct type_reader *reader, Dwarf_Die *die)
 		                             .name = dwarf_diename(&peeled),
 		                             .tag = dwarf_tag(&peeled)};
 		g_hash_table_insert(reader->types, peeled.addr, type);
-		type->size = measure(type);
+		uint64_t size = measure(type);
+type->size = size <= MAX_TYPE_BYTES ? size : 0;
 	}
 	if (!type->name && alias.addr &&
 	    (source_type_is_record(type) || type->tag == DW_TAG_enumeration_type)) {
@@ -164,7 +168,10 @@ GArray *source_type_fields(struct source_type *type)
 		field.is_virtual = field.is_base && die_number(&die, DW_AT_virtuality, 0);
 		field.bits = die_number(&die, DW_AT_bit_size, 0);
 		field.offset_bits = field_offset_bits(&field);
-		g_array_append_val(type->fields, field);
+		uint64_t bits = field.bits ? field.bits : 8 * field.type->size;
+// A base may lend its tail, and a virtual one lies elsewhere.
+if (field.offset_bits <= 8 * type->size && (field.is_base || field.offset_bits + bits <= 8 * type->size))
+g_array_append_val(type->fields, field);
 	}
 	type->visiting = false;
 	return type->fields;

@@ -5,6 +5,7 @@
 enum {
 	WORD_BYTES = 8,
 	MAX_NATURAL_ALIGNMENT = 16,
+MAX_ALIGNMENT = 1 << 28,
 };
 
 struct type_layouts {
@@ -46,6 +47,12 @@ static uint32_t alignment_of(uint64_t value, uint32_t limit)
 	return value & -value;
 }
 
+// Damaged DWARF may ask for anything.
+static uint32_t at_least(uint32_t alignment, uint64_t asked)
+{
+return asked > alignment ? alignment_of(asked, MAX_ALIGNMENT) : alignment;
+}
+
 static uint32_t scalar_alignment(struct source_type *type)
 {
 	if (die_number(&type->die, DW_AT_encoding, 0) == DW_ATE_complex_float)
@@ -83,7 +90,7 @@ static struct member convert_field(struct type_layouts *layouts, struct source_t
 		member.type = convert(layouts, element, field->is_base);
 		member.alignment = member.type->alignment;
 	}
-	member.alignment = MAX(member.alignment, die_type_alignment(&field->die));
+	member.alignment = at_least(member.alignment, die_type_alignment(&field->die));
 	if (field->is_base) {
 		member.role = MEMBER_BASE;
 		if (member.type)
@@ -131,7 +138,7 @@ static void add_members(struct type_layouts *layouts, struct source_type *source
 		if (has_tail && i + 1 == fields->len)
 			member.role = MEMBER_FLEXIBLE;
 		member.alignment =
-		        MAX(member.alignment, die_number(&field->die, DW_AT_alignment, 0));
+		        at_least(member.alignment, die_number(&field->die, DW_AT_alignment, 0));
 		g_array_append_val(type->members, member);
 	}
 	g_array_sort(type->members, compare_offsets);
@@ -245,7 +252,7 @@ static void describe_record(struct type_layouts *layouts, struct source_type *so
 		g_array_prepend_val(type->members, vtable);
 	}
 	infer_alignment(type);
-	type->alignment = MAX(type->alignment, die_number(&source->die, DW_AT_alignment, 0));
+	type->alignment = at_least(type->alignment, die_number(&source->die, DW_AT_alignment, 0));
 	if (virtual_bases->len && as_base)
 		type->size = round_up(data_bytes(type), type->alignment);
 	else if (virtual_bases->len)
