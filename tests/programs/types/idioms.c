@@ -564,6 +564,13 @@ IDIOM(array_of_headers, "shape[]")
 	KEEP(shapes);
 }
 
+IDIOM(short_array, "element[]")
+{
+	struct element *records = malloc(4 * sizeof(*records));
+	records[three].tag = 1;
+	KEEP(records);
+}
+
 IDIOM(numbers, "double[]")
 {
 	double *values = malloc(seven * sizeof(*values));

@@ -114,6 +114,7 @@ static bool may_be_derived(const struct inquiry *inquiry, const struct sighting 
                            uint64_t payload)
 {
 	return source_type_is_record(sighting->type) && !inquiry->is_range &&
+	       sighting->link->trail->index_stride != sighting->type->size &&
 	       sighting->link->min_requested == sighting->link->max_requested &&
 	       payload <= MAX_DERIVED_RATIO * sighting->type->size;
 }

@@ -62,6 +62,7 @@ struct trail {
 	struct handover handover;
 	struct rtti_class class; // the most derived one whose vtable pointer was stored at offset 0
 	bool class_in_doubt;
+	uint32_t index_stride; // of a store to one of the block's first elements, by index; or 0
 	// The first pointer to a later part of the block that is stored in the block itself.
 	int64_t inner_pointer_place;
 	int64_t inner_pointer_target; // 0 when there is none

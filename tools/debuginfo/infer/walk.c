@@ -76,6 +76,8 @@ static void note_store_in_block(struct walk *walk, struct machine *machine, stru
 		trail->inner_pointer_place = address.offset;
 		trail->inner_pointer_target = value.offset;
 	}
+	if (address.stride > address.offset)
+		trail->index_stride = address.stride;
 	if (address.offset || address.stride)
 		return;
 	struct rtti_class class = rtti_class_of(trail->code, value);

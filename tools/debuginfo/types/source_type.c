@@ -79,7 +79,7 @@ struct source_type *source_type_from(struct type_reader *reader, Dwarf_Die *die)
 		                             .tag = dwarf_tag(&peeled)};
 		g_hash_table_insert(reader->types, peeled.addr, type);
 		uint64_t size = measure(type);
-type->size = size <= MAX_TYPE_BYTES ? size : 0;
+		type->size = size <= MAX_TYPE_BYTES ? size : 0;
 	}
 	if (!type->name && alias.addr &&
 	    (source_type_is_record(type) || type->tag == DW_TAG_enumeration_type)) {
@@ -169,9 +169,10 @@ GArray *source_type_fields(struct source_type *type)
 		field.bits = die_number(&die, DW_AT_bit_size, 0);
 		field.offset_bits = field_offset_bits(&field);
 		uint64_t bits = field.bits ? field.bits : 8 * field.type->size;
-// A base may lend its tail, and a virtual one lies elsewhere.
-if (field.offset_bits <= 8 * type->size && (field.is_base || field.offset_bits + bits <= 8 * type->size))
-g_array_append_val(type->fields, field);
+		// A base may lend its tail, and a virtual one lies elsewhere.
+		if (field.offset_bits <= 8 * type->size &&
+		    (field.is_base || field.offset_bits + bits <= 8 * type->size))
+			g_array_append_val(type->fields, field);
 	}
 	type->visiting = false;
 	return type->fields;

@@ -5,7 +5,7 @@
 enum {
 	WORD_BYTES = 8,
 	MAX_NATURAL_ALIGNMENT = 16,
-MAX_ALIGNMENT = 1 << 28,
+	MAX_ALIGNMENT = 1 << 28,
 };
 
 struct type_layouts {
@@ -50,7 +50,7 @@ static uint32_t alignment_of(uint64_t value, uint32_t limit)
 // Damaged DWARF may ask for anything.
 static uint32_t at_least(uint32_t alignment, uint64_t asked)
 {
-return asked > alignment ? alignment_of(asked, MAX_ALIGNMENT) : alignment;
+	return asked > alignment ? alignment_of(asked, MAX_ALIGNMENT) : alignment;
 }
 
 static uint32_t scalar_alignment(struct source_type *type)
@@ -148,7 +148,7 @@ static bool suits_packing(const struct type *type, uint32_t limit)
 {
 	for (guint i = 0; i < type->members->len; i++) {
 		const struct member *member = &g_array_index(type->members, struct member, i);
-		uint64_t alignment_bits = UINT64_C(8) * MIN(member->alignment, limit);
+		uint64_t alignment_bits = UINT64_C(8) * MAX(MIN(member->alignment, limit), 1);
 		uint64_t unit_bits = UINT64_C(8) * member->unit_bytes;
 		bool misplaced =
 		        unit_bits ? limit >= type->alignment &&
