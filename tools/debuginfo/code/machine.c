@@ -212,8 +212,9 @@ void machine_execute(struct machine *machine, const struct instruction *instruct
 			struct value value = step->target == REGISTER_NONE
 			                             ? value_unknown(fresh)
 			                             : machine_register(machine, step->target);
-			if (observe && step->bytes >= 8)
-				observe(context, machine, address, value);
+			if (observe)
+				observe(context, machine, address,
+				        step->bytes < 8 ? value_constant(0) : value);
 			machine_store(machine, address, value, step->bytes);
 		} else {
 			machine->registers[step->target] = compute(machine, instruction, step);

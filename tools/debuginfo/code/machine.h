@@ -34,7 +34,7 @@ typedef void store_observer(void *context, struct machine *machine, struct value
                             struct value value);
 
 void machine_enter(struct machine *machine, struct body *body);
-// Does all but the transfer of control. observe may be NULL; it sees the stores of whole words.
+// Does all but the transfer of control. observe may be NULL; to it, less than a word is 0.
 void machine_execute(struct machine *machine, const struct instruction *instruction,
                      store_observer *observe, void *context);
 // Of a jump or call that has been executed; all zero if it is unknown.
