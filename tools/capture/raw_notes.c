@@ -36,7 +36,7 @@ static bool read_class(struct raw_reader *reader, const struct raw_note *note)
 {
 	const struct raw_class *record = (const void *)note;
 	if (!note_string(note, offsetof(struct raw_class, name)) || !record->number ||
-	    record->instance_bytes > LIMIT_TYPE_BYTES || class_numbered(reader, record->number))
+	    class_numbered(reader, record->number))
 		return false;
 	struct raw_class_reading *class = g_new0(struct raw_class_reading, 1);
 	class->record = record;
