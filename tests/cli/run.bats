@@ -69,6 +69,29 @@ expect_loss() {
 	same "$(site_bytes early) $(site_bytes late)" "1111 null"
 }
 
+@test "a signal for the process group is not passed on, and the next one for run is" {
+	setsid heapslack run -q -o "$CAPTURE" waiter >out 3>&- &
+	eventually test -e ready
+	has_witness() {
+		pgrep -P $! -x signal-witness
+	}
+	took_interrupt() {
+		grep -q '^ShdPnd:.*0$' "/proc/$1/status"
+	}
+	eventually has_witness
+	# Held back, so that the kernel cannot merge a second signal with the first.
+	kill -STOP $!
+	kill -INT -- -$!
+	eventually took_interrupt "$(<ready)"
+	kill -CONT $!
+	eventually took_interrupt "$(has_witness)"
+	kill -INT $!
+	# Signals are passed on in order, so this one ends the wait only after the interrupt.
+	kill -USR1 $!
+	wait $!
+	same "$(<out)" "interrupts: 2"
+}
+
 @test "Ctrl-C reaches the program once, and the report follows" {
 	run -0 limited python3 "$SOURCE/tests/programs/run/terminal.py" heapslack run -o "$CAPTURE" waiter
 	[[ $output == *"interrupts: 1"*"peak heap"* ]]

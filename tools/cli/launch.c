@@ -1,5 +1,6 @@
 #include "cli/launch.h"
 
+#include "cli/witness.h"
 #include "model/failure.h"
 
 #include <errno.h>
@@ -46,24 +47,24 @@ static int start(char **arguments, char **environment, const struct signal_state
 	return cause;
 }
 
-// The terminal signals the whole process group, except that a hangup goes to the session's leader.
-static bool program_has_it_too(const siginfo_t *info, pid_t pid)
+// A signal for the whole group, as from the terminal, has reached the program unless it left.
+static bool program_has_it_too(const siginfo_t *info, pid_t pid, struct witness witness)
 {
-	if (info->si_code == SI_KERNEL)
-		return info->si_signo != SIGALRM &&
-		       (info->si_signo != SIGHUP || getsid(0) != getpid());
-	return info->si_pid == pid;
+	return (witness_saw(witness, info->si_signo) && getpgid(pid) == getpgrp()) ||
+	       info->si_pid == pid;
 }
 
 static int await(pid_t pid, const sigset_t *awaited)
 {
+	struct witness witness = witness_start();
 	int status = 0;
 	while (waitpid(pid, &status, WNOHANG) == 0) {
 		siginfo_t info;
 		if (sigwaitinfo(awaited, &info) > 0 && info.si_signo != SIGCHLD &&
-		    !program_has_it_too(&info, pid))
+		    !program_has_it_too(&info, pid, witness))
 			kill(pid, info.si_signo);
 	}
+	witness_stop(witness);
 	// The signal that ended the program must not end the report too.
 	while (sigtimedwait(awaited, NULL, &(struct timespec){0}) > 0)
 		continue;

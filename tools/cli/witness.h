@@ -1,0 +1,17 @@
+// Nothing in a signal says whether it was sent to one process or to its whole group. A witness is
+// an idle process in the group: a signal that it got too was the group's.
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct witness {
+	pid_t pid; // not positive if it could not start; it then sees nothing
+	int channel;
+};
+
+// It ends with its parent at the latest.
+struct witness witness_start(void);
+// True once for each delivery.
+bool witness_saw(struct witness witness, int signal_number);
+void witness_stop(struct witness witness);
