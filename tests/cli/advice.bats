@@ -67,8 +67,19 @@ applies() {
 	same "$(advice snugs --allocator jemalloc)" '160000 shave 1 B: 40 -> 32'
 }
 
-@test "giving up a whole member of a small struct is a hint, not a saving" {
-	same "$(advice boxes --allocator glibc)" '0 if 8 B can go, 48 -> 40 saves 160.0 kB'
+@test "giving up a whole member of a small struct is an upper bound" {
+	same "$(advice boxes --allocator glibc)" '160000 shave 8 B: 48 -> 40, if a member can go'
+	same "$(figure --allocator glibc --filter boxes '.rows[].saving_is_upper_bound')" true
+}
+
+@test "a small saving is given in a small heap, and a fair one in any heap" {
+	local CAPTURE=scale.slack
+	compile advice/scale.c
+	capture scale 2 500000
+	same "$(advice records --allocator glibc)" '32 reorder: 56 -> 32'
+	capture scale 1000 500000000
+	same "$(advice records --allocator glibc)" '16000 reorder: 56 -> 32'
+	[[ $(heapslack report $CAPTURE) == *'much is never touched'* ]]
 }
 
 @test "sizes that follow the input, and slack that may be in use, get no advice" {

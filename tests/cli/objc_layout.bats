@@ -52,7 +52,8 @@ tagged() {
 
 @test "clang would put count first, which leaves 48 bytes" {
 	[[ $(shown OSTestObject) == *'No order is smaller'*'48 bytes: count, name, name2, str, lcount.'* ]]
-	same "$(figure --by class '.rows[] | select(.type == "OSTestObject") | .saving_bytes')" 0
+	same "$(figure --by class '.rows[] | select(.type == "OSTestObject") | .advice')" \
+		'shave 8 B: 48 -> 40, if a member can go'
 }
 
 @test "each class moves its own ivars, and the printed order saves what was predicted" {

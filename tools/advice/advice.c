@@ -6,10 +6,14 @@
 
 #include <inttypes.h>
 
+// A saving puts its row above all those without one, so in a large heap it must be worth that.
+#define SMALL_HEAP_BYTES 1000000
 #define NOTABLE_PART 1000
-// Only reordering is so cheap that it is worth a mention for less.
-#define MIN_NOTABLE_BYTES 1024
-#define LARGE_FACTOR 10
+#define ALWAYS_NOTABLE_BYTES 4096
+#define MIN_SHAVED_BYTES 128
+#define MIN_LARGE_BYTES 1024
+#define LARGE_PART 100
+#define ALWAYS_LARGE_BYTES 16384
 #define TINY_BYTES 32
 #define MIN_POOLED_BLOCKS 64
 #define MIN_POOL_PART 3
@@ -18,6 +22,7 @@
 struct adviser {
 	const struct table *table;
 	int64_t notable_bytes;
+	int64_t large_bytes;
 	GHashTable *type_savings; // type -> its int64_t over all rows; NULL when all are notable
 };
 
@@ -39,13 +44,13 @@ static struct advice advise(const struct table *table, enum advice_kind kind, in
 
 static bool is_notable(const struct adviser *adviser, int64_t bytes)
 {
-	return bytes >= MAX(adviser->notable_bytes, MIN_NOTABLE_BYTES);
+	return bytes >= MAX(adviser->notable_bytes, MIN_SHAVED_BYTES);
 }
 
 // What is speculative, or pays only elsewhere, has to be larger.
 static bool is_large(const struct adviser *adviser, int64_t bytes)
 {
-	return bytes >= MAX(adviser->notable_bytes * LARGE_FACTOR, MIN_NOTABLE_BYTES);
+	return bytes >= MAX(adviser->large_bytes, MIN_LARGE_BYTES);
 }
 
 static bool is_notable_type(const struct adviser *adviser, const struct type *type)
@@ -149,16 +154,18 @@ static struct advice trim_elsewhere(const struct adviser *adviser, const struct 
 	              shave.model->name);
 }
 
-// Only the author knows whether a small record can spare a member, so this counts as no saving.
+// Only the author knows whether a small record can spare a member, so this is an upper bound.
 static struct advice drop_member(const struct adviser *adviser, const struct row *row)
 {
 	struct shave shave = shave_word(adviser->table, row);
 	if (!is_large(adviser, shave.saving_bytes))
 		return (struct advice){0};
-	g_autofree char *amount = bytes_text(shave.saving_bytes);
-	return advise(adviser->table, ADVICE_SHAVE, 0,
-	              "if %" PRIu64 " B can go, %" PRIu64 " -> %" PRIu64 " saves %s",
-	              shave.data_bytes, shave.size, shave.size - shave.bytes, amount);
+	struct advice advice =
+	        advise(adviser->table, ADVICE_SHAVE, shave.saving_bytes,
+	               "shave %" PRIu64 " B: %" PRIu64 " -> %" PRIu64 ", if a member can go",
+	               shave.data_bytes, shave.size, shave.size - shave.bytes);
+	advice.upper_bound = true;
+	return advice;
 }
 
 // The runtime must allocate each object, so those cannot be pooled.
@@ -249,7 +256,7 @@ static struct advice choose(const struct adviser *adviser, const struct row *row
 static int64_t untouched_bytes(const struct table *table, const struct row *row)
 {
 	int64_t bytes = 0;
-	for (uint32_t i = 0; row->figures.slack_bytes >= MIN_NOTABLE_BYTES && i < row->share_count;
+	for (uint32_t i = 0; row->figures.slack_bytes >= MIN_LARGE_BYTES && i < row->share_count;
 	     i++)
 		bytes += lot_untouched_bytes(lot_of(table, row->shares[i], NULL));
 	return MIN(bytes, MAX(row->figures.slack_bytes, 0));
@@ -294,8 +301,15 @@ static GHashTable *savings_by_type(const struct table *table)
 void advice_fill(struct table *table)
 {
 	g_autoptr(GHashTable) type_savings = savings_by_type(table);
-	struct adviser adviser = {table, table->totals.footprint_bytes / NOTABLE_PART,
-	                          type_savings};
+	int64_t heap_bytes = table->totals.footprint_bytes;
+	struct adviser adviser = {
+	        .table = table,
+	        .notable_bytes = heap_bytes < SMALL_HEAP_BYTES
+	                                 ? 0
+	                                 : MIN(heap_bytes / NOTABLE_PART, ALWAYS_NOTABLE_BYTES),
+	        .large_bytes = MIN(heap_bytes / LARGE_PART, ALWAYS_LARGE_BYTES),
+	        .type_savings = type_savings,
+	};
 	for (guint i = 0; i < table->rows->len; i++) {
 		struct row *row = &g_array_index(table->rows, struct row, i);
 		row->advice = advise_row(&adviser, row);

@@ -41,8 +41,12 @@ static void append_subject(GString *line, const struct table *table)
 static void append_allocator(GString *line, const struct table *table)
 {
 	if (table->query.model) {
-		g_string_append_printf(line, ", modelled on %s (%s)", table->allocator,
-		                       table->query.model->version);
+		const char *version = table->query.model->version;
+		if (g_str_has_prefix(version, table->allocator))
+			g_string_append_printf(line, ", modelled on %s", version);
+		else
+			g_string_append_printf(line, ", modelled on %s (%s)", table->allocator,
+			                       version);
 		return;
 	}
 	g_string_append_printf(line, ", %s", table->allocator);
@@ -71,8 +75,11 @@ static char *heap_line(const struct table *table, const struct summary *summary)
 	if (table->query.view == VIEW_PEAK && summary->max_rss_bytes && !table->query.model) {
 		g_autofree char *rss = bytes_text(summary->max_rss_bytes);
 		double share = percent(table->totals.footprint_bytes, summary->max_rss_bytes);
-		g_string_append_printf(line, " (%.0f%% of max RSS %s%s)", share, rss,
-		                       share > 100 ? ": some is untouched" : "");
+		if (share > 100)
+			g_string_append_printf(line, " (max RSS %s: %s is never touched)", rss,
+			                       share > 200 ? "much" : "some");
+		else
+			g_string_append_printf(line, " (%.0f%% of max RSS %s)", share, rss);
 	}
 	return g_string_free(line, false);
 }
