@@ -29,6 +29,17 @@ widest() {
 	same "$(figure '.wrappers | map(sub("^_*(GI___)?"; "")) | sort')" '["fetch","obtain","strdup"]'
 }
 
+@test "a small program's wrappers are folded, and its constructors are not" {
+	local compiler level
+	for compiler in gcc clang; do
+		for level in -O0 -O2; do
+			COMPILER=$compiler compile report/few_callers.c $level
+			capture few_callers
+			same "$(sites)" "large=20 lone=10 node_alloc=40 small=30 string_new=1006 via_malloc=1"
+		done
+	done
+}
+
 @test "wrappers without a name are folded too" {
 	compile_as bare report/shop.c -s
 	capture bare

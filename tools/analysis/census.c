@@ -67,6 +67,17 @@ static int compare_traffic(const void *left_data, const void *right_data)
 	return ORDER(is_named(right), is_named(left)) ?: ORDER(right->bytes, left->bytes);
 }
 
+// NULL for the loader's inline malloc, which to the user is the allocator itself.
+static const char *listed_name(const struct call_site *site)
+{
+	const char *function = site->frame->function;
+	if (!function)
+		return site->role == CALL_KNOWN_WRAPPER && site->module ? site->module->name
+		                                                        : site->name;
+	static const char *const entries[] = {"malloc", "calloc", "realloc", NULL};
+	return g_strv_contains(entries, function) ? NULL : function;
+}
+
 void census_take(struct table *table)
 {
 	struct census *census = &table->census;
@@ -85,8 +96,9 @@ void census_take(struct table *table)
 		if (!sum.site || sum.site->role == CALL_AGENT)
 			continue;
 		if (sum.site->role != CALL_OWN) {
-			if (g_hash_table_add(listed, (char *)sum.site->name))
-				g_ptr_array_add(table->wrappers, (char *)sum.site->name);
+			char *name = (char *)listed_name(sum.site);
+			if (name && g_hash_table_add(listed, name))
+				g_ptr_array_add(table->wrappers, name);
 		} else if (sum.site->module && !sum.site->frame->line) {
 			uint64_t bytes = *IDENTITY_SLOT(unnamed_bytes,
 			                                identity_of(sum.site->module)) += sum.bytes;

@@ -5,9 +5,6 @@
 // Matched without leading underscores, which libraries' internal aliases add.
 static const char *const known_functions[] = {
         // C
-        "malloc",
-        "calloc",
-        "realloc",
         "reallocarray",
         "posix_memalign",
         "aligned_alloc",
@@ -15,8 +12,6 @@ static const char *const known_functions[] = {
         "valloc",
         "pvalloc",
         "libc_reallocarray",
-        "strdup",
-        "strndup",
         "wcsdup",
         "asprintf*",
         "vasprintf*",
@@ -24,15 +19,8 @@ static const char *const known_functions[] = {
         "getdelim",
         "IO_getdelim",
         "obstack_*",
-        "xmalloc",
-        "xcalloc",
-        "xrealloc",
         "xreallocarray",
         "xnmalloc",
-        "xzalloc",
-        "xstrdup",
-        "xstrndup",
-        "xmemdup",
         "g_malloc*",
         "g_realloc*",
         "g_try_malloc*",
@@ -91,6 +79,13 @@ static const char *const known_functions[] = {
         "-[NSObject mutableCopy]",
 };
 
+// Such as my_alloc, checkedMalloc or malloc_or_die, whose words say nothing of what is allocated.
+#define GENERIC_WORDS \
+	"(_|x|z|e|my|mem|memory|safe|checked|must|try|wrap|wrapper|wrapped|or|die|nofail|raw|sys|" \
+	"os|util)*"
+#define GENERIC_NAME \
+	"^" GENERIC_WORDS "((m|c|re)?alloc(ate)?|(str|strn|mem)dup)" GENERIC_WORDS "(\\(|$)"
+
 // An offset in one of these tells the program's author nothing; its caller does.
 static const char *const runtime_modules[] = {
         "libc.so*",     "ld-linux*",    "libstdc++.so*",       "libc++*.so*",
@@ -127,6 +122,16 @@ static const char *skip_return_type(const char *function)
 	return start;
 }
 
+static bool is_generic(const char *name)
+{
+	static GRegex *generic;
+	if (g_once_init_enter(&generic))
+		g_once_init_leave(&generic, g_regex_new(GENERIC_NAME,
+		                                        G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL));
+	return (strcasestr(name, "alloc") || strcasestr(name, "dup")) &&
+	       g_regex_match(generic, name, 0, NULL);
+}
+
 bool wrapper_is_known(const struct module *module, const struct frame *frame)
 {
 	if (frame->file && MATCHES_ANY(frame->file, library_headers))
@@ -136,7 +141,7 @@ bool wrapper_is_known(const struct module *module, const struct frame *frame)
 	const char *name = skip_return_type(frame->function);
 	if (g_str_has_prefix(name, "__GI_"))
 		name += strlen("__GI_");
-	return MATCHES_ANY(name + strspn(name, "_"), known_functions);
+	return MATCHES_ANY(name + strspn(name, "_"), known_functions) || is_generic(name);
 }
 
 bool wrapper_is_likely(const struct frame *frame)

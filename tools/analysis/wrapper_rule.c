@@ -9,6 +9,7 @@
 #define MAX_SKIPPED_FRAMES 64
 #define MANY 3
 #define CROWD 24
+#define MIN_FIXED_PART 10
 // A wrapper's inner layers have few callers of their own. So many are looked past.
 #define MAX_LAYERS 3
 #define MAX_OUTER_LAYERS 1
@@ -17,6 +18,7 @@
 struct demand {
 	uint64_t min_bytes;
 	uint64_t max_bytes;
+	uint64_t blocks;
 	const struct type *type; // NULL unless they all have it
 };
 
@@ -56,6 +58,7 @@ static void widen(struct demand *demand, const struct demand *other)
 {
 	demand->min_bytes = MIN(demand->min_bytes, other->min_bytes);
 	demand->max_bytes = MAX(demand->max_bytes, other->max_bytes);
+	demand->blocks += other->blocks;
 	if (demand->type != other->type)
 		demand->type = NULL;
 }
@@ -80,7 +83,8 @@ static void record(struct rule *rule, const struct climber *climber)
 	if (!node->edges)
 		*node = (struct node){g_array_new(false, false, sizeof(uint32_t)), climber->demand,
 		                      false, false};
-	widen(&node->demand, &climber->demand);
+	else
+		widen(&node->demand, &climber->demand);
 	node->direct |= !climber->wrapped;
 	uint32_t fresh = rule->edges->len;
 	uint32_t index = pair_map_intern(rule->edge_numbers, climber->site->index,
@@ -90,8 +94,9 @@ static void record(struct rule *rule, const struct climber *climber)
 		g_array_append_vals(rule->edges,
 		                    &(struct edge){climber->site, caller, climber->demand}, 1);
 		g_array_append_val(node->edges, index);
+	} else {
+		widen(&g_array_index(rule->edges, struct edge, index).demand, &climber->demand);
 	}
-	widen(&g_array_index(rule->edges, struct edge, index).demand, &climber->demand);
 }
 
 // Moves to the first call from here on that is no wrapper, and records the blocks there.
@@ -165,37 +170,75 @@ static bool makes_one_thing(const struct node *node)
 	       (node->demand.type && node->demand.type->kind != TYPE_SCALAR);
 }
 
+// What the callers of one call ask for.
+struct callers {
+	struct variety ranges;
+	struct variety fixed_sizes;
+	struct variety types;
+	struct variety functions;
+	guint fixed;    // always ask for the same size
+	guint repeated; // came more than once, and so could have varied it
+	guint repeated_fixed;
+	uint64_t fixed_blocks;
+};
+
+static struct callers callers_of(const struct rule *rule, const struct node *node)
+{
+	struct callers callers = {0};
+	for (guint i = 0; i < node->edges->len; i++) {
+		const struct edge *edge = edge_of(rule, node, i);
+		const struct demand *demand = &edge->demand;
+		vary(&callers.ranges, demand->min_bytes << 32 ^ demand->max_bytes);
+		if (edge->caller)
+			vary(&callers.functions, edge->caller->function);
+		if (demand->type)
+			vary(&callers.types, identity_of(demand->type->name));
+		callers.repeated += demand->blocks > 1;
+		if (has_one_size(demand)) {
+			vary(&callers.fixed_sizes, demand->min_bytes);
+			callers.fixed++;
+			callers.repeated_fixed += demand->blocks > 1;
+			callers.fixed_blocks += demand->blocks;
+		}
+	}
+	return callers;
+}
+
+// Above another wrapper, any busy function sees many sizes. A wrapper's callers often fix theirs.
+static bool is_outer_wrapper(const struct call_site *site, const struct node *node,
+                             const struct callers *callers)
+{
+	if (callers->fixed_sizes.count < MANY)
+		return false;
+	// A name such as string_new tells the reader more than its main caller would.
+	if (site->frame->function && callers->fixed_blocks < node->demand.blocks / MIN_FIXED_PART)
+		return false;
+	if (callers->repeated < MANY)
+		return callers->fixed == node->edges->len;
+	guint one_in = callers->repeated > CROWD ? 3 : 2;
+	return callers->repeated_fixed * one_in >= callers->repeated;
+}
+
 static bool is_wrapper(const struct rule *rule, const struct call_site *site,
                        const struct node *node)
 {
-	struct variety ranges = {0};
-	struct variety fixed_sizes = {0};
-	struct variety types = {0};
-	guint fixed_callers = 0;
-	for (guint i = 0; i < node->edges->len; i++) {
-		const struct demand *demand = &edge_of(rule, node, i)->demand;
-		vary(&ranges, demand->min_bytes << 32 ^ demand->max_bytes);
-		if (demand->type)
-			vary(&types, identity_of(demand->type->name));
-		if (has_one_size(demand)) {
-			vary(&fixed_sizes, demand->min_bytes);
-			fixed_callers++;
-		}
-	}
-	if (types.count < 2 && (ranges.count < 2 || makes_one_thing(node)))
+	struct callers callers = callers_of(rule, node);
+	bool likely = wrapper_is_likely(site->frame);
+	// A sample may show only the busiest caller.
+	if (rule->sampled && likely && node->direct && !makes_one_thing(node))
+		return true;
+	if (callers.types.count < 2 && (callers.ranges.count < 2 || makes_one_thing(node)))
 		return false;
-	if (wrapper_is_likely(site->frame))
+	if (likely)
 		return true;
 	if (builds_something(rule, site) || !(node->direct || rule->settled))
 		return false;
-	if (types.count >= 2 || (rule->sampled && node->direct))
+	if (callers.types.count >= 2)
 		return true;
-	if (ranges.count < MANY)
-		return false;
-	// Further out, any busy function sees many sizes. A wrapper's callers often fix theirs.
-	guint one_in = node->edges->len > CROWD ? 3 : 2;
-	return node->direct ||
-	       (fixed_sizes.count >= MANY && fixed_callers * one_in >= node->edges->len);
+	if (!node->direct)
+		return is_outer_wrapper(site, node, &callers);
+	return rule->sampled || callers.ranges.count >= MANY ||
+	       (callers.fixed_sizes.count >= 2 && callers.functions.count >= 2);
 }
 
 // Where x_malloc is a wrapper, so is x_calloc, however little it was used.
@@ -255,6 +298,7 @@ static void add_climbers(GArray *climbers, const struct process *process)
 	for (guint i = 0; i < process->buckets->len; i++) {
 		const struct bucket *bucket = &g_array_index(process->buckets, struct bucket, i);
 		struct demand demand = {bucket->min_requested, bucket->max_requested,
+		                        bucket->amounts[VIEW_TOTAL].blocks,
 		                        bucket->typing ? bucket->typing->type : NULL};
 		if (last && last->call.stack == bucket->stack) {
 			widen(&last->demand, &demand);
