@@ -18,7 +18,7 @@ console_blocks() {
 # Blanks what varies with the environment: the headline's count, rounded figures and offsets.
 # A row's count and its sizes in bytes stay.
 steady() {
-	sed -E 's/in [0-9,]+ blocks//; s/[0-9.]+( [kM]B|%)//g; s/0x[0-9a-f]+//g; s/ +/ /g; s/^ //'
+	sed -E 's/in [0-9,]+ blocks//; s/[0-9.]+( [kM]B|%| B [0-9]+%)//g; s/0x[0-9a-f]+//g; s/ +/ /g; s/^ //'
 }
 
 # holds DOCUMENT
