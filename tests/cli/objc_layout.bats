@@ -54,6 +54,7 @@ tagged() {
 	[[ $(shown OSTestObject) == *'No order is smaller'*'48 bytes: count, name, name2, str, lcount.'* ]]
 	same "$(figure --by class '.rows[] | select(.type == "OSTestObject") | .advice')" \
 		'shave 8 B: 48 -> 40, if a member can go'
+	same "$(figure --by class '[.rows[] | [-.saving_bytes, .saving_is_upper_bound]] | . == sort')" true
 }
 
 @test "each class moves its own ivars, and the printed order saves what was predicted" {

@@ -51,6 +51,8 @@ widest() {
 @test "the C++ library is folded" {
 	capture containers
 	[[ $(sites --filter fill_) =~ ^fill_index[^\ ]*=200\ fill_orders[^\ ]*=101$ ]]
+	# Its emergency pool for exceptions is not the loader's, which only called the constructor.
+	same "$(figure '[.rows[].module | select(startswith("ld-"))]')" '[]'
 }
 
 @test "--no-fold shows direct callers, and --fold adds wrappers" {
@@ -107,10 +109,19 @@ widest() {
 @test "sampled figures are scaled, and lie within their stated error" {
 	capture --sample 16KiB two_sizes
 	same "$(figure .measured)" false
+	same "$(figure --view total --filter small '.totals.footprint_bytes % .totals.blocks')" 0
 	# Three times the 95% interval is six standard deviations.
 	local within='.rows[0] | (.footprint_bytes - $exact | fabs) < 3 * .sampling_error_bytes and .sampling_error_bytes < $exact / 10'
 	same "$(figure --view total --filter small "32000000 as \$exact | $within")" true
 	same "$(figure --view total --filter large "40032000 as \$exact | $within")" true
+}
+
+# bats test_tags=once
+@test "stacks that leave out recursion say so where they are shown" {
+	capture clang++ -fsyntax-only -x c++ - <<<'#include <regex>'
+	same "$(figure '[.complete, .warnings]')" '[true,[]]'
+	[[ $(figure --by stack --top 1 '[.complete, .warnings]') == '[true,'*'outermost call"]]' ]]
+	[[ $(heapslack show "$CAPTURE" 1 | tr -s ' \n' ' ') == *'outermost call.'* ]]
 }
 
 @test "the first screen fits the terminal and has the headline" {

@@ -1,6 +1,7 @@
 #include "analysis/census.h"
 
 #include "analysis/sites.h"
+#include "analysis/wrapper_names.h"
 #include "model/identity.h"
 #include "model/order.h"
 
@@ -67,15 +68,13 @@ static int compare_traffic(const void *left_data, const void *right_data)
 	return ORDER(is_named(right), is_named(left)) ?: ORDER(right->bytes, left->bytes);
 }
 
-// NULL for the loader's inline malloc, which to the user is the allocator itself.
+// NULL for the loader, whose frames are folded but which nobody would call a wrapper.
 static const char *listed_name(const struct call_site *site)
 {
-	const char *function = site->frame->function;
-	if (!function)
-		return site->role == CALL_KNOWN_WRAPPER && site->module ? site->module->name
-		                                                        : site->name;
-	static const char *const entries[] = {"malloc", "calloc", "realloc", NULL};
-	return g_strv_contains(entries, function) ? NULL : function;
+	if (wrapper_is_loader(site->module))
+		return NULL;
+	bool by_module = site->role == CALL_KNOWN_WRAPPER && site->module && !site->frame->function;
+	return by_module ? site->module->name : site->name;
 }
 
 void census_take(struct table *table)

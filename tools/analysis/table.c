@@ -74,6 +74,7 @@ struct rank {
 	int64_t saving_bytes;
 	int64_t footprint_bytes;
 	guint row;
+	bool upper_bound;
 };
 
 static int compare_ranks(const void *left_data, const void *right_data, G_GNUC_UNUSED void *unused)
@@ -81,7 +82,7 @@ static int compare_ranks(const void *left_data, const void *right_data, G_GNUC_U
 	const struct rank *left = left_data;
 	const struct rank *right = right_data;
 	return ORDER(right->saving_bytes, left->saving_bytes)
-	               ?: ORDER(right->footprint_bytes, left->footprint_bytes);
+	               ?: ORDER(left->upper_bound, right->upper_bound) ?: ORDER(right->footprint_bytes, left->footprint_bytes);
 }
 
 void table_sort(struct table *table)
@@ -93,7 +94,8 @@ void table_sort(struct table *table)
 	bool by_saving = table->query.view == VIEW_PEAK;
 	for (guint i = 0; i < count; i++)
 		ranks[i] = (struct rank){by_saving ? rows[i].advice.saving_bytes : 0,
-		                         rows[i].figures.footprint_bytes, i};
+		                         rows[i].figures.footprint_bytes, i,
+		                         by_saving && rows[i].advice.upper_bound};
 	g_qsort_with_data(ranks, (int)count, sizeof(*ranks), compare_ranks, NULL);
 	for (guint start = 0; start < count; start++) {
 		struct row first = rows[start];

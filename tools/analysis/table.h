@@ -89,10 +89,15 @@ struct row {
 	const struct row *before, *after; // in a diff; NULL on the side that lacks the row
 };
 
+#define CYCLES_FOLDED_NOTE \
+	"there were very many stacks, so some leave out the frames between a function and its " \
+	"outermost call"
+
 // What the table's blocks are, whatever rows they are in.
 struct census {
 	int64_t stacks;
 	int64_t cut_stacks;
+	bool cycles_folded;
 	int64_t objects;              // of Objective-C classes
 	int64_t peak_footprint_bytes; // of the selected processes, whatever the view, model and
 	                              // filter

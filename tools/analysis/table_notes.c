@@ -19,11 +19,13 @@ static void note_processes(struct table *table)
 {
 	uint64_t sample_bytes = 0;
 	bool exited = true;
+	bool cycles_folded = false;
 	table->allocator = NULL;
 	for (guint i = 0; i < table->processes->len; i++) {
 		const struct process *process = table->processes->pdata[i];
 		sample_bytes = MAX(sample_bytes, process->sample_bytes);
 		exited &= (process->flags & RAW_EXITED) != 0;
+		cycles_folded |= (process->flags & RAW_CYCLES_FOLDED) != 0;
 		table->allocator =
 		        !i || table->allocator == process->allocator ? process->allocator : "mixed";
 	}
@@ -37,6 +39,9 @@ static void note_processes(struct table *table)
 		     "(95%% confidence)",
 		     interval, error);
 	}
+	table->census.cycles_folded = cycles_folded;
+	if (cycles_folded && table->query.by == BY_STACK)
+		warn(table, "%s", CYCLES_FOLDED_NOTE);
 	if (!exited && table->query.view == VIEW_EXIT)
 		warn(table,
 		     "a process did not reach the end of exit() (still running, killed, _exit or "

@@ -37,6 +37,8 @@ static const char *const known_functions[] = {
         // C++ and Rust
         "operator new*",
         "*::operator new*",
+        "*::allocate",
+        "*::allocate(*",
         "std::*",
         "gnu_cxx::*",
         "cxa_allocate_exception",
@@ -88,8 +90,8 @@ static const char *const known_functions[] = {
 
 // An offset in one of these tells the program's author nothing; its caller does.
 static const char *const runtime_modules[] = {
-        "libc.so*",     "ld-linux*",    "libstdc++.so*",       "libc++*.so*",
-        "libgcc_s.so*", "libobjc*.so*", "libgnustep-base.so*", "libglib-2.0.so*",
+        "libc.so*",     "libstdc++.so*",       "libc++*.so*",     "libgcc_s.so*",
+        "libobjc*.so*", "libgnustep-base.so*", "libglib-2.0.so*",
 };
 
 static const char *const library_headers[] = {"*/include/c++/*", "/rustc/*/library/*"};
@@ -132,9 +134,16 @@ static bool is_generic(const char *name)
 	       g_regex_match(generic, name, 0, NULL);
 }
 
+bool wrapper_is_loader(const struct module *module)
+{
+	return module && g_str_has_prefix(module->name, "ld-linux");
+}
+
 bool wrapper_is_known(const struct module *module, const struct frame *frame)
 {
 	if (frame->file && MATCHES_ANY(frame->file, library_headers))
+		return true;
+	if (wrapper_is_loader(module))
 		return true;
 	if (!frame->function)
 		return module && MATCHES_ANY(module->name, runtime_modules);

@@ -3,6 +3,8 @@
 
 #include "model/profile.h"
 
+// It only calls constructors, and allocates on behalf of dlopen and of threads.
+bool wrapper_is_loader(const struct module *module);
 // The allocation plumbing of languages and their runtimes.
 bool wrapper_is_known(const struct module *module, const struct frame *frame);
 // Named like an allocator: weaker evidence from the call tree will do.

@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+#define MANY_SCALED_BLOCKS 100
+
 #define MARKS (RAW_TRAIT_ASKED | RAW_TRAIT_CARRY)
 #define MAX_TALLIES (2 * LIMIT_BUCKETS)
 
@@ -149,6 +151,10 @@ static void scale_sampled(struct bucket *bucket, uint64_t sample_bytes)
 		if (!amount->blocks)
 			continue;
 		factor = 1 / amount_sample_probability(amount, sample_bytes);
+		// Whole blocks keep each one's sizes exact, and among many the bias is slight.
+		double blocks = (double)amount->blocks;
+		if (blocks * factor >= MANY_SCALED_BLOCKS)
+			factor = round(blocks * factor) / blocks;
 		scale(&amount->blocks, factor);
 		scale(&amount->requested_bytes, factor);
 		scale(&amount->round16_bytes, factor);

@@ -262,6 +262,8 @@ static void print_stacks(FILE *out, const struct table *table, const struct row 
 		print_frames(out, table, table_site(table, stack->example));
 	}
 	print_rest(out, stacks.count, MAX_STACKS, "stacks");
+	if (table->census.cycles_folded)
+		paragraph_print(out, 2, 2, "Note: %s.", CYCLES_FOLDED_NOTE);
 }
 
 static void print_zone_objects(FILE *out, const struct table *table, const struct type *type)

@@ -198,13 +198,22 @@ void text_print_classes(FILE *out, const struct table *table, size_t count, bool
 		grid_take(grid, column_text(column_named("instance_size"), row));
 		grid_take(grid, each_text(row, figures->round16_bytes));
 		grid_take(grid, bytes_text(figures->slack16_bytes));
-		grid_take(grid, row->type_name ? count_text(figures_object_header_bytes(figures) /
-		                                            figures->blocks)
-		                               : NULL);
+		grid_take(grid, row->type_name && !numbered
+		                        ? count_text(figures_object_header_bytes(figures) /
+		                                     figures->blocks)
+		                        : NULL);
 		grid_take(grid, each_text(row, figures->usable_bytes));
 		grid_take(grid, numbered ? text_change(table, row) : NULL);
 	}
 	grid_print(grid, out);
-	if (numbered)
-		print_rest(out, table, next, shown_bytes);
+	if (!numbered)
+		return;
+	// The header is the same for every class, and its column has made way for the advice.
+	print_rest(out, table, next, shown_bytes);
+	int64_t header_bytes = figures_object_header_bytes(&table->totals);
+	if (header_bytes > 0 && table->census.objects)
+		paragraph_print(out, 0, 2,
+		                "MALLOC_SIZE includes a hidden header of %" PRId64
+		                " bytes before each object.",
+		                header_bytes / table->census.objects);
 }

@@ -42,6 +42,8 @@ static void add_basics(json_t *document, const struct table *table, const char *
 	for (uint32_t i = 0; i < MIN(table->warnings->len, WARNINGS); i++)
 		json_array_append_new(warnings,
 		                      page_printf("Note: %s.", (char *)table->warnings->pdata[i]));
+	if (table->census.cycles_folded && table->query.by != BY_STACK)
+		json_array_append_new(warnings, page_printf("Note: %s.", CYCLES_FOLDED_NOTE));
 	json_object_update_new(
 	        document,
 	        json_pack("{so so so so s[] s[s]}", "program",
