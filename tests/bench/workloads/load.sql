@@ -18,5 +18,5 @@ CREATE INDEX items_by_label ON items (label);
 
 SELECT
     count(*) AS labels,
-    sum(length(bodies)) AS characters
+    sum(length(bodies)) AS letters
 FROM (SELECT group_concat(upper(body)) AS bodies FROM items GROUP BY label);
