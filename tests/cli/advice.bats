@@ -72,14 +72,18 @@ applies() {
 	same "$(figure --allocator glibc --filter boxes '.rows[].saving_is_upper_bound')" true
 }
 
-@test "a small saving is given in a small heap, and a fair one in any heap" {
+# scaled_advice RECORDS BYTES
+scaled_advice() {
 	local CAPTURE=scale.slack
+	capture scale "$@"
+	advice records --allocator glibc
+}
+
+@test "a small saving is given in a small heap, and a fair one in any heap" {
 	compile advice/scale.c
-	capture scale 2 500000
-	same "$(advice records --allocator glibc)" '32 reorder: 56 -> 32'
-	capture scale 1000 500000000
-	same "$(advice records --allocator glibc)" '16000 reorder: 56 -> 32'
-	[[ $(heapslack report $CAPTURE) == *'much is never touched'* ]]
+	same "$(scaled_advice 2 500000)" '32 reorder: 56 -> 32'
+	same "$(scaled_advice 1000 500000000)" '16000 reorder: 56 -> 32'
+	[[ $(heapslack report scale.slack) == *'much is never touched'* ]]
 }
 
 @test "sizes that follow the input, and slack that may be in use, get no advice" {
