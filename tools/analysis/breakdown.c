@@ -2,17 +2,20 @@
 
 #include "analysis/pricing.h"
 #include "common/raw_format.h"
+#include "model/identity.h"
+#include "model/pair_map.h"
 
-static gconstpointer key_of(const struct table *table, const struct bucket *bucket,
-                            enum portion_key key)
+// Keys below this many times a row's shares index an array, which is faster than hashing.
+#define DIRECT_KEYS_PER_SHARE 16
+
+static uint64_t key_of(const struct table *table, const struct bucket *bucket, enum portion_key key)
 {
 	if (key == PORTION_TYPING)
-		return bucket->typing;
+		return identity_of(bucket->typing);
 	if (key == PORTION_SIZE)
-		return GSIZE_TO_POINTER(
-		        pricing_request(bucket, bucket->max_requested, table->query.model));
+		return pricing_request(bucket, bucket->max_requested, table->query.model);
 	struct call site = table_site(table, bucket);
-	return GSIZE_TO_POINTER((uint64_t)site.depth << 32 | site.stack);
+	return (uint64_t)site.depth << 32 | site.stack;
 }
 
 struct weight {
@@ -25,18 +28,22 @@ static GArray *weigh(const struct table *table, const struct row *row, enum port
                      uint32_t *numbers)
 {
 	GArray *weights = g_array_new(false, false, sizeof(struct weight));
-	g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+	size_t direct_keys =
+	        MIN((size_t)row->share_count * DIRECT_KEYS_PER_SHARE, table->profile->stacks->len);
+	g_autofree uint32_t *direct = g_new0(uint32_t, direct_keys);
+	g_autoptr(GHashTable) hashed = pair_map_new();
 	for (uint32_t i = 0; i < row->share_count; i++) {
-		struct figures figures = table_share_figures(table, row->shares[i]);
+		struct figures figures = table_share_figures(table, row_share(row, i));
 		if (figures.blocks == 0)
 			continue;
-		gconstpointer value = key_of(table, row->shares[i].bucket, key);
-		numbers[i] = GPOINTER_TO_UINT(g_hash_table_lookup(known, value));
-		if (!numbers[i]) {
-			struct weight weight = {0, weights->len + 1};
-			numbers[i] = g_array_append_val(weights, weight)->len;
-			g_hash_table_insert(known, (gpointer)value, GUINT_TO_POINTER(numbers[i]));
-		}
+		uint64_t value = key_of(table, row->shares[i].bucket, key);
+		uint32_t fresh = weights->len + 1;
+		if (value < direct_keys)
+			numbers[i] = direct[value] = direct[value] ?: fresh;
+		else
+			numbers[i] = pair_map_intern(hashed, value >> 32, (uint32_t)value, fresh);
+		if (numbers[i] == fresh)
+			g_array_append_vals(weights, &(struct weight){0, fresh}, 1);
 		g_array_index(weights, struct weight, numbers[i] - 1).footprint_bytes +=
 		        figures.footprint_bytes;
 	}

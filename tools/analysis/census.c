@@ -44,7 +44,7 @@ static void count_shares(struct table *table, GArray *traffic)
 	for (guint i = STACK_ROOTS; i < stacks->len; i++)
 		marks[i] = marks[g_array_index(stacks, struct stack, i).caller];
 	for (guint i = 0; i < table->shares->len; i++) {
-		const struct bucket *bucket = g_array_index(table->shares, struct share, i).bucket;
+		const struct bucket *bucket = table_share(table, i).bucket;
 		const struct amount *amount = &bucket->amounts[table->query.view];
 		const struct type *type = bucket->typing ? bucket->typing->type : NULL;
 		if (type && type->kind == TYPE_OBJC_CLASS)

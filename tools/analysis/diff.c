@@ -1,7 +1,8 @@
 #include "analysis/diff.h"
 
 #include "analysis/row_match.h"
-#include "model/order.h"
+#include "analysis/rows.h"
+#include "model/side_by_side.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -39,13 +40,11 @@ bool diff_row_changed(const struct row *row)
 	return memcmp(&row->figures, &(struct figures){0}, sizeof(row->figures)) != 0;
 }
 
-static int compare_changes(const void *left, const void *right)
+// Of rows that are otherwise equal, those that changed at all come first.
+static struct rank rank_change(const struct row *row)
 {
-	const struct row *a = left;
-	const struct row *b = right;
-	return ORDER(llabs(b->figures.footprint_bytes), llabs(a->figures.footprint_bytes))
-	       ?: ORDER(llabs(b->figures.requested_bytes), llabs(a->figures.requested_bytes))
-	       ?: diff_row_changed(b) - diff_row_changed(a);
+	return (struct rank){llabs(row->figures.footprint_bytes),
+	                     llabs(row->figures.requested_bytes) * 2 + diff_row_changed(row)};
 }
 
 static GArray *change_rows(const struct table *before, const struct table *after)
@@ -62,11 +61,12 @@ static GArray *change_rows(const struct table *before, const struct table *after
 			matched[matches[i] - olds] = true;
 	}
 	for (uint32_t i = 0; i < before->rows->len; i++) {
+		if (matched[i])
+			continue;
 		struct row change = change_of(&olds[i], NULL);
-		if (!matched[i])
-			g_array_append_val(rows, change);
+		g_array_append_val(rows, change);
 	}
-	g_array_sort(rows, compare_changes);
+	rows_sort(rows, rank_change);
 	return rows;
 }
 
@@ -108,7 +108,7 @@ static bool has_wrapper(const struct table *table, const char *name)
 static char **missing_folds(const struct table *table, const struct table *other)
 {
 	g_autoptr(GHashTable) functions = g_hash_table_new(g_str_hash, g_str_equal);
-	for (uint32_t i = 0; i < table->rows->len; i++) {
+	for (uint32_t i = 0; other->wrappers->len && i < table->rows->len; i++) {
 		const char *function = g_array_index(table->rows, struct row, i).function;
 		if (function)
 			g_hash_table_add(functions, (char *)function);
@@ -146,15 +146,35 @@ static bool fold_alike(struct diff *diff, table_builder *build, GError **error)
 	return true;
 }
 
+struct table_job {
+	table_builder *build;
+	const struct profile *profile;
+	const struct query *query;
+	struct table **table;
+	GError **error;
+};
+
+static void *build_table(void *data)
+{
+	const struct table_job *job = data;
+	return *job->table = job->build(job->profile, job->query, job->error);
+}
+
 struct diff *diff_build(const struct profile *before, const struct profile *after,
                         const struct query *query, table_builder *build, GError **error)
 {
 	g_autoptr(Diff) diff = g_new0(struct diff, 1);
-	if (!(diff->before = build(before, query, error))) {
-		g_prefix_error(error, "the earlier capture: ");
+	g_autoptr(GError) earlier_error = NULL;
+	side_by_side(build_table,
+	             &(struct table_job){build, before, query, &diff->before, &earlier_error},
+	             &(struct table_job){build, after, query, &diff->after, error});
+	if (!diff->before) {
+		g_clear_error(error);
+		g_propagate_prefixed_error(error, g_steal_pointer(&earlier_error),
+		                           "the earlier capture: ");
 		return NULL;
 	}
-	if (!(diff->after = build(after, query, error)) || !fold_alike(diff, build, error)) {
+	if (!diff->after || !fold_alike(diff, build, error)) {
 		g_prefix_error(error, "the later capture: ");
 		return NULL;
 	}

@@ -162,10 +162,10 @@ void flame_add(struct flame *flame, const struct table *table, const GPtrArray *
 	for (size_t i = 0; i < rows->len; i++) {
 		const struct row *row = rows->pdata[i];
 		progress_step("joining stacks", i, rows->len);
-		for (const struct share *share = row->shares;
-		     share < row->shares + row->share_count; share++) {
-			struct figures figures = table_share_figures(table, *share);
-			uint32_t node = node_of(&walk, table_site(table, share->bucket));
+		for (uint32_t j = 0; j < row->share_count; j++) {
+			struct share share = row_share(row, j);
+			struct figures figures = table_share_figures(table, share);
+			uint32_t node = node_of(&walk, table_site(table, share.bucket));
 			for (enum weight weight = 0; weight < WEIGHT_COUNT; weight++)
 				node_at(flame->nodes, node)->weights[weight] +=
 				        weight_of(&figures, weight);

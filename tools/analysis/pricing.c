@@ -9,8 +9,7 @@
 #define APPLE_WORD_BYTES 8
 // An isa, a word of flags, and the value.
 #define APPLE_NUMBER_BYTES 24
-// Blocks up to this size are counted by size, and each size is priced once for all models.
-#define TALLIED_SIZES 4096
+#define TALLIES 2048
 
 static const struct type *class_of(const struct bucket *bucket)
 {
@@ -128,34 +127,57 @@ struct figures pricing_figures(struct layouts *layouts, const struct bucket *buc
 	};
 }
 
-static void add_footprints(int64_t *footprints, const struct bucket *bucket, uint64_t requested,
-                           uint64_t blocks)
+static void add_prices(const struct table *table, const struct bucket *bucket,
+                       struct model_totals *totals)
 {
+	enum view view = table->query.view;
+	struct figures figures = pricing_figures(table->layouts, bucket, view, NULL);
+	figures_add(&totals->recorded, &figures, 1);
 	for (size_t i = 0; i < ALLOCATOR_MODEL_COUNT; i++) {
-		const struct allocator_model *model = &allocator_models[i];
-		uint64_t request = pricing_request(bucket, requested, model);
-		struct block_cost cost = allocator_model_cost(model, request, bucket->alignment);
-		if (!pricing_is_tagged(bucket, model))
-			footprints[i] += (int64_t)(block_cost_footprint(cost) * blocks);
+		figures = pricing_figures(table->layouts, bucket, view, &allocator_models[i]);
+		figures_add(&totals->modelled[i], &figures, 1);
 	}
+}
+
+static bool have_one_price(const struct bucket *left, const struct bucket *right)
+{
+	return left->min_requested == left->max_requested &&
+	       left->min_requested == right->min_requested &&
+	       left->max_requested == right->max_requested && left->typing == right->typing &&
+	       left->alignment == right->alignment && left->header_bytes == right->header_bytes &&
+	       left->taggable == right->taggable;
+}
+
+// Like buckets are added up, and priced when an unlike one needs their tally.
+struct model_totals pricing_model_totals(const struct table *table)
+{
+	enum view view = table->query.view;
+	struct model_totals totals = {0};
+	g_autofree struct bucket *tallies = g_new0(struct bucket, TALLIES);
+	for (guint i = 0; i < table->shares->len; i++) {
+		const struct bucket *bucket = table_share(table, i).bucket;
+		struct bucket *tally =
+		        &tallies[(bucket->min_requested + (uintptr_t)bucket->typing) % TALLIES];
+		if (have_one_price(tally, bucket)) {
+			amount_add(&tally->amounts[view], &bucket->amounts[view]);
+			tally->short_lived_blocks += bucket->short_lived_blocks;
+			continue;
+		}
+		if (tally->amounts[view].blocks)
+			add_prices(table, tally, &totals);
+		*tally = *bucket;
+	}
+	for (size_t i = 0; i < TALLIES; i++)
+		if (tallies[i].amounts[view].blocks)
+			add_prices(table, &tallies[i], &totals);
+	return totals;
 }
 
 void pricing_model_footprints(const struct table *table, int64_t footprints[ALLOCATOR_MODEL_COUNT])
 {
-	g_autofree uint64_t *tally = g_new0(uint64_t, TALLIED_SIZES);
-	memset(footprints, 0, ALLOCATOR_MODEL_COUNT * sizeof *footprints);
-	for (guint i = 0; i < table->shares->len; i++) {
-		const struct bucket *bucket = g_array_index(table->shares, struct share, i).bucket;
-		uint64_t request = pricing_mean_request(bucket, table->query.view);
-		uint64_t blocks = bucket->amounts[table->query.view].blocks;
-		if (request < TALLIED_SIZES && !bucket->alignment && !class_of(bucket))
-			tally[request] += blocks;
-		else
-			add_footprints(footprints, bucket, request, blocks);
-	}
-	for (uint64_t request = 0; request < TALLIED_SIZES; request++)
-		if (tally[request])
-			add_footprints(footprints, &(struct bucket){0}, request, tally[request]);
+	struct model_totals totals = pricing_model_totals(table);
+	for (size_t i = 0; i < ALLOCATOR_MODEL_COUNT; i++)
+		footprints[i] = totals.modelled[i].footprint_bytes;
 }
 
 int64_t pricing_taggable_blocks(const struct table *table)

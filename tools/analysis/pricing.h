@@ -34,3 +34,11 @@ int64_t pricing_taggable_blocks(const struct table *table);
 
 // Adds what the reader must know of the table's model to its warnings.
 void pricing_add_caveats(struct table *table);
+
+struct model_totals {
+	struct figures recorded;
+	struct figures modelled[ALLOCATOR_MODEL_COUNT];
+};
+
+// The table's blocks as they were, and under each allocator model.
+struct model_totals pricing_model_totals(const struct table *table);

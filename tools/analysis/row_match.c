@@ -4,6 +4,7 @@
 
 #include "model/order.h"
 #include "model/progress.h"
+#include "model/side_by_side.h"
 
 #include <string.h>
 
@@ -54,6 +55,10 @@ struct side {
 	struct identity *identities;
 	bool *paired;
 	GHashTable *builds;
+	// Of the current pass.
+	const struct side *other;
+	unsigned pass;
+	GArray *candidates;
 };
 
 struct candidate {
@@ -153,15 +158,20 @@ static struct identity *identify_stacks(const struct table *table)
 	return stacks;
 }
 
-static struct side side_new(const struct table *table)
+static void *identify_rows(void *data)
 {
-	struct side side = {table, g_new(struct identity, table->rows->len),
-	                    g_new0(bool, table->rows->len), g_hash_table_new(NULL, NULL)};
+	struct side *side = data;
+	const struct table *table = side->table;
+	side->identities = g_new(struct identity, table->rows->len);
+	side->paired = g_new0(bool, table->rows->len);
+	side->builds = g_hash_table_new(NULL, NULL);
+	side->candidates =
+	        g_array_sized_new(false, false, sizeof(struct candidate), table->rows->len);
 	g_autofree struct identity *stacks =
 	        table->query.by == BY_STACK ? identify_stacks(table) : NULL;
 	for (uint32_t i = 0; i < table->rows->len; i++) {
 		const struct row *row = &g_array_index(table->rows, struct row, i);
-		struct identity *identity = &side.identities[i];
+		struct identity *identity = &side->identities[i];
 		if (stacks)
 			*identity = stacks[row->stack];
 		else if (table->query.by == BY_SITE)
@@ -173,7 +183,7 @@ static struct side side_new(const struct table *table)
 		identity->traits[SIZES] = mix(mix(0, row->min_requested), row->max_requested);
 		identity->traits[BLOCKS] = (uint64_t)row->figures.blocks;
 		if (identity->traits[BUILD])
-			g_hash_table_add(side.builds, GSIZE_TO_POINTER(identity->traits[BUILD]));
+			g_hash_table_add(side->builds, GSIZE_TO_POINTER(identity->traits[BUILD]));
 	}
 	return side;
 }
@@ -185,25 +195,26 @@ static int compare_candidates(const void *left, const void *right)
 	return ORDER(a->key, b->key) ?: ORDER(a->order, b->order);
 }
 
-static GArray *sorted_candidates(const struct side *side, const struct side *other, unsigned pass)
+static void *sort_candidates(void *data)
 {
-	GArray *candidates = g_array_new(false, false, sizeof(struct candidate));
+	struct side *side = data;
+	GArray *candidates = g_array_set_size(side->candidates, 0);
 	for (uint32_t row = 0; row < side->table->rows->len; row++) {
 		if (side->paired[row])
 			continue;
 		const struct identity *identity = &side->identities[row];
 		struct candidate candidate = {.order = identity->order, .row = row};
-		if (pass & ON(BUILD) &&
-		    !g_hash_table_contains(other->builds,
+		if (side->pass & ON(BUILD) &&
+		    !g_hash_table_contains(side->other->builds,
 		                           GSIZE_TO_POINTER(identity->traits[BUILD])))
 			continue;
 		for (enum trait trait = 0; trait < TRAITS; trait++)
-			if (pass & ON(trait))
+			if (side->pass & ON(trait))
 				candidate.key = mix(candidate.key + 1, identity->traits[trait]);
 		g_array_append_val(candidates, candidate);
 	}
 	g_array_sort(candidates, compare_candidates);
-	return candidates;
+	return side;
 }
 
 static uint32_t run_length(const GArray *candidates, uint32_t start, uint64_t key)
@@ -224,8 +235,10 @@ static bool may_pair(const struct identity *a, const struct identity *b)
 static void run_pass(struct side *before, struct side *after, unsigned pass,
                      const struct row **matches)
 {
-	g_autoptr(GArray) olds = sorted_candidates(before, after, pass);
-	g_autoptr(GArray) news = sorted_candidates(after, before, pass);
+	before->pass = after->pass = pass;
+	side_by_side(sort_candidates, before, after);
+	const GArray *olds = before->candidates;
+	const GArray *news = after->candidates;
 	for (uint32_t i = 0, j = 0; i < olds->len && j < news->len;) {
 		const struct candidate *old = &g_array_index(olds, struct candidate, i);
 		const struct candidate *new = &g_array_index(news, struct candidate, j);
@@ -249,7 +262,9 @@ static void run_pass(struct side *before, struct side *after, unsigned pass,
 
 const struct row **row_match(const struct table *before, const struct table *after)
 {
-	struct side sides[] = {side_new(before), side_new(after)};
+	struct side sides[2] = {{.table = before, .other = &sides[1]},
+	                        {.table = after, .other = &sides[0]}};
+	side_by_side(identify_rows, &sides[0], &sides[1]);
 	const struct row **matches = g_new0(const struct row *, after->rows->len);
 	for (const unsigned *pass = passes_by[after->query.by]; *pass; pass++) {
 		progress_step("matching rows", 0, 0);
@@ -258,6 +273,7 @@ const struct row **row_match(const struct table *before, const struct table *aft
 	for (size_t i = 0; i < G_N_ELEMENTS(sides); i++) {
 		g_free(sides[i].identities);
 		g_free(sides[i].paired);
+		g_array_unref(sides[i].candidates);
 		g_hash_table_unref(sides[i].builds);
 	}
 	return matches;

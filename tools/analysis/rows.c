@@ -3,6 +3,7 @@
 #include "analysis/pricing.h"
 #include "analysis/sites.h"
 #include "model/identity.h"
+#include "model/order.h"
 #include "model/progress.h"
 
 #include <math.h>
@@ -147,7 +148,7 @@ void rows_build(struct table *table, const GArray *shares)
 	for (guint i = 0; i < shares->len; i++) {
 		if (i % SHARES_PER_STEP == 0)
 			progress_step("grouping", i, shares->len);
-		places[i] = place(&grouper, g_array_index(shares, struct share, i));
+		places[i] = place(&grouper, share_in((const void *)shares->data, i, shares->len));
 	}
 
 	// Shares without a row, which a model made free, come last.
@@ -163,4 +164,40 @@ void rows_build(struct table *table, const GArray *shares)
 	for (guint i = 0; i < shares->len; i++)
 		sorted[places[i] == NO_ROW ? rowless++ : next[places[i]]++] =
 		        g_array_index(shares, struct share, i);
+}
+
+struct ranked_row {
+	struct rank rank;
+	guint row;
+};
+
+static int compare_ranks(const void *left_data, const void *right_data, G_GNUC_UNUSED void *unused)
+{
+	const struct rank *left = left_data;
+	const struct rank *right = right_data;
+	return ORDER(right->first, left->first) ?: ORDER(right->second, left->second);
+}
+
+// Rows are large: their ranks are sorted, and each row moves once.
+void rows_sort(GArray *array, struct rank (*rank_of)(const struct row *row))
+{
+	struct row *rows = (void *)array->data;
+	g_autofree struct ranked_row *ranks = g_new(struct ranked_row, array->len);
+	bool sorted = true;
+	for (guint i = 0; i < array->len; i++) {
+		ranks[i] = (struct ranked_row){rank_of(&rows[i]), i};
+		sorted &= i == 0 || compare_ranks(&ranks[i - 1], &ranks[i], NULL) <= 0;
+	}
+	if (sorted)
+		return;
+	g_qsort_with_data(ranks, (int)array->len, sizeof(*ranks), compare_ranks, NULL);
+	for (guint start = 0; start < array->len; start++) {
+		if (ranks[start].row == start)
+			continue;
+		struct row first = rows[start];
+		for (guint at = start, from; (from = ranks[at].row) != at; at = from) {
+			rows[at] = from == start ? first : rows[from];
+			ranks[at].row = at;
+		}
+	}
 }

@@ -119,7 +119,10 @@ GArray *selection_collect_shares(const struct table *table)
 	g_autofree char *lower = text ? g_ascii_strdown(text, -1) : NULL;
 	g_autofree bool *stacks = text ? g_new0(bool, table->profile->stacks->len) : NULL;
 	struct filter filter = {table, text, g_strcmp0(text, lower) == 0, stacks};
-	GArray *shares = g_array_new(false, false, sizeof(struct share));
+	guint buckets = 0;
+	for (guint i = 0; i < table->processes->len; i++)
+		buckets += ((struct process *)table->processes->pdata[i])->buckets->len;
+	GArray *shares = g_array_sized_new(false, false, sizeof(struct share), buckets);
 	if (text)
 		match_stacks(&filter);
 	for (guint i = 0; i < table->processes->len; i++) {

@@ -80,7 +80,7 @@ GPtrArray *size_classes_of(const struct table *table, enum class_rule rule)
 	for (uint32_t i = 0; i < table->rows->len; i++) {
 		const struct row *row = &g_array_index(table->rows, struct row, i);
 		for (uint32_t j = 0; j < row->share_count; j++) {
-			const struct bucket *bucket = row->shares[j].bucket;
+			const struct bucket *bucket = row_share(row, j).bucket;
 			struct figures figures = table_share_figures(table, row->shares[j]);
 			if (figures.blocks <= 0)
 				continue;

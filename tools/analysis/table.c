@@ -6,7 +6,6 @@
 #include "analysis/selection.h"
 #include "analysis/sites.h"
 #include "analysis/table_notes.h"
-#include "model/order.h"
 
 #include <math.h>
 
@@ -24,14 +23,6 @@ static struct table *table_new(const struct profile *profile, const struct query
 	return table;
 }
 
-static void fill(struct table *table, const GArray *shares)
-{
-	rows_build(table, shares);
-	census_take(table);
-	table_notes_fill(table);
-	table_sort(table);
-}
-
 struct table *table_build(const struct profile *profile, const struct query *query, GError **error)
 {
 	g_autoptr(Table) table = table_new(profile, query);
@@ -39,7 +30,10 @@ struct table *table_build(const struct profile *profile, const struct query *que
 		return NULL;
 	table->sites = sites_new(profile, query);
 	g_autoptr(GArray) shares = selection_collect_shares(table);
-	fill(table, shares);
+	rows_build(table, shares);
+	census_take(table);
+	table_notes_fill(table);
+	table_sort(table);
 	return g_steal_pointer(&table);
 }
 
@@ -49,7 +43,11 @@ struct table *table_regroup(const struct table *source, enum grouping by)
 	table->query.by = by;
 	g_ptr_array_extend(table->processes, source->processes, NULL, NULL);
 	table->sites = g_rc_box_acquire(source->sites);
-	fill(table, source->shares);
+	rows_build(table, source->shares);
+	table->census = source->census;
+	g_ptr_array_extend(table->wrappers, source->wrappers, NULL, NULL);
+	table_notes_fill(table);
+	table_sort(table);
 	return table;
 }
 
@@ -69,41 +67,22 @@ void table_free(struct table *table)
 	g_free(table);
 }
 
-// Rows are large: their keys are sorted, and each row moves once.
-struct rank {
-	int64_t saving_bytes;
-	int64_t footprint_bytes;
-	guint row;
-	bool upper_bound;
-};
-
-static int compare_ranks(const void *left_data, const void *right_data, G_GNUC_UNUSED void *unused)
+// A sure saving comes before an equal upper bound.
+static struct rank rank_by_saving(const struct row *row)
 {
-	const struct rank *left = left_data;
-	const struct rank *right = right_data;
-	return ORDER(right->saving_bytes, left->saving_bytes)
-	               ?: ORDER(left->upper_bound, right->upper_bound) ?: ORDER(right->footprint_bytes, left->footprint_bytes);
+	return (struct rank){row->advice.saving_bytes * 2 + !row->advice.upper_bound,
+	                     row->figures.footprint_bytes};
+}
+
+static struct rank rank_by_footprint(const struct row *row)
+{
+	return (struct rank){row->figures.footprint_bytes, 0};
 }
 
 void table_sort(struct table *table)
 {
-	struct row *rows = (void *)table->rows->data;
-	guint count = table->rows->len;
-	g_autofree struct rank *ranks = g_new(struct rank, count);
 	// Leaks and churn rank by their size.
-	bool by_saving = table->query.view == VIEW_PEAK;
-	for (guint i = 0; i < count; i++)
-		ranks[i] = (struct rank){by_saving ? rows[i].advice.saving_bytes : 0,
-		                         rows[i].figures.footprint_bytes, i,
-		                         by_saving && rows[i].advice.upper_bound};
-	g_qsort_with_data(ranks, (int)count, sizeof(*ranks), compare_ranks, NULL);
-	for (guint start = 0; start < count; start++) {
-		struct row first = rows[start];
-		for (guint at = start, from; (from = ranks[at].row) != at; at = from) {
-			rows[at] = from == start ? first : rows[from];
-			ranks[at].row = at;
-		}
-	}
+	rows_sort(table->rows, table->query.view == VIEW_PEAK ? rank_by_saving : rank_by_footprint);
 }
 
 struct figures table_share_figures(const struct table *table, struct share share)
@@ -140,19 +119,4 @@ const char *table_type_name(const struct table *table, const struct bucket *buck
 int64_t sampling_error_bytes(double variance)
 {
 	return llround(MIN(1.96 * sqrt(variance), 0x1p60));
-}
-
-void figures_add(struct figures *sum, const struct figures *figures, int sign)
-{
-	sum->blocks += sign * figures->blocks;
-	sum->requested_bytes += sign * figures->requested_bytes;
-	sum->round16_bytes += sign * figures->round16_bytes;
-	sum->slack16_bytes += sign * figures->slack16_bytes;
-	sum->usable_bytes += sign * figures->usable_bytes;
-	sum->slack_bytes += sign * figures->slack_bytes;
-	sum->overhead_bytes += sign * figures->overhead_bytes;
-	sum->footprint_bytes += sign * figures->footprint_bytes;
-	sum->padding_bytes += sign * figures->padding_bytes;
-	sum->typed_bytes += sign * figures->typed_bytes;
-	sum->short_lived_blocks += sign * figures->short_lived_blocks;
 }

@@ -135,6 +135,27 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
 
 bool table_selects(const struct table *table, const struct process *process);
 
+// For loops over shares, whose buckets lie scattered: also starts to fetch a later one.
+static inline struct share share_in(const struct share *shares, size_t index, size_t count)
+{
+	const size_t ahead = 12;
+	const size_t line_bytes = 64;
+	const char *later = (const char *)shares[MIN(index + ahead, count - 1)].bucket;
+	for (size_t offset = 0; offset < sizeof(struct bucket); offset += line_bytes)
+		__builtin_prefetch(later + offset);
+	return shares[index];
+}
+
+static inline struct share row_share(const struct row *row, size_t index)
+{
+	return share_in(row->shares, index, row->share_count);
+}
+
+static inline struct share table_share(const struct table *table, size_t index)
+{
+	return share_in((const void *)table->shares->data, index, table->shares->len);
+}
+
 // Puts the rows back in order after their advice or figures changed.
 void table_sort(struct table *table);
 
@@ -158,4 +179,17 @@ static inline int64_t figures_object_header_bytes(const struct figures *figures)
 }
 
 // Adds sign (1 or -1) times the figures.
-void figures_add(struct figures *sum, const struct figures *figures, int sign);
+static inline void figures_add(struct figures *sum, const struct figures *figures, int sign)
+{
+	sum->blocks += sign * figures->blocks;
+	sum->requested_bytes += sign * figures->requested_bytes;
+	sum->round16_bytes += sign * figures->round16_bytes;
+	sum->slack16_bytes += sign * figures->slack16_bytes;
+	sum->usable_bytes += sign * figures->usable_bytes;
+	sum->slack_bytes += sign * figures->slack_bytes;
+	sum->overhead_bytes += sign * figures->overhead_bytes;
+	sum->footprint_bytes += sign * figures->footprint_bytes;
+	sum->padding_bytes += sign * figures->padding_bytes;
+	sum->typed_bytes += sign * figures->typed_bytes;
+	sum->short_lived_blocks += sign * figures->short_lived_blocks;
+}

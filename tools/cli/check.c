@@ -102,10 +102,11 @@ static int check_budgets(const struct options *options, GError **error)
 	struct limit limits[BUDGET_KINDS] = {0};
 	if (!read_limits(limits, error))
 		return EXIT_ERROR;
-	g_autoptr(Profile) profile = load_profile(options, path, error);
-	g_autoptr(Profile) baseline =
-	        profile && baseline_path ? load_profile(options, baseline_path, error) : NULL;
-	if (!profile || (baseline_path && !baseline))
+	g_autoptr(Profile) profile = baseline_path ? NULL : load_profile(options, path, error);
+	g_autoptr(Profile) baseline = NULL;
+	if (baseline_path ? !load_pair(options, (const char *[]){path, baseline_path}, &profile,
+	                               &baseline, error)
+	                  : !profile)
 		return EXIT_ERROR;
 	g_autoptr(Diff) diff =
 	        baseline ? diff_build(baseline, profile, &options->query, table_build, error)

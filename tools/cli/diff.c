@@ -11,11 +11,9 @@ static int diff_captures(const struct options *options, GError **error)
 	const struct format *format = format_choose(options, error);
 	if (!format)
 		return EXIT_ERROR;
-	g_autoptr(Profile) before = load_profile(options, options->arguments[0], error);
-	if (!before)
-		return EXIT_ERROR;
-	g_autoptr(Profile) after = load_profile(options, options->arguments[1], error);
-	if (!after)
+	g_autoptr(Profile) before = NULL;
+	g_autoptr(Profile) after = NULL;
+	if (!load_pair(options, (const char *const *)options->arguments, &before, &after, error))
 		return EXIT_ERROR;
 	g_autoptr(Diff) diff =
 	        diff_build(before, after, &options->query, advised_table_build, error);

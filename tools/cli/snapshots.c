@@ -14,7 +14,8 @@ void snapshots_clear(struct snapshots *snapshots)
 		fclose(g_steal_pointer(&snapshots->resolved));
 }
 
-void snapshots_remember(struct snapshots *snapshots, const struct profile *profile, gint64 start)
+// Keeps a profile from load_profile(), which took from that time until now.
+static void remember(struct snapshots *snapshots, const struct profile *profile, gint64 start)
 {
 	gint64 now = g_get_monotonic_time();
 	snapshots_clear(snapshots);
@@ -136,6 +137,6 @@ struct profile *snapshots_read(struct snapshots *snapshots, const char *path, GE
 	        !snapshots->resolved || (snapshots->outgrown && start >= snapshots->resolve_due);
 	struct profile *profile = resolve ? NULL : read_beside_resolved(snapshots, path);
 	if (!profile && (profile = load_profile(snapshots->options, path, error)))
-		snapshots_remember(snapshots, profile, start);
+		remember(snapshots, profile, start);
 	return profile;
 }

@@ -14,7 +14,5 @@ struct snapshots {
 	gint64 resolve_due; // in monotonic microseconds
 };
 
-// Keeps a profile from load_profile(), which took from that time until now.
-void snapshots_remember(struct snapshots *snapshots, const struct profile *profile, gint64 start);
 struct profile *snapshots_read(struct snapshots *snapshots, const char *path, GError **error);
 void snapshots_clear(struct snapshots *snapshots);

@@ -36,8 +36,7 @@ static struct profile *read_snapshot(void *data, bool *ended, GError **error)
 static bool browse(struct watch *watch, const char *argument, GError **error)
 {
 	const struct options *options = watch->snapshots.options;
-	gint64 start = g_get_monotonic_time();
-	struct profile *profile = load_profile(options, watch->path, error);
+	struct profile *profile = load_unresolved(watch->path, error);
 	if (!profile)
 		return false;
 	if (!watch->follows_exec && profile->processes->len == 1)
@@ -46,9 +45,11 @@ static bool browse(struct watch *watch, const char *argument, GError **error)
 	struct query query = options->query;
 	if (live && !options->view_given)
 		query.view = VIEW_EXIT;
-	if (live)
-		snapshots_remember(&watch->snapshots, profile, start);
-	struct feed feed = {read_snapshot, watch, .due = g_get_monotonic_time() + G_USEC_PER_SEC};
+	// Types take long to infer: a live view starts without, and the first snapshot brings them.
+	struct debuginfo_options symbols = options->symbols;
+	symbols.names_only = live;
+	load_resolve(profile, &symbols);
+	struct feed feed = {.read = read_snapshot, .data = watch};
 	bool shown = browser_run(profile, argument, query, live ? &feed : NULL, error);
 	feed_stop(&feed);
 	snapshots_clear(&watch->snapshots);

@@ -33,5 +33,5 @@ void number_append(GString *text, int64_t number)
 	while (rest /= 10);
 	if (number < 0)
 		*--start = '-';
-	g_string_append_len(text, start, digits + sizeof(digits) - start);
+	bytes_append(text, start, digits + sizeof(digits) - start);
 }

@@ -31,8 +31,8 @@ static const char *escape(struct csv *csv, const char *text)
 static void open_text(struct csv *csv, const char *text)
 {
 	char first = text[strspn(text, " ")];
-	g_string_append(csv->line, first && strchr("=+-@", first) ? "\"'" : "\"");
-	g_string_append(csv->line, escape(csv, text));
+	text_append(csv->line, first && strchr("=+-@", first) ? "\"'" : "\"");
+	text_append(csv->line, escape(csv, text));
 }
 
 static void put_cells(struct csv *csv, const struct row *row, const struct column *list,
@@ -41,7 +41,7 @@ static void put_cells(struct csv *csv, const struct row *row, const struct colum
 	for (const struct column *column = list; column < list + count; column++) {
 		struct cell cell = row ? column->cell(row) : (struct cell){0};
 		if (!row) {
-			g_string_append(csv->line, column->key);
+			text_append(csv->line, column->key);
 		} else if (cell.known && column->kind == COLUMN_TEXT) {
 			open_text(csv, cell.text);
 			g_string_append_c(csv->line, '"');
@@ -58,10 +58,11 @@ static void put_stack(struct csv *csv, const struct row *row)
 	struct call call = report_row_site(csv->report, row, &table);
 	open_text(csv, table_call_name(table, call));
 	while (!call_is_root(call) &&
-	       (call = call_caller(table->profile, call)).stack != STACK_WHOLE)
-		g_string_append(g_string_append(csv->line, " < "),
-		                escape(csv, table_call_name(table, call)));
-	g_string_append(csv->line, "\",");
+	       (call = call_caller(table->profile, call)).stack != STACK_WHOLE) {
+		text_append(csv->line, " < ");
+		text_append(csv->line, escape(csv, table_call_name(table, call)));
+	}
+	text_append(csv->line, "\",");
 }
 
 // Without a row, the titles.

@@ -16,6 +16,7 @@ struct json {
 	const struct report *report;
 	GString *text;
 	GHashTable *quoted; // by the address of the string, which outlives the report
+	GHashTable *frames; // the text of each struct frame
 };
 
 static const char *quote(struct json *json, const char *string)
@@ -37,14 +38,17 @@ static void put_key(struct json *json, const char *key)
 	char last = text->str[text->len - 1];
 	if (last != '{' && last != '[')
 		g_string_append_c(text, ',');
-	if (key)
-		g_string_append_len(g_string_append(g_string_append_c(text, '"'), key), "\":", 2);
+	if (!key)
+		return;
+	g_string_append_c(text, '"');
+	text_append(text, key);
+	text_append(text, "\":");
 }
 
 static void put(struct json *json, const char *key, const char *value)
 {
 	put_key(json, key);
-	g_string_append(json->text, value);
+	text_append(json->text, value);
 }
 
 static void put_string(struct json *json, const char *key, const char *string)
@@ -160,21 +164,30 @@ static void put_summary(struct json *json, const struct table *table)
 	end(json, ']');
 }
 
+static void put_frame(struct json *json, const struct table *table, struct call call)
+{
+	const struct frame *frame = call_frame(table->profile, call);
+	const char *known = g_hash_table_lookup(json->frames, frame);
+	put(json, NULL, known ?: "{");
+	if (known)
+		return;
+	size_t start = json->text->len - 1;
+	const struct module *module = call_location(table->profile, call)->module;
+	put_string(json, "function", table_call_name(table, call));
+	put_string(json, "file", frame->file);
+	put_if(json, "line", frame->line);
+	put_string(json, "module", module ? module->name : NULL);
+	end(json, '}');
+	g_hash_table_insert(json->frames, (void *)frame, g_strdup(json->text->str + start));
+}
+
 static void put_stack(struct json *json, const struct row *row)
 {
 	const struct table *table = NULL;
 	struct call call = report_row_site(json->report, row, &table);
 	put(json, "stack", "[");
-	for (; !call_is_root(call); call = call_caller(table->profile, call)) {
-		const struct frame *frame = call_frame(table->profile, call);
-		const struct module *module = call_location(table->profile, call)->module;
-		put(json, NULL, "{");
-		put_string(json, "function", table_call_name(table, call));
-		put_string(json, "file", frame->file);
-		put_if(json, "line", frame->line);
-		put_string(json, "module", module ? module->name : NULL);
-		end(json, '}');
-	}
+	for (; !call_is_root(call); call = call_caller(table->profile, call))
+		put_frame(json, table, call);
 	end(json, ']');
 	put_flag(json, "stack_cut", call.stack == STACK_CUT);
 }
@@ -207,7 +220,8 @@ bool report_write_json(FILE *out, const struct report *report, G_GNUC_UNUSED GEr
 	const struct table *table = report->table;
 	g_autoptr(GString) text = g_string_new("{");
 	g_autoptr(GHashTable) quoted = g_hash_table_new_full(NULL, NULL, NULL, free);
-	struct json json = {report, text, quoted};
+	g_autoptr(GHashTable) frames = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	struct json json = {report, text, quoted, frames};
 	put_number(&json, "schema", SCHEMA);
 	put_string(&json, "view", view_names[table->query.view]);
 	put_string(&json, "by", grouping_names[table->query.by]);

@@ -165,7 +165,7 @@ static GArray *gather_samples(const struct table *table, const GPtrArray *rows, 
 	for (uint32_t i = 0; i < rows->len; i++) {
 		const struct row *row = rows->pdata[i];
 		for (uint32_t j = 0; j < row->share_count; j++) {
-			const struct bucket *bucket = row->shares[j].bucket;
+			const struct bucket *bucket = row_share(row, j).bucket;
 			struct call site = table_site(table, bucket);
 			struct sample like = {site.depth, 0, table_type_name(table, bucket), {0}};
 			struct sample *sample = sample_for(samples, &firsts[site.stack], like);

@@ -117,7 +117,8 @@ void page_add_timeline(json_t *document, const struct page *page)
 	const struct process *largest = NULL;
 	uint64_t largest_bytes = 0;
 	for (uint32_t i = 0; i < processes->len; i++) {
-		uint64_t bytes = process_peak_footprint(processes->pdata[i]);
+		uint64_t bytes =
+		        processes->len > 1 ? process_peak_footprint(processes->pdata[i]) : 0;
 		if (!largest || bytes > largest_bytes) {
 			largest = processes->pdata[i];
 			largest_bytes = bytes;

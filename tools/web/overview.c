@@ -136,25 +136,15 @@ void page_add_diff_overview(json_t *document, const struct page *page)
 void page_add_allocators(json_t *document, const struct page *page)
 {
 	const struct table *table = page->report->table;
-	const struct allocator_model *models[1 + ALLOCATOR_MODEL_COUNT] = {NULL};
-	struct figures sums[G_N_ELEMENTS(models)] = {0};
-	for (size_t i = 0; i < ALLOCATOR_MODEL_COUNT; i++)
-		models[i + 1] = &allocator_models[i];
-	for (uint32_t share = 0; share < table->shares->len; share++) {
-		const struct bucket *bucket =
-		        g_array_index(table->shares, struct share, share).bucket;
-		for (size_t i = 0; i < G_N_ELEMENTS(models); i++) {
-			struct figures figures = pricing_figures(table->layouts, bucket,
-			                                         table->query.view, models[i]);
-			figures_add(&sums[i], &figures, 1);
-		}
-	}
+	struct model_totals totals = pricing_model_totals(table);
 	json_t *heaps = json_array();
-	for (size_t i = 0; i < G_N_ELEMENTS(models); i++) {
-		json_t *heap = heap_of(models[i] ? models[i]->name : "as recorded", &sums[i]);
+	for (size_t i = 0; i <= ALLOCATOR_MODEL_COUNT; i++) {
+		const struct allocator_model *model = i ? &allocator_models[i - 1] : NULL;
+		json_t *heap = model ? heap_of(model->name, &totals.modelled[i - 1])
+		                     : heap_of("as recorded", &totals.recorded);
 		json_object_set_new(heap, "note",
-		                    json_string(models[i] ? models[i]->version : "not a model"));
-		json_object_set_new(heap, "current", json_boolean(models[i] == table->query.model));
+		                    json_string(model ? model->version : "not a model"));
+		json_object_set_new(heap, "current", json_boolean(model == table->query.model));
 		json_array_append_new(heaps, heap);
 	}
 	json_object_set_new(document, "allocators", heaps);
