@@ -10,10 +10,11 @@ AC_PROG_RANLIB
 PKG_PROG_PKG_CONFIG
 
 AS_CASE([$host],
-	[x86_64-*-linux-gnu], [agent_arch=x86_64],
+	[x86_64-*-linux-gnu], [agent_arch=x86_64 agent_arch_cflags=-mno-sse],
 	[aarch64-*-linux-gnu], [agent_arch=aarch64],
 	[AC_MSG_ERROR([$host is not supported: heapslack needs Linux with glibc on x86-64 or arm64])])
 AC_SUBST([agent_arch])
+AC_SUBST([agent_arch_cflags])
 
 # MISSING(WHAT, DEBIAN PACKAGE)
 AC_DEFUN([HEAPSLACK_MISSING], [AC_MSG_ERROR([$1 is missing; install it (Debian: $2)])])

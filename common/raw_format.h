@@ -12,7 +12,7 @@
 #define RAW_VERSION 1
 #define RAW_CHUNK_BYTES 8192
 #define RAW_HEADER_BYTES (2 * RAW_CHUNK_BYTES)
-#define RAW_MAX_BYTES (UINT64_C(1) << 31)
+#define RAW_MAX_BYTES (UINT64_C(1) << 30)
 #define RAW_ID_UNIT 8
 #define RAW_TIMELINE_POINTS 512
 #define RAW_LAUNCHES 16
@@ -30,6 +30,8 @@ enum raw_flag {
 	RAW_LOST_DISK = 1 << 8,
 	RAW_LOST_MEMORY = 1 << 9,
 	RAW_LOST_FILE_SIZE = 1 << 10, // RLIMIT_FSIZE or RAW_MAX_BYTES
+	// A library other than the allocator defines memalign, posix_memalign or aligned_alloc.
+	RAW_ALIGNED_BYPASSED = 1 << 11,
 };
 
 // The highest heap seen in one interval. All zero where none was seen: the last value holds.

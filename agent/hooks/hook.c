@@ -16,7 +16,9 @@ static bool is_wanted(const struct hook *hook, const void *runtime_module)
 	if (hook->condition == HOOK_ALWAYS)
 		return true;
 	if (!hook->next)
-		return false;
+		return hook->condition == HOOK_UNLESS_HOSTS;
+	if (hook->condition == HOOK_UNLESS_HOSTS)
+		return allocator_defines(hook->next);
 	return hook->condition == HOOK_IF_ALLOCATORS ? allocator_defines(hook->next)
 	                                             : module_at(hook->next) == runtime_module;
 }

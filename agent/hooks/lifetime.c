@@ -14,6 +14,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,7 +31,28 @@ static void complain(const char *problem, const char *subject, const char *detai
 	struct iovec pieces[COUNT_OF(parts)];
 	for (size_t index = 0; index < COUNT_OF(parts); index++)
 		pieces[index] = (struct iovec){(void *)parts[index], strlen(parts[index])};
-	kernel(writev, STDERR_FILENO, pieces, COUNT_OF(pieces));
+	uint64_t fatal = 1 << (SIGPIPE - 1) | 1 << (SIGXFSZ - 1), mask;
+	kernel(rt_sigprocmask, SIG_BLOCK, &fatal, &mask, sizeof mask);
+	long result = kernel(writev, STDERR_FILENO, pieces, COUNT_OF(pieces));
+	if (result == -EPIPE || result == -EFBIG)
+		kernel(rt_sigtimedwait, &fatal, NULL, &(struct timespec){0}, sizeof fatal);
+	kernel(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+}
+
+// These sanitizers' interceptors crash until they are set up, which would come after the agent.
+static void start_sanitizer(void)
+{
+	extern void __tsan_init(void) __attribute__((weak)), __msan_init(void) __attribute__((weak));
+	if (__tsan_init)
+		__tsan_init();
+	if (__msan_init)
+		__msan_init();
+}
+
+// A leak checker would take it for a reference to the block.
+static __attribute__((destructor)) void forget_last_block(void)
+{
+	this_thread.last_block = NULL;
 }
 
 // From the initial stack, as libc's own constructor may not have run yet.
@@ -41,6 +63,7 @@ static void describe_process(struct raw_header *header)
 	char **arguments = (char **)&__libc_stack_end[1];
 	if (!environ)
 		environ = arguments + count + 1;
+	start_sanitizer();
 	header->machine = ARCH_MACHINE;
 	header->page_bytes = getpagesize();
 	const char *name = count ? basename(arguments[0]) : "";

@@ -21,23 +21,6 @@ ALWAYS_INLINE bool is_starting(void)
 	return !agent_started;
 }
 
-static __typeof__(malloc) *malloc_behind;
-
-static COLD void *note_first_call(size_t size)
-{
-	capture_clear_flags(RAW_MALLOC_BYPASSED);
-	malloc_hook.next = malloc_behind;
-	return malloc_behind(size);
-}
-
-// A malloc that is ahead of the agent's may only be a wrapper. The first call that arrives says so.
-void malloc_hooks_start(void)
-{
-	malloc_behind = malloc_hook.next;
-	if (capture.header->flags & RAW_MALLOC_BYPASSED)
-		malloc_hook.next = note_first_call;
-}
-
 EXPORT void *malloc(size_t size)
 {
 	if (is_starting())
@@ -83,3 +66,23 @@ VALLOC_HOOK(valloc)
 VALLOC_HOOK(pvalloc)
 FREE_HOOK_2(free_sized)
 FREE_HOOK_3(free_aligned_sized)
+
+static __typeof__(malloc) *malloc_behind;
+
+static COLD void *note_first_call(size_t size)
+{
+	capture_clear_flags(RAW_MALLOC_BYPASSED);
+	malloc_hook.next = malloc_behind;
+	return malloc_behind(size);
+}
+
+// A malloc that is ahead of the agent's may only be a wrapper. The first call that arrives says so.
+void malloc_hooks_start(void)
+{
+	malloc_behind = malloc_hook.next;
+	if (capture.header->flags & RAW_MALLOC_BYPASSED)
+		malloc_hook.next = note_first_call;
+	// Whose blocks those are is unknown, so they cannot safely be measured.
+	if (posix_memalign_hook.withdrawn || aligned_alloc_hook.withdrawn || memalign_hook.withdrawn)
+		capture_set_flags(RAW_ALIGNED_BYPASSED);
+}

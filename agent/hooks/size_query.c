@@ -28,6 +28,9 @@ USABLE_SIZE_HOOK(tc_malloc_size, (void *block), (block))
 USABLE_SIZE_HOOK(mi_usable_size, (void *block), (block))
 USABLE_SIZE_HOOK(sallocx, (void *block, int flags), (block, flags))
 
+HOOK(malloc_size, HOOK_UNLESS_HOSTS);
+HOOK(malloc_good_size, HOOK_UNLESS_HOSTS);
+
 // Never touches the pointer's memory unless it is a live block.
 EXPORT size_t malloc_size(const void *pointer)
 {

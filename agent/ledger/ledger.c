@@ -8,6 +8,7 @@
 
 // A thread that only frees may be past its destructors, and could never give a ledger back.
 #define BORROWS_BEFORE_ATTACHING 64
+#define INLINE_KEYS 32
 
 static struct ledger *ledgers;
 static uint32_t fork_depth;
@@ -15,7 +16,14 @@ static pthread_key_t exit_key;
 
 bool ledgers_start(void (*on_thread_exit)(void *))
 {
-	return pthread_key_create(&exit_key, on_thread_exit) == 0;
+	// The last key that needs no allocation, so that the program's keep their numbers.
+	pthread_key_t keys[INLINE_KEYS];
+	size_t count = 0;
+	while (count < INLINE_KEYS && pthread_key_create(&keys[count], on_thread_exit) == 0)
+		exit_key = keys[count++];
+	for (size_t index = 0; index + 1 < count; index++)
+		pthread_key_delete(keys[index]);
+	return count > 0;
 }
 
 struct ledger *ledgers_first(void)

@@ -10,7 +10,7 @@
 #include <time.h>
 
 #define FIRST_INTERVAL_NS 1000000
-#define MAX_TICK_STRIDE 1024
+#define MAX_TICK_STRIDE 2048
 
 static struct {
 	bool busy;
@@ -24,13 +24,6 @@ void timeline_reset(void)
 {
 	memset(&timeline, 0, sizeof timeline);
 	capture.header->timeline_interval_ns = FIRST_INTERVAL_NS;
-}
-
-static uint64_t clock_ns(void)
-{
-	struct timespec now = {0};
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
 }
 
 static struct raw_timeline_point higher(struct raw_timeline_point one,
@@ -83,12 +76,7 @@ static void measure_memory(struct raw_header *header, bool finishing)
 	if (!finishing && header->max_rss_bytes < timeline.agent_measured_at_bytes / 8 * 9)
 		return;
 	timeline.agent_measured_at_bytes = header->max_rss_bytes;
-	// Pages that were only read count as resident, and a forked child has read them all.
-	uint64_t shadow_bytes = shadow_resident_bytes();
-	uint64_t most_bytes = heap_total.peak_bytes / 8 * (shadow.plane_mask + 1);
-	if (header->flags & RAW_FORKED && shadow_bytes > most_bytes)
-		shadow_bytes = most_bytes;
-	header->agent_rss_bytes = shadow_bytes + pages_table_bytes() + capture_file_used_bytes();
+	header->agent_rss_bytes = shadow_resident_bytes() + pages_table_bytes() + capture_file_used_bytes();
 }
 
 static void sample(uint64_t now_ns, bool finishing)
@@ -114,7 +102,7 @@ static void sample(uint64_t now_ns, bool finishing)
 // A thread that allocates seldom looks every time; a busy one backs off.
 NOINLINE void timeline_tick_slow(struct ledger *ledger)
 {
-	uint64_t now_ns = clock_ns();
+	uint64_t now_ns = kernel_clock_ns(CLOCK_MONOTONIC);
 	if (now_ns >= load_relaxed(&timeline.next_point_ns)) {
 		ledger->tick_stride /= 4;
 		sample(now_ns, false);
@@ -126,5 +114,5 @@ NOINLINE void timeline_tick_slow(struct ledger *ledger)
 
 void timeline_finish(void)
 {
-	sample(clock_ns(), true);
+	sample(kernel_clock_ns(CLOCK_MONOTONIC), true);
 }

@@ -5,7 +5,8 @@
 #include <pthread.h>
 
 // A stack pointer further than this below the known part is taken to be on another stack.
-#define MAX_GAP_BYTES (1 << 20)
+#define MAX_GAP_BYTES (4 << 20)
+#define MAX_MAIN_GAP_BYTES (128 << 20) // the kernel keeps that much free
 
 extern void *__libc_stack_end;
 
@@ -29,8 +30,9 @@ NOINLINE struct window window_around_slow(uintptr_t sp)
 {
 	if (!this_thread.stack_bytes)
 		find_own_stack();
+	bool is_main = window_holds(window_of_own_stack(), (uintptr_t)__libc_stack_end);
 	while (!this_thread.stack_is_all_known && sp < this_thread.stack_start &&
-	       this_thread.stack_start - sp <= MAX_GAP_BYTES) {
+	       this_thread.stack_start - sp <= (is_main ? MAX_MAIN_GAP_BYTES : MAX_GAP_BYTES)) {
 		if (!kernel_can_read(this_thread.stack_start - SMALL_PAGE_BYTES)) {
 			this_thread.stack_is_all_known = true;
 			break;

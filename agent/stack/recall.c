@@ -1,8 +1,7 @@
 #include "agent/stack/recall.h"
 
 #include "agent/system/pages.h"
-
-#include <string.h>
+#include "agent/system/words.h"
 
 // Starts small, as there is one for each thread.
 #define FIRST_BYTES (16 << 10)
@@ -18,7 +17,7 @@
 void recall_clear(struct recall *recall)
 {
 	if (recall->used_bytes)
-		memset(recall->edges, 0, (recall->mask + 1) * sizeof *recall->edges);
+		words_clear(recall->edges, (recall->mask + 1) * sizeof *recall->edges);
 	recall->used_bytes = recall->edge_count = 0;
 }
 
@@ -132,6 +131,6 @@ void recall_learn(struct recall *recall, const struct registers *start, const st
 			return;
 	struct known_stack *stack = take(recall, sizeof *stack + check_count * sizeof *checks);
 	*stack = (struct known_stack){.start = *start, .node = node, .check_count = check_count};
-	memcpy(stack->checks, checks, check_count * sizeof *checks);
+	words_copy(stack->checks, checks, check_count * sizeof *checks);
 	insert(recall, stack);
 }

@@ -6,6 +6,7 @@
 
 #include AGENT_ARCH_HEADER
 #include "agent/stack/naming.h"
+#include "agent/system/words.h"
 
 #define FIRST_CAPACITY 128
 #define MAX_CHECKS_PER_FRAME 3
@@ -20,8 +21,8 @@ static COLD bool grow_slow(struct walker *walker)
 		return false;
 	struct check *checks = (struct check *)(kept + 2 * capacity);
 	if (old) {
-		__builtin_memcpy(kept, walker->kept, old * sizeof *kept);
-		__builtin_memcpy(checks, walker->checks, old * check_bytes);
+		words_copy(kept, walker->kept, old * sizeof *kept);
+		words_copy(checks, walker->checks, old * check_bytes);
 		pages_unmap_table(walker->kept, old * frame_bytes);
 	}
 	walker->kept = kept;

@@ -2,7 +2,6 @@
 
 #include "agent/system/capture.h"
 #include "agent/system/kernel.h"
-#include "agent/system/linkage.h"
 #include "agent/system/shadow.h"
 #include "common/allocator_model.h"
 
@@ -29,12 +28,6 @@ static const struct {
         {"sanitizer", "__sanitizer_get_allocated_size"},
 };
 
-const void *module_at(const void *address)
-{
-	struct dl_find_object object;
-	return _dl_find_object((void *)address, &object) == 0 ? object.dlfo_link_map : NULL;
-}
-
 bool allocator_defines(void *function)
 {
 	const void *module = module_at(function);
@@ -58,6 +51,9 @@ static void name_allocator(const char *name, void *telltale)
 		// Its first answer allocates, and until its constructor has run every answer is 0.
 		allocator.usable_size(NULL);
 		predict_size = linkage_find_next("tc_nallocx");
+	} else if (strcmp(name, "sanitizer") == 0) {
+		// It would answer with the request, and must not be asked while it sets itself up.
+		allocator.usable_size = NULL;
 	} else if (strcmp(name, "mimalloc") == 0) {
 		int number = ((int (*)(void))telltale)();
 		snprintf(version, room, "%d.%d.%d", number / 100, number / 10 % 10, number % 10);
@@ -140,7 +136,7 @@ size_t allocator_measure_other(void *block, size_t requested)
 {
 	if (unlikely(may_forward_to_glibc))
 		judge_wrapper(block, requested);
-	if (unlikely(allocator.usable_size_module != allocator.malloc_module))
+	if (unlikely(allocator.usable_size_module != allocator.malloc_module || !allocator.usable_size))
 		return requested;
 	size_t usable = allocator.usable_size(block);
 	if (unlikely(!usable) && predict_size)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/system/compiler.h"
+#include "agent/system/linkage.h"
 #include "common/raw_format.h"
 
 #include <stdbool.h>
@@ -22,8 +23,6 @@ void allocator_find(void);
 void allocator_identify(void);
 // Whether the allocator's own library defines that function.
 bool allocator_defines(void *function);
-// The link map of the object that holds the address, or NULL.
-const void *module_at(const void *address);
 
 size_t allocator_measure_other(void *block, size_t requested);
 

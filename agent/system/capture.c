@@ -19,14 +19,12 @@ struct chunk capture_chunks[RAW_MAX_BYTES / RAW_CHUNK_BYTES];
 
 static void fill_header(struct raw_header *header, const struct raw_header *model)
 {
-	struct timespec now = {0};
-	kernel(clock_gettime, CLOCK_REALTIME, &now);
 	header->version = RAW_VERSION;
 	header->machine = model->machine;
 	header->used_bytes = RAW_HEADER_BYTES;
 	header->flags = model->flags & ~(uint32_t)RAW_EXITED;
 	header->parent_pid = model->pid ? model->pid : (uint32_t)kernel(getppid);
-	header->start_unix_ns = now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+	header->start_unix_ns = kernel_clock_ns(CLOCK_REALTIME);
 	header->sample_bytes = model->sample_bytes;
 	header->page_bytes = model->page_bytes;
 	header->peak_epoch = 1;

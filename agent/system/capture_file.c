@@ -84,9 +84,8 @@ static bool expand_name(uint32_t pid, unsigned attempt)
 // Passing RLIMIT_FSIZE would raise SIGXFSZ.
 static uint64_t allowed_length(uint64_t wanted_bytes)
 {
-	struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-	kernel(prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
-	uint64_t most_bytes = limit.rlim_cur < RAW_MAX_BYTES ? limit.rlim_cur : RAW_MAX_BYTES;
+	uint64_t limit = kernel_limit(RLIMIT_FSIZE);
+	uint64_t most_bytes = limit < RAW_MAX_BYTES ? limit : RAW_MAX_BYTES;
 	return wanted_bytes < most_bytes ? wanted_bytes : most_bytes;
 }
 

@@ -1,5 +1,6 @@
 #include "agent/system/cold.h"
 
+#include AGENT_ARCH_HEADER
 #include "agent/system/cold_hash.h"
 #include "agent/system/kernel.h"
 #include "agent/system/thread.h"
@@ -22,6 +23,7 @@ enum {
 static struct fork_wiped unmapped;
 struct fork_wiped *fork_wiped = &unmapped;
 struct pool cold_pool;
+static struct arch_vector_state host_vectors;
 
 bool cold_start(void)
 {
@@ -72,11 +74,13 @@ struct cold_section cold_enter(void)
 	kernel(rt_sigprocmask, SIG_BLOCK, &all_signals, &section.host_signals, sizeof all_signals);
 	lock();
 	section.quiet = wait_for_forks();
+	arch_save_vectors(&host_vectors);
 	return section;
 }
 
 void cold_leave(struct cold_section *section)
 {
+	arch_restore_vectors(&host_vectors);
 	unlock();
 	kernel(rt_sigprocmask, SIG_SETMASK, &section->host_signals, NULL, sizeof(uint64_t));
 	errno = section->host_errno;

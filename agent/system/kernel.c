@@ -4,30 +4,33 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <unistd.h>
+#include <time.h>
 
 #define MAX_RESERVE_BYTES (256 << 20)
 
-long kernel_call(long number, long a, long b, long c, long d, long e, long f)
+uint64_t kernel_limit(int resource)
 {
-	int host_errno = errno;
-	long result = syscall(number, a, b, c, d, e, f);
-	if (result == -1)
-		result = -errno;
-	errno = host_errno;
-	return result;
+	struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+	kernel(prlimit64, 0, resource, NULL, &limit);
+	return limit.rlim_cur;
 }
 
 bool kernel_can_spare(size_t bytes)
 {
-	struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-	kernel(prlimit64, 0, RLIMIT_AS, NULL, &limit);
-	if (limit.rlim_cur == RLIM_INFINITY)
+	uint64_t space = kernel_limit(RLIMIT_AS), data = kernel_limit(RLIMIT_DATA);
+	uint64_t limit = space < data ? space : data;
+	if (limit == RLIM_INFINITY)
 		return true;
-	bytes += limit.rlim_cur / 4 < MAX_RESERVE_BYTES ? limit.rlim_cur / 4 : MAX_RESERVE_BYTES;
-	long probe = kernel(mmap, NULL, bytes, PROT_NONE,
-	                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	bytes += limit / 4 < MAX_RESERVE_BYTES ? limit / 4 : MAX_RESERVE_BYTES;
+	long probe = kernel(mmap, NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	return probe >= 0 && kernel(munmap, probe, bytes) == 0;
+}
+
+uint64_t kernel_clock_ns(int clock)
+{
+	struct timespec now = {0};
+	kernel(clock_gettime, clock, &now);
+	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
 }
 
 // rt_sigprocmask is the probe because every sandbox allows it. It reads the set before it rejects

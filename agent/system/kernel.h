@@ -16,6 +16,8 @@
 	kernel_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 long kernel_call(long number, long a, long b, long c, long d, long e, long f);
 
+uint64_t kernel_limit(int resource);
+uint64_t kernel_clock_ns(int clock);
 // Whether the agent may take that much more address space: a quarter of any limit stays free.
 bool kernel_can_spare(size_t bytes);
 bool kernel_can_read(uintptr_t address);

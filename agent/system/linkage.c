@@ -10,7 +10,8 @@
 
 struct tables {
 	const struct dl_phdr_info *object;
-	ElfW(Sym) * symbols;
+	uintptr_t base;
+	ElfW(Sym) *symbols;
 	const char *names;
 	const uint32_t *gnu_hash;
 	const uint32_t *hash; // DT_HASH, whose second word counts the symbols
@@ -29,8 +30,14 @@ INTERNAL const ElfW(Ehdr) __ehdr_start;
 INTERNAL const char _end[];
 
 // Those after the agent in the search order. With more than fit, dlsym is simply asked.
-static struct tables later_objects[2048];
+static struct tables later_objects[512];
 static size_t later_object_count;
+
+const void *module_at(const void *address)
+{
+	struct dl_find_object object;
+	return _dl_find_object((void *)address, &object) == 0 ? object.dlfo_link_map : NULL;
+}
 
 static const ElfW(Phdr) *
         find_segment(const struct dl_phdr_info *object, uint32_t type, const void *address)
@@ -46,7 +53,7 @@ static const ElfW(Phdr) *
 
 static struct tables read_tables(const struct dl_phdr_info *object)
 {
-	struct tables tables = {.object = object};
+	struct tables tables = {.object = object, .base = object->dlpi_addr};
 	const ElfW(Phdr) *segment = find_segment(object, PT_DYNAMIC, NULL);
 	if (!segment)
 		return tables;
@@ -86,13 +93,14 @@ static bool is_definition_of(const struct tables *tables, uint32_t index, const 
 	return symbol->st_shndx != SHN_UNDEF && strcmp(tables->names + symbol->st_name, name) == 0;
 }
 
-static bool defines(const struct tables *tables, const char *name, uint32_t hash)
+// The symbol's index, or 0.
+static uint32_t find_definition(const struct tables *tables, const char *name, uint32_t hash)
 {
 	if (!tables->gnu_hash) {
 		for (uint32_t index = 0; tables->hash && index < tables->hash[1]; index++)
 			if (is_definition_of(tables, index, name))
-				return true;
-		return false;
+				return index;
+		return 0;
 	}
 	uint32_t bucket_count = tables->gnu_hash[0], first_symbol = tables->gnu_hash[1];
 	const uint32_t *buckets = tables->gnu_hash + 4 + 2 * tables->gnu_hash[2];
@@ -100,8 +108,8 @@ static bool defines(const struct tables *tables, const char *name, uint32_t hash
 	uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0;
 	for (; index; index = chain[index] & 1 ? 0 : index + 1)
 		if ((chain[index] | 1) == (hash | 1) && is_definition_of(tables, index, name))
-			return true;
-	return false;
+			return index;
+	return 0;
 }
 
 static int remember_later_object(struct dl_phdr_info *object, size_t size, void *past_agent)
@@ -120,10 +128,17 @@ void *linkage_find_next(const char *name)
 	uint32_t hash = 5381;
 	for (const char *next = name; *next; next++)
 		hash = hash * 33 + (unsigned char)*next;
-	bool defined = later_object_count == COUNT_OF(later_objects);
-	for (size_t index = 0; index < later_object_count && !defined; index++)
-		defined = defines(&later_objects[index], name, hash);
-	return defined ? dlsym(RTLD_NEXT, name) : NULL;
+	for (const struct tables *tables = later_objects; tables < later_objects + later_object_count; tables++) {
+		uint32_t index = find_definition(tables, name, hash);
+		if (!index)
+			continue;
+		// dlsym passes over old symbol versions, which are all that libc_malloc_debug has.
+		void *found = dlsym(RTLD_NEXT, name);
+		const ElfW(Sym) *symbol = &tables->symbols[index];
+		bool passed_over = found && module_at(found) != module_at(symbol) && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC;
+		return passed_over ? (void *)(tables->base + symbol->st_value) : found;
+	}
+	return later_object_count == COUNT_OF(later_objects) ? dlsym(RTLD_NEXT, name) : NULL;
 }
 
 static bool protect(const void *start, size_t bytes, int protection)

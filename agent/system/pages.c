@@ -58,21 +58,13 @@ void *pool_take(struct pool *pool, size_t bytes)
 	return pool->next - bytes;
 }
 
-size_t pages_resident_bytes(void *pages, size_t bytes)
+size_t pages_find_resident(void *pages, size_t bytes, unsigned char *resident)
 {
-	unsigned char present[128];
-	size_t page_bytes = capture.header->page_bytes, resident_bytes = 0;
-	for (size_t done = 0; done < bytes;) {
-		size_t count = (bytes - done) / page_bytes;
-		if (count > sizeof present)
-			count = sizeof present;
-		if (kernel(mincore, (char *)pages + done, count * page_bytes, present) < 0)
-			break;
-		for (size_t page = 0; page < count; page++)
-			resident_bytes += (present[page] & 1) * page_bytes;
-		done += count * page_bytes;
-	}
-	return resident_bytes;
+	size_t count = bytes / capture.header->page_bytes, resident_count = 0;
+	bool known = kernel(mincore, pages, bytes, resident) == 0;
+	for (size_t page = 0; page < count; page++)
+		resident_count += resident[page] = !known || resident[page] & 1;
+	return resident_count * capture.header->page_bytes;
 }
 
 size_t pages_table_bytes(void)

@@ -18,7 +18,7 @@ struct pool {
 
 void *pool_take(struct pool *pool, size_t bytes);
 
-// How much of a mapping is in memory.
-size_t pages_resident_bytes(void *pages, size_t bytes);
-// An upper bound for the same, over the pools and tables.
+// Sets a flag for each page that is in memory, or may be, and returns their size.
+size_t pages_find_resident(void *pages, size_t bytes, unsigned char *resident);
+// An upper bound for what the pools and tables have in memory.
 size_t pages_table_bytes(void);

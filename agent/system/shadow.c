@@ -1,8 +1,12 @@
 #include "agent/system/shadow.h"
 
+#include "agent/system/capture.h"
 #include "agent/system/kernel.h"
 #include "agent/system/pages.h"
 
+#include <sys/sysinfo.h>
+
+#define MAX_LEAF_PAGES ((CELL_WORD_MASK + 1) * SHADOW_PLANE_CELLS * sizeof(uint32_t) / SMALL_PAGE_BYTES)
 #define DATA_BITS (32 - CELL_ID_SHIFT)
 
 struct shadow shadow;
@@ -72,26 +76,39 @@ static uint32_t *next_leaf(uintptr_t *number)
 	return NULL;
 }
 
+static void visit_cells(uintptr_t number, uint32_t *leaf, size_t first, size_t count, void (*visit)(const void *block, uint32_t *cell))
+{
+	for (size_t index = first; index < first + count; index++) {
+		if (!cell_is_block(leaf[index]))
+			continue;
+		uintptr_t address = number << SHADOW_LEAF_BITS | index % SHADOW_PLANE_CELLS << SHADOW_GRANULE_BITS |
+		                    (leaf[index] & CELL_WORD_MASK) << 3;
+		visit((const void *)address, &leaf[index]);
+	}
+}
+
 void shadow_visit_blocks(void (*visit)(const void *block, uint32_t *cell))
 {
+	// A page that is not in memory was never written, unless something is in swap.
+	struct sysinfo system = {0};
+	bool swapping = kernel(sysinfo, &system) < 0 || system.freeswap != system.totalswap;
+	size_t page_cells = capture.header->page_bytes / sizeof(uint32_t);
+	unsigned char resident[MAX_LEAF_PAGES];
 	uint32_t *leaf;
 	for (uintptr_t number = 0; (leaf = next_leaf(&number)); number++) {
-		for (size_t index = 0, count = leaf_cells(); index < count; index++) {
-			if (!cell_is_block(leaf[index]))
-				continue;
-			uintptr_t address = number << SHADOW_LEAF_BITS |
-			                    index % SHADOW_PLANE_CELLS << SHADOW_GRANULE_BITS |
-			                    (leaf[index] & CELL_WORD_MASK) << 3;
-			visit((const void *)address, &leaf[index]);
-		}
+		pages_find_resident(leaf, leaf_cells() * sizeof *leaf, resident);
+		for (size_t page = 0; page < leaf_cells() / page_cells; page++)
+			if (resident[page] || swapping)
+				visit_cells(number, leaf, page * page_cells, page_cells, visit);
 	}
 }
 
 size_t shadow_resident_bytes(void)
 {
 	size_t bytes = 0;
+	unsigned char resident[MAX_LEAF_PAGES];
 	uint32_t *leaf;
 	for (uintptr_t number = 0; (leaf = next_leaf(&number)); number++)
-		bytes += pages_resident_bytes(leaf, leaf_cells() * sizeof *leaf);
+		bytes += pages_find_resident(leaf, leaf_cells() * sizeof *leaf, resident);
 	return bytes;
 }

@@ -54,18 +54,20 @@ agrees_with_model() {
 	done
 }
 
-# stack_oracle BUILD_FOLDER COMPILER ARCHITECTURE: links that build's agent around the oracle.
-stack_oracle() {
-	"$2" -O2 -g -D_GNU_SOURCE -Wall -Wextra -Werror -shared -fPIC -I"$SOURCE" -o "$PROGRAMS/oracle.so" \
-		"$SOURCE/tests/programs/agent/stack_oracle.c" "$1"/{agent/*,common}/libheapslack_so-*.o \
-		-Wl,--wrap=record_allocation,-z,now,-z,initfirst,-z,separate-code,--hash-style=both \
-		-Wl,-Bsymbolic-functions,--no-as-needed,--version-script="$SOURCE/agent/exports.map" -lgcc_s "-lunwind-$3"
+# wrap_agent NAME FUNCTION [BUILD_FOLDER]: links the agent's objects as $PROGRAMS/NAME.so, with
+# agent/NAME.c around that function.
+wrap_agent() {
+	local machine
+	machine=$("${COMPILER:-gcc}" -dumpmachine)
+	plugin "$1" "$1.c" -O2 "${3:-$BUILD}"/{agent/*,common}/libheapslack_so-*.o \
+		-Wl,--wrap="$2",-z,now,-z,initfirst,-z,separate-code,--hash-style=both,-Bsymbolic-functions \
+		-Wl,--no-as-needed,--version-script="$SOURCE/agent/exports.map" -lgcc_s "-lunwind-${machine%%-*}"
 }
 
 # stacks_match LEAST PROGRAM ARGS...: at least that many stacks were compared, and all agreed.
 stacks_match() {
 	rm -f stacks-checked
-	AGENT=$PROGRAMS/oracle.so profile "${@:2}" >/dev/null
+	AGENT=$PROGRAMS/stack_oracle.so profile "${@:2}" >/dev/null
 	local checked
 	checked=$(sort -n stacks-checked | tail -n 1)
 	((checked >= $1)) || same "$checked" "at least $1"

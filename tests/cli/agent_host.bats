@@ -70,7 +70,7 @@ setup_file() {
 @test "a hundred plugins with thread-local data load while threads run" {
 	for number in {1..100}; do cp "$PROGRAMS/plugin.so" "copy$number.so"; done
 	unchanged loading with_thread_data ./copy*.so
-	same "$(figure --view total '[.rows[] | select(.function == "in_plugin") | .blocks] | add')" 200
+	same "$(figure --view total --no-fold '[.rows[] | select(.function == "in_plugin") | .blocks] | add')" 200
 }
 
 @test "a plugin loaded where another was gets its own names and rules" {
@@ -79,7 +79,7 @@ setup_file() {
 	for sample in 0 1; do
 		same "$(HEAPSLACK_SAMPLE=$sample profile loading one_after_another "$PROGRAMS"/{first,other}.so)" \
 			"same address"
-		same "$(figure --view total --filter one_after_another \
+		same "$(figure --view total --no-fold --filter one_after_another \
 			'[.rows[] | select(.function // "" | test("^in_")) | [.function, .blocks]] | sort')" \
 			'[["in_first",3],["in_other",3]]'
 	done
@@ -149,4 +149,32 @@ setup_file() {
 		unchanged process_state leaves_threads_running
 	done
 	same "$(figure --view exit --filter counted '.totals.blocks <= 2')" true
+}
+
+@test "a library keeps its own malloc_size, clock and keys, and its posix_memalign is reported" {
+	plugin own_names own_names.c -fno-builtin
+	BEHIND=$PROGRAMS/own_names.so unchanged loading own_names
+	same "$(<profiled)" "77 0"
+	same "$(figure '[.complete, any(.warnings[]; test("posix_memalign"))]')" '[false,true]'
+}
+
+@test "vector registers survive an allocation for thread-local data" {
+	dialect=gnu2
+	[[ $(uname -m) == x86_64 ]] || dialect=desc
+	plugin descriptor descriptor_plugin.c -O2 -mtls-dialect=$dialect
+	unchanged loading plugin "$PROGRAMS/descriptor.so"
+	same "$(<profiled)" 23
+}
+
+@test "glibc's malloc debugging stays on" {
+	MALLOC_CHECK_=3 BEHIND=libc_malloc_debug.so.0 run -134 profile loading overflows
+}
+
+@test "programs built with a sanitizer run, and still report their leaks" {
+	for build in gcc:address:1 gcc:leak:23 gcc:thread:0 clang:address:1 clang:thread:0; do
+		IFS=: read -r compiler sanitizer expected <<<"$build"
+		COMPILER=$compiler compile_as sanitized agent/family.c -fsanitize="$sanitizer"
+		# Old sanitizers do not survive every kernel's address randomisation.
+		run -"$expected" limited setarch --addr-no-randomize env LD_PRELOAD="$AGENT" sanitized leaks 3
+	done
 }

@@ -8,7 +8,7 @@ load agent
 setup_file() {
 	compile agent/process_state.c -lm
 	compile agent/family.c
-	plugin failing_kernel failing_kernel.c
+	wrap_agent failing_kernel kernel_call
 }
 
 @test "everything counted before _exit, exec, abort, SIGSEGV or SIGKILL is in the capture" {
@@ -88,6 +88,10 @@ stopped_for() {
 	stopped_for disk
 }
 
+@test "the agent's complaint raises no signal" {
+	run -0 profile sh -c 'ulimit -f 0; /bin/true 2>errors'
+}
+
 @test "a limit on file size stops the recording, without SIGXFSZ" {
 	unchanged prlimit --fsize=250000 process_state grows 60000
 	CAPTURE=capture.1.slack stopped_for size
@@ -104,7 +108,7 @@ stopped_for() {
 	for onwards in 0 1; do
 		for ((call = 1; ; call++)); do
 			rm -f failed
-			FAIL_AT=$call FAIL_ONWARDS=$onwards BEHIND=$PROGRAMS/failing_kernel.so \
+			FAIL_AT=$call FAIL_ONWARDS=$onwards AGENT=$PROGRAMS/failing_kernel.so \
 				run -0 --separate-stderr profile process_state grows 6000
 			same "$call: $output" "$call: done 0"
 			[[ -e failed ]] || break

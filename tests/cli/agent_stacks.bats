@@ -8,7 +8,7 @@ setup_file() {
 	compile agent/stacks.c -O2
 	compile_as stacks_unoptimised agent/stacks.c
 	compile agent/counts.c -fno-builtin -Wno-use-after-free
-	stack_oracle "$BUILD" gcc "$(uname -m)"
+	wrap_agent stack_oracle record_allocation
 }
 
 @test "every stack of real programs equals that of an independent unwinder" {

@@ -13,9 +13,9 @@ setup_file() {
 	mkdir "$ARM_BUILD"
 	(cd "$ARM_BUILD" && "$SOURCE/configure" --quiet --host=aarch64-linux-gnu --disable-tools &&
 		MAKEFLAGS='' make -s -j2 CFLAGS='-O2 -g -Werror')
-	stack_oracle "$ARM_BUILD" aarch64-linux-gnu-gcc aarch64
 
 	local COMPILER=aarch64-linux-gnu-gcc
+	wrap_agent stack_oracle record_allocation "$ARM_BUILD"
 	compile agent/counts.c -fno-builtin -Wno-use-after-free
 	compile agent/size_queries.c -Wno-use-after-free
 	compile agent/model.c

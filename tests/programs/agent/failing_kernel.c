@@ -1,10 +1,9 @@
-// A preload that fails one of the agent's mappings or file growths: number FAIL_AT, from 1, or with
+// Linked into a copy of the agent. Fails one of the agent's mappings or file growths: number FAIL_AT, from 1, or with
 // FAIL_ONWARDS=1 all from there. It creates the file "failed" if that number was reached.
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdarg.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -22,24 +21,17 @@ static int error_for(long number, const long *arguments)
 	return 0;
 }
 
-long syscall(long number, ...)
-{
-	static long (*next)(long, ...), calls;
-	if (!next)
-		next = dlsym(RTLD_NEXT, "syscall");
-	long arguments[6];
-	va_list list;
-	va_start(list, number);
-	for (int index = 0; index < 6; index++)
-		arguments[index] = va_arg(list, long);
-	va_end(list);
+long __real_kernel_call(long number, long a, long b, long c, long d, long e, long f);
 
-	int error = error_for(number, arguments);
+long __wrap_kernel_call(long number, long a, long b, long c, long d, long e, long f)
+{
+	static long calls;
+	int error = error_for(number, (long[]){a, b});
 	long fail_at = atol(getenv("FAIL_AT") ?: "0");
-	if (error && (++calls == fail_at || (calls > fail_at && atoi(getenv("FAIL_ONWARDS") ?: "0")))) {
-		close(creat("failed", 0600));
-		errno = error;
-		return -1;
-	}
-	return next(number, arguments[0], arguments[1], arguments[2], arguments[3], arguments[4], arguments[5]);
+	bool onwards = atoi(getenv("FAIL_ONWARDS") ?: "0");
+	calls += error != 0;
+	if (!error || calls < fail_at || (calls > fail_at && !onwards))
+		return __real_kernel_call(number, a, b, c, d, e, f);
+	close(creat("failed", 0600));
+	return -error;
 }

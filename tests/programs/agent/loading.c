@@ -55,6 +55,21 @@ SCENARIO(with_thread_data)
 	pthread_join(threads[1], NULL);
 }
 
+SCENARIO(own_names)
+{
+	struct timespec time;
+	pthread_key_t key;
+	REQUIRE(clock_gettime(CLOCK_MONOTONIC, &time) == 0 && pthread_key_create(&key, NULL) == 0);
+	printf("%zu %u\n", ((size_t(*)(void *))dlsym(RTLD_DEFAULT, "malloc_size"))(NULL), key);
+}
+
+SCENARIO(overflows)
+{
+	char *block = counted(20);
+	block[20] ^= 1;
+	free(block);
+}
+
 #define WEAK(name) extern void name(void) __attribute__((weak));
 #define PROBE(name) printf("%s %d %d\n", #name, name != NULL, dlsym(RTLD_DEFAULT, #name) != NULL);
 #define NAMES(EACH) \

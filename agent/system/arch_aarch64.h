@@ -32,3 +32,20 @@ static inline bool arch_is_bare_signal_return(uintptr_t pc)
 	static const uint32_t sigreturn[] = {0xd2801168 /* mov x8, 139 */, 0xd4000001 /* svc 0 */};
 	return kernel_can_read(pc) && memcmp((const void *)pc, sigreturn, sizeof sigreturn) == 0;
 }
+
+static inline long arch_system_call(long number, long a, long b, long c, long d, long e, long f)
+{
+	register long x8 __asm__("x8") = number, x0 __asm__("x0") = a, x1 __asm__("x1") = b;
+	register long x2 __asm__("x2") = c, x3 __asm__("x3") = d, x4 __asm__("x4") = e;
+	register long x5 __asm__("x5") = f;
+	__asm__ volatile("svc 0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5) : "memory");
+	return x0;
+}
+
+// The loader saves the vector registers itself, before it calls malloc for thread-local data.
+struct arch_vector_state {
+	char unused;
+};
+
+#define arch_save_vectors(state) (void)(state)
+#define arch_restore_vectors(state) (void)(state)
