@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define EARLY_HEAP_BYTES (64 << 10)
+#define EARLY_HEAP_BYTES (256 << 10) // most of it for libunwind on arm64
 
 struct early_heap {
 	size_t used_bytes;

@@ -2,17 +2,19 @@
 // for which the loader calls malloc.
 #include <stdio.h>
 
-static __thread double table[1000];
-
-static __attribute__((noinline)) double add(double spoilt_by_glibc, double second, double third)
-{
-	(void)spoilt_by_glibc;
-	return (table[0] += 1) * second + third;
-}
+static __thread char table[1000];
 
 void *plugin_allocate(void)
 {
-	double (*volatile call)(double, double, double) = add;
-	printf("%g\n", call(1, 20, 3));
+	// A high register, as glibc's own malloc spoils the lowest.
+#ifdef __x86_64__
+	register double kept __asm__("xmm5") = 23;
+	__asm__ volatile("" : "+x"(kept) : : "memory");
+	table[0]++;
+	__asm__ volatile("" : "+x"(kept) : "r"(table) : "memory");
+#else
+	double kept = 23 + table[0]++;
+#endif
+	printf("%g\n", kept);
 	return NULL;
 }
