@@ -1,7 +1,7 @@
 #include "agent/hooks/hook.h"
 
-#include "agent/system/linkage.h"
 #include "agent/system/allocator.h"
+#include "agent/system/linkage.h"
 
 #include <string.h>
 

@@ -42,7 +42,8 @@ static void complain(const char *problem, const char *subject, const char *detai
 // These sanitizers' interceptors crash until they are set up, which would come after the agent.
 static void start_sanitizer(void)
 {
-	extern void __tsan_init(void) __attribute__((weak)), __msan_init(void) __attribute__((weak));
+	extern void __tsan_init(void) __attribute__((weak)),
+	        __msan_init(void) __attribute__((weak));
 	if (__tsan_init)
 		__tsan_init();
 	if (__msan_init)

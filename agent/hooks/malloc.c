@@ -83,6 +83,7 @@ void malloc_hooks_start(void)
 	if (capture.header->flags & RAW_MALLOC_BYPASSED)
 		malloc_hook.next = note_first_call;
 	// Whose blocks those are is unknown, so they cannot safely be measured.
-	if (posix_memalign_hook.withdrawn || aligned_alloc_hook.withdrawn || memalign_hook.withdrawn)
+	if (posix_memalign_hook.withdrawn || aligned_alloc_hook.withdrawn ||
+	    memalign_hook.withdrawn)
 		capture_set_flags(RAW_ALIGNED_BYPASSED);
 }

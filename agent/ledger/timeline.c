@@ -76,7 +76,8 @@ static void measure_memory(struct raw_header *header, bool finishing)
 	if (!finishing && header->max_rss_bytes < timeline.agent_measured_at_bytes / 8 * 9)
 		return;
 	timeline.agent_measured_at_bytes = header->max_rss_bytes;
-	header->agent_rss_bytes = shadow_resident_bytes() + pages_table_bytes() + capture_file_used_bytes();
+	header->agent_rss_bytes =
+	        shadow_resident_bytes() + pages_table_bytes() + capture_file_used_bytes();
 }
 
 static void sample(uint64_t now_ns, bool finishing)

@@ -82,7 +82,8 @@ void allocator_find(void)
 	allocator.usable_size_module = module_at(allocator.usable_size);
 	allocator.malloc_module = module_at(linkage_find_next("malloc"));
 	// glibc's blocks start at least a granule apart.
-	shadow.plane_mask = allocator.malloc_module == module_at(gnu_get_libc_version) ? 0 : CELL_WORD_MASK;
+	shadow.plane_mask =
+	        allocator.malloc_module == module_at(gnu_get_libc_version) ? 0 : CELL_WORD_MASK;
 }
 
 void allocator_identify(void)
@@ -136,7 +137,8 @@ size_t allocator_measure_other(void *block, size_t requested)
 {
 	if (unlikely(may_forward_to_glibc))
 		judge_wrapper(block, requested);
-	if (unlikely(allocator.usable_size_module != allocator.malloc_module || !allocator.usable_size))
+	if (unlikely(allocator.usable_size_module != allocator.malloc_module ||
+	             !allocator.usable_size))
 		return requested;
 	size_t usable = allocator.usable_size(block);
 	if (unlikely(!usable) && predict_size)

@@ -22,7 +22,8 @@ bool kernel_can_spare(size_t bytes)
 	if (limit == RLIM_INFINITY)
 		return true;
 	bytes += limit / 4 < MAX_RESERVE_BYTES ? limit / 4 : MAX_RESERVE_BYTES;
-	long probe = kernel(mmap, NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	long probe = kernel(mmap, NULL, bytes, PROT_READ | PROT_WRITE,
+	                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	return probe >= 0 && kernel(munmap, probe, bytes) == 0;
 }
 

@@ -11,7 +11,7 @@
 struct tables {
 	const struct dl_phdr_info *object;
 	uintptr_t base;
-	ElfW(Sym) *symbols;
+	ElfW(Sym) * symbols;
 	const char *names;
 	const uint32_t *gnu_hash;
 	const uint32_t *hash; // DT_HASH, whose second word counts the symbols
@@ -128,14 +128,16 @@ void *linkage_find_next(const char *name)
 	uint32_t hash = 5381;
 	for (const char *next = name; *next; next++)
 		hash = hash * 33 + (unsigned char)*next;
-	for (const struct tables *tables = later_objects; tables < later_objects + later_object_count; tables++) {
+	for (const struct tables *tables = later_objects;
+	     tables < later_objects + later_object_count; tables++) {
 		uint32_t index = find_definition(tables, name, hash);
 		if (!index)
 			continue;
 		// dlsym passes over old symbol versions, which are all that libc_malloc_debug has.
 		void *found = dlsym(RTLD_NEXT, name);
 		const ElfW(Sym) *symbol = &tables->symbols[index];
-		bool passed_over = found && module_at(found) != module_at(symbol) && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC;
+		bool passed_over = found && module_at(found) != module_at(symbol) &&
+		                   ELF64_ST_TYPE(symbol->st_info) == STT_FUNC;
 		return passed_over ? (void *)(tables->base + symbol->st_value) : found;
 	}
 	return later_object_count == COUNT_OF(later_objects) ? dlsym(RTLD_NEXT, name) : NULL;

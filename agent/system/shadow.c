@@ -6,7 +6,8 @@
 
 #include <sys/sysinfo.h>
 
-#define MAX_LEAF_PAGES ((CELL_WORD_MASK + 1) * SHADOW_PLANE_CELLS * sizeof(uint32_t) / SMALL_PAGE_BYTES)
+#define MAX_LEAF_PAGES \
+	((CELL_WORD_MASK + 1) * SHADOW_PLANE_CELLS * sizeof(uint32_t) / SMALL_PAGE_BYTES)
 #define DATA_BITS (32 - CELL_ID_SHIFT)
 
 struct shadow shadow;
@@ -76,12 +77,14 @@ static uint32_t *next_leaf(uintptr_t *number)
 	return NULL;
 }
 
-static void visit_cells(uintptr_t number, uint32_t *leaf, size_t first, size_t count, void (*visit)(const void *block, uint32_t *cell))
+static void visit_cells(uintptr_t number, uint32_t *leaf, size_t first, size_t count,
+                        void (*visit)(const void *block, uint32_t *cell))
 {
 	for (size_t index = first; index < first + count; index++) {
 		if (!cell_is_block(leaf[index]))
 			continue;
-		uintptr_t address = number << SHADOW_LEAF_BITS | index % SHADOW_PLANE_CELLS << SHADOW_GRANULE_BITS |
+		uintptr_t address = number << SHADOW_LEAF_BITS |
+		                    index % SHADOW_PLANE_CELLS << SHADOW_GRANULE_BITS |
 		                    (leaf[index] & CELL_WORD_MASK) << 3;
 		visit((const void *)address, &leaf[index]);
 	}

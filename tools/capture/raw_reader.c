@@ -12,7 +12,8 @@ static const struct {
                           "space; raise the limit (ulimit -v) or use --sample"},
         {RAW_LOST_FILE_SIZE, "recording stopped early, as the capture reached its file size limit; "
                              "raise it (ulimit -f) or use --sample"},
-        {RAW_ALIGNED_BYPASSED, "one of its libraries replaces memalign, posix_memalign or aligned_alloc, whose blocks may not have been seen"},
+        {RAW_ALIGNED_BYPASSED, "one of its libraries replaces memalign, posix_memalign or "
+                               "aligned_alloc, whose blocks may not have been seen"},
         {RAW_DEEPBIND, "it opened a library with RTLD_DEEPBIND, whose own allocations were not "
                        "seen; open it without that flag"},
         {RAW_USABLE_UNKNOWN, "its allocator cannot tell a block's usable size, so slack was not "

@@ -6,7 +6,10 @@
 
 struct Noisy {
 	const char *name;
-	~Noisy() { std::printf("%s cleaned up\n", name); }
+	~Noisy()
+	{
+		std::printf("%s cleaned up\n", name);
+	}
 };
 
 static void *exit_thread(void *)

@@ -10,8 +10,14 @@ SCENARIO(entry_points)
 	void *aligned = NULL;
 	REQUIRE(posix_memalign(&aligned, 64, 1) == 0);
 	void *blocks[] = {
-	        aligned, malloc(2), calloc(2, 2), realloc(NULL, 8), reallocarray(NULL, 4, 4),
-	        memalign(32, 32), aligned_alloc(64, 64), valloc(128),
+	        aligned,
+	        malloc(2),
+	        calloc(2, 2),
+	        realloc(NULL, 8),
+	        reallocarray(NULL, 4, 4),
+	        memalign(32, 32),
+	        aligned_alloc(64, 64),
+	        valloc(128),
 	};
 	blocks[1] = realloc(blocks[1], 256);
 	blocks[2] = reallocarray(blocks[2], 2, 256);

@@ -40,7 +40,8 @@ static void *use_stdio(void *unused)
 
 SCENARIO(fork_among_threads)
 {
-	pthread_t threads[] = {start_thread(use_new_stacks, nullptr), start_thread(open_and_close, arguments[0]),
+	pthread_t threads[] = {start_thread(use_new_stacks, nullptr),
+	                       start_thread(open_and_close, arguments[0]),
 	                       start_thread(use_stdio, nullptr)};
 	for (int forks = 0; forks < 12; forks++) {
 		pid_t child = fork();

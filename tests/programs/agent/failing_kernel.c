@@ -1,5 +1,6 @@
-// Linked into a copy of the agent. Fails one of the agent's mappings or file growths: number FAIL_AT, from 1, or with
-// FAIL_ONWARDS=1 all from there. It creates the file "failed" if that number was reached.
+// Linked into a copy of the agent. Fails one of the agent's mappings or file growths: number
+// FAIL_AT, from 1, or with FAIL_ONWARDS=1 all from there. It creates the file "failed" if that
+// number was reached.
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -15,7 +16,8 @@ static int error_for(long number, const long *arguments)
 		return ENOMEM;
 	if (number == SYS_openat || number == SYS_ftruncate)
 		return ENOSPC;
-	// The probe that reserves a page of the file. There are many; the first and a few others will do.
+	// The probe that reserves a page of the file. There are many; the first and a few others
+	// will do.
 	if (number == SYS_rt_sigprocmask && arguments[0] == SIG_BLOCK && !arguments[1])
 		return ++reservations < 14 || reservations % 37 == 0 ? EFAULT : 0;
 	return 0;

@@ -1,5 +1,5 @@
-// A library whose constructor makes the process's first allocation, by the entry point FIRST. Linked
-// with -z initfirst, it runs before the agent's own constructor.
+// A library whose constructor makes the process's first allocation, by the entry point FIRST.
+// Linked with -z initfirst, it runs before the agent's own constructor.
 #include <malloc.h>
 #include <stdlib.h>
 

@@ -16,7 +16,8 @@
 // Keeps an allocation from being optimised away, and a call from becoming a jump.
 #define KEEP(value) __asm__ volatile("" : : "r"(value) : "memory")
 #define REQUIRE(condition) \
-	((condition) ? (void)0 : (fprintf(stderr, "line %d: %s\n", __LINE__, #condition), _exit(99)))
+	((condition) ? (void)0 \
+	             : (fprintf(stderr, "line %d: %s\n", __LINE__, #condition), _exit(99)))
 
 static NOINLINE __attribute__((unused)) void *counted(size_t bytes)
 {
@@ -64,14 +65,16 @@ struct scenario {
 
 #define SCENARIO(name) \
 	static void name(char **arguments); \
-	static const struct scenario name##_entry __attribute__((used, section("scenarios"))) = {#name, name}; \
+	static const struct scenario name##_entry \
+	        __attribute__((used, section("scenarios"))) = {#name, name}; \
 	static NOINLINE void name(__attribute__((unused)) char **arguments)
 
 #define SCENARIO_MAIN \
 	extern const struct scenario __start_scenarios[], __stop_scenarios[]; \
 	int main(int count, char **arguments) \
 	{ \
-		for (const struct scenario *next = __start_scenarios; next < __stop_scenarios; next++) \
+		for (const struct scenario *next = __start_scenarios; next < __stop_scenarios; \
+		     next++) \
 			if (count > 1 && strcmp(arguments[1], next->name) == 0) { \
 				next->run(arguments + 2); \
 				return 0; \

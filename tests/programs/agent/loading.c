@@ -28,7 +28,9 @@ SCENARIO(one_after_another)
 		void *plugin = use_plugin(arguments[round % 2], RTLD_NOW);
 		void *address = dlsym(plugin, "plugin_allocate");
 		if (round == 5)
-			puts((uintptr_t)address >> 12 == (uintptr_t)last_address >> 12 ? "same address" : "moved");
+			puts((uintptr_t)address >> 12 == (uintptr_t)last_address >> 12
+			             ? "same address"
+			             : "moved");
 		last_address = address;
 		dlclose(plugin);
 	}
@@ -48,7 +50,8 @@ static void *call_each_plugin(void *unused)
 
 SCENARIO(with_thread_data)
 {
-	pthread_t threads[] = {start_thread(call_each_plugin, NULL), start_thread(call_each_plugin, NULL)};
+	pthread_t threads[] = {start_thread(call_each_plugin, NULL),
+	                       start_thread(call_each_plugin, NULL)};
 	for (size_t index = 0; index < COUNT_OF(entries); index++)
 		entries[index] = dlsym(dlopen(arguments[index], RTLD_NOW), "plugin_allocate");
 	pthread_join(threads[0], NULL);
@@ -73,8 +76,10 @@ SCENARIO(overflows)
 #define WEAK(name) extern void name(void) __attribute__((weak));
 #define PROBE(name) printf("%s %d %d\n", #name, name != NULL, dlsym(RTLD_DEFAULT, #name) != NULL);
 #define NAMES(EACH) \
-	EACH(object_setClass) EACH(class_createInstance) EACH(object_copy) EACH(objc_getClass) \
-	EACH(mallocx) EACH(sdallocx) EACH(tc_malloc) EACH(mi_malloc) EACH(_Znwm)
+	EACH(object_setClass) \
+	EACH(class_createInstance) \
+	EACH(object_copy) EACH(objc_getClass) EACH(mallocx) EACH(sdallocx) EACH(tc_malloc) \
+	        EACH(mi_malloc) EACH(_Znwm)
 NAMES(WEAK)
 
 SCENARIO(probe)

@@ -10,7 +10,13 @@
 #define SLOTS 512
 #define STEPS 10000
 
-enum { BY_MALLOC, BY_CALLOC, BY_REALLOC, BY_MEMALIGN, SITES };
+enum {
+	BY_MALLOC,
+	BY_CALLOC,
+	BY_REALLOC,
+	BY_MEMALIGN,
+	SITES
+};
 
 struct books {
 	long blocks[SITES], requested[SITES], usable[SITES];
@@ -29,18 +35,32 @@ static pthread_mutex_t turn;
 static pthread_barrier_t barrier;
 static bool take_turns, has_headers;
 
-static NOINLINE void *site0(size_t bytes) { return malloc(bytes); }
-static NOINLINE void *site1(size_t bytes) { return calloc(bytes, 1); }
-static NOINLINE void *site2(void *block, size_t bytes) { return realloc(block, bytes); }
-static NOINLINE void *site3(size_t bytes) { return memalign(64, bytes); }
+static NOINLINE void *site0(size_t bytes)
+{
+	return malloc(bytes);
+}
+static NOINLINE void *site1(size_t bytes)
+{
+	return calloc(bytes, 1);
+}
+static NOINLINE void *site2(void *block, size_t bytes)
+{
+	return realloc(block, bytes);
+}
+static NOINLINE void *site3(size_t bytes)
+{
+	return memalign(64, bytes);
+}
 
 static void enter(struct books *books, const struct slot *slot, long sign)
 {
 	long usable = (long)malloc_usable_size(slot->block);
 	__atomic_add_fetch(&books->blocks[slot->site], sign, __ATOMIC_RELAXED);
-	__atomic_add_fetch(&books->requested[slot->site], sign * (long)slot->requested, __ATOMIC_RELAXED);
+	__atomic_add_fetch(&books->requested[slot->site], sign * (long)slot->requested,
+	                   __ATOMIC_RELAXED);
 	__atomic_add_fetch(&books->usable[slot->site], sign * usable, __ATOMIC_RELAXED);
-	__atomic_add_fetch(&books->footprint, sign * (has_headers ? usable / 16 * 16 + 16 : usable), __ATOMIC_RELAXED);
+	__atomic_add_fetch(&books->footprint, sign * (has_headers ? usable / 16 * 16 + 16 : usable),
+	                   __ATOMIC_RELAXED);
 }
 
 static void step(struct slot *slot, uint64_t *random)
@@ -52,8 +72,11 @@ static void step(struct slot *slot, uint64_t *random)
 		enter(&live, slot, -1);
 	if (site != BY_REALLOC)
 		free(slot->block);
-	slot->block = site == BY_MALLOC ? site0(bytes) : site == BY_CALLOC ? site1(bytes)
-	            : site == BY_REALLOC ? site2(slot->block, bytes) : site == BY_MEMALIGN ? site3(bytes) : NULL;
+	slot->block = site == BY_MALLOC     ? site0(bytes)
+	              : site == BY_CALLOC   ? site1(bytes)
+	              : site == BY_REALLOC  ? site2(slot->block, bytes)
+	              : site == BY_MEMALIGN ? site3(bytes)
+	                                    : NULL;
 	slot->site = site;
 	slot->requested = bytes;
 	if (slot->block) {
@@ -85,7 +108,8 @@ static void print(const char *view, const struct books *books, const char *end)
 {
 	printf("\"%s\":[", view);
 	for (int site = 0; site < SITES; site++)
-		printf("[%ld,%ld,%ld]%s", books->blocks[site], books->requested[site], books->usable[site], site + 1 < SITES ? "," : "]");
+		printf("[%ld,%ld,%ld]%s", books->blocks[site], books->requested[site],
+		       books->usable[site], site + 1 < SITES ? "," : "]");
 	fputs(end, stdout);
 }
 

@@ -11,7 +11,7 @@
 #define NEXT(name) \
 	static __typeof__(name) *next; \
 	if (!next) \
-		next = dlsym(RTLD_NEXT, #name)
+	next = dlsym(RTLD_NEXT, #name)
 
 static void *with_header(char *block)
 {

@@ -23,8 +23,9 @@
 
 static void make_values(void)
 {
-	const char *texts[] = {"a", "1234567", "012345678", "eilotrm.apd", // tagged
-	                       "0123456789", "qqqqqqqq", "eilotrm.apdn", "a much longer string than that"};
+	const char *texts[] = {
+	        "a",          "1234567",  "012345678",    "eilotrm.apd", // tagged
+	        "0123456789", "qqqqqqqq", "eilotrm.apdn", "a much longer string than that"};
 	for (int index = 0; index < 8; index++)
 		[[NSString alloc] initWithUTF8String:texts[index]];
 	[[NSNumber alloc] initWithInt:1000];

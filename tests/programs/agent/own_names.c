@@ -20,5 +20,6 @@ int clock_gettime(clockid_t clock, struct timespec *time)
 
 int posix_memalign(void **block, size_t alignment, size_t bytes)
 {
-	return ((__typeof__(posix_memalign) *)dlsym(RTLD_NEXT, "posix_memalign"))(block, alignment, bytes);
+	return ((__typeof__(posix_memalign) *)dlsym(RTLD_NEXT, "posix_memalign"))(block, alignment,
+	                                                                          bytes);
 }

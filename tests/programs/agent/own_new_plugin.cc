@@ -7,8 +7,14 @@ void *operator new(size_t bytes)
 	return std::malloc(bytes);
 }
 
-void operator delete(void *block) noexcept { std::free(block); }
-void operator delete(void *block, size_t) noexcept { std::free(block); }
+void operator delete(void *block) noexcept
+{
+	std::free(block);
+}
+void operator delete(void *block, size_t) noexcept
+{
+	std::free(block);
+}
 
 extern "C" void *object_copy(const char *text)
 {

@@ -22,7 +22,8 @@ static NOINLINE void level0(unsigned path, void (*leaf)(void))
 }
 
 #define FOUR_LEVELS(outer, inner) \
-	PATH_LEVEL(outer##a, inner) PATH_LEVEL(outer##b, outer##a) PATH_LEVEL(outer##c, outer##b) PATH_LEVEL(outer, outer##c)
+	PATH_LEVEL(outer##a, inner) \
+	PATH_LEVEL(outer##b, outer##a) PATH_LEVEL(outer##c, outer##b) PATH_LEVEL(outer, outer##c)
 FOUR_LEVELS(level4, level0)
 FOUR_LEVELS(level8, level4)
 FOUR_LEVELS(level12, level8)
