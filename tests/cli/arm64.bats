@@ -5,6 +5,7 @@
 
 load common
 load agent
+load types
 
 ARM_BUILD=$BATS_FILE_TMPDIR/build
 AGENT=$ARM_BUILD/libheapslack.so
@@ -85,4 +86,17 @@ preloaded() {
 	same "$(CAPTURE=${pids[0]}.slack counts exit)" "75 1002960"
 	run -137 profile process_state ends 9
 	same "$(counts exit)" "1000 40000"
+}
+
+@test "arm64: types are inferred from the code, and none wrongly" {
+	local COMPILER=aarch64-linux-gnu-gcc
+	for level in -O0 -O2; do
+		compile types/idioms.c "$level"
+		profile idioms >expected
+		most_named
+	done
+	COMPILER=aarch64-linux-gnu-g++
+	compile types/stripped.cc -O2 -g0 -s
+	profile stripped
+	stripped_classes_named
 }

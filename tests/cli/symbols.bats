@@ -116,6 +116,20 @@ split_off() {
 	[[ $(inlined_block) == '?, ?, '* ]]
 }
 
+@test "without a build id, a binary that changed after the run gives no names" {
+	build -O0 -Wl,--build-id=none
+	mv program older
+	build -Wl,--build-id=none
+	record
+	mkdir copies
+	cp program copies
+	same "$(inlined_block)" "$INLINED"
+	mv older program
+	[[ $(inlined_block) == '?, ?, '* ]]
+	rm program
+	same "$(inlined_block --debug-dir copies)" "$INLINED"
+}
+
 @test "debuginfod is asked only with --debuginfod" {
 	build
 	split_off "served/buildid/$(build_id program)/debuginfo"

@@ -2,22 +2,14 @@
 # Each block's type is inferred from the code: most are named, and none wrongly.
 
 load common
+load types
 export COMPILER
-
-# score: checks the capture of a corpus whose output is in ./expected.
-score() {
-	"$HEAPSLACK" report "$CAPTURE" --by stack --view exit --no-fold --format json >report.json
-	python3 "$SOURCE/tests/programs/types/score.py" expected report.json | tee score
-	read -r idioms named wrong < <(tail -n 1 score)
-	same "$wrong" 0
-	((idioms >= 40 && 100 * named >= 95 * idioms))
-}
 
 check_corpus() {
 	for level in -O0 -O2; do
 		compile_as idioms "types/$1" "$level"
 		capture idioms >expected
-		score
+		most_named
 	done
 }
 
@@ -37,13 +29,23 @@ check_corpus() {
 	COMPILER=clang++ check_corpus idioms.cc
 }
 
+@test "code that was merged for two types is not named after one of them" {
+	for build in 'gcc -O2' 'gcc -O2 -flto' 'gcc -Os' 'clang -O2' \
+		'clang -O2 -ffunction-sections -fuse-ld=lld -Wl,--icf=all'; do
+		read -r COMPILER flags <<<"$build"
+		# shellcheck disable=SC2086 # several flags
+		compile types/merged.c $flags
+		capture merged >expected
+		none_wrong
+	done
+}
+
 @test "polymorphic classes are named in a stripped program" {
 	for COMPILER in g++ clang++; do
 		for level in -O0 -O2; do
 			compile types/stripped.cc -g0 -s "$level"
 			capture stripped
-			same "$(figure --by type --view exit '[.rows[] | select(.type | . and . != "char[]") |
-				"\(.blocks) \(.type)"] | sort | join(", ")')" '1 Shape, 2 art::Frame<int>, 3 Square, 5 Circle'
+			stripped_classes_named
 		done
 	done
 }

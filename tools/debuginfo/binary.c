@@ -29,13 +29,14 @@ static enum module_symbols describe(const struct binary *binary)
 	return binary->file ? SYMBOLS_STRIPPED : SYMBOLS_FILE_MISSING;
 }
 
-struct binary *binary_new(struct module *module)
+struct binary *binary_new(struct module *module, uint64_t first_use_unix_ns)
 {
 	static gsize ready;
 	if (g_once_init_enter(&ready))
 		g_once_init_leave(&ready, 1 + elf_version(EV_CURRENT));
 	struct binary *binary = g_new0(struct binary, 1);
 	binary->module = module;
+	binary->first_use_unix_ns = first_use_unix_ns;
 	return binary;
 }
 
@@ -44,7 +45,7 @@ void binary_open(struct binary *binary, const struct debuginfo_options *options)
 	static const char *const system_libraries[] = {"/usr/lib/*.so*", "/usr/lib64/*.so*",
 	                                               "/lib/*.so*", "/lib64/*.so*", NULL};
 	struct module *module = binary->module;
-	binary->file = locate_binary(module, options);
+	binary->file = locate_binary(module, binary->first_use_unix_ns, options);
 	open_dwarf(binary, options);
 	binary->image = image_new(binary->file);
 	binary->symbols = symbols_read(binary->file, binary->debug_file, binary->image);

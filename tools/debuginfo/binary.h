@@ -7,6 +7,7 @@
 
 struct binary {
 	struct module *module;
+	uint64_t first_use_unix_ns;   // when the first process that ran it started
 	struct elf_file *file;        // or NULL
 	struct elf_file *debug_file;  // a separate one, or NULL
 	struct elf_file *shared_file; // from dwz, or NULL
@@ -21,7 +22,7 @@ struct binary {
 	GHashTable *names;   // symbol name or function entry -> readable name in the profile
 };
 
-struct binary *binary_new(struct module *module);
+struct binary *binary_new(struct module *module, uint64_t first_use_unix_ns);
 // Call it once, from any thread, before anything else. Also sets module->symbols.
 void binary_open(struct binary *binary, const struct debuginfo_options *options);
 void binary_free(struct binary *binary);

@@ -10,6 +10,27 @@ static void open_in_thread(void *binary, void *options)
 	binary_open(binary, options);
 }
 
+// A build may make a program long after its own start, and then run it.
+static uint64_t first_use(const struct profile *profile, const struct module *module)
+{
+	// A caller's stack comes before those of its callees.
+	g_autofree bool *is_on_stack = g_new0(bool, profile->stacks->len);
+	for (guint i = STACK_ROOTS; i < profile->stacks->len; i++) {
+		const struct stack *stack = &g_array_index(profile->stacks, struct stack, i);
+		is_on_stack[i] = is_on_stack[stack->caller] ||
+		                 g_array_index(profile->locations, struct location, stack->location)
+		                                 .module == module;
+	}
+	uint64_t first = UINT64_MAX;
+	for (guint i = 0; i < profile->processes->len; i++) {
+		const struct process *process = profile->processes->pdata[i];
+		for (guint k = 0; process->start_unix_ns < first && k < process->buckets->len; k++)
+			if (is_on_stack[g_array_index(process->buckets, struct bucket, k).stack])
+				first = process->start_unix_ns;
+	}
+	return first;
+}
+
 // Modules are opened side by side: the time goes into expanding debug sections and sorting symbols.
 static GHashTable *open_binaries(const struct profile *profile,
                                  const struct debuginfo_options *options)
@@ -25,7 +46,9 @@ static GHashTable *open_binaries(const struct profile *profile,
 		if (location->frame_count || !location->module ||
 		    g_hash_table_contains(binaries, location->module))
 			continue;
-		struct binary *binary = binary_new(location->module);
+		struct binary *binary = binary_new(
+		        location->module,
+		        location->module->build_id ? 0 : first_use(profile, location->module));
 		g_hash_table_insert(binaries, location->module, binary);
 		g_thread_pool_push(pool, binary, NULL);
 	}

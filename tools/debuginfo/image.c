@@ -22,6 +22,7 @@ struct image {
 	GArray *tables; // extents of the global offset tables
 	GArray *stubs;  // extents of the procedure linkage tables
 	struct extent relro;
+	uint64_t thread_local_bytes;
 	uint64_t unwind_index; // .eh_frame_hdr
 };
 
@@ -32,6 +33,9 @@ static void add_segment(struct image *image, const GElf_Phdr *header)
 	struct extent extent = {header->p_vaddr, header->p_vaddr + header->p_filesz};
 	if (header->p_type == PT_GNU_EH_FRAME)
 		image->unwind_index = extent.start;
+	if (header->p_type == PT_TLS && header->p_align)
+		image->thread_local_bytes =
+		        (header->p_memsz + header->p_align - 1) & -header->p_align;
 	if (header->p_type == PT_GNU_RELRO)
 		image->relro = extent;
 	if (header->p_type != PT_LOAD || header->p_offset > file_bytes ||
@@ -70,6 +74,11 @@ struct image *image_new(const struct elf_file *file)
 	image->tables = find_sections(image->elf, ".got");
 	image->stubs = find_sections(image->elf, ".plt");
 	return image;
+}
+
+uint64_t image_thread_local_bytes(const struct image *image)
+{
+	return image->thread_local_bytes;
 }
 
 void image_free(struct image *image)

@@ -26,6 +26,8 @@ struct pointer image_pointer(struct image *image, uint64_t address);
 bool image_is_constant(const struct image *image, uint64_t address);
 // Whether it is in a procedure linkage table.
 bool image_is_stub(const struct image *image, uint64_t address);
+// How far below the thread pointer x86-64 puts a program's thread-local variables.
+uint64_t image_thread_local_bytes(const struct image *image);
 // The struct extent of each writable segment.
 GArray *image_data_extents(const struct image *image);
 // The function around address according to .eh_frame; empty when it has no entry.

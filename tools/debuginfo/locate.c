@@ -4,6 +4,7 @@
 #include <elfutils/libdwelf.h>
 #include <libdeflate.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
@@ -76,7 +77,26 @@ static bool holds_code(const struct elf_file *file)
 	return true;
 }
 
-struct elf_file *locate_binary(const struct module *module, const struct debuginfo_options *options)
+// Without a build id, only its age tells that a file is the one that ran. A copy is younger than
+// its original, so one that the user has put elsewhere is taken at their word.
+static bool is_rebuilt(const struct elf_file *file, const struct module *module,
+                       uint64_t first_use_unix_ns)
+{
+	struct stat found;
+	struct stat original;
+	if (module->build_id)
+		return false;
+	if (file->build_id || fstat(file->descriptor, &found))
+		return true;
+	bool is_original = !stat(module->path, &original) && found.st_dev == original.st_dev &&
+	                   found.st_ino == original.st_ino;
+	// Unlike the modification time, this one also moves when an older file is put in its place.
+	return is_original && found.st_ctim.tv_sec * UINT64_C(1000000000) + found.st_ctim.tv_nsec >
+	                              first_use_unix_ns;
+}
+
+struct elf_file *locate_binary(const struct module *module, uint64_t first_use_unix_ns,
+                               const struct debuginfo_options *options)
 {
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
 	g_ptr_array_add(paths, under_sysroot(options, module->path));
@@ -87,8 +107,7 @@ struct elf_file *locate_binary(const struct module *module, const struct debugin
 		g_ptr_array_add(paths, g_strdup(module->path));
 	for (guint i = 0; i < paths->len; i++) {
 		struct elf_file *file = elf_file_open(paths->pdata[i], module->build_id);
-		// A file that has gained an id since the run has been rebuilt.
-		if (file && holds_code(file) && (module->build_id || !file->build_id))
+		if (file && holds_code(file) && !is_rebuilt(file, module, first_use_unix_ns))
 			return file;
 		elf_file_close(file);
 	}

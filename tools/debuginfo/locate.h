@@ -6,7 +6,8 @@
 
 #include <elfutils/libdw.h>
 
-struct elf_file *locate_binary(const struct module *module,
+// first_use_unix_ns is when the first process that ran the module started.
+struct elf_file *locate_binary(const struct module *module, uint64_t first_use_unix_ns,
                                const struct debuginfo_options *options);
 // The separate debug file. binary may be NULL.
 struct elf_file *locate_debug_file(const struct module *module, const struct elf_file *binary,

@@ -768,6 +768,64 @@ TRAP(result_replaced, "")
 	global = (struct global *)some_holder->context;
 }
 
+struct queued {
+	int value;
+	struct queued *next;
+};
+struct queued *queue_head;
+struct queued **queue_tail = &queue_head;
+
+TRAP(last_member, "queued")
+{
+	for (size_t i = 0; i < three; i++) {
+		*queue_tail = calloc(1, sizeof(**queue_tail));
+		queue_tail = &(*queue_tail)->next;
+	}
+}
+
+struct slot {
+	long key;
+	long value;
+	int next;
+};
+struct slot *slots;
+
+IDIOM(array_behind_prefix, "slot[]")
+{
+	char *bytes = old_style_malloc(sizeof(size_t) + (sizeof(struct slot) << three));
+	KEEP(bytes);
+	slots = (struct slot *)(bytes + sizeof(size_t));
+	KEEP(bytes);
+}
+
+IDIOM(short_array_by_members, "slot[]")
+{
+	struct slot *few = malloc(3 * sizeof(*few));
+	few[0].next = 1;
+	few[2].next = 2;
+	KEEP(few);
+}
+
+__thread struct queued *this_threads_queue;
+__thread struct slot *this_threads_slot;
+
+IDIOM(thread_local, "slot")
+{
+	this_threads_slot = malloc(sizeof(*this_threads_slot));
+}
+
+static inline char *inlined_old_style_malloc(size_t bytes)
+{
+	char *block = malloc(bytes);
+	KEEP(block);
+	return block;
+}
+
+TRAP(untyped_inlined_old_style, "slot")
+{
+	KEEP((struct slot *)inlined_old_style_malloc(sizeof(struct slot)));
+}
+
 int main(void)
 {
 	return 0;

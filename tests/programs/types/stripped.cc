@@ -25,6 +25,19 @@ template <typename T> struct Frame : Square {
 };
 } // namespace art
 
+struct Engine {
+	APART Engine()
+	{
+	}
+	virtual ~Engine() = default;
+	long power = 0;
+};
+// It begins with a vtable pointer, but is no Engine.
+struct Car {
+	Engine engine;
+	long wheels = 4;
+};
+
 int main()
 {
 	KEEP(new Shape);
@@ -35,5 +48,6 @@ int main()
 	for (size_t i = 2; i < seven; i++)
 		KEEP(new Circle);
 	KEEP(new Circle[2]);
+	KEEP(new Car);
 	return 0;
 }

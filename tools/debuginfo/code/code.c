@@ -13,6 +13,7 @@ static void free_body(void *data)
 	g_array_unref(body->extents);
 	g_clear_pointer(&body->variables, variables_free);
 	g_clear_pointer(&body->surveyed, g_hash_table_unref);
+	g_clear_pointer(&body->unplaced, g_ptr_array_unref);
 	g_free(body);
 }
 
@@ -34,6 +35,7 @@ struct code *code_new(struct binary *binary)
 	code->bodies = g_hash_table_new_full(NULL, NULL, NULL, free_body);
 	code->callees = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	code->globals = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)globals_free);
+	code->twins = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 	const struct architecture *architecture = architecture_of(binary->file);
 	if (architecture && cs_open(architecture->capstone_architecture,
 	                            architecture->capstone_mode, &code->capstone) == CS_ERR_OK) {
@@ -54,6 +56,7 @@ void code_free(struct code *code)
 	g_hash_table_unref(code->bodies);
 	g_hash_table_unref(code->callees);
 	g_hash_table_unref(code->globals);
+	g_hash_table_unref(code->twins);
 	type_reader_free(code->types);
 	g_free(code);
 }
@@ -149,6 +152,8 @@ static struct pointer look_through_stub(struct code *code, uint64_t address)
 		machine_execute(&machine, instruction, NULL, NULL);
 		if (instruction->flow == FLOW_JUMP)
 			return machine_target(&machine, instruction);
+		if (instruction->flow != FLOW_NEXT && instruction->flow != FLOW_PADDING)
+			break;
 		address += instruction->length;
 	}
 	return (struct pointer){0};
@@ -180,6 +185,14 @@ struct callee *code_callee(struct code *code, struct pointer target)
 			        source_type_of(code->types, function_die(function)));
 	}
 	return callee;
+}
+
+struct callee *callee_behind(struct code *code, struct callee *callee)
+{
+	struct callee *next = callee->function
+	                              ? code_callee(code, look_through_stub(code, callee->address))
+	                              : callee;
+	return next->function ? next : callee;
 }
 
 // gcc keeps values in scratch registers across a call if it has seen that they stay untouched.

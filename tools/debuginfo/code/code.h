@@ -14,6 +14,7 @@ struct code {
 	GHashTable *bodies;       // entry -> struct body
 	GHashTable *callees;      // address or import's name -> struct callee
 	GHashTable *globals;      // unit entry -> struct globals
+	GHashTable *twins;        // unit entry -> GArray, for routine_has_twin
 	uint64_t decoded_count;
 };
 
@@ -25,6 +26,7 @@ struct body {
 	bool is_folded; // it also stands for other functions, whose types may differ
 	GArray *extents;
 	struct variables *variables; // NULL until needed
+	GPtrArray *unplaced;         // for variable_has_twin; NULL until needed
 	GHashTable *surveyed;        // return address -> struct machine; NULL until surveyed
 };
 
@@ -52,5 +54,7 @@ uint64_t body_bytes(const struct body *body);
 
 // Looks through a stub of the procedure linkage table.
 struct callee *code_callee(struct code *code, struct pointer target);
+// The function that the callee does nothing but jump to; otherwise the callee itself.
+struct callee *callee_behind(struct code *code, struct callee *callee);
 // Fills in never_returns and clobbers, which takes decoding.
 void callee_examine(struct code *code, struct callee *callee);

@@ -72,16 +72,17 @@ static bool is_general(const cs_x86_op *operand)
 static struct sum address_of(struct instruction *out, const cs_x86_op *operand, int offset)
 {
 	const x86_op_mem *memory = &operand->mem;
-	if (memory->segment == X86_REG_FS || memory->segment == X86_REG_GS) {
+	if (memory->segment == X86_REG_GS) {
 		instruction_forget(out, register_mask(REGISTER_SCRATCH));
 		return sum_of(REGISTER_SCRATCH, 0);
 	}
+	int64_t segment = memory->segment == X86_REG_FS ? THREAD_POINTER : 0;
 	if (memory->base == X86_REG_RIP)
 		return sum_of(REGISTER_NONE,
 		              (int64_t)(out->address + out->length + memory->disp + offset));
 	return (struct sum){(int8_t)register_number(memory->base),
 	                    (int8_t)register_number(memory->index), memory->scale,
-	                    memory->disp + offset};
+	                    segment + memory->disp + offset};
 }
 
 // Copies one lane of any operand into a register.

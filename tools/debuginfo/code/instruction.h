@@ -15,6 +15,9 @@ enum {
 	MAX_ARGUMENTS = 8,
 };
 
+// Where x86-64's thread pointer is taken to be, clear of the binary's own addresses.
+#define THREAD_POINTER (INT64_C(1) << 46)
+
 // base + index * scale + displacement
 struct sum {
 	int8_t base;

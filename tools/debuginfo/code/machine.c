@@ -138,6 +138,8 @@ void machine_store(struct machine *machine, struct value address, struct value v
 static struct value load(struct machine *machine, struct value address, uint32_t fresh)
 {
 	struct image *image = machine->body->code->binary->image;
+	if (value_is_constant(address) && address.offset == THREAD_POINTER)
+		return address; // it points at itself
 	if (value_is_constant(address) && image_is_constant(image, address.offset)) {
 		struct pointer pointer = image_pointer(image, address.offset);
 		return (struct value){.base = pointer.import ? BASE_IMPORT : BASE_NONE,
@@ -193,6 +195,14 @@ static struct value compute(struct machine *machine, const struct instruction *i
 	return step->bytes == 8 || value.base == BASE_NONE ? value : value_unknown(fresh);
 }
 
+// A loop may keep a global in a register, and only store it back.
+static void learn_from_store(struct machine *machine, int number, struct value address)
+{
+	struct value *value = &machine->registers[number];
+	if (value_origin(*value) && value->base == BASE_NONE && value_is_constant(address))
+		*value = value_typed(*value, machine_destination(machine, address).place.target, 0);
+}
+
 void machine_execute(struct machine *machine, const struct instruction *instruction,
                      store_observer *observe, void *context)
 {
@@ -216,6 +226,8 @@ void machine_execute(struct machine *machine, const struct instruction *instruct
 				observe(context, machine, address,
 				        step->bytes < 8 ? value_constant(0) : value);
 			machine_store(machine, address, value, step->bytes);
+			if (step->target != REGISTER_NONE && step->bytes == 8)
+				learn_from_store(machine, step->target, address);
 		} else {
 			machine->registers[step->target] = compute(machine, instruction, step);
 			if (step->target == machine->tested)

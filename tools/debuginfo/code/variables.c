@@ -143,6 +143,17 @@ void variables_free(struct variables *variables)
 	g_free(variables);
 }
 
+static bool read_thread_local(const struct code *code, const Dwarf_Op *steps, size_t count,
+                              uint64_t *address)
+{
+	if (count != 2 || steps->atom != DW_OP_const8u ||
+	    (steps[1].atom != DW_OP_form_tls_address &&
+	     steps[1].atom != DW_OP_GNU_push_tls_address))
+		return false;
+	*address = THREAD_POINTER - image_thread_local_bytes(code->binary->image) + steps->number;
+	return true;
+}
+
 static void add_global(struct code *code, struct globals *globals, Dwarf_Die *die)
 {
 	Dwarf_Attribute location;
@@ -150,7 +161,8 @@ static void add_global(struct code *code, struct globals *globals, Dwarf_Die *di
 	size_t count = 0;
 	struct global global = {.die = *die};
 	if (!dwarf_getlocation(dwarf_attr(die, DW_AT_location, &location), &steps, &count) &&
-	    count == 1 && read_address(&location, steps, &global.extent.start)) {
+	    (count == 1 ? read_address(&location, steps, &global.extent.start)
+	                : read_thread_local(code, steps, count, &global.extent.start))) {
 		const struct source_type *type = source_type_of(code->types, die);
 		global.extent.end = global.extent.start + (type ? type->size : 0);
 		g_array_append_val(globals->defined, global);

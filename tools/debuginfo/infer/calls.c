@@ -15,9 +15,13 @@ static struct value enter_callee(struct walk *walk, const struct callee *callee,
 		if (!clue.offset && !clue.offset_unknown)
 			clues_add(&walk->observer, clue, pointer);
 	}
+	walk_note_reach(walk, value_add(pointer, value_constant(inner->reach), 1, 0));
 	if (inner->class.name && !inner->class_in_doubt && !argument && !pointer.offset &&
-	    !pointer.stride)
+	    !pointer.stride) {
 		walk_note_class(walk, &inner->class);
+		walk->class_is_callees = true;
+		walk->observer.trail->class_may_be_member = inner->class_may_be_member;
+	}
 	if (inner->handover.kind != HANDOVER_RESULT || inner->handover.conditional)
 		return value_constant(0);
 	struct value moved = {.offset = inner->handover.offset,
@@ -46,6 +50,8 @@ bool walk_pass_call(struct walk *walk, struct machine *machine, struct callee *c
 	    (first.base == BASE_BLOCK && symbol_matches(callee->name, releasers)))
 		return false;
 	clues_in_arguments(&walk->observer, machine, callee);
+	if (first.base == BASE_BLOCK)
+		walk_note_reach(walk, first);
 	bool returns_first = first.base == BASE_BLOCK && symbol_matches(callee->name, returners);
 	struct value result = returns_first ? first : value_constant(0);
 	for (int i = 0; i < architecture->argument_count && !returns_first; i++) {

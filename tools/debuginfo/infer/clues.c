@@ -1,5 +1,6 @@
 #include "debuginfo/infer/clues.h"
 
+#include "debuginfo/infer/twins.h"
 #include "debuginfo/types/type_index.h"
 
 static const struct value block_start = {.base = BASE_BLOCK};
@@ -41,10 +42,48 @@ static struct scope *shared_routine(struct scope *scope, struct scope *site)
 	return scope;
 }
 
-static bool returns_void_pointer(const struct observer *observer, struct scope *routine)
+// It returns void *, or turns numbers into a char * as old allocators do. The code cannot show
+// that once a constant size has been inlined.
+static bool returns_raw_memory(const struct observer *observer, struct scope *routine)
 {
-	struct source_type *result = source_type_of(observer->trail->code->types, &routine->die);
-	return result && result->tag == DW_TAG_pointer_type && !source_type_pointee(result);
+	struct type_reader *types = observer->trail->code->types;
+	struct source_type *result = source_type_of(types, &routine->die);
+	if (!result || result->tag != DW_TAG_pointer_type)
+		return false;
+	const struct source_type *target = source_type_pointee(result);
+	if (!target || !source_type_is_byte(target))
+		return !target;
+	bool takes_size = false;
+	DIE_FOR_EACH_CHILD(child, &routine->die) {
+		if (dwarf_tag(&child) != DW_TAG_formal_parameter)
+			continue;
+		const struct source_type *type = source_type_of(types, &child);
+		if (!type || type->tag != DW_TAG_base_type)
+			return false;
+		takes_size = true;
+	}
+	return takes_size && value_is_constant(observer->trail->arguments[0]);
+}
+
+// Whether the same instructions may also stand for code that has another type there.
+static bool is_shared(const struct observer *observer, struct scope *routine,
+                      struct source_type *type)
+{
+	struct body *body = observer->body;
+	return type && source_type_is_record(type) &&
+	       (variable_has_twin(body, type) ||
+	        routine_has_twin(body->code, body->function, &routine->die, type));
+}
+
+void clues_in_result(struct observer *observer, const struct function *function, struct clue clue,
+                     struct value pointer)
+{
+	struct scope *routine = function->scopes->pdata[0];
+	clue.kind = CLUE_RESULT;
+	clue.function = dwarf_diename(&routine->die);
+	clue.in_wrapper = returns_raw_memory(observer, routine);
+	if (!routine_has_twin(observer->trail->code, function, &routine->die, clue.type))
+		clues_add(observer, clue, pointer);
 }
 
 static void add_in_scope(struct observer *observer, struct clue clue, struct scope *scope,
@@ -52,11 +91,13 @@ static void add_in_scope(struct observer *observer, struct clue clue, struct sco
 {
 	clue.function = dwarf_diename(&scope->routine->die);
 	if (observer->site) {
+		if (clue.kind == CLUE_VARIABLE && is_shared(observer, scope->routine, clue.type))
+			return;
 		struct scope *shared = shared_routine(scope, observer->site);
 		clue.level = (int)shared->depth;
 		clue.second_hand = clue.kind == CLUE_VARIABLE && shared != scope->routine;
 		clue.in_wrapper =
-		        clue.kind == CLUE_VARIABLE && returns_void_pointer(observer, shared);
+		        clue.kind == CLUE_VARIABLE && returns_raw_memory(observer, shared);
 	}
 	clues_add(observer, clue, pointer);
 }
@@ -66,6 +107,10 @@ bool clues_in_destination(struct observer *observer, struct machine *machine, st
 {
 	const struct function *function = machine->body->function;
 	struct destination destination = machine_destination(machine, address);
+	struct scope *here = function ? function_scope_at(function, machine->address) : NULL;
+	if (here && observer->site && address.base != BASE_FRAME)
+		observer->keeper_depth =
+		        MAX(observer->keeper_depth, shared_routine(here, observer->site)->depth);
 	if (!destination.place.target)
 		return false;
 	struct clue clue = {.type = destination.place.target,
@@ -75,8 +120,7 @@ bool clues_in_destination(struct observer *observer, struct machine *machine, st
 		clue.name = destination.place.field;
 		clue.owner = destination.place.owner;
 	}
-	struct scope *scope = destination.scope ? destination.scope
-	                                        : function_scope_at(function, machine->address);
+	struct scope *scope = destination.scope ? destination.scope : here;
 	if (scope)
 		add_in_scope(observer, clue, scope, pointer);
 	return true;
@@ -113,19 +157,13 @@ void clues_in_variables(struct observer *observer, struct machine *machine)
 	}
 }
 
-static bool same_before_arguments(const char *a, const char *b)
-{
-	return a && b && strcspn(a, "<") == strcspn(b, "<") && !strncmp(a, b, strcspn(a, "<"));
-}
-
 static struct source_type *constructed_class(struct code *code, struct scope *routine)
 {
 	Dwarf_Die self;
 	if (!die_follow(&routine->die, DW_AT_object_pointer, &self))
 		return NULL;
 	struct source_type *class = source_type_pointee(source_type_of(code->types, &self));
-	return class && same_before_arguments(class->name, dwarf_diename(&routine->die)) ? class
-	                                                                                 : NULL;
+	return source_type_is_constructed_by(class, &routine->die) ? class : NULL;
 }
 
 void clues_in_constructors(struct observer *observer, struct machine *machine)
@@ -135,12 +173,15 @@ void clues_in_constructors(struct observer *observer, struct machine *machine)
 	if (!scope || !observer->site)
 		return;
 	const struct scope *shared = shared_routine(scope, observer->site);
-	for (scope = scope->routine; scope != shared; scope = scope->parent->routine)
-		clues_add(observer,
-		          (struct clue){.type = constructed_class(machine->body->code, scope),
-		                        .kind = CLUE_CONSTRUCTOR,
-		                        .second_hand = true},
-		          block_start);
+	for (scope = scope->routine; scope != shared; scope = scope->parent->routine) {
+		struct source_type *class = constructed_class(machine->body->code, scope);
+		if (!is_shared(observer, scope, class))
+			clues_add(observer,
+			          (struct clue){.type = class,
+			                        .kind = CLUE_CONSTRUCTOR,
+			                        .second_hand = true},
+			          block_start);
+	}
 }
 
 // Another module's constructor has no DWARF here, but its name gives its class.
@@ -237,12 +278,13 @@ void clues_in_inlined_results(struct observer *observer)
 {
 	struct code *code = observer->trail->code;
 	struct scope *scope = observer->site->routine;
-	while (scope->parent && returns_void_pointer(observer, scope))
+	while (scope->parent && returns_raw_memory(observer, scope))
 		scope = scope->parent->routine;
-	if (scope->parent && has_no_other_pointer(code, &scope->die))
+	struct source_type *type = source_type_pointee(source_type_of(code->types, &scope->die));
+	if (scope->parent && observer->keeper_depth < scope->depth &&
+	    has_no_other_pointer(code, &scope->die) && !is_shared(observer, scope, type))
 		clues_add(observer,
-		          (struct clue){.type = source_type_pointee(
-		                                source_type_of(code->types, &scope->die)),
+		          (struct clue){.type = type,
 		                        .kind = CLUE_RESULT,
 		                        .conditional = true,
 		                        .second_hand = true,

@@ -4,11 +4,17 @@
 #include "debuginfo/infer/trail.h"
 
 struct observer {
+	struct body *body;
+	unsigned keeper_depth; // of the innermost inlined function around the site that stores the
+	                       // block
 	struct trail *trail;
 	struct scope *site; // of the call that gave the block; NULL if it came as a parameter
 	bool conditional;
 };
 
+// The function returns the pointer, as clue.type.
+void clues_in_result(struct observer *observer, const struct function *function, struct clue clue,
+                     struct value pointer);
 void clues_add(struct observer *observer, struct clue clue, struct value pointer);
 // The variables that hold the block before the machine's next instruction.
 void clues_in_variables(struct observer *observer, struct machine *machine);

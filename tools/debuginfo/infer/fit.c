@@ -109,6 +109,34 @@ static bool has_byte_view(const struct inquiry *inquiry, const struct sighting *
 	return false;
 }
 
+static bool starts_field(struct source_type *type, uint64_t offset)
+{
+	const GArray *fields = source_type_fields(type);
+	for (guint i = 0; i < fields->len; i++)
+		if (g_array_index(fields, struct field, i).offset_bits == 8 * offset)
+			return true;
+	return false;
+}
+
+// Whether what is stored past the first element goes to the members of later ones. A tail would be
+// filled from its start, and unlike its header.
+static bool fills_elements(const struct sighting *sighting, uint64_t payload)
+{
+	const bool *stored_at = sighting->link->trail->stored_at;
+	uint64_t bytes = sighting->type->size;
+	bool reaches_last = false;
+	bool is_repeated = true;
+	if (sighting->clue->offset || payload > TRAIL_MAPPED_BYTES || payload % bytes)
+		return false;
+	for (uint64_t offset = bytes; offset < payload; offset++) {
+		is_repeated &= stored_at[offset] == stored_at[offset % bytes];
+		if (stored_at[offset] && !starts_field(sighting->type, offset % bytes))
+			return false;
+		reaches_last |= stored_at[offset] && offset >= payload - bytes;
+	}
+	return reaches_last && (is_repeated || !stored_at[bytes]);
+}
+
 // A struct that is only named in a sizeof is not in the DWARF, so it cannot be found as a rival.
 static bool may_be_derived(const struct inquiry *inquiry, const struct sighting *sighting,
                            uint64_t payload)
@@ -116,7 +144,8 @@ static bool may_be_derived(const struct inquiry *inquiry, const struct sighting 
 	return source_type_is_record(sighting->type) && !inquiry->is_range &&
 	       sighting->link->trail->index_stride != sighting->type->size &&
 	       sighting->link->min_requested == sighting->link->max_requested &&
-	       payload <= MAX_DERIVED_RATIO * sighting->type->size;
+	       payload <= MAX_DERIVED_RATIO * sighting->type->size &&
+	       !fills_elements(sighting, payload);
 }
 
 static bool fits_array(const struct inquiry *inquiry, const struct sighting *sighting,
@@ -130,7 +159,8 @@ static bool fits_array(const struct inquiry *inquiry, const struct sighting *sig
 	if (sizing.by_new_array || sizing.as_multiple || bytes == 1)
 		return true;
 	return !sizing.by_new && !may_be_derived(inquiry, sighting, payload) &&
-	       !has_byte_view(inquiry, sighting) && !source_type_is_polymorphic(sighting->type) &&
+	       (sighting_skips_header(sighting) || !has_byte_view(inquiry, sighting)) &&
+	       !source_type_is_polymorphic(sighting->type) &&
 	       !has_rival(inquiry, sighting, payload, SHAPE_ARRAY);
 }
 

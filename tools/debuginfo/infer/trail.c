@@ -68,7 +68,9 @@ const struct trail *trails_in_callee(struct trails *trails, uint64_t entry, int 
 	machine_enter(&machine, body);
 	machine.registers[trails->code->architecture->arguments[argument]] =
 	        (struct value){.base = BASE_BLOCK};
-	walk_follow(&(struct walk){.observer.trail = trail, .trails = trails, .depth = depth},
+	walk_follow(&(struct walk){.observer = {.trail = trail, .body = body},
+	                           .trails = trails,
+	                           .depth = depth},
 	            &machine);
 	return trail;
 }
@@ -162,18 +164,17 @@ static void follow_call(struct walk walk, struct body *body, const struct instru
 		                                                   : architecture->second_result] =
 		        block;
 		// After a tail call, the function that was called is no longer on the stack.
-		if (callee->result && !source_type_is_byte(callee->result))
-			clues_add(&walk.observer,
-			          (struct clue){.type = callee->result,
-			                        .kind = CLUE_RESULT,
-			                        .level = DIE_MAX_DEPTH,
-			                        .function = dwarf_diename(
-			                                function_die(callee->function))},
-			          block);
+		const struct callee *maker =
+		        callee->result ? callee : callee_behind(body->code, callee);
+		if (maker->result && !source_type_is_byte(maker->result))
+			clues_in_result(
+			        &walk.observer, maker->function,
+			        (struct clue){.type = maker->result, .level = DIE_MAX_DEPTH},
+			        block);
 	}
 	machine.address = call->address + call->length;
 	walk_follow(&walk, &machine);
-	if (walk.observer.site && !trail->clues->len && !trail->retained && !body->is_folded)
+	if (walk.observer.site && !trail->clues->len && !body->is_folded)
 		clues_in_inlined_results(&walk.observer);
 }
 
@@ -192,7 +193,7 @@ const struct trail *trails_after_call(struct trails *trails, uint64_t return_add
 	struct body *body = code_body(code, return_address - 1);
 	const struct instruction *call =
 	        body && code->architecture ? code_call_before(code, return_address) : NULL;
-	struct walk walk = {.observer.trail = trail, .trails = trails};
+	struct walk walk = {.observer = {.trail = trail, .body = body}, .trails = trails};
 	if (call) {
 		struct machine machine;
 		approach_call(&machine, body, call, false);

@@ -23,7 +23,7 @@ struct clue {
 	bool conditional; // only on some paths
 	// From a function that the block was passed to, which may see only its first member.
 	bool second_hand;
-	bool in_wrapper;           // a variable of a function that returns void *
+	bool in_wrapper;           // a variable of a function that returns raw memory
 	int level;                 // how deeply inlined the code is; a function's result is -1
 	const char *name;          // of the variable or field; may be NULL
 	struct source_type *owner; // of the field
@@ -55,6 +55,7 @@ enum allocation_kind {
 };
 
 #define TRAIL_ARGUMENTS 3
+#define TRAIL_MAPPED_BYTES 256
 
 struct trail {
 	struct code *code;
@@ -62,6 +63,9 @@ struct trail {
 	struct handover handover;
 	struct rtti_class class; // the most derived one whose vtable pointer was stored at offset 0
 	bool class_in_doubt;
+	bool class_may_be_member;           // the first one of a struct
+	int64_t reach;                      // the highest offset that is written, also by callees
+	bool stored_at[TRAIL_MAPPED_BYTES]; // where this function's own stores begin
 	uint32_t index_stride; // of a store to one of the block's first elements, by index; or 0
 	// The first pointer to a later part of the block that is stored in the block itself.
 	int64_t inner_pointer_place;

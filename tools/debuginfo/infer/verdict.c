@@ -138,7 +138,7 @@ static struct verdict by_vtable(const struct inquiry *inquiry, struct verdict by
 		return by_clues;
 	uint64_t bytes = type ? type->size : rtti_class_bytes(class);
 	if (bytes ? bytes != payload
-	          : link->trail->allocation != ALLOCATION_NEW ||
+	          : link->trail->allocation != ALLOCATION_NEW || link->trail->class_may_be_member ||
 	                    link->min_requested != link->max_requested ||
 	                    payload != *link->least_class_bytes)
 		return by_clues;
@@ -254,6 +254,12 @@ static struct verdict at_offset(const struct inquiry *inquiry, int64_t offset)
 	return verdict;
 }
 
+bool sighting_skips_header(const struct sighting *sighting)
+{
+	return sighting->clue->kind == CLUE_FIELD && source_type_is_record(sighting->type) &&
+	       sighting->offset > 0 && (uint64_t)sighting->offset < sighting->type->size;
+}
+
 // The pointer that the program itself keeps: the one seen furthest out.
 static const struct sighting *principal(const struct inquiry *inquiry)
 {
@@ -270,6 +276,11 @@ static const struct sighting *principal(const struct inquiry *inquiry)
 			better = best->clue->second_hand - clue->second_hand;
 		if (!better)
 			better = best->clue->level - clue->level;
+		if (!better)
+			better = (sighting_skips_header(sighting) &&
+			          source_type_is_byte(best->type)) -
+			         (sighting_skips_header(best) &&
+			          source_type_is_byte(sighting->type));
 		if (!better)
 			better = best->offset > sighting->offset;
 		if (better > 0)
@@ -296,9 +307,24 @@ static bool may_be_in_pool(struct verdict payload, const struct sighting *kept)
 	       payload.offset >= 2 * payload.type->size && payload.offset % payload.type->size == 0;
 }
 
+// As when only &node->next is seen.
+static bool may_be_last_member(const struct inquiry *inquiry, struct verdict payload)
+{
+	for (guint i = 0; source_type_is_record(payload.type) && i < inquiry->readers->len; i++) {
+		GPtrArray *records = type_index_records(inquiry->readers->pdata[i]);
+		for (guint k = 0; k < records->len; k++) {
+			struct source_type *record = records->pdata[k];
+			if (record->size == inquiry->requested &&
+			    source_type_holds(record, payload.offset, payload.type))
+				return true;
+		}
+	}
+	return !source_type_is_record(payload.type);
+}
+
 // Chooses between the type at the block's start and that of the pointer kept further in.
-static struct verdict weigh_payload(struct verdict whole, struct verdict payload,
-                                    const struct sighting *kept)
+static struct verdict weigh_payload(const struct inquiry *inquiry, struct verdict whole,
+                                    struct verdict payload, const struct sighting *kept)
 {
 	const struct source_type *header = whole.type ? whole.type : whole.prefix;
 	bool has_header = header && !source_type_is_byte(header);
@@ -311,6 +337,9 @@ static struct verdict weigh_payload(struct verdict whole, struct verdict payload
 	if (header && kept->offset > 0 && header->size > (uint64_t)kept->offset && !is_flexible)
 		return whole;
 	if (payload.type && !has_header && may_be_in_pool(payload, kept))
+		return (struct verdict){0};
+	if (payload.type && !has_header && !was_handed_out && payload.shape == SHAPE_SINGLE &&
+	    may_be_last_member(inquiry, payload))
 		return (struct verdict){0};
 	if (payload.type && (was_handed_out || payload.shape == SHAPE_SINGLE ||
 	                     (header && !source_type_is_byte(payload.type))))
@@ -329,7 +358,8 @@ static struct verdict by_sightings(const struct inquiry *inquiry)
 	if (kept && kept->offset)
 		return explains(whole, kept)
 		               ? whole
-		               : weigh_payload(whole, at_offset(inquiry, kept->offset), kept);
+		               : weigh_payload(inquiry, whole, at_offset(inquiry, kept->offset),
+		                               kept);
 	// What a wrapper puts before the pointer that it hands out says nothing of what follows.
 	bool is_header = (inquiry->last->offset > 0 || inquiry->last->offset_unknown) &&
 	                 whole.shape != SHAPE_SINGLE;

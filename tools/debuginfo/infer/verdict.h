@@ -46,6 +46,8 @@ void inquiry_close(struct inquiry *inquiry);
 // The records that begin with type, in all of the inquiry's binaries. The caller frees the array.
 GPtrArray *inquiry_extensions(const struct inquiry *inquiry, struct source_type *type);
 
+// Whether a field keeps a pointer to records that begin a few bytes into the block.
+bool sighting_skips_header(const struct sighting *sighting);
 // Whether the size allows the sighted type at this offset, and in what shape.
 bool inquiry_fit(const struct inquiry *inquiry, const struct sighting *sighting, uint64_t offset,
                  enum block_shape *shape);

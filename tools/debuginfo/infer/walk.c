@@ -55,6 +55,17 @@ void walk_note_class(struct walk *walk, const struct rtti_class *class)
 		expect_class(walk, class->name);
 }
 
+// A class's constructor stores the vtable pointer itself. What goes on past the bytes that another
+// one has set up, and stores none, may be building a struct around that class.
+void walk_note_reach(struct walk *walk, struct value address)
+{
+	struct trail *trail = walk->observer.trail;
+	if (address.stride || address.offset <= trail->reach)
+		return;
+	trail->reach = address.offset;
+	trail->class_may_be_member |= walk->class_is_callees && !walk->escaped;
+}
+
 // Compilers merge the allocations of classes of one size, so all paths must agree.
 static void settle_class(struct walk *walk)
 {
@@ -76,6 +87,9 @@ static void note_store_in_block(struct walk *walk, struct machine *machine, stru
 		trail->inner_pointer_place = address.offset;
 		trail->inner_pointer_target = value.offset;
 	}
+	walk_note_reach(walk, address);
+	if (!address.stride && (uint64_t)address.offset < TRAIL_MAPPED_BYTES)
+		trail->stored_at[address.offset] = true;
 	if (address.stride > address.offset)
 		trail->index_stride = address.stride;
 	if (address.offset || address.stride)
@@ -83,10 +97,12 @@ static void note_store_in_block(struct walk *walk, struct machine *machine, stru
 	struct rtti_class class = rtti_class_of(trail->code, value);
 	bool is_unknown = value.base == BASE_FRAME ? value.offset == UNSURVEYED_FRAME_POINTER
 	                                           : value.base == BASE_NONE && value.stride;
-	if (class.name)
+	if (class.name) {
 		walk_note_class(walk, &class);
-	else if (is_unknown && !walk->escaped)
+		walk->class_is_callees = trail->class_may_be_member = false;
+	} else if (is_unknown && !walk->escaped) {
 		trail->class_in_doubt = trail->stores_unknown = true;
+	}
 }
 
 void walk_note_store(void *context, struct machine *machine, struct value address,
@@ -216,13 +232,10 @@ static void add_result_clue(struct walk *walk, const struct function *function)
 	trail->returns_other = !target || !source_type_is_byte(target);
 	walk->observer.conditional = trail->handover.conditional;
 	if (result->size <= 16 && walk->observer.site)
-		clues_add(&walk->observer,
-		          (struct clue){.type = target,
-		                        .kind = CLUE_RESULT,
-		                        .level = -1,
-		                        .function = dwarf_diename(function_die(function))},
-		          (struct value){.offset = trail->handover.offset,
-		                         .stride = trail->handover.offset_unknown});
+		clues_in_result(&walk->observer, function,
+		                (struct clue){.type = target, .level = -1},
+		                (struct value){.offset = trail->handover.offset,
+		                               .stride = trail->handover.offset_unknown});
 }
 
 // Returns where the running path goes on; 0 if it has ended.

@@ -22,7 +22,8 @@ struct walk {
 	struct handover stored; // through an argument
 	bool diverged; // a path has ended without handing over the block, and not as a failure
 	bool escaped;
-	bool has_settled; // a path has come to its end
+	bool class_is_callees; // a callee stored the latest vtable pointer
+	bool has_settled;      // a path has come to its end
 };
 
 // The block must be in one of the machine's registers or cells.
@@ -32,5 +33,7 @@ void walk_note_store(void *context, struct machine *machine, struct value addres
                      struct value value);
 // False if the path ends there. The machine is left as the call returns.
 bool walk_pass_call(struct walk *walk, struct machine *machine, struct callee *callee);
+// This address in the block is written, or given to a callee.
+void walk_note_reach(struct walk *walk, struct value address);
 // The class is constructed as far as this one.
 void walk_note_class(struct walk *walk, const struct rtti_class *class);

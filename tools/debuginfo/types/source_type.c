@@ -298,6 +298,15 @@ bool source_type_derives(struct source_type *derived, struct source_type *base)
 	return false;
 }
 
+bool source_type_is_constructed_by(const struct source_type *type, Dwarf_Die *routine)
+{
+	const char *name = dwarf_diename(routine);
+	if (!type || !type->name || !name)
+		return false;
+	size_t length = strcspn(name, "<");
+	return length == strcspn(type->name, "<") && !strncmp(name, type->name, length);
+}
+
 static struct pointer_place find_pointer(struct source_type *type, uint64_t offset, uint64_t stride)
 {
 	struct source_type *element = source_type_element(type);

@@ -68,6 +68,8 @@ bool source_type_equal(struct source_type *a, struct source_type *b);
 // Whether an inner lies at offset in outer, or is outer.
 bool source_type_holds(struct source_type *outer, uint64_t offset, struct source_type *inner);
 bool source_type_derives(struct source_type *derived, struct source_type *base);
+// type may be NULL.
+bool source_type_is_constructed_by(const struct source_type *type, Dwarf_Die *routine);
 // The pointer at offset plus an unknown multiple of stride, which is 0 for none.
 struct pointer_place source_type_pointer_at(struct source_type *type, int64_t offset,
                                             uint64_t stride);

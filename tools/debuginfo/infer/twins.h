@@ -1,0 +1,12 @@
+// When the optimiser merges code that is the same for two types of one size, DWARF describes one of
+// them. The other leaves a trace: a variable without a place, or a function without code.
+#pragma once
+
+#include "debuginfo/code/code.h"
+
+// Whether routine, which is function or is inlined in it, may also run for a function that is gone
+// and had another type in the place of this one.
+bool routine_has_twin(struct code *code, const struct function *function, Dwarf_Die *routine,
+                      struct source_type *type);
+// Whether a branch of the function that held another type may have been merged with this one's.
+bool variable_has_twin(struct body *body, struct source_type *type);
