@@ -475,6 +475,30 @@ TRAP(only_member, "Named")
 	KEEP(new Named{"short"});
 }
 
+struct Left {
+	long a, b, c;
+};
+struct Right {
+	double x, y, z;
+};
+
+static APART void *make_either(bool left)
+{
+	if (left)
+		return std::make_unique<Left>().release();
+	return std::make_unique<Right>().release();
+}
+
+TRAP(merged_left, "Left")
+{
+	KEEP(make_either(three == 3));
+}
+
+TRAP(merged_right, "Right")
+{
+	KEEP(make_either(three != 3));
+}
+
 int main()
 {
 	return 0;

@@ -14,6 +14,7 @@ static void free_body(void *data)
 	g_clear_pointer(&body->variables, variables_free);
 	g_clear_pointer(&body->surveyed, g_hash_table_unref);
 	g_clear_pointer(&body->unplaced, g_ptr_array_unref);
+	g_clear_pointer(&body->uncalled, g_ptr_array_unref);
 	g_free(body);
 }
 

@@ -27,7 +27,8 @@ struct body {
 	GArray *extents;
 	struct variables *variables; // NULL until needed
 	GPtrArray *unplaced;         // for variable_has_twin; NULL until needed
-	GHashTable *surveyed;        // return address -> struct machine; NULL until surveyed
+	GPtrArray *uncalled;  // types of the inlined allocators without a call; NULL until needed
+	GHashTable *surveyed; // return address -> struct machine; NULL until surveyed
 };
 
 // What is known of the target of a call.

@@ -313,6 +313,30 @@ static struct source_type *type_made_by(struct code *code, const char *name, Dwa
 	return stores_function && source_type_pointee(type) ? source_type_pointee(type) : type;
 }
 
+static struct source_type *type_allocated_by(struct code *code, const char *name,
+                                             Dwarf_Die *routine)
+{
+	return strcmp(name, "allocate") ? type_made_by(code, name, routine)
+	                                : source_type_pointee(source_type_of(code->types, routine));
+}
+
+// Another inlined allocator that has lost its call to operator new shares this one's.
+static bool has_twin_allocator(struct body *body, struct source_type *type)
+{
+	if (!body->uncalled) {
+		body->uncalled = g_ptr_array_new();
+		for (guint i = 1; i < body->function->scopes->len; i++) {
+			struct scope *scope = body->function->scopes->pdata[i];
+			const char *name = dwarf_diename(&scope->die);
+			struct source_type *made =
+			        name ? type_allocated_by(body->code, name, &scope->die) : NULL;
+			if (made && !scope_has_call(body->code, scope))
+				g_ptr_array_add(body->uncalled, made);
+		}
+	}
+	return has_twin_among(body->uncalled, type);
+}
+
 // Of nested allocate functions the outermost counts: the inner ones may have been merged with
 // those for other types of the same size before they were inlined.
 void clues_in_allocator(struct observer *observer)
@@ -331,13 +355,14 @@ void clues_in_allocator(struct observer *observer)
 		                     observer->trail->allocation == ALLOCATION_OTHER))
 			break;
 		clue.function = name;
-		clue.type = is_allocate
-		                    ? source_type_pointee(source_type_of(code->types, &scope->die))
-		                    : type_made_by(code, name, &scope->die);
+		clue.type = type_allocated_by(code, name, &scope->die);
 		if (!is_allocate || !clue.type)
 			break;
 	}
-	clues_add(observer, clue, block_start);
+	observer->trail->is_merged =
+	        clue.type && code->architecture && has_twin_allocator(observer->body, clue.type);
+	if (!observer->trail->is_merged)
+		clues_add(observer, clue, block_start);
 }
 
 void clues_in_copy(struct observer *observer, struct machine *machine, const struct callee *callee)

@@ -174,7 +174,7 @@ static void follow_call(struct walk walk, struct body *body, const struct instru
 	}
 	machine.address = call->address + call->length;
 	walk_follow(&walk, &machine);
-	if (walk.observer.site && !trail->clues->len && !body->is_folded)
+	if (walk.observer.site && !trail->clues->len && !body->is_folded && !trail->is_merged)
 		clues_in_inlined_results(&walk.observer);
 }
 

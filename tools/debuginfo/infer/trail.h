@@ -73,6 +73,7 @@ struct trail {
 	bool stores_unknown;          // at offset 0, where it may be a vtable pointer
 	bool retained;                // it also keeps a pointer to the block
 	bool returns_other;           // its result is a pointer, but not to bytes
+	bool is_merged;               // the call also stands for one that makes another type
 	bool has_debug_info;
 	bool makes_text; // libstdc++ itself is allocating the characters of a string or stream
 	// The call that gave the block:

@@ -20,6 +20,14 @@ static bool are_twins(struct source_type *a, struct source_type *b)
 	       source_type_is_library(a) == source_type_is_library(b);
 }
 
+bool has_twin_among(const GPtrArray *types, struct source_type *type)
+{
+	for (guint i = 0; i < types->len; i++)
+		if (are_twins(types->pdata[i], type))
+			return true;
+	return false;
+}
+
 // The type that a local variable or a constructor's object points at; NULL for other entries.
 static struct source_type *made_type(struct code *code, Dwarf_Die *routine, Dwarf_Die *die)
 {
@@ -135,13 +143,17 @@ bool routine_has_twin(struct code *code, const struct function *function, Dwarf_
 	return false;
 }
 
-static bool has_call(Dwarf_Die *scope, int depth)
+bool scope_has_call(struct code *code, struct scope *scope)
 {
-	DIE_FOR_EACH_CHILD(child, scope) {
-		int tag = dwarf_tag(&child);
-		if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site ||
-		    (depth < DIE_MAX_DEPTH && has_call(&child, depth + 1)))
-			return true;
+	struct extent extent;
+	Dwarf_Addr base = 0;
+	for (ptrdiff_t cursor = 0; die_next_extent(&scope->die, &cursor, &base, &extent);) {
+		for (uint64_t address = extent.start; address < extent.end;) {
+			const struct instruction *instruction = code_instruction(code, address);
+			if (instruction->flow == FLOW_CALL || instruction->flow == FLOW_TRAP)
+				return true; // what cannot be decoded may be one
+			address += instruction->length;
+		}
 	}
 	return false;
 }
@@ -156,7 +168,7 @@ static bool is_unplaced(const struct body *body, struct scope *scope, Dwarf_Die 
 		return !dwarf_hasattr(variable, DW_AT_const_value);
 	return !dwarf_getlocation(&location, &steps, &count) && count == 1 &&
 	       steps->atom == DW_OP_reg0 + body->code->architecture->result &&
-	       !has_call(&scope->die, 0);
+	       !scope_has_call(body->code, scope);
 }
 
 static GPtrArray *find_unplaced(struct body *body)
@@ -178,8 +190,5 @@ bool variable_has_twin(struct body *body, struct source_type *type)
 {
 	if (!body->unplaced)
 		body->unplaced = find_unplaced(body);
-	for (guint i = 0; i < body->unplaced->len; i++)
-		if (are_twins(body->unplaced->pdata[i], type))
-			return true;
-	return false;
+	return has_twin_among(body->unplaced, type);
 }

@@ -4,6 +4,9 @@
 
 #include "debuginfo/code/code.h"
 
+// Whether the code for one of the types could serve this other one.
+bool has_twin_among(const GPtrArray *types, struct source_type *type);
+bool scope_has_call(struct code *code, struct scope *scope);
 // Whether routine, which is function or is inlined in it, may also run for a function that is gone
 // and had another type in the place of this one.
 bool routine_has_twin(struct code *code, const struct function *function, Dwarf_Die *routine,

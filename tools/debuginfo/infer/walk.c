@@ -298,6 +298,6 @@ void walk_follow(struct walk *walk, const struct machine *start)
 		trail->handover = walk->stored;
 		trail->retained = false;
 	}
-	if (body->is_folded)
+	if (body->is_folded || trail->is_merged)
 		g_array_set_size(trail->clues, 0);
 }
