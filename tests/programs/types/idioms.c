@@ -788,7 +788,7 @@ struct slot {
 	long value;
 	int next;
 };
-struct slot *slots;
+struct slot *volatile slots;
 
 IDIOM(array_behind_prefix, "slot[]")
 {

@@ -475,26 +475,26 @@ TRAP(only_member, "Named")
 	KEEP(new Named{"short"});
 }
 
-struct Left {
+struct Counts {
 	long a, b, c;
 };
-struct Right {
+struct Weights {
 	double x, y, z;
 };
 
-static APART void *make_either(bool left)
+static APART void *make_either(bool counts)
 {
-	if (left)
-		return std::make_unique<Left>().release();
-	return std::make_unique<Right>().release();
+	if (counts)
+		return std::make_unique<Counts>().release();
+	return std::make_unique<Weights>().release();
 }
 
-TRAP(merged_left, "Left")
+TRAP(merged_counts, "Counts")
 {
 	KEEP(make_either(three == 3));
 }
 
-TRAP(merged_right, "Right")
+TRAP(merged_weights, "Weights")
 {
 	KEEP(make_either(three != 3));
 }

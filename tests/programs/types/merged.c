@@ -44,23 +44,18 @@ static APART void choose_branch(int first)
 }
 BOTH_WAYS(branch, choose_branch)
 
-PAIR(inlined, 4);
-MAKER(inline, inlined_a)
-MAKER(inline, inlined_b)
-static APART void choose_inlined(int first)
-{
-	kept = first ? make_inlined_a() : make_inlined_b();
-}
-BOTH_WAYS(inlined, choose_inlined)
+#define TWO_MAKERS(name, words, attributes) \
+	PAIR(name, words); \
+	MAKER(attributes, name##_a) \
+	MAKER(attributes, name##_b) \
+	static APART void choose_##name(int first) \
+	{ \
+		kept = first ? make_##name##_a() : make_##name##_b(); \
+	} \
+	BOTH_WAYS(name, choose_##name)
 
-PAIR(folded, 5);
-MAKER(APART, folded_a)
-MAKER(APART, folded_b)
-static APART void choose_folded(int first)
-{
-	kept = first ? make_folded_a() : make_folded_b();
-}
-BOTH_WAYS(folded, choose_folded)
+TWO_MAKERS(inlined, 4, inline)
+TWO_MAKERS(folded, 5, APART)
 
 // The functions are merged first and inlined then, which leaves no symbol at all.
 PAIR(absorbed, 6);

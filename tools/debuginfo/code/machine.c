@@ -198,9 +198,13 @@ static struct value compute(struct machine *machine, const struct instruction *i
 // A loop may keep a global in a register, and only store it back.
 static void learn_from_store(struct machine *machine, int number, struct value address)
 {
-	struct value *value = &machine->registers[number];
-	if (value_origin(*value) && value->base == BASE_NONE && value_is_constant(address))
-		*value = value_typed(*value, machine_destination(machine, address).place.target, 0);
+	struct value stored = machine->registers[number];
+	if (!value_origin(stored) || stored.base != BASE_NONE || !value_is_constant(address))
+		return;
+	struct source_type *target = machine_destination(machine, address).place.target;
+	for (int i = 0; i < REGISTER_SCRATCH; i++)
+		if (value_equal(machine->registers[i], stored))
+			machine->registers[i] = value_typed(stored, target, 0);
 }
 
 void machine_execute(struct machine *machine, const struct instruction *instruction,
