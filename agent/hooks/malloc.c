@@ -2,6 +2,7 @@
 #include "agent/hooks/early_heap.h"
 #include "agent/hooks/forward.h"
 #include "agent/hooks/lifetime.h"
+#include "agent/system/allocator.h"
 
 #include <malloc.h>
 #include <stdlib.h>
@@ -21,18 +22,38 @@ ALWAYS_INLINE bool is_starting(void)
 	return !agent_started;
 }
 
-EXPORT void *malloc(size_t size)
+// Under sampling, most calls go straight on. That is only fair where no other hook will see them.
+ALWAYS_INLINE bool is_passed_over(size_t size)
+{
+	if (this_thread.bytes_until_sample <= 0 || (size_t)this_thread.bytes_until_sample <= size ||
+	    !allocator.is_self_contained)
+		return false;
+	return sampler_skips(size);
+}
+
+static NOINLINE void *counted_malloc(size_t size)
 {
 	if (is_starting())
 		return early_heap_allocate(1, size);
 	return ALLOCATE(NEXT_STARTED(malloc)(size), size, 0);
 }
 
-EXPORT void *calloc(size_t count, size_t size)
+EXPORT void *malloc(size_t size)
+{
+	return is_passed_over(size) ? NEXT_STARTED(malloc)(size) : counted_malloc(size);
+}
+
+static NOINLINE void *counted_calloc(size_t count, size_t size)
 {
 	if (is_starting())
 		return early_heap_allocate(count, size);
 	return ALLOCATE(NEXT_STARTED(calloc)(count, size), count * size, 0);
+}
+
+EXPORT void *calloc(size_t count, size_t size)
+{
+	return is_passed_over(count * size) ? NEXT_STARTED(calloc)(count, size)
+	                                    : counted_calloc(count, size);
 }
 
 static COLD void *move_early_block(void *block, size_t size)
@@ -43,19 +64,39 @@ static COLD void *move_early_block(void *block, size_t size)
 	return moved;
 }
 
-EXPORT void *realloc(void *block, size_t size)
+static NOINLINE void *counted_realloc(void *block, size_t size)
 {
 	if (is_starting() || unlikely(early_heap_holds(block)))
 		return move_early_block(block, size);
 	return RESIZE(block, NEXT_STARTED(realloc)(block, size), size, 0, !size);
 }
 
-EXPORT void free(void *block)
+ALWAYS_INLINE bool is_unsampled(const void *block)
+{
+	return !shadow_may_hold(block) && likely(!early_heap_holds(block));
+}
+
+EXPORT void *realloc(void *block, size_t size)
+{
+	return (!block || is_unsampled(block)) && is_passed_over(size)
+	               ? NEXT_STARTED(realloc)(block, size)
+	               : counted_realloc(block, size);
+}
+
+static NOINLINE void counted_free(void *block)
 {
 	if (unlikely(early_heap_holds(block)) || is_starting())
 		return;
 	before_freeing(block, true);
 	NEXT_STARTED(free)(block);
+}
+
+EXPORT void free(void *block)
+{
+	if (is_unsampled(block))
+		NEXT_STARTED(free)(block);
+	else
+		counted_free(block);
 }
 
 REALLOCARRAY_HOOK(reallocarray)

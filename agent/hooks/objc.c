@@ -92,9 +92,8 @@ EXPORT void *object_copy(const void *object, size_t extra_bytes)
 EXPORT const void *object_setClass(void *object, const void *class)
 {
 	__typeof__(object_setClass) *next = NEXT_IN_RUNTIME(object_setClass);
-	const void *old_class = next ? next(object, class) : NULL;
-	if (is_address(object) && load_acquire(&runtime_is_bound))
-		record_object(object, is_address(class) ? class : NULL, !old_class);
-	return old_class;
+	if (is_address(object) && load_acquire(&runtime_is_bound) && object_may_be_counted(object))
+		record_object(object, is_address(class) ? class : NULL, !*(const void **)object);
+	return next ? next(object, class) : NULL;
 }
 HIDDEN_FROM_DLSYM(object_setClass);

@@ -77,7 +77,7 @@ ALWAYS_INLINE uint32_t *counted_cell(const char *address)
 }
 
 // The first object behind a header shows its size: the runtime has just allocated it.
-static uint32_t *find_block(const char *object, uint32_t *header_bytes)
+ALWAYS_INLINE uint32_t *find_block(const char *object, uint32_t *header_bytes)
 {
 	size_t distance = object - (const char *)this_thread.last_block;
 	if (unlikely(!object_header_bytes) && distance <= MAX_HEADER_BYTES && distance % 8 == 0 &&
@@ -120,14 +120,11 @@ static bool is_from_zone(const void *object)
 
 void record_object(const void *object, const void *class, bool fresh)
 {
-	uint32_t header_bytes;
-	if (unlikely(sampler_mean_bytes) && !find_block(object, &header_bytes))
+	uint32_t header_bytes = 0;
+	uint32_t *cell = class || sampler_mean_bytes ? find_block(object, &header_bytes) : NULL;
+	struct ledger *ledger = cell || !sampler_mean_bytes ? ledger_enter(false) : NULL;
+	if (unlikely(!ledger))
 		return;
-	struct ledger *ledger = ledger_enter(false);
-	if (unlikely(!ledger)) {
-		find_block(object, &header_bytes);
-		return;
-	}
 	if (ledger->unread.object)
 		record_unread_object(ledger);
 	const struct known_class *known = class ? *class_cache_slot(ledger, class) : NULL;
@@ -138,8 +135,7 @@ void record_object(const void *object, const void *class, bool fresh)
 			return;
 		*class_cache_slot(ledger, class) = known;
 	}
-	uint32_t *cell = known ? find_block(object, &header_bytes) : NULL;
-	if (likely(cell))
+	if (likely(cell && known))
 		tag_block(ledger, object, known, cell, header_bytes);
 	else if (known && fresh && is_from_zone(object))
 		add_relaxed(&((struct raw_class *)capture_record(known->note))->zone_objects, 1);

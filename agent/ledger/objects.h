@@ -3,9 +3,17 @@
 #pragma once
 
 #include "agent/ledger/ledger.h"
+#include "agent/system/shadow.h"
 
 // The hidden header of the runtime's objects, once one has been seen.
 INTERNAL uint32_t object_header_bytes;
+
+// False is certain, and usual under sampling.
+ALWAYS_INLINE bool object_may_be_counted(const char *object)
+{
+	return !object_header_bytes || shadow_may_hold(object - object_header_bytes) ||
+	       shadow_may_hold(object);
+}
 
 // The object is fresh if it had no class before. The class is NULL when the object is dying.
 void record_object(const void *object, const void *class, bool fresh);

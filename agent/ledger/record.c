@@ -6,12 +6,16 @@
 #include "agent/system/allocator.h"
 
 // Returns false, having changed nothing, if the block is not for the hot path.
-ALWAYS_INLINE bool count_in(struct ledger *ledger, const void *address, struct block block)
+ALWAYS_INLINE bool count_in(struct ledger *ledger, const void *address, struct block block,
+                            struct stack_name *name)
 {
 	uint32_t *cell = shadow_find(address);
 	if (unlikely(!cell || block.usable > NARROW_MAX_BYTES))
 		return false;
-	uint32_t id = id_index_id(bucket_slot(ledger, narrow_key(&block)));
+	struct raw_key key = narrow_key(&block);
+	uint32_t id = name->bucket_hint;
+	if (!id || !bucket_matches(id, &key))
+		id = name->bucket_hint = id_index_id(bucket_slot(ledger, key));
 	struct raw_bucket *bucket = capture_record(id);
 	if (unlikely(!id || bucket->allocated == UINT32_MAX))
 		return false;
@@ -28,11 +32,12 @@ void *record_allocation(void *address, size_t requested, uint32_t traits, uintpt
 	struct ledger *ledger = sampler_mean_bytes ? NULL : ledger_enter_own();
 	if (unlikely(!ledger))
 		return record_allocation_slow(address, requested, traits, pc, sp, fp);
-	const struct known_stack *stack =
+	struct known_stack *stack =
 	        recall_find(&ledger->walker.recall, (struct registers){pc, sp, fp});
-	uint32_t node = likely(stack) ? stack->node : walker_walk(&ledger->walker, pc, sp, fp);
-	struct block block = {node, traits, requested, allocator_measure(address, requested)};
-	if (unlikely(!count_in(ledger, address, block)))
+	struct stack_name *name =
+	        likely(stack) ? &stack->name : walker_walk(&ledger->walker, pc, sp, fp, requested);
+	struct block block = {name->node, traits, requested, allocator_measure(address, requested)};
+	if (unlikely(!count_in(ledger, address, block, name)))
 		record_block_slow(ledger, address, block);
 	timeline_tick(ledger);
 	ledger_leave_own(ledger);

@@ -59,7 +59,7 @@ void *record_allocation_slow(void *address, size_t requested, uint32_t traits, u
 		mark_uncounted(address);
 		return address;
 	}
-	uint32_t node = walker_walk(&ledger->walker, pc, sp, fp);
+	uint32_t node = walker_walk(&ledger->walker, pc, sp, fp, requested)->node;
 	record_block_slow(
 	        ledger, address,
 	        (struct block){node, traits, requested, allocator_measure(address, requested)});

@@ -77,6 +77,8 @@ static bool grow(struct frame_table *table, uint32_t shift)
 bool frame_table_init(struct frame_table *table)
 {
 	table->appender.kind = RAW_CHUNK_FRAMES;
+	table->unlearnt.pc = UINTPTR_MAX;
+	table->unlearnt.last_caller = &table->unlearnt;
 	table->unlearnt.last_parent = NO_PARENT;
 	table->unlearnt.rule.flags = RULE_UNKNOWN | RULE_UNUSUAL;
 	return grow(table, 64 - FIRST_SLOT_BITS);
@@ -96,6 +98,8 @@ COLD void frame_table_purge(struct frame_table *table)
 		table->count -= frame != NULL;
 		if (frame && is_loaded(frame))
 			insert(table, frame);
+		else if (frame)
+			frame->pc = UINTPTR_MAX; // it may still be another's guess
 	}
 }
 
@@ -114,6 +118,7 @@ static void learn(void *argument)
 	bool in_object = _dl_find_object((void *)(request->pc - 1), &object) == 0;
 	frame->pc = request->pc;
 	frame->last_parent = NO_PARENT;
+	frame->last_caller = frame;
 	frame->rule = rule_learn(frame->pc, in_object ? &object : NULL, &frame->function);
 	// The loader's entry code, which runs the libraries' constructors, has no table and no
 	// caller.

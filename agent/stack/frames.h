@@ -13,6 +13,7 @@ struct known_frame {
 	uintptr_t pc;
 	struct rule rule;
 	uintptr_t function;
+	struct known_frame *last_caller; // a guess that spares a look-up; never NULL
 	uint32_t id;
 	// The latest node made of it, and that node's parent.
 	uint32_t last_parent;
@@ -44,4 +45,12 @@ ALWAYS_INLINE struct known_frame *frame_table_find(struct frame_table *table, ui
 		if (likely(frame->pc == pc))
 			return frame;
 	}
+}
+
+ALWAYS_INLINE struct known_frame *frame_table_find_caller(struct frame_table *table,
+                                                          struct known_frame *callee, uintptr_t pc)
+{
+	if (callee->last_caller->pc != pc)
+		callee->last_caller = frame_table_find(table, pc);
+	return callee->last_caller;
 }

@@ -5,7 +5,7 @@
 
 // Starts small, as there is one for each thread.
 #define FIRST_BYTES (16 << 10)
-#define MAX_BYTES (1 << 20)
+#define MAX_BYTES (256 << 10)
 #define BYTES_PER_EDGE 64
 #define MAX_CHECKS 256
 // Learning a stack costs about what this many hits save.
@@ -110,7 +110,7 @@ static bool is_worth_learning(struct recall *recall)
 }
 
 void recall_learn(struct recall *recall, const struct registers *start, const struct check *checks,
-                  uint32_t check_count, uint32_t node)
+                  uint32_t check_count, struct stack_name name)
 {
 	if (!is_worth_learning(recall))
 		return;
@@ -130,7 +130,7 @@ void recall_learn(struct recall *recall, const struct registers *start, const st
 		if (!window_holds(own, (uintptr_t)checks[index].slot))
 			return;
 	struct known_stack *stack = take(recall, sizeof *stack + check_count * sizeof *checks);
-	*stack = (struct known_stack){.start = *start, .node = node, .check_count = check_count};
+	*stack = (struct known_stack){.start = *start, .name = name, .check_count = check_count};
 	words_copy(stack->checks, checks, check_count * sizeof *checks);
 	insert(recall, stack);
 }

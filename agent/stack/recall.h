@@ -39,10 +39,15 @@ ALWAYS_INLINE const struct check *checks_confirm(const struct check *start, cons
 	return end;
 }
 
+struct stack_name {
+	uint32_t node;
+	uint32_t bucket_hint; // the ledger's: the bucket that the stack used last, or 0
+};
+
 struct known_stack {
 	struct registers start;
-	uint32_t node;
-	uint32_t check_count;
+	struct stack_name name;
+	size_t check_count;
 	struct check checks[];
 };
 
@@ -76,7 +81,7 @@ void recall_clear(struct recall *recall);
 void recall_adopt(struct recall *recall);
 // After a miss and a walk.
 void recall_learn(struct recall *recall, const struct registers *start, const struct check *checks,
-                  uint32_t check_count, uint32_t node);
+                  uint32_t check_count, struct stack_name name);
 
 ALWAYS_INLINE uint64_t recall_hash(uintptr_t from, uintptr_t word)
 {

@@ -36,9 +36,9 @@ bool walker_init(struct walker *walker)
 {
 	if (!grow_slow(walker))
 		return false;
-	walker->kept[0] =
-	        (struct stack_frame){UINTPTR_MAX, FP_UNNEEDED, &walker->frames.unlearnt, 0, 0};
-	return frame_table_init(&walker->frames) && tree_init(&walker->tree);
+	walker->kept[0] = (struct stack_frame){
+	        .sp = UINTPTR_MAX, .fp = FP_UNNEEDED, .known = &walker->frames.unlearnt};
+	return frame_table_init(&walker->frames) && naming_init(walker);
 }
 
 void walker_forget_unloaded(struct walker *walker)
@@ -174,17 +174,21 @@ ALWAYS_INLINE struct stack_frame *keep_stepped(struct walker *walker, uint32_t d
 	const struct stack_frame *stepped = walker->stepped + stepped_count;
 	struct stack_frame *frame = walker->kept + depth;
 	struct check *check = walker->checks + frame->check_count;
-	if (depth < walker->named_depth)
-		walker->named_depth = depth;
+	if (depth < walker->hashed_depth)
+		walker->hashed_depth = depth;
 	if (unlikely(!depth)) {
 		const struct rule *rule = &(--stepped)->known->rule;
-		frame->node = rule->flags & RULE_OUTERMOST ? RAW_ROOT_WHOLE : RAW_ROOT_CUT;
-		*++frame = (struct stack_frame){
-		        stepped->sp, rule->flags & RULE_FROM_FP ? stepped->fp : FP_UNNEEDED,
-		        stepped->known, 0, 0};
+		frame->path_hash = frame->node =
+		        rule->flags & RULE_OUTERMOST ? RAW_ROOT_WHOLE : RAW_ROOT_CUT;
+		*++frame = *stepped;
+		frame->fp = rule->flags & RULE_FROM_FP ? frame->fp : FP_UNNEEDED;
+		frame->check_count = 0;
 	}
 	while (stepped != walker->stepped) {
-		*++frame = *--stepped;
+		frame++, stepped--;
+		frame->sp = stepped->sp;
+		frame->fp = stepped->fp;
+		frame->known = stepped->known;
 		check = keep_link(frame, check);
 		frame->check_count = check - walker->checks;
 	}
@@ -197,6 +201,7 @@ ALWAYS_INLINE uint32_t step_outwards(struct walker *walker, struct registers at,
                                      uint32_t *stepped_count)
 {
 	struct window window = window_around(at.sp);
+	struct known_frame *known = &walker->frames.unlearnt;
 	uintptr_t end = readable_end(window, at.sp);
 	struct stack_frame *kept = walker->kept + walker->depth, *stepped = walker->stepped;
 	while (likely(stepped != walker->stepped + walker->capacity)) {
@@ -207,7 +212,7 @@ ALWAYS_INLINE uint32_t step_outwards(struct walker *walker, struct registers at,
 			if (likely((kept = confirm(walker, met)) == met))
 				break;
 		}
-		struct known_frame *known = frame_table_find(&walker->frames, at.pc);
+		known = frame_table_find_caller(&walker->frames, known, at.pc);
 		stepped->sp = at.sp;
 		stepped->fp = at.fp;
 		stepped++->known = known;
@@ -225,7 +230,8 @@ ALWAYS_INLINE uint32_t step_outwards(struct walker *walker, struct registers at,
 	return kept - walker->kept;
 }
 
-uint32_t walker_walk(struct walker *walker, uintptr_t pc, uintptr_t sp, uintptr_t fp)
+struct stack_name *walker_walk(struct walker *walker, uintptr_t pc, uintptr_t sp, uintptr_t fp,
+                               size_t requested)
 {
 	uint32_t stepped_count, depth;
 	for (;;) {
@@ -234,12 +240,12 @@ uint32_t walker_walk(struct walker *walker, uintptr_t pc, uintptr_t sp, uintptr_
 		if (likely(depth + stepped_count < walker->capacity))
 			break;
 		if (!grow_slow(walker))
-			return RAW_ROOT_CUT;
+			return naming_of_lost_stack(walker);
 	}
 	const struct stack_frame *top = keep_stepped(walker, depth, stepped_count);
-	uint32_t node = naming_find_node(walker);
+	struct stack_name *name = naming_find(walker, requested);
 	if (likely(walker->kept[1].known != &walker->frames.unlearnt))
 		recall_learn(&walker->recall, &(struct registers){pc, sp, top->fp}, walker->checks,
-		             top->check_count, node);
-	return node;
+		             top->check_count, *name);
+	return name;
 }

@@ -24,8 +24,16 @@ struct stack_frame {
 	uintptr_t sp;
 	uintptr_t fp; // once kept, FP_UNNEEDED unless this frame or one outside it depends on it
 	struct known_frame *known;
-	uint32_t node;
 	uint32_t check_count; // of this frame and all outside it
+	// The rest is naming's.
+	uint32_t parent_depth; // of the frame that it hangs from in the tree
+	uint32_t node;
+	uint64_t path_hash;
+};
+
+struct known_path {
+	uint64_t hash;
+	struct stack_name name;
 };
 
 struct walker {
@@ -34,8 +42,12 @@ struct walker {
 	struct stack_frame *stepped; // the current one, innermost first
 	struct check *checks;
 	uint32_t depth;
-	uint32_t named_depth; // the kept frames up to here have their nodes
+	uint32_t hashed_depth; // the kept frames up to here have their paths
 	uint32_t capacity;
+	// A cache of the stacks' names, which spares most visits to the tree.
+	struct known_path *paths;
+	uint32_t path_shift;
+	uint32_t path_misses;
 	struct frame_table frames;
 	struct tree tree;
 	// By a hash of the function, where the kept stack holds it first. Stale unless that agrees.
@@ -50,5 +62,7 @@ ALWAYS_INLINE uint32_t section_start(uint32_t depth)
 
 bool walker_init(struct walker *walker);
 void walker_forget_unloaded(struct walker *walker);
-// The id of the stack's node. For a stack that recall_find does not know.
-uint32_t walker_walk(struct walker *walker, uintptr_t pc, uintptr_t sp, uintptr_t fp);
+// For a stack that recall_find does not know. The name is valid until the next walk, and its
+// hint is kept for each size.
+struct stack_name *walker_walk(struct walker *walker, uintptr_t pc, uintptr_t sp, uintptr_t fp,
+                               size_t requested);

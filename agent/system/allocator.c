@@ -20,12 +20,13 @@ static size_t (*predict_size)(size_t requested, int flags);
 static const struct {
 	const char *name;
 	const char *telltale_symbol;
+	bool is_self_contained;
 } known_allocators[] = {
-        {"glibc", "gnu_get_libc_version"},
-        {"jemalloc", "mallctl"},
-        {"tcmalloc", "tc_version"},
-        {"mimalloc", "mi_version"},
-        {"sanitizer", "__sanitizer_get_allocated_size"},
+        {"glibc", "gnu_get_libc_version", true},
+        {"jemalloc", "mallctl", true},
+        {"tcmalloc", "tc_version", true},
+        {"mimalloc", "mi_version", false},
+        {"sanitizer", "__sanitizer_get_allocated_size", false},
 };
 
 bool allocator_defines(void *function)
@@ -93,6 +94,7 @@ void allocator_identify(void)
 		void *telltale = linkage_find_next(known_allocators[index].telltale_symbol);
 		if (telltale && module_at(telltale) == allocator.malloc_module) {
 			name_allocator(known_allocators[index].name, telltale);
+			allocator.is_self_contained = known_allocators[index].is_self_contained;
 			break;
 		}
 	}

@@ -7,7 +7,6 @@
 
 #define POOL_FIRST_STEP_BYTES (8 << 10)
 #define POOL_LAST_STEP_BYTES (256 << 10)
-#define HUGE_PAGE_BYTES (2 << 20)
 
 static size_t table_bytes;
 
@@ -26,11 +25,8 @@ void *pages_map(size_t bytes)
 void *pages_map_table(size_t bytes)
 {
 	void *pages = pages_map(bytes);
-	if (!pages)
-		return NULL;
-	add_relaxed(&table_bytes, bytes);
-	if (bytes >= HUGE_PAGE_BYTES)
-		kernel(madvise, pages, bytes, MADV_HUGEPAGE);
+	if (pages)
+		add_relaxed(&table_bytes, bytes);
 	return pages;
 }
 
