@@ -74,8 +74,9 @@ static void insert(struct recall *recall, struct known_stack *stack)
 {
 	uint64_t hash = recall_hash(stack->start.sp, stack->start.pc);
 	for (struct recall_edge *edge; (edge = recall_edge(recall, hash))->target;) {
-		struct recall_branch *branch = edge->deciding_slot ? edge->target : NULL;
-		const struct known_stack *example = branch ? branch->example : edge->target;
+		struct recall_branch *branch = edge->target;
+		const struct known_stack *example =
+		        edge->deciding_slot ? branch->example : edge->target;
 		const struct check *end =
 		        checks_confirm(example->checks, example->checks + example->check_count);
 		if (end == example->checks || !recall_starts_at(example, stack->start)) {
@@ -83,7 +84,7 @@ static void insert(struct recall *recall, struct known_stack *stack)
 			return;
 		}
 		size_t differing = end - 1 - example->checks;
-		if (!branch || differing > branch->deciding_check) {
+		if (!edge->deciding_slot || differing > branch->deciding_check) {
 			branch = take(recall, sizeof *branch);
 			*branch = (struct recall_branch){example, differing};
 			add_edge(recall, recall_hash((uintptr_t)branch, end[-1].value),

@@ -49,7 +49,7 @@ static void test_every_method_is_named(void)
 	struct link_map *library = NULL;
 	g_assert_cmpint(dlinfo(handle, RTLD_DI_LINKMAP, &library), ==, 0);
 	struct module module = {.path = library->l_name, .name = "gnustep"};
-	struct binary *binary = binary_new(&module);
+	struct binary *binary = binary_new(&module, UINT64_MAX);
 	struct elf_file *file = elf_file_open(module.path, NULL);
 	module.build_id = file->build_id;
 	binary_open(binary, &(struct debuginfo_options){0});

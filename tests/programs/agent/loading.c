@@ -69,17 +69,18 @@ SCENARIO(own_names)
 SCENARIO(overflows)
 {
 	char *block = counted(20);
-	block[20] ^= 1;
+	memset(block, 0, 24);
+	KEEP(block);
 	free(block);
 }
 
 #define WEAK(name) extern void name(void) __attribute__((weak));
 #define PROBE(name) printf("%s %d %d\n", #name, name != NULL, dlsym(RTLD_DEFAULT, #name) != NULL);
+// clang-format off
 #define NAMES(EACH) \
-	EACH(object_setClass) \
-	EACH(class_createInstance) \
-	EACH(object_copy) EACH(objc_getClass) EACH(mallocx) EACH(sdallocx) EACH(tc_malloc) \
-	        EACH(mi_malloc) EACH(_Znwm)
+	EACH(object_setClass) EACH(class_createInstance) EACH(object_copy) EACH(objc_getClass) \
+	EACH(mallocx) EACH(sdallocx) EACH(tc_malloc) EACH(mi_malloc) EACH(_Znwm)
+// clang-format on
 NAMES(WEAK)
 
 SCENARIO(probe)
