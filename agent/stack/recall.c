@@ -89,7 +89,8 @@ static void insert(struct recall *recall, struct known_stack *stack)
 			*branch = (struct recall_branch){example, differing};
 			add_edge(recall, recall_hash((uintptr_t)branch, end[-1].value),
 			         edge->deciding_slot, edge->target);
-			*edge = (struct recall_edge){hash, end[-1].slot, branch};
+			edge->deciding_slot = end[-1].slot;
+			edge->target = branch;
 		}
 		hash = recall_hash((uintptr_t)branch, *edge->deciding_slot);
 	}
