@@ -126,7 +126,7 @@ enum raw_trait {
 	RAW_TRAIT_RANGED = 1 << 26,    // wide buckets only: key.size is a range number
 	RAW_TRAIT_TAGGABLE = 1 << 27,  // a number or string that Apple keeps in a tagged pointer
 	RAW_TRAIT_WIDE = 1 << 30,      // set in every wide bucket
-	// These two mark records that say something about the key without the mark.
+	// These two are not part of the key.
 	RAW_TRAIT_ASKED = 1 << 28, // the program asked for the usable size of such a block
 	RAW_TRAIT_CARRY = 1 << 29, // allocated and short_lived are signed, in units of 2^32
 };

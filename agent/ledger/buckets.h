@@ -29,13 +29,14 @@ ALWAYS_INLINE bool bucket_is_wide(const struct raw_bucket *bucket)
 ALWAYS_INLINE uint64_t bucket_hash(const struct raw_key *key)
 {
 	return hash_word(((uint64_t)key->size << 32 | key->node) +
-	                 key->traits * UINT64_C(0x85ebca6b));
+	                 (key->traits & ~RAW_TRAIT_ASKED) * UINT64_C(0x85ebca6b));
 }
 
 ALWAYS_INLINE bool bucket_matches(uint32_t id, const void *wanted)
 {
 	const struct raw_key *key = capture_record(id), *other = wanted;
-	return key->node == other->node && key->size == other->size && key->traits == other->traits;
+	return key->node == other->node && key->size == other->size &&
+	       ((key->traits ^ other->traits) & ~RAW_TRAIT_ASKED) == 0;
 }
 
 ALWAYS_INLINE uint32_t *bucket_slot(const struct ledger *ledger, struct raw_key key)

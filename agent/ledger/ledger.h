@@ -17,6 +17,7 @@ struct balance {
 	int64_t batch_bytes;       // how much that may be
 	int64_t last_total_bytes;
 	uint32_t handoff_count;
+	uint32_t sharing_cost;
 };
 
 // A number or string whose value was not yet set when it got its class.
@@ -50,7 +51,6 @@ struct ledger {
 		uint32_t foreign_id;
 		uint32_t own_id;
 	} twins[LEDGER_CACHE_SLOTS];
-	uint32_t asked_ids[LEDGER_CLASS_SLOTS];
 	const struct known_class *classes[LEDGER_CLASS_SLOTS];
 	// How many large sizes each stack has asked for; stacks share a count by hash.
 	uint16_t size_counts[LEDGER_SIZE_COUNTS];

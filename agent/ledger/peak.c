@@ -1,8 +1,10 @@
 #include "agent/ledger/peak.h"
 
-// A thread publishes every change, and the peak is exact, until it has had to take the total from
-// another thread this often. Then it publishes in batches, and the capture states the error.
-#define HANDOFFS_BEFORE_BATCHING 50000
+// A thread publishes every change, and the peak is exact, until sharing the total with others has
+// cost it some milliseconds. Then it publishes in batches, and the capture states the error.
+#define COST_BEFORE_BATCHING 1000000
+#define HANDOFF_COST 20 // another thread changed the total last; any other change costs 1
+#define HANDOFFS_OF_A_LONE_THREAD 100
 #define BATCH_BYTES (32 << 10)
 
 struct heap_total heap_total;
@@ -18,8 +20,10 @@ void peak_publish(struct balance *balance)
 	int64_t change = balance->unpublished_bytes;
 	balance->unpublished_bytes = 0;
 	int64_t total = add_relaxed(&heap_total.footprint_bytes, change);
-	if (total - change != balance->last_total_bytes && !balance->batch_bytes &&
-	    ++balance->handoff_count == HANDOFFS_BEFORE_BATCHING) {
+	bool handoff = total - change != balance->last_total_bytes;
+	balance->handoff_count += handoff;
+	if (balance->handoff_count > HANDOFFS_OF_A_LONE_THREAD && !balance->batch_bytes &&
+	    (balance->sharing_cost += handoff ? HANDOFF_COST : 1) >= COST_BEFORE_BATCHING) {
 		balance->batch_bytes = BATCH_BYTES;
 		// What is unpublished can hide the true peak, and can overstate the chosen one.
 		add_relaxed(&capture.header->peak_error_bytes, 2 * BATCH_BYTES);

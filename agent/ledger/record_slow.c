@@ -127,15 +127,14 @@ COLD void record_undo_free(const void *address, uint32_t cell_value)
 void record_size_query(const uint32_t *cell)
 {
 	uint32_t id = load_relaxed(cell) >> CELL_ID_SHIFT;
-	struct ledger *ledger = id > UNCOUNTED_ID ? ledger_enter(false) : NULL;
+	if (id <= UNCOUNTED_ID ||
+	    ((const struct raw_key *)capture_record(id))->traits & RAW_TRAIT_ASKED)
+		return;
+	// Entering moves a forked child to its own file.
+	struct ledger *ledger = ledger_enter(false);
 	if (!ledger)
 		return;
-	uint32_t *asked = &ledger->asked_ids[(hash_word(id) >> 40) % COUNT_OF(ledger->asked_ids)];
-	if (*asked != id) {
-		*asked = id;
-		struct raw_key key = *(const struct raw_key *)capture_record(id);
-		key.traits |= RAW_TRAIT_ASKED;
-		bucket_for_key(ledger, key);
-	}
+	__atomic_or_fetch(&((struct raw_key *)capture_record(id))->traits, RAW_TRAIT_ASKED,
+	                  __ATOMIC_RELAXED);
 	ledger_leave(ledger);
 }
