@@ -100,7 +100,9 @@ bool symbol_is_mangled(const char *name)
 
 bool symbol_matches(const char *name, const char *const *patterns)
 {
-	while (*patterns && fnmatch(*patterns, name, 0))
+	// fnmatch first converts both to wide characters, so the plain start is compared before.
+	while (*patterns && (strncmp(*patterns, name, strcspn(*patterns, "*?[\\")) != 0 ||
+	                     fnmatch(*patterns, name, 0)))
 		patterns++;
 	return *patterns;
 }

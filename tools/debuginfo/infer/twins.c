@@ -1,5 +1,7 @@
 #include "debuginfo/infer/twins.h"
 
+#include "model/order.h"
+
 // What a function that left no code would have made.
 struct twin {
 	struct source_type *type;
@@ -98,7 +100,24 @@ static void add_twins(GArray *twins, struct code *code, Dwarf_Die *routine, Dwar
 		g_array_append_vals(twins, &(struct twin){result, signature_of(code, routine)}, 1);
 }
 
-// Without a unit, those of the whole binary.
+static int by_size(const void *one, const void *other)
+{
+	const struct twin *left = one, *right = other;
+	return ORDER(left->type->size, right->type->size) ?: ORDER(left->signature, right->signature) ?: ORDER((uintptr_t)left->type, (uintptr_t)right->type);
+}
+
+static void sort_distinct(GArray *twins)
+{
+	g_array_sort(twins, by_size);
+	struct twin *all = (void *)twins->data;
+	guint count = 0;
+	for (guint i = 0; i < twins->len; i++)
+		if (!count || by_size(&all[count - 1], &all[i]))
+			all[count++] = all[i];
+	g_array_set_size(twins, count);
+}
+
+// By size. Without a unit, those of the whole binary.
 static GArray *find_twins(struct code *code, Dwarf_Die *unit)
 {
 	g_autoptr(GHashTable) alive = g_hash_table_new(g_str_hash, g_str_equal);
@@ -117,6 +136,7 @@ static GArray *find_twins(struct code *code, Dwarf_Die *unit)
 		if (name && !g_hash_table_contains(alive, name))
 			add_twins(twins, code, routine, routine, 0);
 	}
+	sort_distinct(twins);
 	return twins;
 }
 
@@ -135,9 +155,20 @@ bool routine_has_twin(struct code *code, const struct function *function, Dwarf_
 		twins = find_twins(code, is_linked ? NULL : &unit);
 		g_hash_table_insert(code->twins, key, twins);
 	}
-	for (guint i = 0; i < twins->len; i++) {
-		const struct twin *twin = &g_array_index(twins, struct twin, i);
-		if (are_twins(twin->type, type) && twin->signature == signature_of(code, routine))
+	const struct twin *all = (const void *)twins->data;
+	guint first = 0;
+	for (guint end = twins->len; first < end;) {
+		guint middle = first + (end - first) / 2;
+		if (all[middle].type->size < type->size)
+			first = middle + 1;
+		else
+			end = middle;
+	}
+	int signature = -1;
+	for (guint i = first; i < twins->len && all[i].type->size == type->size; i++) {
+		if (signature < 0)
+			signature = signature_of(code, routine);
+		if (all[i].signature == signature && are_twins(all[i].type, type))
 			return true;
 	}
 	return false;
