@@ -13,6 +13,9 @@ static double weigh_bucket(const struct bucket *bucket)
 	    bucket->header_bytes > bucket->min_requested)
 		return INFINITY;
 	double block = (double)bucket->max_requested + bucket->alignment + LARGEST_ROUNDING;
+	// Apple's models price an object by its class, whatever was requested.
+	if (bucket->typing && bucket->typing->type)
+		block += (double)bucket->typing->type->size;
 	double weight = block + (double)bucket->short_lived_blocks;
 	for (int view = 0; view < VIEW_COUNT; view++) {
 		const struct amount *amount = &bucket->amounts[view];
