@@ -3,7 +3,7 @@
 #include "analysis/pricing.h"
 #include "common/raw_format.h"
 #include "model/identity.h"
-#include "model/pair_map.h"
+#include "model/word_map.h"
 
 // Keys below this many times a row's shares index an array, which is faster than hashing.
 #define DIRECT_KEYS_PER_SHARE 16
@@ -31,7 +31,7 @@ static GArray *weigh(const struct table *table, const struct row *row, enum port
 	size_t direct_keys =
 	        MIN((size_t)row->share_count * DIRECT_KEYS_PER_SHARE, table->profile->stacks->len);
 	g_autofree uint32_t *direct = g_new0(uint32_t, direct_keys);
-	g_autoptr(GHashTable) hashed = pair_map_new();
+	g_auto(WordMap) hashed = {0};
 	for (uint32_t i = 0; i < row->share_count; i++) {
 		struct figures figures = table_share_figures(table, row_share(row, i));
 		if (figures.blocks == 0)
@@ -41,7 +41,7 @@ static GArray *weigh(const struct table *table, const struct row *row, enum port
 		if (value < direct_keys)
 			numbers[i] = direct[value] = direct[value] ?: fresh;
 		else
-			numbers[i] = pair_map_intern(hashed, value >> 32, (uint32_t)value, fresh);
+			numbers[i] = word_map_intern(&hashed, value, fresh);
 		if (numbers[i] == fresh)
 			g_array_append_vals(weights, &(struct weight){0, fresh}, 1);
 		g_array_index(weights, struct weight, numbers[i] - 1).footprint_bytes +=

@@ -1,6 +1,5 @@
 #include "analysis/flame.h"
 
-#include "model/pair_map.h"
 #include "model/progress.h"
 
 #define UNKNOWN_NODE 0
@@ -50,7 +49,6 @@ struct flame *flame_new(void)
 	        .nodes = g_array_new(false, false, sizeof(struct flame_node)),
 	        .names = g_ptr_array_new_with_free_func(g_free),
 	        .name_numbers = g_hash_table_new(g_str_hash, g_str_equal),
-	        .far_callees = pair_map_new(),
 	};
 	append_node(flame->nodes, (struct flame_node){.name = name_number(flame, "all")});
 	return flame;
@@ -61,13 +59,13 @@ void flame_free(struct flame *flame)
 	g_array_unref(flame->nodes);
 	g_ptr_array_unref(flame->names);
 	g_hash_table_unref(flame->name_numbers);
-	g_hash_table_unref(flame->far_callees);
+	word_map_clear(&flame->far_callees);
 	g_free(flame);
 }
 
-static void *edge_to(uint32_t caller, uint32_t name)
+static uint64_t edge_to(uint32_t caller, uint32_t name)
 {
-	return (void *)((uint64_t)caller << 32 | name);
+	return (uint64_t)caller << 32 | name;
 }
 
 // Most functions have few callees, and a short list is much cheaper than hashing.
@@ -80,12 +78,11 @@ static uint32_t callee_of(struct flame *flame, uint32_t caller, uint32_t name)
 		if (node->name == name)
 			return sibling;
 		if (near == NEAR_CALLEES) {
-			void *far = g_hash_table_lookup(flame->far_callees, edge_to(caller, name));
+			uint32_t far = word_map_get(&flame->far_callees, edge_to(caller, name));
 			if (far)
-				return GPOINTER_TO_UINT(far);
+				return far;
 			// The new callee goes first, and moves this one out of reach.
-			g_hash_table_insert(flame->far_callees, edge_to(caller, node->name),
-			                    GUINT_TO_POINTER(sibling));
+			word_map_intern(&flame->far_callees, edge_to(caller, node->name), sibling);
 			break;
 		}
 		sibling = node->next_sibling;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/table.h"
+#include "model/word_map.h"
 
 enum weight {
 	WEIGHT_FOOTPRINT,
@@ -29,7 +30,7 @@ struct flame {
 	GArray *nodes;    // struct flame_node
 	GPtrArray *names; // char, not yet safe to print
 	GHashTable *name_numbers;
-	GHashTable *far_callees; // by caller and name: those too far down a list of siblings
+	struct word_map far_callees; // by caller and name: those too far down a list of siblings
 };
 
 struct flame *flame_new(void);

@@ -3,6 +3,8 @@
 #include "analysis/pricing.h"
 #include "analysis/sites.h"
 #include "model/identity.h"
+#include "model/key_sort.h"
+#include "model/large.h"
 #include "model/order.h"
 #include "model/progress.h"
 
@@ -140,10 +142,10 @@ void rows_build(struct table *table, const GArray *shares)
 {
 	g_autoptr(GHashTable) keys = identity_map_new();
 	g_autofree uintptr_t *of_stacks =
-	        g_new0(uintptr_t, table->query.by == BY_STACK ? table->profile->stacks->len : 0);
+	        LARGE_NEW(uintptr_t, table->query.by == BY_STACK ? table->profile->stacks->len : 0);
 	g_autofree uint32_t *places = g_new(uint32_t, shares->len);
-	table->rows = g_array_sized_new(false, false, sizeof(struct row),
-	                                table->query.by == BY_STACK ? shares->len : 0);
+	table->rows =
+	        large_array_new(sizeof(struct row), table->query.by == BY_STACK ? shares->len : 0);
 	struct grouper grouper = {table, keys, of_stacks};
 	for (guint i = 0; i < shares->len; i++) {
 		if (i % SHARES_PER_STEP == 0)
@@ -152,7 +154,7 @@ void rows_build(struct table *table, const GArray *shares)
 	}
 
 	// Shares without a row, which a model made free, come last.
-	table->shares = g_array_sized_new(false, false, sizeof(struct share), shares->len);
+	table->shares = large_array_new(sizeof(struct share), shares->len);
 	struct share *sorted = (void *)g_array_set_size(table->shares, shares->len)->data;
 	g_autofree uint32_t *next = g_new(uint32_t, table->rows->len);
 	uint32_t rowless = 0;
@@ -167,30 +169,29 @@ void rows_build(struct table *table, const GArray *shares)
 }
 
 struct ranked_row {
-	struct rank rank;
+	uint64_t key; // falls as the first rank rises
+	int64_t second;
 	guint row;
 };
 
-static int compare_ranks(const void *left_data, const void *right_data, G_GNUC_UNUSED void *unused)
+static int compare_seconds(const void *left_data, const void *right_data)
 {
-	const struct rank *left = left_data;
-	const struct rank *right = right_data;
-	return ORDER(right->first, left->first) ?: ORDER(right->second, left->second);
+	const struct ranked_row *left = left_data;
+	const struct ranked_row *right = right_data;
+	return ORDER(right->second, left->second);
 }
 
 // Rows are large: their ranks are sorted, and each row moves once.
 void rows_sort(GArray *array, struct rank (*rank_of)(const struct row *row))
 {
 	struct row *rows = (void *)array->data;
-	g_autofree struct ranked_row *ranks = g_new(struct ranked_row, array->len);
-	bool sorted = true;
+	g_autoptr(GArray) order = large_array_new(sizeof(struct ranked_row), array->len);
+	struct ranked_row *ranks = (void *)g_array_set_size(order, array->len)->data;
 	for (guint i = 0; i < array->len; i++) {
-		ranks[i] = (struct ranked_row){rank_of(&rows[i]), i};
-		sorted &= i == 0 || compare_ranks(&ranks[i - 1], &ranks[i], NULL) <= 0;
+		struct rank rank = rank_of(&rows[i]);
+		ranks[i] = (struct ranked_row){INT64_MAX - (uint64_t)rank.first, rank.second, i};
 	}
-	if (sorted)
-		return;
-	g_qsort_with_data(ranks, (int)array->len, sizeof(*ranks), compare_ranks, NULL);
+	key_sort(order, compare_seconds);
 	for (guint start = 0; start < array->len; start++) {
 		if (ranks[start].row == start)
 			continue;

@@ -1,6 +1,7 @@
 #include "analysis/selection.h"
 
 #include "model/failure.h"
+#include "model/large.h"
 
 #include <string.h>
 
@@ -122,7 +123,7 @@ GArray *selection_collect_shares(const struct table *table)
 	guint buckets = 0;
 	for (guint i = 0; i < table->processes->len; i++)
 		buckets += ((struct process *)table->processes->pdata[i])->buckets->len;
-	GArray *shares = g_array_sized_new(false, false, sizeof(struct share), buckets);
+	GArray *shares = large_array_new(sizeof(struct share), buckets);
 	if (text)
 		match_stacks(&filter);
 	for (guint i = 0; i < table->processes->len; i++) {

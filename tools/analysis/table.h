@@ -138,11 +138,7 @@ bool table_selects(const struct table *table, const struct process *process);
 // For loops over shares, whose buckets lie scattered: also starts to fetch a later one.
 static inline struct share share_in(const struct share *shares, size_t index, size_t count)
 {
-	const size_t ahead = 12;
-	const size_t line_bytes = 64;
-	const char *later = (const char *)shares[MIN(index + ahead, count - 1)].bucket;
-	for (size_t offset = 0; offset < sizeof(struct bucket); offset += line_bytes)
-		__builtin_prefetch(later + offset);
+	bucket_prefetch(shares[MIN(index + BUCKETS_AHEAD, count - 1)].bucket);
 	return shares[index];
 }
 

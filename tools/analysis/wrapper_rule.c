@@ -3,7 +3,8 @@
 #include "analysis/sites.h"
 #include "analysis/wrapper_names.h"
 #include "model/identity.h"
-#include "model/pair_map.h"
+#include "model/large.h"
+#include "model/word_map.h"
 
 #define MAX_ROUNDS 32
 #define MAX_SKIPPED_FRAMES 64
@@ -48,7 +49,7 @@ struct rule {
 	struct sites *sites;
 	GArray *nodes; // struct node, by call_site.index
 	GArray *edges; // struct edge
-	GHashTable *edge_numbers;
+	struct word_map *edge_numbers;
 	bool settled; // no block could climb further, so each function's calls are all known
 	bool sampled; // most callers go unseen, so two must do
 	GHashTable *own_work; // for each function, the evidence that it is more than a wrapper
@@ -87,8 +88,8 @@ static void record(struct rule *rule, const struct climber *climber)
 		widen(&node->demand, &climber->demand);
 	node->direct |= !climber->wrapped;
 	uint32_t fresh = rule->edges->len;
-	uint32_t index = pair_map_intern(rule->edge_numbers, climber->site->index,
-	                                 caller ? caller->index + 1 : 0, fresh + 1) -
+	uint32_t index = word_map_intern_pair(rule->edge_numbers, climber->site->index,
+	                                      caller ? caller->index + 1 : 0, fresh + 1) -
 	                 1;
 	if (index == fresh) {
 		g_array_append_vals(rule->edges,
@@ -320,12 +321,12 @@ void wrapper_rule_apply(struct sites *sites)
 {
 	g_autoptr(GArray) nodes = g_array_new(false, true, sizeof(struct node));
 	g_autoptr(GArray) edges = g_array_new(false, false, sizeof(struct edge));
-	g_autoptr(GHashTable) edge_numbers = pair_map_new();
+	g_auto(WordMap) edge_numbers = {0};
 	g_autoptr(GHashTable) own_work = identity_map_new();
-	g_autoptr(GArray) array = g_array_sized_new(false, false, sizeof(struct climber),
-	                                            sites->profile->stacks->len);
+	g_autoptr(GArray) array =
+	        large_array_new(sizeof(struct climber), sites->profile->stacks->len);
 	g_array_set_clear_func(nodes, node_clear);
-	struct rule rule = {sites, nodes, edges, edge_numbers, false, false, own_work};
+	struct rule rule = {sites, nodes, edges, &edge_numbers, false, false, own_work};
 	for (guint i = 0; i < sites->profile->processes->len; i++) {
 		const struct process *process = sites->profile->processes->pdata[i];
 		rule.sampled |= process->sample_bytes != 0;

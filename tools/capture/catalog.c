@@ -1,7 +1,6 @@
 #include "capture/catalog.h"
 
 #include "model/identity.h"
-#include "model/pair_map.h"
 
 struct catalog catalog_new(void)
 {
@@ -9,7 +8,6 @@ struct catalog catalog_new(void)
 	        .profile = profile_new(),
 	        .modules = identity_map_new(),
 	        .locations = identity_map_new(),
-	        .stacks = pair_map_new(),
 	        .types = identity_map_new(),
 	        .classes = identity_map_new(),
 	        .typings = identity_map_new(),
@@ -21,7 +19,7 @@ void catalog_clear(struct catalog *catalog)
 {
 	g_hash_table_unref(catalog->modules);
 	g_hash_table_unref(catalog->locations);
-	g_hash_table_unref(catalog->stacks);
+	word_map_clear(&catalog->stacks);
 	g_hash_table_unref(catalog->types);
 	g_hash_table_unref(catalog->classes);
 	g_hash_table_unref(catalog->typings);
@@ -71,7 +69,7 @@ uint32_t catalog_location(struct catalog *catalog, const struct location *locati
 uint32_t catalog_stack(struct catalog *catalog, uint32_t caller, uint32_t location)
 {
 	GArray *stacks = catalog->profile->stacks;
-	uint32_t index = pair_map_intern(catalog->stacks, caller, location, stacks->len);
+	uint32_t index = word_map_intern_pair(&catalog->stacks, caller, location, stacks->len);
 	if (index == stacks->len)
 		g_array_append_vals(stacks, &(struct stack){caller, location}, 1);
 	return index;

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "model/profile.h"
+#include "model/word_map.h"
 
 struct catalog {
 	struct profile *profile;
 	GHashTable *modules;
 	GHashTable *locations;
-	GHashTable *stacks;
+	struct word_map stacks;
 	GHashTable *types;
 	GHashTable *classes; // as the runtime described them
 	GHashTable *typings;

@@ -22,14 +22,16 @@ struct amount finished_regular_amount(const struct bucket *bucket, uint64_t bloc
 	                       blocks * (requested + slack), blocks * overhead};
 }
 
-bool finished_pack(GByteArray *const columns[FINISHED_COLUMNS], FILE *out, GError **error)
+bool finished_pack(GString *const columns[FINISHED_COLUMNS], FILE *out, GError **error)
 {
 	finished_lengths lengths;
 	size_t bytes = sizeof(lengths);
 	for (int i = 0; i < FINISHED_COLUMNS; i++)
-		bytes += lengths[i] = columns[i]->len;
+		bytes += columns[i]->len;
 	if (bytes > LIMIT_BODY_BYTES)
 		return fail_too_large(error);
+	for (int i = 0; i < FINISHED_COLUMNS; i++)
+		lengths[i] = (uint32_t)columns[i]->len;
 
 	g_autoptr(ZSTD_CCtx) zstd = ZSTD_createCCtx();
 	ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
@@ -42,7 +44,7 @@ bool finished_pack(GByteArray *const columns[FINISHED_COLUMNS], FILE *out, GErro
 	// Each column ends a block, and so gets its own entropy tables.
 	for (int i = 0; i < FINISHED_COLUMNS && !left; i++) {
 		progress_step("compressing", i, FINISHED_COLUMNS);
-		ZSTD_inBuffer input = {columns[i]->data, columns[i]->len, 0};
+		ZSTD_inBuffer input = {columns[i]->str, columns[i]->len, 0};
 		left = ZSTD_compressStream2(zstd, &output, &input,
 		                            i + 1 < FINISHED_COLUMNS ? ZSTD_e_flush : ZSTD_e_end);
 	}

@@ -55,7 +55,7 @@ struct amount finished_regular_amount(const struct bucket *bucket, uint64_t bloc
                                       uint64_t overhead);
 
 // Compresses the columns and writes them behind a header.
-bool finished_pack(GByteArray *const columns[FINISHED_COLUMNS], FILE *out, GError **error);
+bool finished_pack(GString *const columns[FINISHED_COLUMNS], FILE *out, GError **error);
 // The checked and uncompressed content of a file.
 GBytes *finished_unpack(int descriptor, GError **error);
 // Any bytes are safe. A type comes after those of its members.

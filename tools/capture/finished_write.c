@@ -1,13 +1,15 @@
 #include "capture/bounds.h"
 #include "capture/capture.h"
 #include "capture/finished.h"
+#include "model/key_sort.h"
+#include "model/large.h"
 #include "model/order.h"
 
 #include <string.h>
 
 struct writer {
 	const struct profile *profile;
-	GByteArray *columns[FINISHED_COLUMNS];
+	GString *columns[FINISHED_COLUMNS];
 	enum finished_column column; // where put() writes
 	GHashTable *strings;         // to 1 + the index
 	GHashTable *numbers;         // modules, types and typings to 1 + their index
@@ -16,14 +18,11 @@ struct writer {
 	size_t records;
 };
 
-static void put_in(struct writer *writer, enum finished_column column, uint64_t value)
+static inline void put_in(struct writer *writer, enum finished_column column, uint64_t value)
 {
-	uint8_t bytes[10];
-	guint count = 0;
 	for (; value >= 0x80; value >>= 7)
-		bytes[count++] = (uint8_t)value | 0x80;
-	bytes[count++] = (uint8_t)value;
-	g_byte_array_append(writer->columns[column], bytes, count);
+		g_string_append_c(writer->columns[column], (char)(value | 0x80));
+	g_string_append_c(writer->columns[column], (char)value);
 }
 
 static void put(struct writer *writer, uint64_t value)
@@ -48,8 +47,8 @@ static void put_string(struct writer *writer, const char *text)
 	writer->records++;
 	g_hash_table_insert(writer->strings, (char *)text,
 	                    GUINT_TO_POINTER(g_hash_table_size(writer->strings) + 1));
-	g_byte_array_append(writer->columns[FINISHED_TEXT], (const uint8_t *)text,
-	                    (guint)strnlen(text, LIMIT_STRING_BYTES));
+	g_string_append_len(writer->columns[FINISHED_TEXT], text,
+	                    (gssize)strnlen(text, LIMIT_STRING_BYTES));
 	put_in(writer, FINISHED_TEXT, 0);
 }
 
@@ -290,7 +289,7 @@ static void write_bucket(struct writer *writer, const struct bucket *bucket)
 
 static void write_buckets(struct writer *writer, const GArray *buckets)
 {
-	g_autoptr(GArray) order = g_array_sized_new(false, false, sizeof(uint64_t), buckets->len);
+	g_autoptr(GArray) order = large_array_new(sizeof(uint64_t), buckets->len);
 	for (guint i = 0; i < buckets->len; i++) {
 		uint64_t key =
 		        (uint64_t)writer->stacks[g_array_index(buckets, struct bucket, i).stack]
@@ -298,11 +297,14 @@ static void write_buckets(struct writer *writer, const GArray *buckets)
 		        i;
 		g_array_append_val(order, key);
 	}
-	g_array_sort(order, compare_words);
+	key_sort(order, NULL);
 	put(writer, buckets->len);
 	uint64_t previous = 0;
 	for (guint i = 0; i < order->len; i++) {
 		uint64_t key = g_array_index(order, uint64_t, i);
+		uint64_t later =
+		        g_array_index(order, uint64_t, MIN(i + BUCKETS_AHEAD, order->len - 1));
+		bucket_prefetch(&g_array_index(buckets, struct bucket, (uint32_t)later));
 		put_in(writer, FINISHED_BUCKET_STACKS, (key >> 32) - previous);
 		previous = key >> 32;
 		write_bucket(writer, &g_array_index(buckets, struct bucket, (uint32_t)key));
@@ -382,11 +384,11 @@ bool capture_write(const struct profile *profile, FILE *out, GError **error)
 	struct writer writer = {profile, {0},       FINISHED_RECORDS, strings,
 	                        numbers, locations, stacks,           0};
 	for (int i = 0; i < FINISHED_COLUMNS; i++)
-		writer.columns[i] = g_byte_array_new();
+		writer.columns[i] = g_string_new(NULL);
 	write_profile(&writer);
 	bool written = writer.records <= LIMIT_RECORDS ? finished_pack(writer.columns, out, error)
 	                                               : fail_too_large(error);
 	for (int i = 0; i < FINISHED_COLUMNS; i++)
-		g_byte_array_unref(writer.columns[i]);
+		g_string_free(writer.columns[i], true);
 	return written;
 }

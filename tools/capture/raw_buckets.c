@@ -1,6 +1,7 @@
 // Adds up the threads' counters, and turns them into the model's buckets.
 #include "capture/bounds.h"
 #include "capture/raw_reader.h"
+#include "model/key_sort.h"
 #include "model/order.h"
 
 #include <math.h>
@@ -12,8 +13,9 @@
 
 // One raw bucket, or the sum of those with one key.
 struct tally {
-	uint32_t stack; // at first the node
+	// As one little-endian word, these two are what tallies are sorted by.
 	uint32_t size;
+	uint32_t stack; // at first the node
 	uint32_t traits;
 	uint32_t wide; // 1 + an index into wide_bytes; 0 for a narrow bucket
 	uint32_t live;
@@ -208,7 +210,7 @@ bool raw_buckets_read(struct raw_reader *reader, GError **error)
 	for (guint i = 0; i < array->len; i++)
 		if (!raw_stack_of(reader, tallies[i].stack, &tallies[i].stack, error))
 			return false;
-	g_array_sort(array, compare_keys);
+	key_sort(array, compare_keys);
 	process_reserve_buckets(reader->process, MIN(array->len, LIMIT_BUCKETS));
 	for (guint i = 0; i < array->len;) {
 		struct tally *sum = &tallies[i++];

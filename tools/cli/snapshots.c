@@ -2,7 +2,7 @@
 
 #include "cli/load.h"
 #include "model/identity.h"
-#include "model/pair_map.h"
+#include "model/word_map.h"
 
 #include <sys/mman.h>
 
@@ -54,7 +54,7 @@ static uint32_t *first_locations_of(struct profile *profile)
 static void join_stacks(struct profile *profile)
 {
 	g_autofree uint32_t *locations = first_locations_of(profile);
-	g_autoptr(GHashTable) edges = pair_map_new();
+	g_auto(WordMap) edges = {0};
 	g_autofree uint32_t *places = g_new(uint32_t, profile->stacks->len);
 	struct stack *stacks = (struct stack *)profile->stacks->data;
 	uint32_t count = STACK_ROOTS;
@@ -62,7 +62,7 @@ static void join_stacks(struct profile *profile)
 	places[STACK_CUT] = STACK_CUT;
 	for (uint32_t i = STACK_ROOTS; i < profile->stacks->len; i++) {
 		struct stack stack = {places[stacks[i].caller], locations[stacks[i].location]};
-		places[i] = pair_map_intern(edges, stack.caller, stack.location, count);
+		places[i] = word_map_intern_pair(&edges, stack.caller, stack.location, count);
 		if (places[i] == count)
 			stacks[count++] = stack;
 	}

@@ -1,5 +1,7 @@
 #include "model/profile.h"
 
+#include "model/large.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -111,7 +113,7 @@ struct process *profile_add_process(struct profile *profile)
 GArray *process_reserve_buckets(struct process *process, guint count)
 {
 	g_array_unref(process->buckets);
-	return process->buckets = g_array_sized_new(false, false, sizeof(struct bucket), count);
+	return process->buckets = large_array_new(sizeof(struct bucket), count);
 }
 
 void profile_add_loss(struct profile *profile, const char *format, ...)

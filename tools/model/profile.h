@@ -93,6 +93,16 @@ struct bucket {
 	struct amount amounts[VIEW_COUNT];
 };
 
+// A loop over scattered buckets starts to fetch the one that is so many steps ahead.
+#define BUCKETS_AHEAD 12
+
+static inline void bucket_prefetch(const struct bucket *bucket)
+{
+	const size_t line_bytes = 64;
+	for (size_t offset = 0; offset < sizeof(*bucket); offset += line_bytes)
+		__builtin_prefetch((const char *)bucket + offset);
+}
+
 struct timeline_point {
 	uint64_t time_ns;
 	uint64_t footprint_bytes;

@@ -2,8 +2,8 @@
 // each sample, location and string goes out as a Profile of its own, as soon as it is known.
 #include "analysis/flame.h"
 #include "model/failure.h"
-#include "model/pair_map.h"
 #include "model/progress.h"
+#include "model/word_map.h"
 #include "report/pprof.pb-c.h"
 #include "report/report.h"
 #include "report/safe_text.h"
@@ -20,10 +20,11 @@ static const enum weight sample_weights[] = {WEIGHT_FOOTPRINT, WEIGHT_SLACK, WEI
 struct writer {
 	gzFile file;
 	GByteArray *packed;
-	GHashTable *strings;   // text -> index
-	GHashTable *functions; // string indexes of name and file -> id
-	GHashTable *mappings;  // struct module -> id
-	GHashTable *locations; // struct location and depth -> id
+	GStringChunk *texts; // gives equal texts one address
+	WordMap strings;     // that address -> id
+	WordMap functions;   // string indexes of name and file -> id
+	WordMap mappings;    // struct module -> id
+	WordMap locations;   // struct location and depth -> id
 	const struct table *table;
 	uint32_t *stack_locations; // id of each stack's innermost location; 0 until written
 };
@@ -53,20 +54,19 @@ static void emit(struct writer *writer, const Pprof__Profile *part)
 	} while (0)
 
 // Ids count from 1. True when the key had none.
-static bool assign_id(GHashTable *ids, const void *key, uint64_t *id)
+static bool assign_id(struct word_map *ids, uint64_t key, uint64_t *id)
 {
-	*id = GPOINTER_TO_SIZE(g_hash_table_lookup(ids, key));
-	if (*id)
-		return false;
-	*id = g_hash_table_size(ids) + 1;
-	return g_hash_table_insert(ids, (void *)key, GSIZE_TO_POINTER(*id));
+	uint64_t fresh = ids->count + 1;
+	*id = word_map_intern(ids, key, fresh);
+	return *id == fresh;
 }
 
 static int64_t string_index(struct writer *writer, const char *text)
 {
 	uint64_t id = 0;
 	text = text ? text : "";
-	if (assign_id(writer->strings, text, &id)) {
+	if (assign_id(&writer->strings, (uintptr_t)g_string_chunk_insert_const(writer->texts, text),
+	              &id)) {
 		g_autofree char *safe = safe_text(text);
 		EMIT_ONE(writer, string_table, safe);
 	}
@@ -80,8 +80,7 @@ static uint64_t function_id(struct writer *writer, struct call call)
 	if (!call_is_root(call))
 		function.filename =
 		        string_index(writer, call_frame(writer->table->profile, call)->file);
-	if (assign_id(writer->functions, (void *)(function.name << 32 | function.filename),
-	              &function.id))
+	if (assign_id(&writer->functions, function.name << 32 | function.filename, &function.id))
 		EMIT_ONE(writer, function, &function);
 	return function.id;
 }
@@ -89,7 +88,7 @@ static uint64_t function_id(struct writer *writer, struct call call)
 static uint64_t mapping_id(struct writer *writer, const struct module *module)
 {
 	Pprof__Mapping mapping = PPROF__MAPPING__INIT;
-	if (!module || !assign_id(writer->mappings, module, &mapping.id))
+	if (!module || !assign_id(&writer->mappings, (uintptr_t)module, &mapping.id))
 		return mapping.id;
 	// Addresses are those of the ELF file, and are named already: readers need not open it.
 	mapping.memory_limit = INT64_MAX;
@@ -109,7 +108,7 @@ static uint64_t location_id(struct writer *writer, struct call call)
 	        call_is_root(call) ? &root : call_location(writer->table->profile, call);
 	uint64_t key = call_is_root(call) ? call.stack : (uint64_t)at ^ (uint64_t)call.depth << 48;
 	Pprof__Location location = PPROF__LOCATION__INIT;
-	if (!assign_id(writer->locations, (void *)key, &location.id))
+	if (!assign_id(&writer->locations, key, &location.id))
 		return location.id;
 	location.address = at->address;
 	location.mapping_id = mapping_id(writer, at->module);
@@ -258,18 +257,9 @@ static void write_header(struct writer *writer, const struct table *table, const
 bool report_write_pprof(FILE *out, const struct report *report, GError **error)
 {
 	g_autoptr(GByteArray) packed = g_byte_array_new();
-	g_autoptr(GHashTable) strings = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autoptr(GHashTable) functions = pair_map_new();
-	g_autoptr(GHashTable) mappings = g_hash_table_new(NULL, NULL);
-	g_autoptr(GHashTable) locations = pair_map_new();
-	struct writer writer = {gzdopen(dup(fileno(out)), "wb1"),
-	                        packed,
-	                        strings,
-	                        functions,
-	                        mappings,
-	                        locations,
-	                        NULL,
-	                        NULL};
+	g_autoptr(GStringChunk) texts = g_string_chunk_new(4096);
+	struct writer writer = {
+	        .file = gzdopen(dup(fileno(out)), "wb1"), .packed = packed, .texts = texts};
 	const struct table *table = report->table;
 	g_autofree char *basis =
 	        g_strdup_printf("heapslack: %s view, %s, %s", view_names[table->query.view],
@@ -281,6 +271,10 @@ bool report_write_pprof(FILE *out, const struct report *report, GError **error)
 		if (report->before)
 			write_samples(&writer, report, report->before, -1);
 	}
+	word_map_clear(&writer.strings);
+	word_map_clear(&writer.functions);
+	word_map_clear(&writer.mappings);
+	word_map_clear(&writer.locations);
 	return gzclose(writer.file) == Z_OK ||
 	       fail(error, "cannot write the pprof output: %s", g_strerror(errno));
 }
