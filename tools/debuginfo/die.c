@@ -47,12 +47,6 @@ bool die_next_extent(Dwarf_Die *die, ptrdiff_t *cursor, Dwarf_Addr *base, struct
 	return false;
 }
 
-bool die_is_record(Dwarf_Die *die)
-{
-	int tag = dwarf_tag(die);
-	return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
-}
-
 const char *die_qualifier(Dwarf_Die *die)
 {
 	switch (dwarf_tag(die)) {

@@ -24,7 +24,6 @@ Dwarf_Die *die_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *result);
 bool die_step_to_origin(Dwarf_Die *die);
 // Start with *cursor 0. Skips the code that the linker discarded, which it places at 0 or 1.
 bool die_next_extent(Dwarf_Die *die, ptrdiff_t *cursor, Dwarf_Addr *base, struct extent *extent);
-bool die_is_record(Dwarf_Die *die);
 // "const" and the like; NULL if the entry is no qualifier.
 const char *die_qualifier(Dwarf_Die *die);
 // The number of elements in one dimension of an array; 0 without a bound.
@@ -40,6 +39,16 @@ const char *die_linkage_name(Dwarf_Die *die);
 char *die_file(Dwarf_Die *die, unsigned attribute);
 // Completes a path from the line table of unit.
 char *die_source_path(Dwarf_Die *unit, const char *path);
+
+static inline bool die_tag_is_record(int tag)
+{
+	return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
+}
+
+static inline bool die_is_record(Dwarf_Die *die)
+{
+	return die_tag_is_record(dwarf_tag(die));
+}
 
 // DWARF has no links to parents. This cache remembers the children of the entries it has searched.
 GHashTable *die_parents_new(void);

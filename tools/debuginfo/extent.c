@@ -1,15 +1,10 @@
 #include "debuginfo/extent.h"
 
-static int compare_starts(const void *left, const void *right)
-{
-	const struct extent *a = left;
-	const struct extent *b = right;
-	return (a->start > b->start) - (a->start < b->start);
-}
+#include "model/key_sort.h"
 
 void extents_sort(GArray *records)
 {
-	g_array_sort(records, compare_starts);
+	key_sort(records, NULL);
 }
 
 void *extents_find(GArray *records, uint64_t address)

@@ -32,58 +32,27 @@ struct code *code_new(struct binary *binary)
 	struct code *code = g_new0(struct code, 1);
 	code->binary = binary;
 	code->types = type_reader_new(binary);
-	code->instructions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	code->bodies = g_hash_table_new_full(NULL, NULL, NULL, free_body);
 	code->callees = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	code->globals = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)globals_free);
+	code->signatures = g_hash_table_new(NULL, NULL);
 	code->twins = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 	const struct architecture *architecture = architecture_of(binary->file);
-	if (architecture && cs_open(architecture->capstone_architecture,
-	                            architecture->capstone_mode, &code->capstone) == CS_ERR_OK) {
-		cs_option(code->capstone, CS_OPT_DETAIL, CS_OPT_ON);
-		code->scratch = cs_malloc(code->capstone);
-		code->architecture = architecture;
-	}
+	code->disassembly = architecture ? disassembly_new(architecture, binary->image) : NULL;
+	code->architecture = code->disassembly ? architecture : NULL;
 	return code;
 }
 
 void code_free(struct code *code)
 {
-	if (code->architecture) {
-		cs_free(code->scratch, 1);
-		cs_close(&code->capstone);
-	}
-	g_hash_table_unref(code->instructions);
+	g_clear_pointer(&code->disassembly, disassembly_free);
 	g_hash_table_unref(code->bodies);
 	g_hash_table_unref(code->callees);
 	g_hash_table_unref(code->globals);
+	g_hash_table_unref(code->signatures);
 	g_hash_table_unref(code->twins);
 	type_reader_free(code->types);
 	g_free(code);
-}
-
-const struct instruction *code_instruction(struct code *code, uint64_t address)
-{
-	struct instruction *known =
-	        g_hash_table_lookup(code->instructions, GSIZE_TO_POINTER(address));
-	if (known)
-		return known;
-	union {
-		struct instruction instruction;
-		char room[sizeof(struct instruction) + MAX_STEPS * sizeof(struct step)];
-	} draft = {.instruction = {.address = address, .length = 1, .flow = FLOW_TRAP}};
-	size_t available = 0;
-	const uint8_t *bytes = image_bytes(code->binary->image, address, &available);
-	uint64_t next = address;
-	if (bytes && cs_disasm_iter(code->capstone, &bytes, &available, &next, code->scratch)) {
-		draft.instruction.length = code->scratch->size;
-		code->architecture->decode(code->capstone, code->scratch, &draft.instruction);
-	}
-	known = g_memdup2(&draft,
-	                  sizeof(*known) + draft.instruction.step_count * sizeof(struct step));
-	g_hash_table_insert(code->instructions, GSIZE_TO_POINTER(address), known);
-	code->decoded_count++;
-	return known;
 }
 
 const struct instruction *code_call_before(struct code *code, uint64_t address)

@@ -1,21 +1,19 @@
 // A binary's machine code, decoded on demand and remembered.
 #pragma once
 
-#include "debuginfo/code/instruction.h"
+#include "debuginfo/code/disassembly.h"
 #include "debuginfo/types/source_type.h"
 
 struct code {
 	struct binary *binary;
 	struct type_reader *types;
 	const struct architecture *architecture; // NULL when the code cannot be read
-	csh capstone;
-	cs_insn *scratch;
-	GHashTable *instructions; // address -> struct instruction
-	GHashTable *bodies;       // entry -> struct body
-	GHashTable *callees;      // address or import's name -> struct callee
-	GHashTable *globals;      // unit entry -> struct globals
-	GHashTable *twins;        // unit entry -> GArray, for routine_has_twin
-	uint64_t decoded_count;
+	struct disassembly *disassembly;         // the instructions that have been decoded
+	GHashTable *bodies;                      // entry -> struct body
+	GHashTable *callees;                     // address or import's name -> struct callee
+	GHashTable *globals;                     // unit entry -> struct globals
+	GHashTable *signatures;                  // routine's entry -> int, for routine_has_twin
+	GHashTable *twins;                       // unit entry -> GArray, for routine_has_twin
 };
 
 // One function.
@@ -45,8 +43,11 @@ struct callee {
 struct code *code_new(struct binary *binary);
 void code_free(struct code *code);
 
-// Never NULL: what cannot be decoded is a trap.
-const struct instruction *code_instruction(struct code *code, uint64_t address);
+static inline const struct instruction *code_instruction(struct code *code, uint64_t address)
+{
+	return disassembly_at(code->disassembly, address);
+}
+
 // The call that returns to address, or NULL.
 const struct instruction *code_call_before(struct code *code, uint64_t address);
 // NULL where no function is known.

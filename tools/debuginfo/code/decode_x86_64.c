@@ -77,6 +77,7 @@ static struct sum address_of(struct instruction *out, const cs_x86_op *operand, 
 		return sum_of(REGISTER_SCRATCH, 0);
 	}
 	int64_t segment = memory->segment == X86_REG_FS ? THREAD_POINTER : 0;
+	out->is_movable &= memory->base != X86_REG_RIP;
 	if (memory->base == X86_REG_RIP)
 		return sum_of(REGISTER_NONE,
 		              (int64_t)(out->address + out->length + memory->disp + offset));
@@ -303,6 +304,7 @@ static void decode(csh capstone, const cs_insn *source, struct instruction *out)
 	const cs_x86 *x86 = &source->detail->x86;
 	unsigned id = source->id;
 	out->flow = flow_of(capstone, source);
+	out->is_movable = true;
 	if (id == X86_INS_JE || id == X86_INS_CMOVE)
 		out->condition = CONDITION_ZERO;
 	if (id == X86_INS_JNE || id == X86_INS_CMOVNE)

@@ -65,6 +65,7 @@ struct instruction {
 	uint8_t length;
 	uint8_t flow;
 	uint8_t condition;
+	bool is_movable; // the same bytes have the same steps anywhere, and a target equally far
 	uint8_t step_count;
 	struct step steps[]; // room for MAX_STEPS while decoding
 };

@@ -23,10 +23,8 @@ struct value machine_register(struct machine *machine, int number)
 	if (number == REGISTER_NONE)
 		return value_constant(0);
 	struct value *value = &machine->registers[number];
-	const GArray *placements = body_variables(machine->body)->in_register[number];
 	const struct source_type *best = NULL;
-	for (guint i = 0; placements && i < placements->len; i++) {
-		const struct placement *placement = &g_array_index(placements, struct placement, i);
+	FOR_EACH_PLACEMENT(placement, machine, number) {
 		if (!extent_holds(placement->extent, machine->address))
 			continue;
 		struct source_type *target =
@@ -78,9 +76,7 @@ struct destination machine_destination(struct machine *machine, struct value add
 	struct value start = address;
 	if (!value_origin(address))
 		start.stride = start.unknown = 0;
-	const GArray *placements = body_variables(machine->body)->in_memory;
-	for (guint i = 0; placements && i < placements->len; i++) {
-		const struct placement *placement = &g_array_index(placements, struct placement, i);
+	FOR_EACH_PLACEMENT(placement, machine, HOLDER_MEMORY) {
 		if (!extent_holds(placement->extent, machine->address))
 			continue;
 		struct value variable = address_of(machine, placement);
@@ -159,9 +155,10 @@ static struct value load(struct machine *machine, struct value address, uint32_t
 
 static void forget(struct machine *machine, uint64_t registers)
 {
-	for (int i = 0; registers >> i; i++)
-		if (registers & register_mask(i))
-			machine->registers[i] = value_unknown(unknown_at(machine->address, i));
+	for (; registers; registers &= registers - 1) {
+		int number = __builtin_ctzll(registers);
+		machine->registers[number] = value_unknown(unknown_at(machine->address, number));
+	}
 }
 
 static struct value align(struct value value, uint32_t fresh)
@@ -275,12 +272,15 @@ bool machine_join(struct machine *machine, const struct machine *other)
 	bool changed = false;
 	for (int i = 0; i < REGISTER_SCRATCH; i++) {
 		struct value *value = &machine->registers[i];
+		uint32_t fresh = unknown_at(machine->address - 1, i);
+		if (value_equal(*value, other->registers[i]) ||
+		    value_equal(*value, value_unknown(fresh)))
+			continue;
 		// Paths disagree on the stack pointer only after a call that does not return.
 		if (i == machine->body->code->architecture->stack_pointer &&
 		    value->base == BASE_FRAME)
 			continue;
-		struct value joined = value_join(*value, other->registers[i],
-		                                 unknown_at(machine->address - 1, i));
+		struct value joined = value_join(*value, other->registers[i], fresh);
 		changed |= !value_equal(joined, *value);
 		*value = joined;
 	}

@@ -1,5 +1,7 @@
 // Runs a whole function to a fixed point, to learn what its registers hold at each call.
 #include "debuginfo/code/machine.h"
+#include "model/key_sort.h"
+#include "model/word_map.h"
 
 enum {
 	MAX_BODY_BYTES = 256 * 1024,
@@ -8,37 +10,31 @@ enum {
 
 // A place that a jump may lead to.
 struct label {
+	uint64_t address;
 	struct machine *machine; // NULL until reached
 	bool changed;
 };
 
 struct survey {
 	struct body *body;
-	GTree *labels;           // address -> struct label
+	GArray *labels;          // struct label, by address once all are found
+	struct word_map numbers; // address -> 1 + the label's index
 	GArray *cases;           // addresses that only an indirect jump can reach
 	struct machine dispatch; // covers all indirect jumps; its body is NULL before the first
 	bool changed;
 };
 
-static int compare_addresses(const void *a, const void *b, void *unused)
+static void clear_label(void *label)
 {
-	(void)unused;
-	return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
-}
-
-static void free_label(void *data)
-{
-	g_free(((struct label *)data)->machine);
-	g_free(data);
+	g_free(((struct label *)label)->machine);
 }
 
 static bool add_label(struct survey *survey, uint64_t address)
 {
-	if (!extents_find(survey->body->extents, address) ||
-	    g_tree_lookup(survey->labels, GSIZE_TO_POINTER(address)))
-		return false;
-	g_tree_insert(survey->labels, GSIZE_TO_POINTER(address), g_new0(struct label, 1));
-	return true;
+	guint fresh = survey->labels->len + 1;
+	return extents_find(survey->body->extents, address) &&
+	       word_map_intern(&survey->numbers, address, fresh) == fresh &&
+	       g_array_append_vals(survey->labels, &(struct label){.address = address}, 1);
 }
 
 static bool falls_through(const struct instruction *instruction)
@@ -71,14 +67,20 @@ static void find_labels(struct survey *survey)
 	for (guint i = 0; i < stranded->len; i++)
 		if (add_label(survey, g_array_index(stranded, uint64_t, i)))
 			g_array_append_val(survey->cases, g_array_index(stranded, uint64_t, i));
+	key_sort(survey->labels, NULL);
+	for (guint i = 0; i < survey->labels->len; i++)
+		word_map_find(&survey->numbers,
+		              g_array_index(survey->labels, struct label, i).address)
+		        ->value = i + 1;
 }
 
 // False if there is no label at address.
 static bool reach(struct survey *survey, uint64_t address, const struct machine *machine)
 {
-	struct label *label = g_tree_lookup(survey->labels, GSIZE_TO_POINTER(address));
-	if (!label)
+	uint64_t number = word_map_get(&survey->numbers, address);
+	if (!number)
 		return false;
+	struct label *label = &g_array_index(survey->labels, struct label, number - 1);
 	if (label->machine) {
 		label->changed |= machine_join(label->machine, machine);
 	} else {
@@ -111,15 +113,11 @@ static void pass_call(struct machine *machine, const struct instruction *call)
 	                    body->code->architecture->call_clobbers);
 }
 
-static gboolean run_from_label(void *address, void *data, void *context)
+static void run_from_label(struct survey *survey, struct label *label)
 {
-	struct survey *survey = context;
-	struct label *label = data;
-	if (!label->changed)
-		return FALSE;
 	label->changed = false;
 	struct machine machine = *label->machine;
-	for (uint64_t next = (uintptr_t)address; extents_find(survey->body->extents, next);) {
+	for (uint64_t next = label->address; extents_find(survey->body->extents, next);) {
 		const struct instruction *instruction = code_instruction(survey->body->code, next);
 		next += instruction->length;
 		machine_execute(&machine, instruction, NULL, NULL);
@@ -132,12 +130,12 @@ static gboolean run_from_label(void *address, void *data, void *context)
 		if (!falls_through(instruction) || reach(survey, next, &machine))
 			break;
 	}
-	return FALSE;
 }
 
 static void survey_body(struct body *body)
 {
-	g_autoptr(GTree) labels = g_tree_new_full(compare_addresses, NULL, NULL, free_label);
+	g_autoptr(GArray) labels = g_array_new(FALSE, FALSE, sizeof(struct label));
+	g_array_set_clear_func(labels, clear_label);
 	g_autoptr(GArray) cases = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 	struct survey survey = {.body = body, .labels = labels, .cases = cases};
 	find_labels(&survey);
@@ -146,8 +144,11 @@ static void survey_body(struct body *body)
 	reach(&survey, body->entry, &machine);
 	for (int round = 0; survey.changed && round < MAX_ROUNDS; round++) {
 		survey.changed = false;
-		g_tree_foreach(labels, run_from_label, &survey);
+		for (guint i = 0; i < labels->len; i++)
+			if (g_array_index(labels, struct label, i).changed)
+				run_from_label(&survey, &g_array_index(labels, struct label, i));
 	}
+	word_map_clear(&survey.numbers);
 }
 
 bool machine_before_call(struct machine *machine, struct body *body, uint64_t return_address)

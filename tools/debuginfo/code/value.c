@@ -2,6 +2,8 @@
 
 uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
 {
+	if (a == 1 || b == 1)
+		return 1; // by far the commonest case, and division is slow
 	return b ? greatest_common_divisor(b, a % b) : a;
 }
 
@@ -34,12 +36,6 @@ struct value value_add(struct value a, struct value b, int64_t scale, uint32_t f
 		a.unknown = fresh;
 	}
 	return a;
-}
-
-bool value_equal(struct value a, struct value b)
-{
-	return a.base == b.base && a.offset == b.offset && a.type == b.type &&
-	       a.stride == b.stride && a.unknown == b.unknown && a.origin == b.origin;
 }
 
 struct value value_join(struct value a, struct value b, uint32_t fresh)

@@ -38,6 +38,12 @@ static inline struct value value_unknown(uint32_t unknown)
 	return (struct value){.stride = 1, .unknown = unknown};
 }
 
+static inline bool value_equal(struct value a, struct value b)
+{
+	return a.base == b.base && a.offset == b.offset && a.type == b.type &&
+	       a.stride == b.stride && a.unknown == b.unknown && a.origin == b.origin;
+}
+
 // The unknown that an instruction leaves in a register.
 static inline uint32_t unknown_at(uint64_t address, int number)
 {
@@ -51,7 +57,6 @@ struct value value_add(struct value a, struct value b, int64_t scale, uint32_t f
 struct value value_join(struct value a, struct value b, uint32_t fresh);
 // The same value, now known to be a pointer to type less offset bytes.
 struct value value_typed(struct value value, struct source_type *type, int64_t offset);
-bool value_equal(struct value a, struct value b);
 // The unknown that the value is a fixed offset from; 0 if there is none.
 uint32_t value_origin(struct value value);
 // Whether they differ only in offset.

@@ -1,5 +1,21 @@
 #include "debuginfo/code/variables.h"
 
+// A long function has thousands of placements, of which few concern any one stretch of its code.
+#define STRETCH_BYTES 512
+#define HOLDERS (HOLDER_MEMORY + 1)
+
+struct stretch {
+	uint64_t start;
+	uint32_t firsts[HOLDERS]; // where each holder's list begins
+	const struct placement *lists[];
+};
+
+struct variables {
+	GArray *placements;
+	GHashTable *stretches; // by start
+	const struct stretch *latest;
+};
+
 struct globals {
 	GArray *defined;      // struct global, by address
 	GHashTable *declared; // linker's name -> Dwarf_Die
@@ -64,11 +80,8 @@ static void add_piece(struct body *body, struct placement placement, Dwarf_Attri
 	}
 	if (is_value && placement.base >= body->code->architecture->general_count)
 		return;
-	GArray **list = is_value ? &body->variables->in_register[placement.base]
-	                         : &body->variables->in_memory;
-	if (!*list)
-		*list = g_array_new(FALSE, FALSE, sizeof(struct placement));
-	g_array_append_val(*list, placement);
+	placement.holder = is_value ? placement.base : HOLDER_MEMORY;
+	g_array_append_val(body->variables->placements, placement);
 }
 
 static void add_expression(struct body *body, struct placement placement, Dwarf_Attribute *location,
@@ -116,14 +129,11 @@ static void add_variable(struct body *body, struct scope *scope, Dwarf_Die *die)
 	}
 }
 
-const struct variables *body_variables(struct body *body)
+static void read_variables(struct body *body)
 {
-	if (body->variables)
-		return body->variables;
-	static const struct variables none;
-	if (!body->function)
-		return &none;
 	body->variables = g_new0(struct variables, 1);
+	body->variables->placements = g_array_new(FALSE, FALSE, sizeof(struct placement));
+	body->variables->stretches = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	for (guint i = 0; i < body->function->scopes->len; i++) {
 		struct scope *scope = body->function->scopes->pdata[i];
 		DIE_FOR_EACH_CHILD(die, &scope->die) {
@@ -132,14 +142,64 @@ const struct variables *body_variables(struct body *body)
 				add_variable(body, scope, &die);
 		}
 	}
-	return body->variables;
+}
+
+static struct stretch *make_stretch(const GArray *placements, uint64_t start)
+{
+	g_autoptr(GPtrArray) near = g_ptr_array_new();
+	uint32_t next[HOLDERS] = {0};
+	for (guint i = 0; i < placements->len; i++) {
+		struct placement *placement = &g_array_index(placements, struct placement, i);
+		if (placement->extent.start - start < STRETCH_BYTES ||
+		    extent_holds(placement->extent, start)) {
+			g_ptr_array_add(near, placement);
+			next[placement->holder]++;
+		}
+	}
+	struct stretch *stretch =
+	        g_malloc0(sizeof(*stretch) + (near->len + HOLDERS) * sizeof(void *));
+	stretch->start = start;
+	for (uint32_t holder = 0, first = 0; holder < HOLDERS; holder++) {
+		stretch->firsts[holder] = first;
+		first += next[holder] + 1;
+		next[holder] = stretch->firsts[holder];
+	}
+	for (guint i = 0; i < near->len; i++) {
+		const struct placement *placement = near->pdata[i];
+		stretch->lists[next[placement->holder]++] = placement;
+	}
+	return stretch;
+}
+
+static const struct stretch *find_stretch(struct variables *variables, uint64_t start)
+{
+	struct stretch *stretch =
+	        g_hash_table_lookup(variables->stretches, GSIZE_TO_POINTER(start));
+	if (!stretch) {
+		stretch = make_stretch(variables->placements, start);
+		g_hash_table_insert(variables->stretches, GSIZE_TO_POINTER(start), stretch);
+	}
+	return stretch;
+}
+
+const struct placement *const *body_placements(struct body *body, uint64_t address, int holder)
+{
+	static const struct placement *const none;
+	if (!body->function)
+		return &none;
+	if (!body->variables)
+		read_variables(body);
+	struct variables *variables = body->variables;
+	uint64_t start = address - address % STRETCH_BYTES;
+	if (!variables->latest || variables->latest->start != start)
+		variables->latest = find_stretch(variables, start);
+	return &variables->latest->lists[variables->latest->firsts[holder]];
 }
 
 void variables_free(struct variables *variables)
 {
-	for (int i = 0; i < REGISTER_COUNT; i++)
-		g_clear_pointer(&variables->in_register[i], g_array_unref);
-	g_clear_pointer(&variables->in_memory, g_array_unref);
+	g_hash_table_unref(variables->stretches);
+	g_array_unref(variables->placements);
 	g_free(variables);
 }
 

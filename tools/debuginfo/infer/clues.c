@@ -89,6 +89,8 @@ void clues_in_result(struct observer *observer, const struct function *function,
 static void add_in_scope(struct observer *observer, struct clue clue, struct scope *scope,
                          struct value pointer)
 {
+	if (!clue.type)
+		return;
 	clue.function = dwarf_diename(&scope->routine->die);
 	if (observer->site) {
 		if (clue.kind == CLUE_VARIABLE && is_shared(observer, scope->routine, clue.type))
@@ -107,7 +109,11 @@ bool clues_in_destination(struct observer *observer, struct machine *machine, st
 {
 	const struct function *function = machine->body->function;
 	struct destination destination = machine_destination(machine, address);
-	struct scope *here = function ? function_scope_at(function, machine->address) : NULL;
+	if (address.base == BASE_FRAME && !destination.place.target)
+		return false;
+	struct scope *here = function && (address.base != BASE_FRAME || !destination.scope)
+	                             ? function_scope_at(function, machine->address)
+	                             : NULL;
 	if (here && observer->site && address.base != BASE_FRAME)
 		observer->keeper_depth =
 		        MAX(observer->keeper_depth, shared_routine(here, observer->site)->depth);
@@ -126,17 +132,27 @@ bool clues_in_destination(struct observer *observer, struct machine *machine, st
 	return true;
 }
 
+// A variable holds the block for many instructions, and would say the same at each.
+static bool is_repeat(struct observer *observer, const struct placement *placement,
+                      struct value pointer)
+{
+	if (pointer.offset || pointer.stride)
+		return false;
+	size_t count = observer->heard.count;
+	word_map_intern(&observer->heard, (uintptr_t)placement + observer->conditional, true);
+	return observer->heard.count == count;
+}
+
 void clues_in_variables(struct observer *observer, struct machine *machine)
 {
-	const struct variables *variables = body_variables(machine->body);
+	if (!machine->body->function)
+		return;
 	for (int number = 0; number < REGISTER_SCRATCH; number++) {
-		const GArray *placements = variables->in_register[number];
-		if (!placements || machine->registers[number].base != BASE_BLOCK)
+		if (machine->registers[number].base != BASE_BLOCK)
 			continue;
-		for (guint i = 0; i < placements->len; i++) {
-			const struct placement *at =
-			        &g_array_index(placements, struct placement, i);
-			if (!placement_holds(at, machine->address))
+		FOR_EACH_PLACEMENT(at, machine, number) {
+			if (!placement_holds(at, machine->address) ||
+			    is_repeat(observer, at, machine->registers[number]))
 				continue;
 			struct clue clue = {
 			        .type = source_type_pointer_at(at->type, at->piece_offset, 0)
@@ -150,7 +166,7 @@ void clues_in_variables(struct observer *observer, struct machine *machine)
 			                       value_constant(at->offset), 1, 0));
 		}
 	}
-	for (int i = 0; variables->in_memory && i < machine->cell_count; i++) {
+	for (int i = 0; i < machine->cell_count; i++) {
 		const struct cell *cell = &machine->cells[i];
 		if (cell->value.base == BASE_BLOCK && cell->address.base == BASE_FRAME)
 			clues_in_destination(observer, machine, cell->address, cell->value);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "debuginfo/infer/trail.h"
+#include "model/word_map.h"
 
 struct observer {
 	struct body *body;
@@ -10,6 +11,7 @@ struct observer {
 	struct trail *trail;
 	struct scope *site; // of the call that gave the block; NULL if it came as a parameter
 	bool conditional;
+	struct word_map heard; // a set of placement + conditional, for those that gave their clue
 };
 
 // The function returns the pointer, as clue.type.

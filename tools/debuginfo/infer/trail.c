@@ -81,8 +81,8 @@ static enum allocation_kind allocation_kind_of(const struct callee *callee)
 		return ALLOCATION_NEW;
 	if (g_str_has_prefix(callee->name, "_Zna"))
 		return ALLOCATION_NEW_ARRAY;
-	return symbol_matches(callee->name,
-	                      (const char *const[]){"*alloc*array*", "*calloc*", NULL})
+	const char *alloc = strstr(callee->name, "alloc");
+	return alloc && (strstr(alloc + strlen("alloc"), "array") || strstr(callee->name, "calloc"))
 	               ? ALLOCATION_COUNTED
 	               : ALLOCATION_OTHER;
 }

@@ -1,6 +1,7 @@
 #include "debuginfo/infer/twins.h"
 
 #include "model/order.h"
+#include "model/word_map.h"
 
 // What a function that left no code would have made.
 struct twin {
@@ -10,8 +11,9 @@ struct twin {
 
 struct census {
 	struct code *code;
-	GHashTable *alive;    // names of the routines that have code
-	GArray *without_code; // Dwarf_Die
+	GHashTable *alive;       // names of the routines that have code
+	GArray *without_code;    // Dwarf_Die
+	struct word_map origins; // a set of the entries that gave those names
 };
 
 static bool are_twins(struct source_type *a, struct source_type *b)
@@ -44,6 +46,9 @@ static struct source_type *made_type(struct code *code, Dwarf_Die *routine, Dwar
 // Merged functions have as many parameters, and the same kind of result.
 static int signature_of(struct code *code, Dwarf_Die *routine)
 {
+	void *known = NULL;
+	if (g_hash_table_lookup_extended(code->signatures, routine->addr, NULL, &known))
+		return GPOINTER_TO_INT(known);
 	Dwarf_Die origin = *routine;
 	for (int i = 0; i < DIE_MAX_DEPTH && dwarf_hasattr(&origin, DW_AT_abstract_origin); i++)
 		die_step_to_origin(&origin);
@@ -51,6 +56,7 @@ static int signature_of(struct code *code, Dwarf_Die *routine)
 	int signature = result ? result->tag : 0;
 	DIE_FOR_EACH_CHILD(child, &origin)
 		signature += (dwarf_tag(&child) == DW_TAG_formal_parameter) * DW_TAG_hi_user;
+	g_hash_table_insert(code->signatures, routine->addr, GINT_TO_POINTER(signature));
 	return signature;
 }
 
@@ -62,6 +68,20 @@ static const char *routine_name(Dwarf_Die routine)
 	return die_linkage_name(&routine) ? die_linkage_name(&routine) : dwarf_diename(&routine);
 }
 
+// False if it has no name. Most routines are further copies of a few inline functions.
+static bool note_alive(struct census *census, Dwarf_Die routine)
+{
+	die_step_to_origin(&routine);
+	if (word_map_get(&census->origins, (uintptr_t)routine.addr))
+		return true;
+	const char *name = routine_name(routine);
+	if (name) {
+		g_hash_table_add(census->alive, (void *)name);
+		word_map_intern(&census->origins, (uintptr_t)routine.addr, true);
+	}
+	return name;
+}
+
 static void count_routines(struct census *census, Dwarf_Die *parent, int depth)
 {
 	DIE_FOR_EACH_CHILD(die, parent) {
@@ -69,10 +89,9 @@ static void count_routines(struct census *census, Dwarf_Die *parent, int depth)
 		bool is_routine = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
 		bool has_code = is_routine && (dwarf_hasattr(&die, DW_AT_low_pc) ||
 		                               dwarf_hasattr(&die, DW_AT_ranges));
-		const char *name = has_code ? routine_name(die) : NULL;
-		if (name)
-			g_hash_table_add(census->alive, (void *)name);
-		else if (tag == DW_TAG_subprogram && !dwarf_hasattr(&die, DW_AT_declaration))
+		bool is_named = has_code && note_alive(census, die);
+		if (!is_named && tag == DW_TAG_subprogram &&
+		    !dwarf_hasattr(&die, DW_AT_declaration))
 			g_array_append_val(census->without_code, die);
 		if (depth < DIE_MAX_DEPTH &&
 		    (has_code || tag == DW_TAG_lexical_block || tag == DW_TAG_namespace))
@@ -122,13 +141,14 @@ static GArray *find_twins(struct code *code, Dwarf_Die *unit)
 {
 	g_autoptr(GHashTable) alive = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GArray) without_code = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
-	struct census census = {code, alive, without_code};
+	struct census census = {code, alive, without_code, {0}};
 	Dwarf_Die each;
 	if (unit)
 		count_routines(&census, unit, 0);
 	for (Dwarf_CU *next = NULL;
 	     !unit && !dwarf_get_units(code->binary->dwarf, next, &next, NULL, NULL, &each, NULL);)
 		count_routines(&census, &each, 0);
+	word_map_clear(&census.origins);
 	GArray *twins = g_array_new(FALSE, FALSE, sizeof(struct twin));
 	for (guint i = 0; i < without_code->len; i++) {
 		Dwarf_Die *routine = &g_array_index(without_code, Dwarf_Die, i);

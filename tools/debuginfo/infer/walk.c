@@ -242,19 +242,19 @@ static void add_result_clue(struct walk *walk, const struct function *function)
 static uint64_t visit(struct walk *walk, uint64_t start)
 {
 	struct machine *machine = &walk->path.machine;
-	void *address = GSIZE_TO_POINTER(machine->address);
-	void *class_name = NULL;
+	uint64_t earlier = word_map_get(&walk->visited, machine->address);
 	walk->observer.conditional = walk->paths->len || walk->diverged;
-	if (g_hash_table_lookup_extended(walk->visited, address, NULL, &class_name)) {
+	if (earlier) {
 		// At the start, a loop has come round to its next block.
 		if (machine->address == start)
 			settle_class(walk);
 		else
-			expect_class(walk, class_name);
+			expect_class(walk, (const char *)(earlier - 1));
 	} else if (!holds_block(machine)) {
 		end_path(walk, machine);
 	} else if (extents_find(machine->body->extents, machine->address)) {
-		g_hash_table_insert(walk->visited, address, (void *)walk->path.class.name);
+		word_map_intern(&walk->visited, machine->address,
+		                1 + (uintptr_t)walk->path.class.name);
 		return advance(walk, machine);
 	}
 	return 0;
@@ -270,11 +270,11 @@ static void run_paths(struct walk *walk, const struct machine *start)
 		walk->path = g_array_index(paths, struct path, paths->len - 1);
 		g_array_set_size(paths, paths->len - 1);
 		uint64_t *next = &walk->path.machine.address;
-		while (*next && g_hash_table_size(walk->visited) < limit &&
+		while (*next && walk->visited.count < limit &&
 		       (!paths->len ||
 		        *next < g_array_index(paths, struct path, paths->len - 1).machine.address))
 			*next = visit(walk, start->address);
-		if (*next && g_hash_table_size(walk->visited) < limit) {
+		if (*next && walk->visited.count < limit) {
 			add_path(walk, *next);
 		} else if (*next) {
 			// The derived class's turn may not have come yet.
@@ -287,10 +287,11 @@ static void run_paths(struct walk *walk, const struct machine *start)
 void walk_follow(struct walk *walk, const struct machine *start)
 {
 	g_autoptr(GArray) paths = walk->paths = g_array_new(FALSE, FALSE, sizeof(struct path));
-	g_autoptr(GHashTable) visited = walk->visited = g_hash_table_new(NULL, NULL);
 	struct trail *trail = walk->observer.trail;
 	struct body *body = start->body;
 	run_paths(walk, start);
+	word_map_clear(&walk->visited);
+	word_map_clear(&walk->observer.heard);
 	trail->handover.conditional = walk->diverged;
 	if (trail->handover.kind && body->function) {
 		add_result_clue(walk, body->function);

@@ -16,10 +16,10 @@ struct walk {
 	struct observer observer;
 	struct trails *trails;
 	int depth;
-	struct path path;       // the running one
-	GArray *paths;          // the waiting ones, the lowest address last
-	GHashTable *visited;    // address -> name of the class by then
-	struct handover stored; // through an argument
+	struct path path;        // the running one
+	GArray *paths;           // the waiting ones, the lowest address last
+	struct word_map visited; // address -> 1 + the name of the class by then
+	struct handover stored;  // through an argument
 	bool diverged; // a path has ended without handing over the block, and not as a failure
 	bool escaped;
 	bool class_is_callees; // a callee stored the latest vtable pointer

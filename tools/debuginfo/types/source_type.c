@@ -17,6 +17,7 @@ struct type_reader *type_reader_new(struct binary *binary)
 	struct type_reader *reader = g_new0(struct type_reader, 1);
 	reader->binary = binary;
 	reader->types = g_hash_table_new_full(NULL, NULL, NULL, free_type);
+	reader->of_owners = g_hash_table_new(NULL, NULL);
 	reader->extensions =
 	        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
 	return reader;
@@ -27,6 +28,7 @@ void type_reader_free(struct type_reader *reader)
 	g_clear_pointer(&reader->records, g_ptr_array_unref);
 	g_clear_pointer(&reader->record_names, g_hash_table_unref);
 	g_hash_table_unref(reader->extensions);
+	g_hash_table_unref(reader->of_owners);
 	g_hash_table_unref(reader->types);
 	g_free(reader);
 }
@@ -55,6 +57,24 @@ static uint64_t measure(struct source_type *type)
 	return die_number(&type->die, DW_AT_byte_size, is_word ? 8 : 0);
 }
 
+static struct source_type *add_type(struct type_reader *reader, Dwarf_Die *die)
+{
+	struct source_type *type = g_new(struct source_type, 1);
+	*type = (struct source_type){.reader = reader,
+	                             .die = *die,
+	                             .name_die = *die,
+	                             .name = dwarf_diename(die),
+	                             .tag = dwarf_tag(die)};
+	if (source_type_is_record(type)) {
+		type->line = die_number(die, DW_AT_decl_line, 0);
+		type->is_declaration = dwarf_hasattr(die, DW_AT_declaration);
+	}
+	g_hash_table_insert(reader->types, die->addr, type);
+	uint64_t size = measure(type);
+	type->size = size <= MAX_TYPE_BYTES ? size : 0;
+	return type;
+}
+
 struct source_type *source_type_from(struct type_reader *reader, Dwarf_Die *die)
 {
 	Dwarf_Die peeled = *die;
@@ -70,40 +90,46 @@ struct source_type *source_type_from(struct type_reader *reader, Dwarf_Die *die)
 			return NULL;
 	}
 	struct source_type *type = g_hash_table_lookup(reader->types, peeled.addr);
-	if (!type) {
-		type = g_new(struct source_type, 1);
-		*type = (struct source_type){.reader = reader,
-		                             .die = peeled,
-		                             .name_die = peeled,
-		                             .name = dwarf_diename(&peeled),
-		                             .tag = dwarf_tag(&peeled)};
-		g_hash_table_insert(reader->types, peeled.addr, type);
-		uint64_t size = measure(type);
-		type->size = size <= MAX_TYPE_BYTES ? size : 0;
-	}
+	if (!type)
+		type = add_type(reader, &peeled);
 	if (!type->name && alias.addr &&
 	    (source_type_is_record(type) || type->tag == DW_TAG_enumeration_type)) {
 		type->name_die = alias;
 		type->name = dwarf_diename(&alias);
+		type->owner_is_known = false;
 	}
 	return type;
 }
 
 struct source_type *source_type_of(struct type_reader *reader, Dwarf_Die *owner)
 {
+	struct source_type *type = NULL;
+	if (g_hash_table_lookup_extended(reader->of_owners, owner->addr, NULL, (void **)&type))
+		return type;
 	Dwarf_Die die;
-	return die_follow(owner, DW_AT_type, &die) ? source_type_from(reader, &die) : NULL;
+	if (die_follow(owner, DW_AT_type, &die))
+		type = source_type_from(reader, &die);
+	g_hash_table_insert(reader->of_owners, owner->addr, type);
+	return type;
+}
+
+static struct source_type *inner_type(struct source_type *type)
+{
+	if (!type->inner_is_read)
+		type->inner = source_type_of(type->reader, &type->die);
+	type->inner_is_read = true;
+	return type->inner;
 }
 
 struct source_type *source_type_pointee(struct source_type *type)
 {
-	return type && is_pointer_tag(type->tag) ? source_type_of(type->reader, &type->die) : NULL;
+	return type && is_pointer_tag(type->tag) ? inner_type(type) : NULL;
 }
 
 struct source_type *source_type_element(struct source_type *type)
 {
 	for (int depth = 0; depth < DIE_MAX_DEPTH && type->tag == DW_TAG_array_type; depth++) {
-		struct source_type *element = source_type_of(type->reader, &type->die);
+		struct source_type *element = inner_type(type);
 		if (!element)
 			break;
 		type = source_type_complete(element);
@@ -160,6 +186,7 @@ GArray *source_type_fields(struct source_type *type)
 		if (!field.type)
 			continue;
 		field.type = stored_type(field.type);
+		field.name = dwarf_diename(&die);
 		// Reading the nested fields now leaves no cycle for later walks to meet.
 		struct source_type *element = source_type_element(field.type);
 		if (element->visiting)
@@ -197,7 +224,7 @@ struct source_type *source_type_tail(struct source_type *type, uint64_t *offset)
 
 bool source_type_is_record(const struct source_type *type)
 {
-	return die_is_record((Dwarf_Die *)&type->die);
+	return die_tag_is_record(type->tag);
 }
 
 bool source_type_is_flexible(struct source_type *type)
@@ -216,7 +243,7 @@ bool source_type_is_polymorphic(struct source_type *type)
 	return dwarf_hasattr(&type->die, DW_AT_containing_type);
 }
 
-bool source_type_is_library(struct source_type *type)
+static bool is_declared_by_library(struct source_type *type)
 {
 	static const char *const headers[] = {"/usr/include/*",
 	                                      "/usr/local/include/*",
@@ -236,20 +263,25 @@ bool source_type_is_library(struct source_type *type)
 	return file && symbol_matches(file, headers);
 }
 
+bool source_type_is_library(struct source_type *type)
+{
+	if (!type->owner_is_known)
+		type->is_library = is_declared_by_library(type);
+	type->owner_is_known = true;
+	return type->is_library;
+}
+
 bool source_type_equal(struct source_type *a, struct source_type *b)
 {
 	for (int depth = 0; depth < DIE_MAX_DEPTH && a != b; depth++) {
 		if (!a || !b || g_strcmp0(a->name, b->name))
 			return false;
 		if (source_type_is_record(a) && source_type_is_record(b))
-			return !a->size || !b->size ||
-			       (a->size == b->size &&
-			        die_number(&a->die, DW_AT_decl_line, 0) ==
-			                die_number(&b->die, DW_AT_decl_line, 0));
+			return !a->size || !b->size || (a->size == b->size && a->line == b->line);
 		if (a->tag != b->tag || a->size != b->size)
 			return false;
-		a = source_type_of(a->reader, &a->die);
-		b = source_type_of(b->reader, &b->die);
+		a = inner_type(a);
+		b = inner_type(b);
 	}
 	return a == b;
 }
@@ -333,7 +365,7 @@ static struct pointer_place find_pointer(struct source_type *type, uint64_t offs
 		place = inner;
 		if (!place.field) {
 			place.owner = type;
-			place.field = dwarf_diename(&field->die);
+			place.field = field->name;
 		}
 	}
 	return place;

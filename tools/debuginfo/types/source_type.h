@@ -6,6 +6,7 @@
 struct type_reader {
 	struct binary *binary;
 	GHashTable *types;      // entry -> struct source_type
+	GHashTable *of_owners;  // entry of a variable, member or function -> its type, or NULL
 	GHashTable *extensions; // struct source_type -> GPtrArray of them
 	// Both NULL until needed, as they take a pass over all of the DWARF.
 	GPtrArray *records;       // struct source_type: each named struct, class and union, once
@@ -21,12 +22,19 @@ struct source_type {
 	uint64_t size;  // 0 when it is only declared, and for an array without a bound
 	GArray *fields; // NULL until source_type_fields
 	struct source_type *definition; // NULL until source_type_complete
+	struct source_type *inner;      // pointed at, or an element; valid if inner_is_read
+	uint32_t line;                  // where a record is declared
+	bool inner_is_read;
+	bool is_declaration; // of a record
+	bool is_library;     // valid if owner_is_known
+	bool owner_is_known;
 	bool visiting; // guards against damaged DWARF in which a type contains itself
 };
 
 // A data member or a base class.
 struct field {
 	Dwarf_Die die;
+	const char *name;
 	struct source_type *type; // never NULL
 	uint64_t offset_bits;     // meaningless for a virtual base
 	uint32_t bits;            // 0 unless it is a bitfield

@@ -35,6 +35,8 @@ static void add_record(struct type_reader *reader, GHashTable *seen, Dwarf_Die *
 	// Most are repeats from other units, which need not be kept.
 	struct source_type probe = {.die = record,
 	                            .name = dwarf_diename(die),
+	                            .tag = dwarf_tag(&record),
+	                            .line = die_number(&record, DW_AT_decl_line, 0),
 	                            .size = die_number(&record, DW_AT_byte_size, 0)};
 	if (!probe.name || !probe.size || g_hash_table_contains(seen, &probe))
 		return;
@@ -104,8 +106,7 @@ GPtrArray *type_index_namesakes(struct type_reader *reader, const char *name)
 
 struct source_type *source_type_complete(struct source_type *type)
 {
-	if (!type || !type->name || !source_type_is_record(type) ||
-	    !dwarf_hasattr(&type->die, DW_AT_declaration))
+	if (!type || !type->name || !type->is_declaration)
 		return type;
 	if (type->definition)
 		return type->definition;
@@ -138,7 +139,7 @@ static bool repeats_fields(struct source_type *record, struct source_type *heade
 		struct field *a = &g_array_index(all, struct field, i);
 		struct field *b = &g_array_index(first, struct field, i);
 		if (a->offset_bits != b->offset_bits || !source_type_equal(a->type, b->type) ||
-		    g_strcmp0(dwarf_diename(&a->die), dwarf_diename(&b->die)))
+		    g_strcmp0(a->name, b->name))
 			return false;
 	}
 	return true;
