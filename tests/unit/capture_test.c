@@ -67,10 +67,13 @@ static struct profile *read_image(GError **error)
 	return gathering_finish(gathering);
 }
 
+// Valid until the next call.
 static struct bucket only_bucket(void)
 {
+	static struct profile *profile;
 	g_autoptr(GError) error = NULL;
-	g_autoptr(Profile) profile = read_image(&error);
+	profile_free(profile);
+	profile = read_image(&error);
 	g_assert_no_error(error);
 	const struct process *process = profile->processes->pdata[0];
 	g_assert_cmpuint(process->buckets->len, ==, 1);
@@ -96,9 +99,9 @@ static void threads_add_up(void)
 	        (struct raw_bucket){key_of(1, 0), .live = -7U, .at_peak = -1U, .epoch = 2};
 	image.buckets.at[2] = (struct raw_bucket){.key = key_of(1, RAW_TRAIT_ASKED)};
 	struct bucket bucket = only_bucket();
-	g_assert_cmpuint(bucket.amounts[VIEW_PEAK].blocks, ==, 9);
-	g_assert_cmpuint(bucket.amounts[VIEW_EXIT].blocks, ==, 3);
-	g_assert_cmpuint(bucket.amounts[VIEW_TOTAL].overhead_bytes, ==, 80);
+	g_assert_cmpuint(bucket.blocks[VIEW_PEAK], ==, 9);
+	g_assert_cmpuint(bucket.blocks[VIEW_EXIT], ==, 3);
+	g_assert_cmpuint(bucket_amount(&bucket, VIEW_TOTAL).overhead_bytes, ==, 80);
 	g_assert_true(bucket.asked);
 }
 
@@ -108,14 +111,15 @@ static void counts_carry_past_32_bits(void)
 	image.buckets.at[0] = (struct raw_bucket){key_of(0, 0), .allocated = 5};
 	image.buckets.at[1] = (struct raw_bucket){key_of(0, RAW_TRAIT_CARRY), .allocated = 3};
 	image.buckets.at[2] = (struct raw_bucket){key_of(1, RAW_TRAIT_CARRY), .allocated = -1U};
-	g_assert_cmpuint(only_bucket().amounts[VIEW_TOTAL].blocks, ==, (UINT64_C(2) << 32) + 5);
+	g_assert_cmpuint(only_bucket().blocks[VIEW_TOTAL], ==, (UINT64_C(2) << 32) + 5);
 }
 
 static void a_racing_free_is_no_negative_block(void)
 {
 	reset_image();
 	image.buckets.at[0] = (struct raw_bucket){key_of(0, 0), .allocated = 1, .live = -1U};
-	g_assert_cmpuint(only_bucket().amounts[VIEW_EXIT].usable_bytes, ==, 0);
+	struct bucket bucket = only_bucket();
+	g_assert_cmpuint(bucket_amount(&bucket, VIEW_EXIT).usable_bytes, ==, 0);
 }
 
 static void merged_sizes_keep_their_range_and_bytes(void)
@@ -128,7 +132,7 @@ static void merged_sizes_keep_their_range_and_bytes(void)
 	struct bucket bucket = only_bucket();
 	g_assert_cmpuint(bucket.min_requested, ==, 993);
 	g_assert_cmpuint(bucket.max_requested, ==, 1024);
-	g_assert_cmpuint(bucket.amounts[VIEW_TOTAL].requested_bytes, ==, 2010);
+	g_assert_cmpuint(bucket_amount(&bucket, VIEW_TOTAL).requested_bytes, ==, 2010);
 }
 
 static void samples_scale_by_their_own_size(void)
@@ -137,7 +141,7 @@ static void samples_scale_by_their_own_size(void)
 	image.header.sample_bytes = 2000;
 	image.buckets.at[0] = (struct raw_bucket){key_of(0, 0), .allocated = 10};
 	// 10 / (1 - exp(-20 / 2000))
-	g_assert_cmpuint(only_bucket().amounts[VIEW_TOTAL].blocks, ==, 1005);
+	g_assert_cmpuint(only_bucket().blocks[VIEW_TOTAL], ==, 1005);
 }
 
 static void a_stop_is_a_loss(void)

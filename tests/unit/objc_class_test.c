@@ -107,7 +107,9 @@ static void apple_rounds_an_instance_to_words(void)
 	                        .max_requested = 28,
 	                        .typing = &typing,
 	                        .header_bytes = 8,
-	                        .amounts[VIEW_PEAK] = {1, 28, 32, 40, 8}};
+	                        .blocks[VIEW_PEAK] = 1,
+	                        .slack_bytes = 12,
+	                        .overhead_bytes = 8};
 	struct layouts *layouts = layouts_new();
 	struct figures measured = pricing_figures(layouts, &bucket, VIEW_PEAK, NULL);
 	struct figures apple =

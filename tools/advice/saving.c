@@ -29,7 +29,7 @@ struct lot lot_of(const struct table *table, struct share share,
 	enum view view = table->query.view;
 	return (struct lot){
 	        .bucket = bucket,
-	        .blocks = pricing_is_tagged(bucket, model) ? 0 : bucket->amounts[view].blocks,
+	        .blocks = pricing_is_tagged(bucket, model) ? 0 : bucket->blocks[view],
 	        .requested = pricing_request(bucket, pricing_mean_request(bucket, view), model),
 	        .model = model,
 	};

@@ -45,14 +45,14 @@ static void count_shares(struct table *table, GArray *traffic)
 		marks[i] = marks[g_array_index(stacks, struct stack, i).caller];
 	for (guint i = 0; i < table->shares->len; i++) {
 		const struct bucket *bucket = table_share(table, i).bucket;
-		const struct amount *amount = &bucket->amounts[table->query.view];
+		struct amount amount = bucket_amount(bucket, table->query.view);
 		const struct type *type = bucket->typing ? bucket->typing->type : NULL;
 		if (type && type->kind == TYPE_OBJC_CLASS)
-			census->objects += (int64_t)amount->blocks;
+			census->objects += (int64_t)amount.blocks;
 		census->stacks += !(marks[bucket->stack] & MARK_COUNTED);
 		census->cut_stacks += marks[bucket->stack] == MARK_CUT;
 		marks[bucket->stack] |= MARK_COUNTED;
-		add_traffic(table->sites, traffic, bucket->stack, amount->usable_bytes);
+		add_traffic(table->sites, traffic, bucket->stack, amount.usable_bytes);
 	}
 }
 

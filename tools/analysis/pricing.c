@@ -55,10 +55,10 @@ bool pricing_is_tagged(const struct bucket *bucket, const struct allocator_model
 
 uint64_t pricing_mean_request(const struct bucket *bucket, enum view view)
 {
-	const struct amount *amount = &bucket->amounts[view];
-	if (bucket->min_requested == bucket->max_requested || amount->blocks == 0)
+	if (bucket->min_requested == bucket->max_requested || bucket->blocks[view] == 0)
 		return bucket->max_requested;
-	return MIN(round_up(amount->requested_bytes, amount->blocks) / amount->blocks,
+	struct amount amount = bucket_amount(bucket, view);
+	return MIN(round_up(amount.requested_bytes, amount.blocks) / amount.blocks,
 	           bucket->max_requested);
 }
 
@@ -66,7 +66,7 @@ uint64_t pricing_mean_request(const struct bucket *bucket, enum view view)
 static struct amount modelled_amount(const struct bucket *bucket, enum view view,
                                      const struct allocator_model *model)
 {
-	struct amount amount = bucket->amounts[view];
+	struct amount amount = bucket_amount(bucket, view);
 	uint64_t measured = pricing_mean_request(bucket, view);
 	uint64_t request = pricing_request(bucket, measured, model);
 	if (model->apple && class_of(bucket)) {
@@ -98,8 +98,7 @@ static uint64_t padding_bytes(struct layouts *layouts, const struct bucket *buck
 	if (each == 0)
 		return 0;
 	uint64_t request = pricing_mean_request(bucket, view);
-	return MIN(each * pricing_elements(bucket, request), request) *
-	       bucket->amounts[view].blocks;
+	return MIN(each * pricing_elements(bucket, request), request) * bucket->blocks[view];
 }
 
 struct figures pricing_figures(struct layouts *layouts, const struct bucket *bucket, enum view view,
@@ -107,7 +106,8 @@ struct figures pricing_figures(struct layouts *layouts, const struct bucket *buc
 {
 	if (pricing_is_tagged(bucket, model))
 		return (struct figures){0};
-	struct amount amount = model ? modelled_amount(bucket, view, model) : bucket->amounts[view];
+	struct amount amount =
+	        model ? modelled_amount(bucket, view, model) : bucket_amount(bucket, view);
 	uint64_t header = model && model->apple && class_of(bucket) ? 0 : bucket->header_bytes;
 	uint64_t payload = amount.requested_bytes - header * amount.blocks;
 	uint64_t footprint = amount.usable_bytes + amount.overhead_bytes;
@@ -139,6 +139,13 @@ static void add_prices(const struct table *table, const struct bucket *bucket,
 	}
 }
 
+static void settle(const struct table *table, struct bucket *tally, struct model_totals *totals)
+{
+	if (tally->blocks[table->query.view])
+		add_prices(table, tally, totals);
+	bucket_clear(tally);
+}
+
 static bool have_one_price(const struct bucket *left, const struct bucket *right)
 {
 	return left->min_requested == left->max_requested &&
@@ -151,25 +158,24 @@ static bool have_one_price(const struct bucket *left, const struct bucket *right
 // Like buckets are added up, and priced when an unlike one needs their tally.
 struct model_totals pricing_model_totals(const struct table *table)
 {
-	enum view view = table->query.view;
 	struct model_totals totals = {0};
 	g_autofree struct bucket *tallies = g_new0(struct bucket, TALLIES);
 	for (guint i = 0; i < table->shares->len; i++) {
 		const struct bucket *bucket = table_share(table, i).bucket;
 		struct bucket *tally =
 		        &tallies[(bucket->min_requested + (uintptr_t)bucket->typing) % TALLIES];
-		if (have_one_price(tally, bucket)) {
-			amount_add(&tally->amounts[view], &bucket->amounts[view]);
-			tally->short_lived_blocks += bucket->short_lived_blocks;
-			continue;
+		if (!have_one_price(tally, bucket)) {
+			settle(table, tally, &totals);
+			*tally = *bucket;
+			if (bucket->irregular)
+				tally->irregular = g_memdup2(bucket->irregular,
+				                             VIEW_COUNT * sizeof(struct amount));
+		} else {
+			bucket_add_counts(tally, bucket);
 		}
-		if (tally->amounts[view].blocks)
-			add_prices(table, tally, &totals);
-		*tally = *bucket;
 	}
 	for (size_t i = 0; i < TALLIES; i++)
-		if (tallies[i].amounts[view].blocks)
-			add_prices(table, &tallies[i], &totals);
+		settle(table, &tallies[i], &totals);
 	return totals;
 }
 
@@ -185,7 +191,7 @@ int64_t pricing_taggable_blocks(const struct table *table)
 	uint64_t blocks = 0;
 	for (guint i = 0; i < table->shares->len; i++) {
 		const struct bucket *bucket = g_array_index(table->shares, struct share, i).bucket;
-		blocks += bucket->taggable ? bucket->amounts[table->query.view].blocks : 0;
+		blocks += bucket->taggable ? bucket->blocks[table->query.view] : 0;
 	}
 	return (int64_t)blocks;
 }

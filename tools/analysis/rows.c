@@ -44,8 +44,8 @@ static struct row describe(const struct table *table, struct share share, struct
 		row.module = source->module;
 	}
 	if (share.process->sample_bytes && row.figures.blocks) {
-		double chance = amount_sample_probability(&bucket->amounts[table->query.view],
-		                                          share.process->sample_bytes);
+		struct amount amount = bucket_amount(bucket, table->query.view);
+		double chance = amount_sample_probability(&amount, share.process->sample_bytes);
 		row.sampling_variance = pow((double)row.figures.footprint_bytes, 2) /
 		                        (double)row.figures.blocks * (1 - chance) / chance;
 	}

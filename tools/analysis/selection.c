@@ -131,8 +131,7 @@ GArray *selection_collect_shares(const struct table *table)
 		for (guint index = 0; index < process->buckets->len; index++) {
 			const struct bucket *bucket =
 			        &g_array_index(process->buckets, struct bucket, index);
-			if (bucket->amounts[table->query.view].blocks &&
-			    (!text || passes(&filter, bucket)))
+			if (bucket->blocks[table->query.view] && (!text || passes(&filter, bucket)))
 				g_array_append_vals(shares, &(struct share){process, bucket}, 1);
 		}
 	}

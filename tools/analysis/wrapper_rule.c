@@ -299,7 +299,7 @@ static void add_climbers(GArray *climbers, const struct process *process)
 	for (guint i = 0; i < process->buckets->len; i++) {
 		const struct bucket *bucket = &g_array_index(process->buckets, struct bucket, i);
 		struct demand demand = {bucket->min_requested, bucket->max_requested,
-		                        bucket->amounts[VIEW_TOTAL].blocks,
+		                        bucket->blocks[VIEW_TOTAL],
 		                        bucket->typing ? bucket->typing->type : NULL};
 		if (last && last->call.stack == bucket->stack) {
 			widen(&last->demand, &demand);

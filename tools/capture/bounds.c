@@ -18,10 +18,10 @@ static double weigh_bucket(const struct bucket *bucket)
 		block += (double)bucket->typing->type->size;
 	double weight = block + (double)bucket->short_lived_blocks;
 	for (int view = 0; view < VIEW_COUNT; view++) {
-		const struct amount *amount = &bucket->amounts[view];
-		weight += (double)amount->blocks * block + (double)amount->requested_bytes +
-		          (double)amount->round16_bytes + (double)amount->usable_bytes +
-		          (double)amount->overhead_bytes;
+		struct amount amount = bucket_amount(bucket, view);
+		weight += (double)amount.blocks * block + (double)amount.requested_bytes +
+		          (double)amount.round16_bytes + (double)amount.usable_bytes +
+		          (double)amount.overhead_bytes;
 	}
 	return weight;
 }

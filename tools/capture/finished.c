@@ -2,7 +2,6 @@
 
 #include "capture/bounds.h"
 #include "capture/file_bytes.h"
-#include "common/raw_format.h"
 #include "model/failure.h"
 #include "model/progress.h"
 
@@ -12,15 +11,6 @@
 #define COMPRESSION_LEVEL 9
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZSTD_CCtx, ZSTD_freeCCtx)
-
-struct amount finished_regular_amount(const struct bucket *bucket, uint64_t blocks, uint64_t slack,
-                                      uint64_t overhead)
-{
-	uint64_t requested = bucket->min_requested;
-	return (struct amount){blocks, blocks * requested,
-	                       blocks * round16(requested - bucket->header_bytes),
-	                       blocks * (requested + slack), blocks * overhead};
-}
 
 bool finished_pack(GString *const columns[FINISHED_COLUMNS], FILE *out, GError **error)
 {

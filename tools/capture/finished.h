@@ -50,10 +50,6 @@ enum finished_trait {
 	FINISHED_HEADED = 1 << 5,
 };
 
-// The amount of that many blocks of a regular bucket.
-struct amount finished_regular_amount(const struct bucket *bucket, uint64_t blocks, uint64_t slack,
-                                      uint64_t overhead);
-
 // Compresses the columns and writes them behind a header.
 bool finished_pack(GString *const columns[FINISHED_COLUMNS], FILE *out, GError **error);
 // The checked and uncompressed content of a file.

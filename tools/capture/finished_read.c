@@ -213,13 +213,34 @@ static void read_typings(struct reader *reader)
 	}
 }
 
-static void read_irregular_amount(struct reader *reader, struct amount *amount)
+static void read_irregular_amounts(struct reader *reader, struct bucket *bucket)
 {
-	amount->blocks = get(reader);
-	amount->requested_bytes = get(reader);
-	amount->round16_bytes = get(reader);
-	amount->usable_bytes = get(reader);
-	amount->overhead_bytes = get(reader);
+	struct amount amounts[VIEW_COUNT];
+	for (struct amount *amount = amounts; amount < amounts + VIEW_COUNT; amount++) {
+		amount->blocks = get(reader);
+		amount->requested_bytes = get(reader);
+		amount->round16_bytes = get(reader);
+		amount->usable_bytes = get(reader);
+		amount->overhead_bytes = get(reader);
+	}
+	bucket_set_amounts(bucket, amounts);
+}
+
+static void read_regular_amounts(struct reader *reader, struct bucket *bucket, uint64_t slack,
+                                 uint64_t overhead)
+{
+	for (int view = 0; view < VIEW_COUNT; view++)
+		bucket->blocks[view] = get(reader);
+	bucket->slack_bytes = (uint32_t)slack;
+	bucket->overhead_bytes = (uint16_t)overhead;
+	if (bucket->slack_bytes == slack && bucket->overhead_bytes == overhead)
+		return;
+	// The file allows larger figures than a regular bucket holds.
+	struct amount amounts[VIEW_COUNT];
+	for (int view = 0; view < VIEW_COUNT; view++)
+		amounts[view] =
+		        bucket_regular_amount(bucket, bucket->blocks[view], slack, overhead);
+	bucket_set_amounts(bucket, amounts);
 }
 
 static void read_bucket(struct reader *reader, struct bucket *bucket)
@@ -240,13 +261,10 @@ static void read_bucket(struct reader *reader, struct bucket *bucket)
 	uint64_t slack_or_span = get_from(reader, FINISHED_BUCKET_SIZES);
 	bucket->max_requested = bucket->min_requested + (regular ? 0 : slack_or_span);
 	reader->column = FINISHED_BUCKET_BLOCKS;
-	for (int view = 0; view < VIEW_COUNT; view++) {
-		if (regular)
-			bucket->amounts[view] = finished_regular_amount(bucket, get(reader),
-			                                                slack_or_span, overhead);
-		else
-			read_irregular_amount(reader, &bucket->amounts[view]);
-	}
+	if (regular)
+		read_regular_amounts(reader, bucket, slack_or_span, overhead);
+	else
+		read_irregular_amounts(reader, bucket);
 	bucket->short_lived_blocks = get(reader);
 	reader->column = FINISHED_RECORDS;
 }
@@ -260,7 +278,7 @@ static void read_buckets(struct reader *reader, struct process *process)
 		struct bucket *bucket = &g_array_index(buckets, struct bucket, i);
 		stack += get_from(reader, FINISHED_BUCKET_STACKS);
 		reader->damaged |= stack >= reader->profile->stacks->len;
-		bucket->stack = (uint32_t)stack;
+		*bucket = (struct bucket){.stack = (uint32_t)stack};
 		read_bucket(reader, bucket);
 	}
 }

@@ -233,30 +233,9 @@ static void write_typings(struct writer *writer)
 	}
 }
 
-static bool find_regular(const struct bucket *bucket, uint64_t *slack, uint64_t *overhead)
-{
-	for (int view = 0; view < VIEW_COUNT; view++) {
-		const struct amount *amount = &bucket->amounts[view];
-		if (amount->blocks) {
-			*slack = amount->usable_bytes / amount->blocks - bucket->min_requested;
-			*overhead = amount->overhead_bytes / amount->blocks;
-		}
-	}
-	for (int view = 0; view < VIEW_COUNT; view++) {
-		const struct amount *amount = &bucket->amounts[view];
-		struct amount regular =
-		        finished_regular_amount(bucket, amount->blocks, *slack, *overhead);
-		if (memcmp(amount, &regular, sizeof(regular)) != 0)
-			return false;
-	}
-	return bucket->min_requested == bucket->max_requested;
-}
-
 static void write_bucket(struct writer *writer, const struct bucket *bucket)
 {
-	uint64_t slack = 0;
-	uint64_t overhead = 0;
-	bool regular = find_regular(bucket, &slack, &overhead);
+	bool regular = !bucket->irregular;
 	writer->column = FINISHED_BUCKET_TRAITS;
 	put(writer, bucket->resized * FINISHED_RESIZED | bucket->asked * FINISHED_ASKED |
 	                    bucket->taggable * FINISHED_TAGGABLE | !regular * FINISHED_IRREGULAR |
@@ -268,16 +247,16 @@ static void write_bucket(struct writer *writer, const struct bucket *bucket)
 		put(writer, bucket->header_bytes);
 	put(writer, number_of(writer, bucket->typing));
 	if (regular)
-		put(writer, overhead);
+		put(writer, bucket->overhead_bytes);
 	put_in(writer, FINISHED_BUCKET_SIZES, bucket->min_requested);
 	put_in(writer, FINISHED_BUCKET_SIZES,
-	       regular ? slack : bucket->max_requested - bucket->min_requested);
+	       regular ? bucket->slack_bytes : bucket->max_requested - bucket->min_requested);
 	writer->column = FINISHED_BUCKET_BLOCKS;
 	for (int view = 0; view < VIEW_COUNT; view++) {
-		const struct amount *amount = &bucket->amounts[view];
-		put(writer, amount->blocks);
+		put(writer, bucket->blocks[view]);
 		if (regular)
 			continue;
+		const struct amount *amount = &bucket->irregular[view];
 		put(writer, amount->requested_bytes);
 		put(writer, amount->round16_bytes);
 		put(writer, amount->usable_bytes);

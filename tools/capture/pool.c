@@ -61,15 +61,15 @@ static void coalesce(struct pool *pool, struct kind *kind)
 	struct bucket *buckets = (void *)array->data;
 	guint kept = 0;
 	for (guint i = 0; i < array->len; i++) {
-		if (!kept || compare_buckets(&buckets[kept - 1], &buckets[i]) != 0) {
-			buckets[kept++] = buckets[i];
+		struct bucket bucket = buckets[i];
+		buckets[i].irregular = NULL;
+		if (!kept || compare_buckets(&buckets[kept - 1], &bucket) != 0) {
+			buckets[kept++] = bucket;
 			continue;
 		}
-		struct bucket *sum = &buckets[kept - 1];
-		sum->asked |= buckets[i].asked;
-		sum->short_lived_blocks += buckets[i].short_lived_blocks;
-		for (int view = 0; view < VIEW_COUNT; view++)
-			amount_add(&sum->amounts[view], &buckets[i].amounts[view]);
+		buckets[kept - 1].asked |= bucket.asked;
+		bucket_add_counts(&buckets[kept - 1], &bucket);
+		bucket_clear(&bucket);
 	}
 	pool->buckets -= array->len - kept;
 	kind->coalesced_buckets = g_array_set_size(array, kept)->len;
@@ -95,6 +95,7 @@ static void add_to_sum(struct pool *pool, struct kind *kind, struct process *pro
 	g_array_append_vals(sum->zone_objects, process->zone_objects->data,
 	                    process->zone_objects->len);
 	g_array_append_vals(sum->buckets, process->buckets->data, process->buckets->len);
+	g_array_set_clear_func(process->buckets, NULL); // the sum owns them now
 	g_ptr_array_remove(pool->profile->processes, process);
 	if (sum->buckets->len >= 2 * kind->coalesced_buckets)
 		coalesce(pool, kind);

@@ -121,7 +121,8 @@ static struct amount amount_of(const struct tallies *all, const struct tally *ta
 	                       headers ? blocks * overhead : 0};
 }
 
-static void set_requests(struct bucket *bucket, const struct tally *tally)
+static void set_requests(struct bucket *bucket, const struct amount *amounts,
+                         const struct tally *tally)
 {
 	uint64_t size = tally->wide ? tally->size : tally->size & UINT16_MAX;
 	bucket->min_requested = bucket->max_requested = size;
@@ -130,9 +131,8 @@ static void set_requests(struct bucket *bucket, const struct tally *tally)
 	bucket->min_requested = (size ? raw_range_limit(tally->size - 1) : 16) + 1;
 	bucket->max_requested = raw_range_limit(tally->size);
 	// A mean at either end of the range, or of one block, is every block's size.
-	const struct amount *total = &bucket->amounts[VIEW_TOTAL];
-	bool own = total->blocks >=
-	           MAX(bucket->amounts[VIEW_PEAK].blocks, bucket->amounts[VIEW_EXIT].blocks);
+	const struct amount *total = &amounts[VIEW_TOTAL];
+	bool own = total->blocks >= MAX(amounts[VIEW_PEAK].blocks, amounts[VIEW_EXIT].blocks);
 	if (!own || !total->blocks || total->requested_bytes % total->blocks)
 		return;
 	uint64_t mean = total->requested_bytes / total->blocks;
@@ -145,11 +145,11 @@ static void scale(uint64_t *count, double factor)
 	*count = (uint64_t)MIN(round((double)*count * factor), 2 * LIMIT_WEIGHT);
 }
 
-static void scale_sampled(struct bucket *bucket, uint64_t sample_bytes)
+static void scale_sampled(struct bucket *bucket, struct amount *amounts, uint64_t sample_bytes)
 {
 	double factor = 1;
 	for (int view = 0; view < VIEW_COUNT; view++) {
-		struct amount *amount = &bucket->amounts[view];
+		struct amount *amount = &amounts[view];
 		if (!amount->blocks)
 			continue;
 		factor = 1 / amount_sample_probability(amount, sample_bytes);
@@ -177,24 +177,26 @@ static bool add_bucket(struct raw_reader *reader, const struct tallies *all,
 	        .asked = tally->traits & RAW_TRAIT_ASKED,
 	        .taggable = tally->traits & RAW_TRAIT_TAGGABLE,
 	};
+	struct amount amounts[VIEW_COUNT];
 	uint64_t any_blocks = 0;
 	for (int view = 0; view < VIEW_COUNT; view++) {
-		bucket.amounts[view] = amount_of(all, tally, view);
-		any_blocks |= bucket.amounts[view].blocks;
+		amounts[view] = amount_of(all, tally, view);
+		any_blocks |= amounts[view].blocks;
 	}
 	if (!any_blocks)
 		return true;
 	bucket.short_lived_blocks =
-	        MIN(not_negative((int64_t)tally->short_lived), bucket.amounts[VIEW_TOTAL].blocks);
-	set_requests(&bucket, tally);
+	        MIN(not_negative((int64_t)tally->short_lived), amounts[VIEW_TOTAL].blocks);
+	set_requests(&bucket, amounts, tally);
 	if (all->header->sample_bytes)
-		scale_sampled(&bucket, all->header->sample_bytes);
+		scale_sampled(&bucket, amounts, all->header->sample_bytes);
 	uint32_t class = tally->traits & RAW_TRAIT_CLASS_MASK;
 	if (class)
 		bucket.typing =
 		        raw_notes_typing(reader, class, bucket.min_requested - bucket.header_bytes);
 	if (class && !bucket.typing)
 		return fail_damaged(error, "a count names no class");
+	bucket_set_amounts(&bucket, amounts);
 	return g_array_append_val(reader->process->buckets, bucket)->len <= LIMIT_BUCKETS ||
 	       fail_too_large(error);
 }

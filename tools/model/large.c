@@ -4,11 +4,13 @@
 #include <sys/mman.h>
 
 #define HUGE_PAGE_BYTES ((size_t)2 << 20)
+// From here on malloc always maps a block by itself, so the advice leaves with the block.
+#define MIN_LARGE_BYTES ((size_t)32 << 20)
 
 static void *prefer_huge_pages(void *memory, size_t bytes)
 {
 	size_t skipped = -(uintptr_t)memory % HUGE_PAGE_BYTES;
-	if (bytes >= skipped + HUGE_PAGE_BYTES)
+	if (bytes >= MIN_LARGE_BYTES)
 		madvise((char *)memory + skipped, (bytes - skipped) & -HUGE_PAGE_BYTES,
 		        MADV_HUGEPAGE);
 	return memory;

@@ -2,7 +2,6 @@
 
 #include "model/large.h"
 
-#include <math.h>
 #include <string.h>
 
 static void type_free(void *data)
@@ -102,7 +101,7 @@ void location_set_frames(struct profile *profile, struct location *location,
 struct process *profile_add_process(struct profile *profile)
 {
 	struct process *process = g_new0(struct process, 1);
-	process->buckets = g_array_new(false, true, sizeof(struct bucket));
+	process_reserve_buckets(process, 0);
 	process->timeline = g_array_new(false, true, sizeof(struct timeline_point));
 	process->zone_objects = g_array_new(false, true, sizeof(struct zone_objects));
 	process->pooled = g_array_new(false, true, sizeof(struct pooled_process));
@@ -112,8 +111,10 @@ struct process *profile_add_process(struct profile *profile)
 
 GArray *process_reserve_buckets(struct process *process, guint count)
 {
-	g_array_unref(process->buckets);
-	return process->buckets = large_array_new(sizeof(struct bucket), count);
+	g_clear_pointer(&process->buckets, g_array_unref);
+	process->buckets = large_array_new(sizeof(struct bucket), count);
+	g_array_set_clear_func(process->buckets, bucket_clear);
+	return process->buckets;
 }
 
 void profile_add_loss(struct profile *profile, const char *format, ...)
@@ -127,22 +128,13 @@ void profile_add_loss(struct profile *profile, const char *format, ...)
 		g_ptr_array_add(profile->losses, (char *)loss);
 }
 
-void amount_add(struct amount *sum, const struct amount *amount)
-{
-	sum->blocks += amount->blocks;
-	sum->requested_bytes += amount->requested_bytes;
-	sum->round16_bytes += amount->round16_bytes;
-	sum->usable_bytes += amount->usable_bytes;
-	sum->overhead_bytes += amount->overhead_bytes;
-}
-
 uint64_t process_peak_footprint(const struct process *process)
 {
 	uint64_t footprint = 0;
 	for (guint i = 0; i < process->buckets->len; i++) {
-		const struct amount *peak =
-		        &g_array_index(process->buckets, struct bucket, i).amounts[VIEW_PEAK];
-		footprint += peak->usable_bytes + peak->overhead_bytes;
+		struct amount peak = bucket_amount(
+		        &g_array_index(process->buckets, struct bucket, i), VIEW_PEAK);
+		footprint += peak.usable_bytes + peak.overhead_bytes;
 	}
 	return footprint;
 }
@@ -169,10 +161,4 @@ struct module *profile_add_module(struct profile *profile, const char *path, con
 	module->symbols = symbols;
 	g_ptr_array_add(profile->modules, module);
 	return module;
-}
-
-double amount_sample_probability(const struct amount *amount, uint64_t sample_bytes)
-{
-	double requested = (double)amount->requested_bytes / (double)amount->blocks;
-	return -expm1(-MAX(requested, 1) / (double)sample_bytes);
 }

@@ -1,14 +1,8 @@
 // What a capture holds, raw or finished. Plain data: the profile owns every string and object.
 #pragma once
 
+#include "model/bucket.h"
 #include "model/type.h"
-
-enum view {
-	VIEW_PEAK,
-	VIEW_EXIT,
-	VIEW_TOTAL,
-	VIEW_COUNT
-};
 
 enum module_symbols {
 	SYMBOLS_UNREAD,
@@ -69,39 +63,6 @@ struct typing {
 	const char *evidence;
 	GPtrArray *candidates; // const struct type, fitting by size alone; or NULL
 };
-
-struct amount {
-	uint64_t blocks;
-	uint64_t requested_bytes;
-	uint64_t round16_bytes;
-	uint64_t usable_bytes;
-	uint64_t overhead_bytes;
-};
-
-// Blocks of one process with the same stack, size and type. Amounts are scaled if sampled.
-struct bucket {
-	uint32_t stack;
-	uint32_t alignment;     // asked for; 0 for malloc's own
-	uint64_t min_requested; // equal unless the agent had to merge sizes
-	uint64_t max_requested;
-	const struct typing *typing; // NULL when nothing is known
-	uint8_t header_bytes;        // the Objective-C runtime's hidden header
-	bool resized;                // came from realloc
-	bool asked;                  // malloc_size was called on one: slack may be in use
-	bool taggable;               // Apple would keep it in a tagged pointer
-	uint64_t short_lived_blocks;
-	struct amount amounts[VIEW_COUNT];
-};
-
-// A loop over scattered buckets starts to fetch the one that is so many steps ahead.
-#define BUCKETS_AHEAD 12
-
-static inline void bucket_prefetch(const struct bucket *bucket)
-{
-	const size_t line_bytes = 64;
-	for (size_t offset = 0; offset < sizeof(*bucket); offset += line_bytes)
-		__builtin_prefetch((const char *)bucket + offset);
-}
 
 struct timeline_point {
 	uint64_t time_ns;
@@ -178,8 +139,5 @@ void profile_add_loss(struct profile *profile, const char *format, ...) G_GNUC_P
 // The pooled processes, or else the process itself. The caller frees the array.
 GArray *process_members(const struct process *process);
 
-void amount_add(struct amount *sum, const struct amount *amount);
-// The chance that sampling recorded one of the blocks, of which there is at least one.
-double amount_sample_probability(const struct amount *amount, uint64_t sample_bytes);
 // As measured.
 uint64_t process_peak_footprint(const struct process *process);
