@@ -1,6 +1,9 @@
 """Runs commands and measures them."""
+import contextlib
 import dataclasses
+import os
 import pathlib
+import pty
 import shlex
 import shutil
 import statistics
@@ -23,12 +26,31 @@ def median(costs):
     return Cost(*map(statistics.median, zip(*map(dataclasses.astuple, costs))))
 
 
-def cost_of(command, keys=b""):
+def run_quietly(command):
+    return subprocess.run(command, input=b"", stdout=subprocess.DEVNULL, stderr=subprocess.PIPE,
+                          check=False)
+
+
+def run_and_quit(command):
+    """Types q once the command draws on its terminal. script(1) may add a wait of its own."""
+    terminal, device = pty.openpty()
+    with subprocess.Popen(command, stdin=device, stdout=device, stderr=subprocess.PIPE) as process:
+        os.close(device)
+        with contextlib.suppress(OSError):  # reading fails once the command has ended
+            os.read(terminal, 4096)
+            os.write(terminal, b"q")
+            while os.read(terminal, 4096):
+                pass
+        errors = process.stderr.read()
+    os.close(terminal)
+    return subprocess.CompletedProcess(command, process.returncode, stderr=errors)
+
+
+def cost_of(command, run=run_quietly):
     # A child of this process would start from Python's own peak RSS; a child of time(1) does not.
     timed = ["/usr/bin/time", "--format=%M", "--output=rss", *command]
     start = time.perf_counter()
-    result = subprocess.run(timed, input=keys, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE,
-                            check=False)
+    result = run(timed)
     seconds = time.perf_counter() - start
     if result.returncode:
         sys.stderr.buffer.write(result.stderr[-2000:])
@@ -74,8 +96,7 @@ def view(build):
     }
     for name, arguments in commands.items():
         yield f"viewer {name}", cost_of([heapslack, *arguments])
-    terminal = ["env", "TERM=xterm", "script", "-qec", shlex.join([heapslack, "top", capture])]
-    yield "viewer top", cost_of([*terminal, "/dev/null"], keys=b"q")
+    yield "viewer top", cost_of(["env", "TERM=xterm", heapslack, "top", capture], run_and_quit)
 
 
 def measure(workload, modes, repeat, build):
