@@ -4,8 +4,9 @@
 #include <sys/mman.h>
 
 #define HUGE_PAGE_BYTES ((size_t)2 << 20)
-// From here on malloc always maps a block by itself, so the advice leaves with the block.
-#define MIN_LARGE_BYTES ((size_t)32 << 20)
+// A virtual machine's host often has to supply a huge page first, while a few hundred megabytes of
+// small ones lie ready.
+#define MIN_LARGE_BYTES ((size_t)128 << 20)
 
 static void *prefer_huge_pages(void *memory, size_t bytes)
 {

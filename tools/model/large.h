@@ -1,5 +1,5 @@
-// Memory for arrays that may hold millions of items. Touching it page by page would take longer
-// than filling it, so huge pages are asked for.
+// Memory for arrays that may hold millions of items. The largest ask for huge pages: touching them
+// page by page would take longer than filling them.
 #pragma once
 
 #include <glib.h>

@@ -25,13 +25,14 @@ char *count_text(int64_t count)
 
 void number_append(GString *text, int64_t number)
 {
-	char digits[20];
-	char *start = digits + sizeof(digits);
 	uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+	size_t count = 1 + (number < 0);
+	for (uint64_t higher = rest; higher >= 10; higher /= 10)
+		count++;
+	char *next = text_extend(text, count) + count;
 	do
-		*--start = (char)('0' + rest % 10);
+		*--next = (char)('0' + rest % 10);
 	while (rest /= 10);
 	if (number < 0)
-		*--start = '-';
-	bytes_append(text, start, digits + sizeof(digits) - start);
+		*--next = '-';
 }

@@ -8,14 +8,20 @@
 char *bytes_text(int64_t bytes); // "1.6 MB", "24 B", "0"
 char *count_text(int64_t count); // "100,000"
 
-// Like g_string_append_len(), which before GLib 2.76 is too slow for millions of short pieces.
-static inline void bytes_append(GString *text, const char *bytes, size_t count)
+// Lengthens the text, and returns the new bytes for the caller to fill.
+static inline char *text_extend(GString *text, size_t count)
 {
 	size_t end = text->len + count;
 	if (end >= text->allocated_len)
 		g_string_set_size(text, end);
-	memcpy(text->str + end - count, bytes, count);
 	text->str[text->len = end] = '\0';
+	return text->str + end - count;
+}
+
+// Like g_string_append_len(), which before GLib 2.76 is too slow for millions of short pieces.
+static inline void bytes_append(GString *text, const char *bytes, size_t count)
+{
+	memcpy(text_extend(text, count), bytes, count);
 }
 
 static inline void text_append(GString *text, const char *piece)

@@ -3,11 +3,11 @@
 #include "analysis/summary.h"
 #include "model/number_text.h"
 #include "model/progress.h"
+#include "model/word_map.h"
 #include "report/diff_columns.h"
 #include "report/report.h"
 
 #include <jansson.h>
-#include <stdlib.h>
 
 #define SCHEMA 1
 #define FLUSH_BYTES 65536
@@ -15,20 +15,34 @@
 struct json {
 	const struct report *report;
 	GString *text;
-	GHashTable *quoted; // by the address of the string, which outlives the report
-	GHashTable *frames; // the text of each struct frame
+	GStringChunk *pieces;
+	struct word_map
+	        quoted; // a piece for each string, which outlives the report, by its address
+	struct word_map frames; // a piece for each struct frame
 };
+
+static const char *recall(const struct word_map *map, const void *subject)
+{
+	return (const char *)word_map_get(map, (uintptr_t)subject);
+}
+
+static const char *remember(struct json *json, struct word_map *map, const void *subject,
+                            const char *piece)
+{
+	const char *copy = g_string_chunk_insert(json->pieces, piece);
+	word_map_intern(map, (uintptr_t)subject, (uintptr_t)copy);
+	return copy;
+}
 
 static const char *quote(struct json *json, const char *string)
 {
-	char *quoted = string ? g_hash_table_lookup(json->quoted, string) : "null";
-	if (!quoted) {
-		g_autofree char *valid = g_utf8_make_valid(string, -1);
-		json_auto_t *value = json_string(valid);
-		quoted = json_dumps(value, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
-		g_hash_table_insert(json->quoted, (char *)string, quoted);
-	}
-	return quoted;
+	const char *known = string ? recall(&json->quoted, string) : "null";
+	if (known)
+		return known;
+	g_autofree char *valid = g_utf8_make_valid(string, -1);
+	json_auto_t *value = json_string(valid);
+	g_autofree char *quoted = json_dumps(value, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+	return remember(json, &json->quoted, string, quoted);
 }
 
 // Starts a member of an object, or with a NULL key an element of an array.
@@ -40,9 +54,12 @@ static void put_key(struct json *json, const char *key)
 		g_string_append_c(text, ',');
 	if (!key)
 		return;
-	g_string_append_c(text, '"');
-	text_append(text, key);
-	text_append(text, "\":");
+	size_t length = strlen(key);
+	char *next = text_extend(text, length + strlen("\"\":"));
+	*next++ = '"';
+	next = mempcpy(next, key, length);
+	*next++ = '"';
+	*next = ':';
 }
 
 static void put(struct json *json, const char *key, const char *value)
@@ -167,7 +184,7 @@ static void put_summary(struct json *json, const struct table *table)
 static void put_frame(struct json *json, const struct table *table, struct call call)
 {
 	const struct frame *frame = call_frame(table->profile, call);
-	const char *known = g_hash_table_lookup(json->frames, frame);
+	const char *known = recall(&json->frames, frame);
 	put(json, NULL, known ?: "{");
 	if (known)
 		return;
@@ -178,7 +195,7 @@ static void put_frame(struct json *json, const struct table *table, struct call 
 	put_if(json, "line", frame->line);
 	put_string(json, "module", module ? module->name : NULL);
 	end(json, '}');
-	g_hash_table_insert(json->frames, (void *)frame, g_strdup(json->text->str + start));
+	remember(json, &json->frames, frame, json->text->str + start);
 }
 
 static void put_stack(struct json *json, const struct row *row)
@@ -219,9 +236,8 @@ bool report_write_json(FILE *out, const struct report *report, G_GNUC_UNUSED GEr
 {
 	const struct table *table = report->table;
 	g_autoptr(GString) text = g_string_new("{");
-	g_autoptr(GHashTable) quoted = g_hash_table_new_full(NULL, NULL, NULL, free);
-	g_autoptr(GHashTable) frames = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	struct json json = {report, text, quoted, frames};
+	g_autoptr(GStringChunk) pieces = g_string_chunk_new(4096);
+	struct json json = {.report = report, .text = text, .pieces = pieces};
 	put_number(&json, "schema", SCHEMA);
 	put_string(&json, "view", view_names[table->query.view]);
 	put_string(&json, "by", grouping_names[table->query.by]);
@@ -239,5 +255,7 @@ bool report_write_json(FILE *out, const struct report *report, G_GNUC_UNUSED GEr
 	}
 	put_rows(&json, out);
 	fprintf(out, "%s}\n", text->str);
+	word_map_clear(&json.quoted);
+	word_map_clear(&json.frames);
 	return true;
 }
