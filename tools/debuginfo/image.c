@@ -1,6 +1,9 @@
 #include "debuginfo/image.h"
 
+#include "model/order.h"
+
 #include <dwarf.h>
+#include <stdlib.h>
 
 struct segment {
 	struct extent extent; // the part that is in the file
@@ -16,11 +19,13 @@ struct image {
 	Elf *elf;
 	GArray *segments;
 	GArray *data_extents;
-	// NULL until needed. Linkers put most relocations in order, which saves sorting them.
-	GArray *relocations;
-	GArray *stray_relocations;
-	GArray *tables; // extents of the global offset tables
-	GArray *stubs;  // extents of the procedure linkage tables
+	// Linkers begin with most of the relocations, in order and without symbols. Those are
+	// searched in the file.
+	const Elf64_Rela *leading;
+	size_t leading_count;
+	GArray *relocations; // the others; NULL until needed
+	GArray *tables;      // extents of the global offset tables
+	GArray *stubs;       // extents of the procedure linkage tables
 	struct extent relro;
 	uint64_t thread_local_bytes;
 	uint64_t unwind_index; // .eh_frame_hdr
@@ -88,7 +93,6 @@ void image_free(struct image *image)
 	g_array_unref(image->tables);
 	g_array_unref(image->stubs);
 	g_clear_pointer(&image->relocations, g_array_unref);
-	g_clear_pointer(&image->stray_relocations, g_array_unref);
 	g_free(image);
 }
 
@@ -133,6 +137,24 @@ GArray *image_data_extents(const struct image *image)
 	return image->data_extents;
 }
 
+static size_t take_leading(struct image *image, const Elf_Data *data)
+{
+	if (!data || data->d_type != ELF_T_RELA)
+		return 0;
+	const Elf64_Rela *all = data->d_buf;
+	size_t count = 0;
+	while (count < data->d_size / sizeof(*all) && !ELF64_R_SYM(all[count].r_info) &&
+	       (!count || all[count - 1].r_offset < all[count].r_offset))
+		count++;
+	image->leading = all;
+	return image->leading_count = count;
+}
+
+static int compare_with_offset(const void *address, const void *relocation)
+{
+	return ORDER(*(const uint64_t *)address, ((const Elf64_Rela *)relocation)->r_offset);
+}
+
 static void read_relocations(struct image *image, Elf_Scn *section, const Elf64_Shdr *header)
 {
 	Elf_Scn *symbol_section = elf_getscn(image->elf, header->sh_link);
@@ -140,7 +162,8 @@ static void read_relocations(struct image *image, Elf_Scn *section, const Elf64_
 	Elf_Data *symbols = elf_getdata(symbol_section, NULL);
 	Elf_Data *data = elf_getdata(section, NULL);
 	GElf_Rela entry;
-	for (int i = 0; gelf_getrela(data, i, &entry); i++) {
+	int first = image->leading_count ? 0 : (int)take_leading(image, data);
+	for (int i = first; gelf_getrela(data, i, &entry); i++) {
 		struct relocation relocation = {{entry.r_offset, entry.r_offset + 1},
 		                                {.address = entry.r_addend}};
 		GElf_Sym symbol;
@@ -152,12 +175,7 @@ static void read_relocations(struct image *image, Elf_Scn *section, const Elf64_
 			else
 				relocation.value.address += symbol.st_value;
 		}
-		GArray *ordered = image->relocations;
-		bool in_order =
-		        !ordered->len ||
-		        g_array_index(ordered, struct relocation, ordered->len - 1).extent.start <
-		                entry.r_offset;
-		g_array_append_val(in_order ? ordered : image->stray_relocations, relocation);
+		g_array_append_val(image->relocations, relocation);
 	}
 }
 
@@ -165,17 +183,20 @@ struct pointer image_pointer(struct image *image, uint64_t address)
 {
 	if (!image->relocations) {
 		image->relocations = g_array_new(FALSE, FALSE, sizeof(struct relocation));
-		image->stray_relocations = g_array_new(FALSE, FALSE, sizeof(struct relocation));
 		for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
 			const Elf64_Shdr *header = elf64_getshdr(section);
 			if (header && header->sh_type == SHT_RELA && (header->sh_flags & SHF_ALLOC))
 				read_relocations(image, section, header);
 		}
-		extents_sort(image->stray_relocations);
+		extents_sort(image->relocations);
 	}
+	const Elf64_Rela *leading =
+	        image->leading_count ? bsearch(&address, image->leading, image->leading_count,
+	                                       sizeof(*leading), compare_with_offset)
+	                             : NULL;
+	if (leading)
+		return (struct pointer){.address = leading->r_addend};
 	const struct relocation *relocation = extents_find(image->relocations, address);
-	if (!relocation)
-		relocation = extents_find(image->stray_relocations, address);
 	return relocation ? relocation->value
 	                  : (struct pointer){.address = image_integer(image, address, 8)};
 }
