@@ -138,7 +138,7 @@ static const struct instruction *decode(struct disassembly *disassembly, uint64_
 {
 	size_t available = 0;
 	const uint8_t *bytes = image_bytes(disassembly->image, address, &available);
-	bool has_key = available >= MAX_KEY_BYTES;
+	bool has_key = bytes && available >= MAX_KEY_BYTES;
 	const struct instruction *kept =
 	        has_key ? copy_precedent(disassembly, address, bytes) : NULL;
 	if (kept)

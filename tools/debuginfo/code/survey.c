@@ -68,10 +68,10 @@ static void find_labels(struct survey *survey)
 		if (add_label(survey, g_array_index(stranded, uint64_t, i)))
 			g_array_append_val(survey->cases, g_array_index(stranded, uint64_t, i));
 	key_sort(survey->labels, NULL);
+	word_map_clear(&survey->numbers);
 	for (guint i = 0; i < survey->labels->len; i++)
-		word_map_find(&survey->numbers,
-		              g_array_index(survey->labels, struct label, i).address)
-		        ->value = i + 1;
+		word_map_intern(&survey->numbers,
+		                g_array_index(survey->labels, struct label, i).address, i + 1);
 }
 
 // False if there is no label at address.

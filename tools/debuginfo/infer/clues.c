@@ -109,11 +109,11 @@ bool clues_in_destination(struct observer *observer, struct machine *machine, st
 {
 	const struct function *function = machine->body->function;
 	struct destination destination = machine_destination(machine, address);
-	if (address.base == BASE_FRAME && !destination.place.target)
-		return false;
-	struct scope *here = function && (address.base != BASE_FRAME || !destination.scope)
-	                             ? function_scope_at(function, machine->address)
-	                             : NULL;
+	// Finding the scope is slow, and a store to the frame seldom needs it.
+	bool needs_scope =
+	        address.base != BASE_FRAME || (destination.place.target && !destination.scope);
+	struct scope *here =
+	        function && needs_scope ? function_scope_at(function, machine->address) : NULL;
 	if (here && observer->site && address.base != BASE_FRAME)
 		observer->keeper_depth =
 		        MAX(observer->keeper_depth, shared_routine(here, observer->site)->depth);

@@ -11,7 +11,7 @@ struct observer {
 	struct trail *trail;
 	struct scope *site; // of the call that gave the block; NULL if it came as a parameter
 	bool conditional;
-	struct word_map heard; // a set of placement + conditional, for those that gave their clue
+	struct word_map heard; // the placements that have given their clue, +1 if conditionally
 };
 
 // The function returns the pointer, as clue.type.
