@@ -55,7 +55,8 @@ top_sites_avoid() {
 }
 
 @test "python3 is unchanged, counted exactly, and charged past its malloc wrappers" {
-	PYTHONMALLOC=malloc unchanged_and_exact /usr/bin/python3 -P -c \
+	# An id() below 1 GiB is a smaller integer. Under the loader, the heap is always above that.
+	PYTHONMALLOC=malloc unchanged_and_exact ld.so /usr/bin/python3 -P -c \
 		'import json; print(json.dumps(json.load(open("rows.json")), indent=1))'
 	top_sites_avoid '^_?Py(Mem|Object)_(Raw)?(Malloc|Calloc|Realloc)'
 	same "$(figure '.rows[0].module | test("python3")')" true
