@@ -26,17 +26,12 @@ ALWAYS_INLINE void *after_allocating(void *block, size_t requested, uint32_t tra
 	if (unlikely(!block || block == this_thread.last_block))
 		return block;
 	this_thread.last_block = block;
-	if (sampler_skips(requested))
-		return block;
-	struct registers caller = registers_of_caller();
-	return record_allocation(block, requested, traits, caller.pc, caller.sp, caller.fp);
+	return sampler_skips(requested) ? block : record_allocation(block, requested, traits);
 }
 
 ALWAYS_INLINE uint32_t before_freeing(const void *block, bool may_be_short_lived)
 {
-	return block && shadow_may_hold(block)
-	               ? record_free(block, may_be_short_lived && block == this_thread.last_block)
-	               : 0;
+	return block && shadow_may_hold(block) ? record_free(block, may_be_short_lived) : 0;
 }
 
 #define ALLOCATE(call, requested, traits) \

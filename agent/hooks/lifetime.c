@@ -167,6 +167,7 @@ __attribute__((constructor)) COLD void agent_start(void)
 	objc_hooks_start();
 	if (!getauxval(AT_SECURE))
 		start_recording();
+	malloc_hooks_open();
 	agent_started = true;
 	errno = host_errno;
 }

@@ -2,7 +2,7 @@
 #include "agent/hooks/early_heap.h"
 #include "agent/hooks/forward.h"
 #include "agent/hooks/lifetime.h"
-#include "agent/system/allocator.h"
+#include "agent/ledger/record_quick.h"
 
 #include <malloc.h>
 #include <stdlib.h>
@@ -12,6 +12,15 @@ HOOK(malloc, HOOK_ALWAYS);
 HOOK(calloc, HOOK_ALWAYS);
 HOOK(realloc, HOOK_ALWAYS);
 HOOK(free, HOOK_ALWAYS);
+
+// Every block is counted, and comes straight from glibc.
+static bool is_plain;
+
+ALWAYS_INLINE void *record_plain_allocation(void *block, size_t requested)
+{
+	return likely(__libc_single_threaded) ? record_plain_alone(block, requested)
+	                                      : record_plain_among_threads(block, requested);
+}
 
 // These four are the ones that starting the agent may itself call.
 ALWAYS_INLINE bool is_starting(void)
@@ -40,6 +49,8 @@ static NOINLINE void *counted_malloc(size_t size)
 
 EXPORT void *malloc(size_t size)
 {
+	if (likely(is_plain))
+		return record_plain_allocation(NEXT_STARTED(malloc)(size), size);
 	return is_passed_over(size) ? NEXT_STARTED(malloc)(size) : counted_malloc(size);
 }
 
@@ -52,6 +63,8 @@ static NOINLINE void *counted_calloc(size_t count, size_t size)
 
 EXPORT void *calloc(size_t count, size_t size)
 {
+	if (likely(is_plain))
+		return record_plain_allocation(NEXT_STARTED(calloc)(count, size), count * size);
 	return is_passed_over(count * size) ? NEXT_STARTED(calloc)(count, size)
 	                                    : counted_calloc(count, size);
 }
@@ -78,6 +91,8 @@ ALWAYS_INLINE bool is_unsampled(const void *block)
 
 EXPORT void *realloc(void *block, size_t size)
 {
+	if (likely(is_plain && !block))
+		return record_plain_allocation(NEXT_STARTED(realloc)(NULL, size), size);
 	return (!block || is_unsampled(block)) && is_passed_over(size)
 	               ? NEXT_STARTED(realloc)(block, size)
 	               : counted_realloc(block, size);
@@ -91,9 +106,26 @@ static NOINLINE void counted_free(void *block)
 	NEXT_STARTED(free)(block);
 }
 
+ALWAYS_INLINE void plain_free(void *block, bool alone)
+{
+	if (unlikely(!block) || likely(quick_free(block, true, (struct setting){true, alone})))
+		NEXT_STARTED(free)(block);
+	else
+		counted_free(block);
+}
+
+static NOINLINE void plain_free_among_threads(void *block)
+{
+	plain_free(block, false);
+}
+
 EXPORT void free(void *block)
 {
-	if (is_unsampled(block))
+	if (likely(is_plain && __libc_single_threaded))
+		plain_free(block, true);
+	else if (is_plain)
+		plain_free_among_threads(block);
+	else if (is_unsampled(block))
 		NEXT_STARTED(free)(block);
 	else
 		counted_free(block);
@@ -127,4 +159,9 @@ void malloc_hooks_start(void)
 	if (posix_memalign_hook.withdrawn || aligned_alloc_hook.withdrawn ||
 	    memalign_hook.withdrawn)
 		capture_set_flags(RAW_ALIGNED_BYPASSED);
+}
+
+void malloc_hooks_open(void)
+{
+	is_plain = allocator.is_glibc && !shadow.plane_mask && !sampler_mean_bytes;
 }

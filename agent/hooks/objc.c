@@ -58,16 +58,16 @@ static COLD void *find_late_runtime(struct hook *hook, const void *caller)
 	return next;
 }
 
-#define NEXT_IN_RUNTIME(name) \
-	((__typeof__(name) *)(hook_next(&name##_hook) \
-	                              ?: find_late_runtime(&name##_hook, \
-	                                                   __builtin_return_address(0))))
+ALWAYS_INLINE void *next_in_runtime(struct hook *hook, const void *caller)
+{
+	return hook_next(hook) ?: find_late_runtime(hook, caller);
+}
 
 // libobjc2's small objects, and the class 0xdeadface that GNUstep gives the dying, are no
 // addresses.
 ALWAYS_INLINE bool is_address(const void *pointer)
 {
-	return pointer && (uintptr_t)pointer % 8 == 0 && (intptr_t)pointer > 0;
+	return (uintptr_t)pointer % 8 == 0 && (intptr_t)pointer > 0;
 }
 
 ALWAYS_INLINE void *note_new_object(void *object)
@@ -79,7 +79,8 @@ ALWAYS_INLINE void *note_new_object(void *object)
 
 EXPORT void *class_createInstance(const void *class, size_t extra_bytes)
 {
-	__typeof__(class_createInstance) *next = NEXT_IN_RUNTIME(class_createInstance);
+	__typeof__(class_createInstance) *next =
+	        next_in_runtime(&class_createInstance_hook, __builtin_return_address(0));
 	return next ? note_new_object(next(class, extra_bytes)) : NULL;
 }
 HIDDEN_FROM_DLSYM(class_createInstance);
@@ -89,11 +90,21 @@ EXPORT void *object_copy(const void *object, size_t extra_bytes)
 	return note_new_object(NEXT(object_copy)(object, extra_bytes));
 }
 
-EXPORT const void *object_setClass(void *object, const void *class)
+static NOINLINE const void *record_and_set_class(void *object, const void *class,
+                                                 const void *caller)
 {
-	__typeof__(object_setClass) *next = NEXT_IN_RUNTIME(object_setClass);
-	if (is_address(object) && load_acquire(&runtime_is_bound) && object_may_be_counted(object))
+	const void *(*next)(void *, const void *) = next_in_runtime(&object_setClass_hook, caller);
+	if (is_address(object) && load_acquire(&runtime_is_bound))
 		record_object(object, is_address(class) ? class : NULL, !*(const void **)object);
 	return next ? next(object, class) : NULL;
+}
+
+EXPORT const void *object_setClass(void *object, const void *class)
+{
+	__typeof__(object_setClass) *next = NEXT_STARTED(object_setClass);
+	bool matters = is_address(class) ? object_may_be_counted(object) : object_is_unread();
+	return likely(next) && !matters
+	               ? next(object, class)
+	               : record_and_set_class(object, class, __builtin_return_address(0));
 }
 HIDDEN_FROM_DLSYM(object_setClass);

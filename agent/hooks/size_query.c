@@ -7,7 +7,7 @@
 
 #include <malloc.h>
 
-static void note_query(const void *block)
+ALWAYS_INLINE void note_query(const void *block)
 {
 	const uint32_t *cell = shadow_live_cell(block);
 	if (cell)

@@ -4,7 +4,6 @@
 #include "agent/system/shadow.h"
 
 // A stack's first sizes above LARGE_BYTES get a bucket each; the rest share ranges.
-#define LARGE_BYTES 1024
 #define EXACT_LARGE_SIZES 1024
 
 static uint64_t hash_bucket_id(uint32_t id)

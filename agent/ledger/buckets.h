@@ -5,6 +5,8 @@
 #include "agent/ledger/ledger.h"
 
 #define NARROW_MAX_BYTES UINT16_MAX
+// Up to here, each size has its own bucket.
+#define LARGE_BYTES 1024
 
 // A block as the buckets see it.
 struct block {
@@ -61,29 +63,36 @@ ALWAYS_INLINE struct twin *twin_slot(struct ledger *ledger, uint32_t foreign_id)
 	                      LEDGER_CACHE_SLOTS];
 }
 
-// This ledger's bucket with the same key as the given one, or 0 if it has yet to be looked up.
-ALWAYS_INLINE uint32_t bucket_own_at_hand(struct ledger *ledger, uint32_t id)
+ALWAYS_INLINE bool bucket_is_own(const struct ledger *ledger, uint32_t id)
 {
-	if (likely(capture_chunks[id / CHUNK_IDS].owner == ledger->owner))
-		return id;
-	const struct twin *twin = twin_slot(ledger, id);
-	return twin->foreign_id == id ? twin->own_id : 0;
+	return capture_chunks[id / CHUNK_IDS].owner == ledger->owner;
 }
 
+// 0 if it has yet to be looked up.
+ALWAYS_INLINE uint32_t bucket_twin_at_hand(struct ledger *ledger, uint32_t foreign_id)
+{
+	const struct twin *twin = twin_slot(ledger, foreign_id);
+	return twin->foreign_id == foreign_id ? twin->own_id : 0;
+}
+
+// This ledger's bucket with the same key as the given one.
 ALWAYS_INLINE uint32_t bucket_own(struct ledger *ledger, uint32_t id)
 {
-	return bucket_own_at_hand(ledger, id) ?: bucket_twin_slow(ledger, id);
+	if (likely(bucket_is_own(ledger, id)))
+		return id;
+	return bucket_twin_at_hand(ledger, id) ?: bucket_twin_slow(ledger, id);
 }
 
 // The first change in an epoch saves the count that the peak saw.
 ALWAYS_INLINE void bucket_add_live(struct raw_bucket *bucket, uint32_t epoch, int blocks)
 {
-	uint32_t live = bucket->live, stale = -(uint32_t)(bucket->epoch != epoch);
-	bucket->at_peak ^= (bucket->at_peak ^ live) & stale;
-	signal_fence();
-	bucket->epoch = epoch;
-	signal_fence();
-	bucket->live = live + blocks;
+	if (unlikely(bucket->epoch != epoch)) {
+		bucket->at_peak = bucket->live;
+		signal_fence();
+		bucket->epoch = epoch;
+		signal_fence();
+	}
+	bucket->live += blocks;
 }
 
 // Counts a block in or out of any of the ledger's own buckets. Each count is 1, -1 or 0.

@@ -39,11 +39,12 @@ static size_t clear_counts(enum raw_chunk_kind kind, void *record)
 	return bytes;
 }
 
-static void publish_cleared(const struct chunk *chunk)
+static void publish_cleared(uint32_t index)
 {
-	struct raw_chunk *header = (struct raw_chunk *)chunk->memory;
+	const struct chunk *chunk = &capture_chunks[index];
+	struct raw_chunk *header = capture_chunk(index);
 	for (size_t offset = sizeof *header; offset < chunk->used_bytes;)
-		offset += clear_counts(chunk->kind, chunk->memory + offset);
+		offset += clear_counts(chunk->kind, (char *)header + offset);
 	header->used_bytes = chunk->used_bytes;
 	store_release(&header->kind, chunk->kind);
 }
@@ -56,7 +57,7 @@ static void count_inherited(const void *address, uint32_t *cell)
 	struct block block = block_describe(address, id);
 	bucket_count(NULL, id, block, peak_epoch(), 0, 1);
 	struct weight weight = block_weight(block);
-	heap_total.footprint_bytes += weight.footprint_bytes;
+	heap_total.held_bytes += weight.footprint_bytes;
 	heap_total.inherited_requested_bytes += weight.requested_bytes;
 }
 
@@ -69,10 +70,10 @@ void inherit_heap(void)
 	if (!capture_copy_inherited())
 		return;
 	for (uint32_t index = FIRST_CHUNK; index < capture.chunk_count; index++)
-		publish_cleared(&capture_chunks[index]);
+		publish_cleared(index);
 	heap_total = (struct heap_total){0};
 	shadow_visit_blocks(count_inherited);
-	heap_total.peak_bytes = heap_total.footprint_bytes;
+	heap_total.peak_bytes = heap_total.held_bytes;
 	// A signal handler that forks returns to a count that is half made in the parent's file.
 	if (this_thread.ledger || !this_thread.has_ledger)
 		capture_file_unmap_earlier();

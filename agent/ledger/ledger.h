@@ -18,6 +18,8 @@ struct balance {
 	int64_t last_total_bytes;
 	uint32_t handoff_count;
 	uint32_t sharing_cost;
+	uint32_t lone_count; // changes since the last handoff
+	bool is_holder;
 };
 
 // A number or string whose value was not yet set when it got its class.
@@ -26,6 +28,15 @@ struct unread_object {
 	const struct known_class *class;
 	uint32_t *cell;
 	uint32_t cell_value;
+};
+
+// What became of the last block of a bucket that was given a class.
+struct known_move {
+	const void *class;
+	const struct known_class *unread_class; // if the object's value is yet to be read
+	uint32_t from_id;
+	uint32_t to_id;
+	size_t header_bytes;
 };
 
 struct ledger {
@@ -40,6 +51,7 @@ struct ledger {
 	struct appender narrow_appender;
 	struct appender wide_appender;
 	uint32_t tick_stride;
+	uint64_t allocations_at_next_tick;
 	struct unread_object unread;
 
 	struct ledger *next;
@@ -51,6 +63,7 @@ struct ledger {
 		uint32_t foreign_id;
 		uint32_t own_id;
 	} twins[LEDGER_CACHE_SLOTS];
+	struct known_move moves[LEDGER_CACHE_SLOTS];
 	const struct known_class *classes[LEDGER_CLASS_SLOTS];
 	// How many large sizes each stack has asked for; stacks share a count by hash.
 	uint16_t size_counts[LEDGER_SIZE_COUNTS];

@@ -13,13 +13,14 @@
 
 uint32_t object_header_bytes;
 
-static NOINLINE uint32_t move_block_slow(struct ledger *ledger, const void *address, uint32_t id,
-                                         uint32_t traits)
+// Gives the block those OBJECT_TRAITS, and returns its new id.
+static uint32_t move_block(struct ledger *ledger, const void *address, uint32_t id, uint32_t traits)
 {
-	struct block block = block_describe(address, id), moved = block;
 	struct raw_key key = *(const struct raw_key *)capture_record(id);
-	key.traits = (key.traits & ~OBJECT_TRAITS) | traits;
-	moved.traits = key.traits;
+	if ((key.traits & OBJECT_TRAITS) == traits)
+		return id;
+	struct block block = block_describe(address, id), moved = block;
+	moved.traits = key.traits = (key.traits & ~OBJECT_TRAITS) | traits;
 	uint32_t from = bucket_own(ledger, id), to = bucket_for_key(ledger, key),
 	         epoch = peak_epoch();
 	if (!from || !to)
@@ -28,27 +29,6 @@ static NOINLINE uint32_t move_block_slow(struct ledger *ledger, const void *addr
 	bucket_count(ledger, to, moved, epoch, allocated, 1);
 	bucket_count(ledger, from, block, epoch, -allocated, -1);
 	return to;
-}
-
-// Gives the block those OBJECT_TRAITS, and returns its new id.
-ALWAYS_INLINE uint32_t move_block(struct ledger *ledger, const void *address, uint32_t id,
-                                  uint32_t traits)
-{
-	struct raw_bucket *from = capture_record(id);
-	struct raw_key key = from->key;
-	if ((key.traits & OBJECT_TRAITS) == traits)
-		return id;
-	key.traits = (key.traits & ~OBJECT_TRAITS) | traits;
-	uint32_t moved_id = id_index_id(bucket_slot(ledger, key)), epoch = peak_epoch();
-	struct raw_bucket *to = capture_record(moved_id);
-	if (unlikely(!moved_id || bucket_own_at_hand(ledger, id) != id || bucket_is_wide(from) ||
-	             !from->allocated || to->allocated == UINT32_MAX))
-		return move_block_slow(ledger, address, id, traits);
-	to->allocated++;
-	bucket_add_live(to, epoch, 1);
-	from->allocated--;
-	bucket_add_live(from, epoch, -1);
-	return moved_id;
 }
 
 void record_unread_object(struct ledger *ledger)
@@ -90,6 +70,21 @@ ALWAYS_INLINE uint32_t *find_block(const char *object, uint32_t *header_bytes)
 	return counted_cell(object);
 }
 
+ALWAYS_INLINE struct known_move *move_slot(struct ledger *ledger, uint32_t id, const void *class)
+{
+	return &ledger->moves[(hash_word((uintptr_t) class + id) >> 40) % COUNT_OF(ledger->moves)];
+}
+
+ALWAYS_INLINE void finish_move(struct ledger *ledger, const struct known_move *move,
+                               const char *object, uint32_t *cell)
+{
+	uint32_t value = cell_make(object - move->header_bytes, move->to_id);
+	if (move->unread_class)
+		ledger->unread = (struct unread_object){object, move->unread_class, cell,
+		                                        value |= CELL_WATCHED};
+	store_release(cell, value);
+}
+
 static void tag_block(struct ledger *ledger, const char *object, const struct known_class *class,
                       uint32_t *cell, uint32_t header_bytes)
 {
@@ -106,10 +101,12 @@ static void tag_block(struct ledger *ledger, const char *object, const struct kn
 	        class->number |
 	        (header_bytes ? __builtin_ctz(header_bytes) : 0) << RAW_TRAIT_HEADER_SHIFT |
 	        (guess == TAGGABLE_YES || guess == TAGGABLE_LIKELY ? RAW_TRAIT_TAGGABLE : 0);
-	value = cell_make(address, move_block(ledger, address, id, traits));
-	if (guess == TAGGABLE_LIKELY || guess == TAGGABLE_UNLIKELY)
-		ledger->unread = (struct unread_object){object, class, cell, value |= CELL_WATCHED};
-	store_release(cell, value);
+	bool unread = guess == TAGGABLE_LIKELY || guess == TAGGABLE_UNLIKELY;
+	struct known_move move = {class->class, unread ? class : NULL, id,
+	                          move_block(ledger, address, id, traits), header_bytes};
+	if (move.to_id != id && bucket_is_own(ledger, id) && !bucket_is_wide(capture_record(id)))
+		*move_slot(ledger, id, class->class) = move;
+	finish_move(ledger, &move, object, cell);
 }
 
 static bool is_from_zone(const void *object)
@@ -118,11 +115,11 @@ static bool is_from_zone(const void *object)
 	       (uintptr_t)object - (uintptr_t)__builtin_frame_address(0) > NEAR_STACK_BYTES;
 }
 
-void record_object(const void *object, const void *class, bool fresh)
+static NOINLINE void record_object_slow(const void *object, const void *class, bool fresh)
 {
 	uint32_t header_bytes = 0;
-	uint32_t *cell = class || sampler_mean_bytes ? find_block(object, &header_bytes) : NULL;
-	struct ledger *ledger = cell || !sampler_mean_bytes ? ledger_enter(false) : NULL;
+	uint32_t *cell = class ? find_block(object, &header_bytes) : NULL;
+	struct ledger *ledger = cell || !class || !sampler_mean_bytes ? ledger_enter(false) : NULL;
 	if (unlikely(!ledger))
 		return;
 	if (ledger->unread.object)
@@ -140,4 +137,53 @@ void record_object(const void *object, const void *class, bool fresh)
 	else if (known && fresh && is_from_zone(object))
 		add_relaxed(&((struct raw_class *)capture_record(known->note))->zone_objects, 1);
 	ledger_leave(ledger);
+}
+
+// Returns false, having changed nothing, unless such a block has had such an object before.
+ALWAYS_INLINE bool repeat_move(struct ledger *ledger, const char *object, const void *class)
+{
+	const char *address = object - object_header_bytes;
+	uint32_t *cell = shadow_find(address), value = likely(cell) ? load_relaxed(cell) : 0;
+	const struct known_move *move = move_slot(ledger, value >> CELL_ID_SHIFT, class);
+	if (unlikely(move->class != class || value != cell_make(address, move->from_id) ||
+	             move->header_bytes != object_header_bytes))
+		return false;
+	struct raw_bucket *from = capture_record(move->from_id), *to = capture_record(move->to_id);
+	if (unlikely(!from->allocated || to->allocated == UINT32_MAX))
+		return false;
+	uint32_t epoch = peak_epoch();
+	to->allocated++;
+	bucket_add_live(to, epoch, 1);
+	from->allocated--;
+	bucket_add_live(from, epoch, -1);
+	finish_move(ledger, move, object, cell);
+	return true;
+}
+
+ALWAYS_INLINE void record_and_leave(const void *object, const void *class, bool fresh,
+                                    struct ledger *ledger)
+{
+	bool done = !class || repeat_move(ledger, object, class);
+	ledger_leave_own(ledger);
+	if (unlikely(!done))
+		record_object_slow(object, class, fresh);
+}
+
+// Apart, so that the usual case has no registers to save.
+static NOINLINE void record_after_unread(const void *object, const void *class, bool fresh,
+                                         struct ledger *ledger)
+{
+	record_unread_object(ledger);
+	record_and_leave(object, class, fresh, ledger);
+}
+
+void record_object(const void *object, const void *class, bool fresh)
+{
+	struct ledger *ledger = sampler_mean_bytes ? NULL : ledger_enter_own();
+	if (unlikely(!ledger))
+		record_object_slow(object, class, fresh);
+	else if (ledger->unread.object)
+		record_after_unread(object, class, fresh, ledger);
+	else
+		record_and_leave(object, class, fresh, ledger);
 }

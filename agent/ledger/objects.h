@@ -11,8 +11,15 @@ INTERNAL uint32_t object_header_bytes;
 // False is certain, and usual under sampling.
 ALWAYS_INLINE bool object_may_be_counted(const char *object)
 {
-	return !object_header_bytes || shadow_may_hold(object - object_header_bytes) ||
-	       shadow_may_hold(object);
+	return !shadow.sparse || !object_header_bytes ||
+	       shadow_may_hold(object - object_header_bytes) || shadow_may_hold(object);
+}
+
+// Whether the thread's latest number or string must be read before an object dies.
+ALWAYS_INLINE bool object_is_unread(void)
+{
+	const struct ledger *ledger = this_thread.ledger;
+	return ledger && ledger->unread.object;
 }
 
 // The object is fresh if it had no class before. The class is NULL when the object is dying.

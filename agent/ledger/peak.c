@@ -5,6 +5,7 @@
 #define COST_BEFORE_BATCHING 1000000
 #define HANDOFF_COST 20 // another thread changed the total last; any other change costs 1
 #define HANDOFFS_OF_A_LONE_THREAD 100
+#define LONE_CHANGES_OF_A_HOLDER 20000
 #define BATCH_BYTES (32 << 10)
 
 struct heap_total heap_total;
@@ -15,11 +16,19 @@ uint32_t peak_leave_shared(uint32_t epoch)
 	return epoch + 1;
 }
 
+void peak_raise(int64_t total_bytes)
+{
+	for (int64_t peak; total_bytes > (peak = load_relaxed(&heap_total.peak_bytes));)
+		if (swap_if_equal(&heap_total.peak_bytes, peak, total_bytes) && !(peak_epoch() & 1))
+			__atomic_or_fetch(&capture.header->peak_epoch, 1, __ATOMIC_RELAXED);
+}
+
 void peak_publish(struct balance *balance)
 {
 	int64_t change = balance->unpublished_bytes;
 	balance->unpublished_bytes = 0;
-	int64_t total = add_relaxed(&heap_total.footprint_bytes, change);
+	int64_t total = add_relaxed(&heap_total.shared_bytes, change) +
+	                load_relaxed(&heap_total.held_bytes);
 	bool handoff = total - change != balance->last_total_bytes;
 	balance->handoff_count += handoff;
 	if (balance->handoff_count > HANDOFFS_OF_A_LONE_THREAD && !balance->batch_bytes &&
@@ -29,8 +38,8 @@ void peak_publish(struct balance *balance)
 		add_relaxed(&capture.header->peak_error_bytes, 2 * BATCH_BYTES);
 	}
 	balance->last_total_bytes = total;
-
-	for (int64_t peak; total > (peak = load_relaxed(&heap_total.peak_bytes));)
-		if (swap_if_equal(&heap_total.peak_bytes, peak, total) && !(peak_epoch() & 1))
-			__atomic_or_fetch(&capture.header->peak_epoch, 1, __ATOMIC_RELAXED);
+	balance->lone_count = handoff ? 0 : balance->lone_count + 1;
+	if (balance->lone_count == LONE_CHANGES_OF_A_HOLDER)
+		balance->is_holder |= swap_if_equal(&heap_total.has_holder, false, true);
+	peak_raise(total);
 }

@@ -9,8 +9,13 @@
 
 #include <sys/single_threaded.h>
 
+// The footprint is in two parts. Atomic instructions cost as much as all the rest of a count, so
+// one thread, the holder, has a part that only it writes: at first the only thread, and then the
+// first that is long busy by itself.
 struct heap_total {
-	int64_t footprint_bytes;
+	int64_t held_bytes;
+	int64_t shared_bytes;
+	bool has_holder;
 	int64_t peak_bytes;
 	// What a forked child began with, which is in no ledger's balance.
 	int64_t inherited_requested_bytes;
@@ -20,36 +25,47 @@ INTERNAL struct heap_total heap_total;
 
 // Adds the balance's unpublished part to the total that threads share.
 void peak_publish(struct balance *balance);
+void peak_raise(int64_t total_bytes);
 uint32_t peak_leave_shared(uint32_t epoch);
+
+ALWAYS_INLINE int64_t heap_footprint(void)
+{
+	return load_relaxed(&heap_total.held_bytes) + load_relaxed(&heap_total.shared_bytes);
+}
 
 ALWAYS_INLINE uint32_t peak_epoch(void)
 {
 	return load_relaxed(&capture.header->peak_epoch);
 }
 
-ALWAYS_INLINE uint32_t peak_epoch_before_free(void)
+// A thread is alone if the process has had no other. The header is the capture's.
+ALWAYS_INLINE uint32_t peak_epoch_before_free(struct raw_header *header, bool alone)
 {
-	uint32_t epoch = peak_epoch();
-	if (!__libc_single_threaded)
+	uint32_t epoch = load_relaxed(&header->peak_epoch);
+	if (!alone)
 		return unlikely(epoch & 1) ? peak_leave_shared(epoch) : epoch;
-	return capture.header->peak_epoch = epoch + (epoch & 1);
+	return header->peak_epoch = epoch + (epoch & 1);
 }
 
 // Comes after the bucket has been changed. The amounts are negative for a free.
-ALWAYS_INLINE void peak_add(struct balance *balance, int64_t footprint_bytes,
-                            int64_t requested_bytes, bool allocating)
+ALWAYS_INLINE void peak_add(struct raw_header *header, struct balance *balance,
+                            int64_t footprint_bytes, int64_t requested_bytes, bool allocating,
+                            bool alone)
 {
 	balance->requested_bytes += requested_bytes;
-	if (!__libc_single_threaded) {
+	if (alone) {
+		int64_t total = heap_total.held_bytes += footprint_bytes;
+		if (allocating && total > heap_total.peak_bytes) {
+			heap_total.peak_bytes = total;
+			header->peak_epoch |= 1;
+		}
+	} else if (balance->is_holder) {
+		store_relaxed(&heap_total.held_bytes, heap_total.held_bytes + footprint_bytes);
+		if (allocating && heap_footprint() > load_relaxed(&heap_total.peak_bytes))
+			peak_raise(heap_footprint());
+	} else {
 		int64_t unpublished = balance->unpublished_bytes += footprint_bytes;
-		if ((allocating ? unpublished : -unpublished) > balance->batch_bytes)
+		if (unlikely((allocating ? unpublished : -unpublished) > balance->batch_bytes))
 			peak_publish(balance);
-		return;
-	}
-	int64_t total = heap_total.footprint_bytes += footprint_bytes;
-	if (allocating) {
-		bool higher = total > heap_total.peak_bytes;
-		heap_total.peak_bytes = higher ? total : heap_total.peak_bytes;
-		capture.header->peak_epoch |= higher;
 	}
 }

@@ -4,17 +4,28 @@
 #include "agent/ledger/buckets.h"
 #include "agent/system/shadow.h"
 
-// Returns the block.
-void *record_allocation(void *address, size_t requested, uint32_t traits, uintptr_t pc,
-                        uintptr_t sp, uintptr_t fp);
+// These return the block, and record their caller's stack. A hook ends in a jump to them, which
+// spares a frame.
+void *record_allocation(void *address, size_t requested, uint32_t traits);
+// For what glibc's own malloc returned, which may be NULL.
+void *record_plain_alone(void *address, size_t requested);
+void *record_plain_among_threads(void *address, size_t requested);
 
 // Comes before the real free, after which another thread may get the address. Returns the cell
 // that the block had, or 0 if it had none.
-uint32_t record_free(const void *address, bool short_lived);
+uint32_t record_free(const void *address, bool may_be_short_lived);
 // For a block that is still live because a realloc failed.
 void record_undo_free(const void *address, uint32_t cell_value);
 
-void record_size_query(const uint32_t *cell);
+void record_first_size_query(uint32_t id);
+
+ALWAYS_INLINE void record_size_query(const uint32_t *cell)
+{
+	uint32_t id = load_relaxed(cell) >> CELL_ID_SHIFT;
+	if (id > UNCOUNTED_ID &&
+	    unlikely(!(((const struct raw_key *)capture_record(id))->traits & RAW_TRAIT_ASKED)))
+		record_first_size_query(id);
+}
 
 // What the block adds to the heap's total.
 struct weight {

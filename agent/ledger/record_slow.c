@@ -1,11 +1,9 @@
 // Every case of allocating and freeing: a thread's first, sampled and wide blocks, watched cells.
 #include "agent/ledger/record_slow.h"
 
-#include "agent/ledger/peak.h"
+#include "agent/ledger/record_quick.h"
 #include "agent/ledger/sampler.h"
-#include "agent/ledger/timeline.h"
 #include "agent/stack/modules.h"
-#include "agent/system/allocator.h"
 #include "agent/system/kernel.h"
 
 // The reader of a busy block may have been lost in a fork, or be the thread that a signal stopped.
@@ -24,7 +22,8 @@ static void count_in(struct ledger *ledger, uint32_t id, struct block block, int
 {
 	bucket_count(ledger, id, block, peak_epoch(), allocated, 1);
 	struct weight weight = block_weight(block);
-	peak_add(&ledger->balance, weight.footprint_bytes, weight.requested_bytes, true);
+	peak_add(capture.header, &ledger->balance, weight.footprint_bytes, weight.requested_bytes,
+	         true, __libc_single_threaded);
 }
 
 // After recording has stopped, malloc_size must still know the block.
@@ -36,17 +35,45 @@ static COLD void mark_uncounted(const void *address)
 		shadow_set(cell, address, UNCOUNTED_ID);
 }
 
-void record_block_slow(struct ledger *ledger, const void *address, struct block block)
+static NOINLINE void count_any_block(struct ledger *ledger, const void *address, size_t requested,
+                                     size_t usable, uint32_t id)
 {
-	uint32_t *cell = shadow_claim(address), id = bucket_for_block(ledger, block);
+	uint32_t *cell = shadow_claim(address);
 	if (!cell || !id) {
 		mark_uncounted(address);
 		return;
 	}
 	if (bucket_is_wide(capture_record(id)))
-		shadow_store_sizes(address, block.requested, block.usable);
+		shadow_store_sizes(address, requested, usable);
 	shadow_set(cell, address, id);
-	count_in(ledger, id, block, 1);
+	count_in(ledger, id, (struct block){.requested = requested, .usable = usable}, 1);
+}
+
+void *record_tick_and_leave(void *address, struct ledger *ledger)
+{
+	timeline_tick(ledger);
+	ledger_leave(ledger);
+	return address;
+}
+
+ALWAYS_INLINE void *record_block(void *address, size_t requested, uint32_t traits,
+                                 const struct registers *caller, int first_guess)
+{
+	struct ledger *ledger = ledger_enter(true);
+	if (!ledger) {
+		mark_uncounted(address);
+		return address;
+	}
+	struct block block = {0, traits, requested, allocator_measure(address, requested)};
+	uint32_t id = attribute_block(ledger, block, caller, first_guess);
+	if (sampler_mean_bytes || !id || bucket_is_wide(capture_record(id)) ||
+	    !quick_count_in(ledger, address, requested, allocator_footprint(block.usable), id,
+	                    (struct setting){.alone = __libc_single_threaded}))
+		count_any_block(ledger, address, requested, block.usable, id);
+	if (timeline_is_due(ledger))
+		return record_tick_and_leave(address, ledger);
+	ledger_leave(ledger);
+	return address;
 }
 
 void *record_allocation_slow(void *address, size_t requested, uint32_t traits, uintptr_t pc,
@@ -54,18 +81,13 @@ void *record_allocation_slow(void *address, size_t requested, uint32_t traits, u
 {
 	if (sampler_mean_bytes && !sampler_picks(requested))
 		return address;
-	struct ledger *ledger = ledger_enter(true);
-	if (!ledger) {
-		mark_uncounted(address);
-		return address;
-	}
-	uint32_t node = walker_walk(&ledger->walker, pc, sp, fp, requested)->node;
-	record_block_slow(
-	        ledger, address,
-	        (struct block){node, traits, requested, allocator_measure(address, requested)});
-	timeline_tick(ledger);
-	ledger_leave(ledger);
-	return address;
+	return record_block(address, requested, traits, &(struct registers){pc, sp, fp}, 0);
+}
+
+void *record_missed_allocation(void *address, size_t requested, uint32_t traits, uintptr_t pc,
+                               uintptr_t sp, uintptr_t fp)
+{
+	return record_block(address, requested, traits, &(struct registers){pc, sp, fp}, 1);
 }
 
 // Returns the cell without its marks, which no other thread will change any more.
@@ -87,8 +109,11 @@ static COLD uint32_t unwatch_slow(const void *address, uint32_t *cell)
 	}
 }
 
-uint32_t record_free_slow(const void *address, bool short_lived, uint32_t *cell)
+uint32_t record_free_slow(const void *address, bool may_be_short_lived)
 {
+	uint32_t *cell = shadow_find(address);
+	if (!cell || !load_relaxed(cell))
+		return 0;
 	// A forked child counts its inheritance from the cells, so the ledger comes first.
 	struct ledger *ledger = ledger_enter(false);
 	uint32_t value = load_relaxed(cell);
@@ -101,11 +126,13 @@ uint32_t record_free_slow(const void *address, bool short_lived, uint32_t *cell)
 	uint32_t id = value >> CELL_ID_SHIFT;
 	if (id > UNCOUNTED_ID && (id = bucket_own(ledger, id))) {
 		struct block block = block_describe(address, id);
-		bucket_count(ledger, id, block, peak_epoch_before_free(), 0, -1);
-		if (short_lived)
+		bucket_count(ledger, id, block,
+		             peak_epoch_before_free(capture.header, __libc_single_threaded), 0, -1);
+		if (is_short_lived(address, may_be_short_lived))
 			bucket_count_short_lived(ledger, id);
 		struct weight weight = block_weight(block);
-		peak_add(&ledger->balance, -weight.footprint_bytes, -weight.requested_bytes, false);
+		peak_add(capture.header, &ledger->balance, -weight.footprint_bytes,
+		         -weight.requested_bytes, false, __libc_single_threaded);
 	}
 	ledger_leave(ledger);
 	return value;
@@ -124,12 +151,8 @@ COLD void record_undo_free(const void *address, uint32_t cell_value)
 	ledger_leave(ledger);
 }
 
-void record_size_query(const uint32_t *cell)
+void record_first_size_query(uint32_t id)
 {
-	uint32_t id = load_relaxed(cell) >> CELL_ID_SHIFT;
-	if (id <= UNCOUNTED_ID ||
-	    ((const struct raw_key *)capture_record(id))->traits & RAW_TRAIT_ASKED)
-		return;
 	// Entering moves a forked child to its own file.
 	struct ledger *ledger = ledger_enter(false);
 	if (!ledger)

@@ -46,7 +46,7 @@ static void halve_resolution(struct raw_header *header)
 
 static struct raw_timeline_point measure_heap(void)
 {
-	int64_t footprint = load_relaxed(&heap_total.footprint_bytes);
+	int64_t footprint = heap_footprint();
 	int64_t requested = heap_total.inherited_requested_bytes;
 	for (const struct ledger *ledger = ledgers_first(); ledger; ledger = ledger->next) {
 		footprint += load_relaxed(&ledger->balance.unpublished_bytes);
@@ -101,7 +101,7 @@ static void sample(uint64_t now_ns, bool finishing)
 }
 
 // A thread that allocates seldom looks every time; a busy one backs off.
-NOINLINE void timeline_tick_slow(struct ledger *ledger)
+void timeline_tick(struct ledger *ledger)
 {
 	uint64_t now_ns = kernel_clock_ns(CLOCK_MONOTONIC);
 	if (now_ns >= load_relaxed(&timeline.next_point_ns)) {
@@ -110,6 +110,7 @@ NOINLINE void timeline_tick_slow(struct ledger *ledger)
 	} else if (ledger->tick_stride < MAX_TICK_STRIDE) {
 		ledger->tick_stride = 2 * ledger->tick_stride + 1;
 	}
+	ledger->allocations_at_next_tick += ledger->tick_stride + 1;
 	ledger->allocations_until_tick = ledger->tick_stride;
 }
 

@@ -6,11 +6,16 @@
 
 // Also starts a forked child's own timeline.
 void timeline_reset(void);
-void timeline_tick_slow(struct ledger *ledger);
+void timeline_tick(struct ledger *ledger);
 void timeline_finish(void);
 
-ALWAYS_INLINE void timeline_tick(struct ledger *ledger)
+// Asked once for each allocation.
+ALWAYS_INLINE bool timeline_is_due(struct ledger *ledger)
 {
-	if (unlikely(--ledger->allocations_until_tick < 0))
-		timeline_tick_slow(ledger);
+	return --ledger->allocations_until_tick < 0;
+}
+
+ALWAYS_INLINE uint64_t timeline_allocation_count(const struct ledger *ledger)
+{
+	return ledger->allocations_at_next_tick - ledger->allocations_until_tick;
 }

@@ -60,7 +60,7 @@ static bool grow(struct frame_table *table, uint32_t shift)
 	uint32_t mask = UINT64_MAX >> shift;
 	struct known_frame **old = table->slots;
 	size_t old_slots = old ? (size_t)table->mask + 1 : 0;
-	struct known_frame **slots = pages_map_table(((size_t)mask + 1) * sizeof *slots);
+	struct known_frame **slots = pages_map_hash_table(((size_t)mask + 1) * sizeof *slots);
 	if (!slots)
 		return false;
 	table->slots = slots;

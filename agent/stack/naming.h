@@ -13,5 +13,4 @@
 #define UNFOLDED_FRAMES 4
 
 bool naming_init(struct walker *walker);
-struct stack_name *naming_find(struct walker *walker, size_t requested);
-struct stack_name *naming_of_lost_stack(struct walker *walker);
+struct stack_name *naming_find(struct walker *walker, uint64_t variant);

@@ -4,135 +4,140 @@
 #include "agent/system/words.h"
 
 // Starts small, as there is one for each thread.
-#define FIRST_BYTES (16 << 10)
-#define MAX_BYTES (256 << 10)
-#define BYTES_PER_EDGE 64
-#define MAX_CHECKS 256
-// Learning a stack costs about what this many hits save.
-#define LEARNING_COST 3
-#define MAX_CREDIT 20000
-#define FIRST_REST_WALKS 64
-#define REST_WALKS 100000
+#define FIRST_SHAPES_BYTES (4 << 10)
+#define MAX_SHAPES_BYTES (256 << 10)
+#define SHAPES_BYTES_PER_GUESS_BYTE 4
+// A ledger may be borrowed for a moment, and what it learnt would have to be cleared.
+#define ADOPTED_REST_WALKS 64
+// Recall is judged after so many misses. Each rest in a row is twice as long as the last.
+#define TRIAL_MISSES 4096
+#define LEAST_ALLOCATIONS_PER_MISS 5
+#define FIRST_REST_WALKS 16384
+#define MAX_REST_WALKS 524288
 
-void recall_clear(struct recall *recall)
+_Static_assert(FIRST_SHAPES_BYTES > 2 * sizeof(struct shape) + SHAPE_MAX_SLOTS * sizeof(int32_t),
+               "any shape fits");
+
+static size_t guesses_bytes(size_t shapes_bytes)
 {
-	if (recall->used_bytes)
-		words_clear(recall->edges, (recall->mask + 1) * sizeof *recall->edges);
-	recall->used_bytes = recall->edge_count = 0;
+	return shapes_bytes / SHAPES_BYTES_PER_GUESS_BYTE;
+}
+
+static bool resize(struct recall *recall, size_t bytes)
+{
+	char *shapes = pages_map_hash_table(bytes + guesses_bytes(bytes));
+	if (!shapes)
+		return false;
+	pages_unmap_table(recall->shapes,
+	                  recall->shapes_bytes + guesses_bytes(recall->shapes_bytes));
+	recall->shapes = shapes;
+	recall->shapes_bytes = bytes;
+	recall->used_bytes = sizeof(struct shape);
+	recall->guesses = (void *)(shapes + bytes);
+	recall->guess_mask = guesses_bytes(bytes) / sizeof *recall->guesses - 1;
+	return true;
+}
+
+bool recall_init(struct recall *recall)
+{
+	return resize(recall, FIRST_SHAPES_BYTES) && name_cache_init(&recall->names);
+}
+
+// The names stay good, as their hashes do not depend on where a shape is kept.
+static void drop_shapes(struct recall *recall)
+{
+	if (recall->used_bytes > sizeof(struct shape))
+		words_clear(recall->guesses, guesses_bytes(recall->shapes_bytes));
+	recall->used_bytes = sizeof(struct shape);
+}
+
+void recall_forget(struct recall *recall)
+{
+	drop_shapes(recall);
+	recall->salt = hash_word(recall->salt + 1);
 }
 
 void recall_adopt(struct recall *recall)
 {
-	recall_clear(recall);
-	recall->resting = true;
-	recall->rest_walks = FIRST_REST_WALKS;
-	recall->credit = MAX_CREDIT;
+	drop_shapes(recall);
+	recall->resting_walks = ADOPTED_REST_WALKS;
 }
 
-static size_t edge_bytes(size_t memory_bytes)
+static void put_first(uint32_t *guesses, uint32_t guess)
 {
-	return memory_bytes / BYTES_PER_EDGE * sizeof(struct recall_edge);
-}
-
-// Starts afresh, with more room while there may be more.
-static COLD bool make_room(struct recall *recall)
-{
-	size_t old_bytes = recall->memory_bytes, bytes = old_bytes ? 4 * old_bytes : FIRST_BYTES;
-	if (bytes > MAX_BYTES) {
-		recall_clear(recall);
-		return true;
+	if (guesses[0] != guess) {
+		guesses[1] = guesses[0];
+		guesses[0] = guess;
 	}
-	char *memory = pages_map_table(bytes + edge_bytes(bytes));
-	if (!memory)
-		return false;
-	pages_unmap_table(recall->memory, old_bytes + edge_bytes(old_bytes));
-	recall->memory = memory;
-	recall->memory_bytes = bytes;
-	recall->edges = (struct recall_edge *)(memory + bytes);
-	recall->mask = edge_bytes(bytes) / sizeof *recall->edges - 1;
-	recall->shift = __builtin_clzll(recall->mask);
-	recall->used_bytes = recall->edge_count = 0;
-	return true;
 }
 
-static void *take(struct recall *recall, size_t bytes)
+struct stack_name *recall_find_slow(struct recall *recall, const struct registers *at,
+                                    uint64_t variant, int first_guess)
 {
+	uint32_t *guesses = recall_guesses(recall, at);
+	for (int guess = first_guess; guess < RECALL_GUESSES; guess++) {
+		struct stack_name *name = recall_find(recall, at, variant, guess);
+		if (name) {
+			put_first(guesses, guesses[guess]);
+			return name;
+		}
+	}
+	return NULL;
+}
+
+static COLD void make_room(struct recall *recall)
+{
+	if (recall->shapes_bytes == MAX_SHAPES_BYTES || !resize(recall, 4 * recall->shapes_bytes))
+		drop_shapes(recall);
+}
+
+// Returns its place, or 0.
+static uint32_t keep_shape(struct recall *recall, const struct registers *at,
+                           const struct walk *walk)
+{
+	size_t bytes = shape_bytes(walk);
+	if (recall->used_bytes + bytes > recall->shapes_bytes)
+		make_room(recall);
+	struct shape *shape = (struct shape *)(recall->shapes + recall->used_bytes);
+	if (!bytes || !shape_fill(shape, at->sp, walk, recall->salt))
+		return 0;
+	const uint32_t *guesses = recall_guesses(recall, at);
+	for (int guess = 0; guess < RECALL_GUESSES; guess++) {
+		const struct shape *known = recall_shape(recall, guesses[guess]);
+		if (known->hash == shape->hash && known->sp == shape->sp)
+			return guesses[guess];
+	}
 	recall->used_bytes += bytes;
-	return recall->memory + recall->used_bytes - bytes;
+	return recall->used_bytes - bytes;
 }
 
-static void add_edge(struct recall *recall, uint64_t hash, const uintptr_t *deciding_slot,
-                     void *target)
+static void count_miss(struct recall *recall, uint64_t allocation_number)
 {
-	*recall_edge(recall, hash) = (struct recall_edge){hash, deciding_slot, target};
-	recall->edge_count++;
-}
-
-// A branch goes where the current stack first differs from the ones below that point, so that
-// every stack which reaches a branch has a return address or a saved FP in its slot.
-static void insert(struct recall *recall, struct known_stack *stack)
-{
-	uint64_t hash = recall_hash(stack->start.sp, stack->start.pc);
-	for (struct recall_edge *edge; (edge = recall_edge(recall, hash))->target;) {
-		struct recall_branch *branch = edge->target;
-		const struct known_stack *example =
-		        edge->deciding_slot ? branch->example : edge->target;
-		const struct check *end =
-		        checks_confirm(example->checks, example->checks + example->check_count);
-		if (end == example->checks || !recall_starts_at(example, stack->start)) {
-			*edge = (struct recall_edge){hash, NULL, stack};
-			return;
-		}
-		size_t differing = end - 1 - example->checks;
-		if (!edge->deciding_slot || differing > branch->deciding_check) {
-			branch = take(recall, sizeof *branch);
-			*branch = (struct recall_branch){example, differing};
-			add_edge(recall, recall_hash((uintptr_t)branch, end[-1].value),
-			         edge->deciding_slot, edge->target);
-			edge->deciding_slot = end[-1].slot;
-			edge->target = branch;
-		}
-		hash = recall_hash((uintptr_t)branch, *edge->deciding_slot);
+	if (!recall->miss_count++)
+		recall->first_miss = allocation_number;
+	if (recall->miss_count < TRIAL_MISSES)
+		return;
+	recall->miss_count = 0;
+	if ((allocation_number - recall->first_miss) / TRIAL_MISSES >= LEAST_ALLOCATIONS_PER_MISS) {
+		recall->last_rest_walks = 0;
+		return;
 	}
-	add_edge(recall, hash, NULL, stack);
+	drop_shapes(recall);
+	if (recall->last_rest_walks < MAX_REST_WALKS)
+		recall->last_rest_walks = 2 * recall->last_rest_walks ?: FIRST_REST_WALKS;
+	recall->resting_walks = recall->last_rest_walks;
 }
 
-static bool is_worth_learning(struct recall *recall)
+void recall_learn(struct recall *recall, const struct registers *at, const struct walk *walk,
+                  uint64_t variant, const struct stack_name *name, uint64_t allocation_number)
 {
-	if (recall->resting)
-		return --recall->rest_walks == 0;
-	if (recall->credit > MAX_CREDIT)
-		recall->credit = MAX_CREDIT;
-	if ((recall->credit -= LEARNING_COST) > 0)
-		return true;
-	recall->resting = true;
-	recall->rest_walks = REST_WALKS;
-	recall->credit = MAX_CREDIT / 8;
-	return false;
-}
-
-void recall_learn(struct recall *recall, const struct registers *start, const struct check *checks,
-                  uint32_t check_count, struct stack_name name)
-{
-	if (!is_worth_learning(recall))
-		return;
-	size_t bytes = sizeof(struct known_stack) + sizeof(struct recall_branch) +
-	               check_count * sizeof *checks;
-	if (check_count > MAX_CHECKS)
-		bytes = 0;
-	if (recall->used_bytes + bytes >= recall->memory_bytes ||
-	    recall->edge_count > recall->mask / 2)
-		if (!make_room(recall))
-			return;
-	recall->resting = false;
-	if (!bytes)
-		return;
-	struct window own = window_of_own_stack();
-	for (uint32_t index = 0; index < check_count; index++)
-		if (!window_holds(own, (uintptr_t)checks[index].slot))
-			return;
-	struct known_stack *stack = take(recall, sizeof *stack + check_count * sizeof *checks);
-	*stack = (struct known_stack){.start = *start, .name = name, .check_count = check_count};
-	words_copy(stack->checks, checks, check_count * sizeof *checks);
-	insert(recall, stack);
+	uint32_t guess = keep_shape(recall, at, walk);
+	if (guess) {
+		put_first(recall_guesses(recall, at), guess);
+		uint64_t hash = shape_hash_stack(recall_shape(recall, guess), at, variant);
+		if (!name_cache_find(&recall->names, hash))
+			name_cache_add(&recall->names,
+			               (struct stack_name){hash, name->node, name->bucket});
+	}
+	count_miss(recall, allocation_number);
 }

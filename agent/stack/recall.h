@@ -1,121 +1,58 @@
-// Recognises a whole stack that has been walked before, without a single step. Most programs
-// allocate from a few thousand stacks, over and over.
+// Recognises a whole stack that has been walked before. Its shape is nearly always the one that
+// the last stack from the same PC and SP had, so recall hashes the stack by that shape and looks
+// the hash up. A wrong guess gives a hash that is not known.
 //
-// A stack is the same if it starts at the same registers and every word that its walk read holds
-// the same value. To find the one candidate, a trie looks only at words that tell known stacks
-// apart.
+// A stack has a name for each variant, which is a number of the caller's choosing.
 #pragma once
 
-#include "agent/stack/readable.h"
+#include "agent/stack/name_cache.h"
+#include "agent/stack/shape.h"
 
-#include <stddef.h>
-
-// A frame as it stands at one of its calls.
-struct registers {
-	uintptr_t pc;
-	uintptr_t sp;
-	uintptr_t fp;
-};
-
-// Stands for an FP on which no frame's place depends.
-#define FP_UNNEEDED 1
-
-// A word that a walk read, and what it held.
-struct check {
-	const uintptr_t *slot;
-	uintptr_t value;
-};
-
-// Goes backwards from the end, which is outwards on the stack, and stops after the first change.
-ALWAYS_INLINE const struct check *checks_confirm(const struct check *start, const struct check *end)
-{
-#define CHANGED(back) unlikely(*end[-back].slot != end[-back].value)
-	for (; end >= start + 4; end -= 4)
-		if (CHANGED(1) || CHANGED(2) || CHANGED(3) || CHANGED(4))
-			break;
-	while (end != start && !CHANGED(1))
-		end--;
-#undef CHANGED
-	return end;
-}
-
-struct stack_name {
-	uint32_t node;
-	uint32_t bucket_hint; // the ledger's: the bucket that the stack used last, or 0
-};
-
-struct known_stack {
-	struct registers start;
-	struct stack_name name;
-	size_t check_count;
-	struct check checks[];
-};
-
-struct recall_branch {
-	const struct known_stack *example; // any stack below it
-	size_t deciding_check;             // in the example
-};
-
-// Leads to a branch if it names a word that decides, and otherwise to a stack.
-struct recall_edge {
-	uint64_t hash;
-	const uintptr_t *deciding_slot;
-	void *target;
-};
+#define RECALL_GUESSES 2
 
 struct recall {
-	bool resting; // after too many misses
-	uint32_t shift;
-	uint32_t mask;
-	struct recall_edge *edges;
-	uint32_t edge_count;
-	int32_t credit;
-	uint32_t rest_walks;
-	char *memory;
-	size_t memory_bytes;
+	// By a hash of PC and SP, the latest shapes, as offsets in their memory. At 0 is none.
+	uint32_t (*guesses)[RECALL_GUESSES];
+	char *shapes;
+	uint32_t guess_mask;
+	// Where many stacks are new, recall costs more than it saves, and rests for some walks.
+	uint32_t resting_walks;
+	struct name_cache names;
+	uint32_t last_rest_walks;
+	uint32_t miss_count;
+	uint64_t first_miss; // of that count
+	size_t shapes_bytes;
 	size_t used_bytes;
+	uint64_t salt;
 };
 
-void recall_clear(struct recall *recall);
-// Forgets another thread's stacks, which may be gone.
+bool recall_init(struct recall *recall);
+// For when the same addresses may hold other code.
+void recall_forget(struct recall *recall);
+// Drops the shapes of another thread, whose stack may be gone.
 void recall_adopt(struct recall *recall);
-// After a miss and a walk.
-void recall_learn(struct recall *recall, const struct registers *start, const struct check *checks,
-                  uint32_t check_count, struct stack_name name);
+// Tries the guesses from that one on.
+struct stack_name *recall_find_slow(struct recall *recall, const struct registers *at,
+                                    uint64_t variant, int first_guess);
+// After a miss, unless recall is resting. The number is that of the thread's latest allocation.
+void recall_learn(struct recall *recall, const struct registers *at, const struct walk *walk,
+                  uint64_t variant, const struct stack_name *name, uint64_t allocation_number);
 
-ALWAYS_INLINE uint64_t recall_hash(uintptr_t from, uintptr_t word)
+ALWAYS_INLINE uint32_t *recall_guesses(const struct recall *recall, const struct registers *at)
 {
-	return hash_word(word ^ hash_word(from));
+	return recall->guesses[hash_place(hash_start(at), recall->guess_mask)];
 }
 
-// The edge with that hash, or the empty one where it belongs. A collision costs only a miss.
-ALWAYS_INLINE struct recall_edge *recall_edge(const struct recall *recall, uint64_t hash)
+ALWAYS_INLINE const struct shape *recall_shape(const struct recall *recall, uint32_t guess)
 {
-	for (uint32_t index = hash >> recall->shift;; index = (index + 1) & recall->mask)
-		if (likely(recall->edges[index].hash == hash) || !recall->edges[index].target)
-			return &recall->edges[index];
+	return (const struct shape *)(recall->shapes + guess);
 }
 
-ALWAYS_INLINE bool recall_starts_at(const struct known_stack *stack, struct registers at)
+ALWAYS_INLINE struct stack_name *
+recall_find(const struct recall *recall, const struct registers *at, uint64_t variant, int guess)
 {
-	return stack->start.pc == at.pc && stack->start.sp == at.sp &&
-	       (stack->start.fp == FP_UNNEEDED || stack->start.fp == at.fp);
-}
-
-// Every slot that it reads lies in the thread's own stack, whichever stack is running.
-ALWAYS_INLINE struct known_stack *recall_find(struct recall *recall, struct registers at)
-{
-	if (recall->resting)
+	const struct shape *shape = recall_shape(recall, recall_guesses(recall, at)[guess]);
+	if (unlikely(shape->sp != at->sp))
 		return NULL;
-	const struct recall_edge *edge = recall_edge(recall, recall_hash(at.sp, at.pc));
-	while (edge->deciding_slot)
-		edge = recall_edge(recall,
-		                   recall_hash((uintptr_t)edge->target, *edge->deciding_slot));
-	struct known_stack *stack = edge->target;
-	if (unlikely(!stack || !recall_starts_at(stack, at) ||
-	             checks_confirm(stack->checks, stack->checks + stack->check_count) !=
-	                     stack->checks))
-		return NULL;
-	recall->credit++;
-	return stack;
+	return name_cache_find(&recall->names, shape_hash_stack(shape, at, variant));
 }

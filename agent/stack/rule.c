@@ -4,8 +4,11 @@
 
 #include AGENT_ARCH_HEADER
 #include "agent/system/kernel.h"
+#include "agent/system/linkage.h"
+#include "agent/system/thread.h"
 
 #include <libunwind.h>
+#include <signal.h>
 #include <sys/resource.h>
 
 // Exported for users such as perf, but in no header.
@@ -163,6 +166,13 @@ static int no_dynamic_info(unw_addr_space_t space, unw_word_t *address, void *ar
 	return -UNW_ENOINFO;
 }
 
+// libunwind blocks signals around each of its small allocations, which would be most of the time
+// that a lesson takes. They are blocked already.
+static int mask_signals_unless_learning(int how, const sigset_t *set, sigset_t *old_set)
+{
+	return this_thread.is_learning ? 0 : sigprocmask(how, set, old_set);
+}
+
 bool rule_start(void)
 {
 	static unw_accessors_t accessors = {
@@ -184,6 +194,7 @@ bool rule_start(void)
 	unw_set_caching_policy(made_up_space, UNW_CACHE_NONE);
 	if (known)
 		kernel(prlimit64, 0, RLIMIT_NOFILE, &limit, NULL);
+	linkage_replace_import(search_unwind_table, "sigprocmask", mask_signals_unless_learning);
 	return true;
 }
 
@@ -258,8 +269,10 @@ static bool is_within_frame(const struct rule *rule, int32_t offset)
 struct rule rule_learn(uintptr_t return_address, const struct dl_find_object *object,
                        uintptr_t *function)
 {
+	this_thread.is_learning = true;
 	struct rule rule = return_address ? step_once(return_address, object, function)
 	                                  : (struct rule){.flags = RULE_OUTERMOST};
+	this_thread.is_learning = false;
 	if (rule.flags & ~(RULE_FROM_FP | RULE_SAVES_FP) ||
 	    !is_within_frame(&rule, rule.pc_offset) || !is_within_frame(&rule, rule.fp_offset))
 		rule.flags |= RULE_UNUSUAL;

@@ -23,6 +23,8 @@ static COLD bool grow_slow(struct walker *walker)
 	if (old) {
 		words_copy(kept, walker->kept, old * sizeof *kept);
 		words_copy(checks, walker->checks, old * check_bytes);
+		for (size_t depth = 0; depth <= walker->depth; depth++)
+			kept[depth].checks_end = checks + (kept[depth].checks_end - walker->checks);
 		pages_unmap_table(walker->kept, old * frame_bytes);
 	}
 	walker->kept = kept;
@@ -36,15 +38,18 @@ bool walker_init(struct walker *walker)
 {
 	if (!grow_slow(walker))
 		return false;
-	walker->kept[0] = (struct stack_frame){
-	        .sp = UINTPTR_MAX, .fp = FP_UNNEEDED, .known = &walker->frames.unlearnt};
-	return frame_table_init(&walker->frames) && naming_init(walker);
+	walker->kept[0] = (struct stack_frame){.sp = UINTPTR_MAX,
+	                                       .fp = FP_UNNEEDED,
+	                                       .known = &walker->frames.unlearnt,
+	                                       .checks_end = walker->checks};
+	return frame_table_init(&walker->frames) && naming_init(walker) &&
+	       recall_init(&walker->recall);
 }
 
 void walker_forget_unloaded(struct walker *walker)
 {
 	walker->depth = 0;
-	recall_clear(&walker->recall);
+	recall_forget(&walker->recall);
 	frame_table_purge(&walker->frames);
 }
 
@@ -115,23 +120,38 @@ ALWAYS_INLINE bool step_quickly(const struct rule *rule, struct registers *at,
 	uintptr_t saved_fp = word_at(slots.fp);
 	at->pc = arch_return_address(word_at(slots.pc));
 	at->sp = slots.caller_sp;
-	at->fp = rule->flags & RULE_SAVES_FP ? saved_fp : at->fp;
+	// No branch, as the processor could not guess it.
+	at->fp ^= (at->fp ^ saved_fp) & -(uintptr_t)(rule->flags / RULE_SAVES_FP & 1);
 	return true;
 }
 
 ALWAYS_INLINE bool is_same_frame(const struct stack_frame *kept, struct registers at)
 {
-	return kept->sp == at.sp && kept->known->pc == at.pc &&
+	return kept->sp == at.sp && kept->pc == at.pc &&
 	       (kept->fp == FP_UNNEEDED || kept->fp == at.fp);
+}
+
+// Goes backwards from the end, which is outwards on the stack, and stops after the first change.
+ALWAYS_INLINE const struct check *checks_confirm(const struct check *start, const struct check *end)
+{
+#define CHANGED(back) unlikely(*end[-back].slot != end[-back].value)
+	for (; end >= start + 4; end -= 4)
+		if (CHANGED(1) || CHANGED(2) || CHANGED(3) || CHANGED(4))
+			break;
+	while (end != start && !CHANGED(1))
+		end--;
+#undef CHANGED
+	return end;
 }
 
 // Returns the frame itself if all outside it is unchanged, or else the deepest that still may be.
 ALWAYS_INLINE struct stack_frame *confirm(const struct walker *walker, struct stack_frame *frame)
 {
-	const struct check *start =
-	        walker->checks + walker->kept[section_start(frame - walker->kept)].check_count;
-	const struct check *end = checks_confirm(start, walker->checks + frame->check_count);
-	while (unlikely(end != start) && walker->checks + frame->check_count >= end)
+	const struct check *start = walker->checks;
+	if (unlikely(frame >= walker->kept + SECTION_FRAMES))
+		start = walker->kept[section_start(frame - walker->kept)].checks_end;
+	const struct check *end = checks_confirm(start, frame->checks_end);
+	while (unlikely(end != start) && frame->checks_end >= end)
 		frame--;
 	return frame;
 }
@@ -167,44 +187,47 @@ ALWAYS_INLINE struct check *keep_link(struct stack_frame *frame, struct check *c
 	return check;
 }
 
-// Puts the stepped frames on top of the kept ones that were confirmed.
-ALWAYS_INLINE struct stack_frame *keep_stepped(struct walker *walker, uint32_t depth,
-                                               uint32_t stepped_count)
+// The first frame of a stack has no caller, and so no checks.
+static NOINLINE void keep_outermost(struct stack_frame *root, const struct stack_frame *stepped)
 {
-	const struct stack_frame *stepped = walker->stepped + stepped_count;
-	struct stack_frame *frame = walker->kept + depth;
-	struct check *check = walker->checks + frame->check_count;
-	if (depth < walker->hashed_depth)
-		walker->hashed_depth = depth;
-	if (unlikely(!depth)) {
-		const struct rule *rule = &(--stepped)->known->rule;
-		frame->path_hash = frame->node =
-		        rule->flags & RULE_OUTERMOST ? RAW_ROOT_WHOLE : RAW_ROOT_CUT;
-		*++frame = *stepped;
-		frame->fp = rule->flags & RULE_FROM_FP ? frame->fp : FP_UNNEEDED;
-		frame->check_count = 0;
-	}
-	while (stepped != walker->stepped) {
+	const struct rule *rule = &stepped->known->rule;
+	root->path_hash = root->node = rule->flags & RULE_OUTERMOST ? RAW_ROOT_WHOLE : RAW_ROOT_CUT;
+	root[1] = *stepped;
+	root[1].fp = rule->flags & RULE_FROM_FP ? stepped->fp : FP_UNNEEDED;
+	root[1].pc = stepped->known->pc;
+	root[1].checks_end = root->checks_end;
+}
+
+// Puts the stepped frames on top of the kept one that was confirmed.
+ALWAYS_INLINE void keep_stepped(struct walker *walker, struct stack_frame *frame,
+                                const struct stack_frame *stepped)
+{
+	uint32_t depth = frame - walker->kept;
+	walker->hashed_depth = depth < walker->hashed_depth ? depth : walker->hashed_depth;
+	walker->depth = depth + (stepped - walker->stepped);
+	if (unlikely(!depth))
+		keep_outermost(frame++, --stepped);
+	struct check *check = frame->checks_end;
+	for (const struct stack_frame *first = walker->stepped; stepped != first;) {
 		frame++, stepped--;
 		frame->sp = stepped->sp;
 		frame->fp = stepped->fp;
 		frame->known = stepped->known;
-		check = keep_link(frame, check);
-		frame->check_count = check - walker->checks;
+		frame->pc = frame->known->pc;
+		frame->checks_end = check = keep_link(frame, check);
 	}
-	walker->depth = depth + stepped_count;
-	return frame;
 }
 
-// Steps until the stack ends, meets the kept one or fills the room. Returns the confirmed depth.
-ALWAYS_INLINE uint32_t step_outwards(struct walker *walker, struct registers at,
-                                     uint32_t *stepped_count)
+// Steps until the stack ends, meets the kept one or fills the room. Returns the kept frame that
+// was confirmed.
+ALWAYS_INLINE struct stack_frame *step_outwards(struct walker *walker, struct registers at,
+                                                struct stack_frame **stepped_end)
 {
 	struct window window = window_around(at.sp);
 	struct known_frame *known = &walker->frames.unlearnt;
 	uintptr_t end = readable_end(window, at.sp);
 	struct stack_frame *kept = walker->kept + walker->depth, *stepped = walker->stepped;
-	while (likely(stepped != walker->stepped + walker->capacity)) {
+	do {
 		while (kept->sp < at.sp)
 			kept--;
 		if (is_same_frame(kept, at)) {
@@ -225,27 +248,36 @@ ALWAYS_INLINE uint32_t step_outwards(struct walker *walker, struct registers at,
 		}
 		at = caller;
 		end = readable_end(window, at.sp);
-	}
-	*stepped_count = stepped - walker->stepped;
-	return kept - walker->kept;
+	} while (likely((void *)stepped != walker->checks));
+	*stepped_end = stepped;
+	return kept;
 }
 
-struct stack_name *walker_walk(struct walker *walker, uintptr_t pc, uintptr_t sp, uintptr_t fp,
-                               size_t requested)
+// Walks again, with more room.
+static COLD struct stack_name *walk_deeper(struct walker *walker, const struct registers *at,
+                                           uint64_t variant)
 {
-	uint32_t stepped_count, depth;
-	for (;;) {
-		depth = step_outwards(walker, (struct registers){arch_return_address(pc), sp, fp},
-		                      &stepped_count);
-		if (likely(depth + stepped_count < walker->capacity))
-			break;
-		if (!grow_slow(walker))
-			return naming_of_lost_stack(walker);
-	}
-	const struct stack_frame *top = keep_stepped(walker, depth, stepped_count);
-	struct stack_name *name = naming_find(walker, requested);
+	if (grow_slow(walker))
+		return walker_walk(walker, at, variant);
+	walker->depth = 0;
+	return name_cache_add(&walker->paths, (struct stack_name){.node = RAW_ROOT_CUT});
+}
+
+struct stack_name *walker_walk(struct walker *walker, const struct registers *at, uint64_t variant)
+{
+	struct registers start = {arch_return_address(at->pc), at->sp, at->fp};
+	struct stack_frame *stepped, *kept = step_outwards(walker, start, &stepped);
+	if (unlikely(kept + (stepped - walker->stepped) >= walker->stepped))
+		return walk_deeper(walker, at, variant);
+	keep_stepped(walker, kept, stepped);
+	return naming_find(walker, variant);
+}
+
+void walker_remember(struct walker *walker, const struct registers *at, uint64_t variant,
+                     const struct stack_name *name, uint64_t allocation_number)
+{
+	const struct stack_frame *top = &walker->kept[walker->depth];
+	struct walk walk = {walker->checks, top->checks_end, top->fp != FP_UNNEEDED};
 	if (likely(walker->kept[1].known != &walker->frames.unlearnt))
-		recall_learn(&walker->recall, &(struct registers){pc, sp, top->fp}, walker->checks,
-		             top->check_count, *name);
-	return name;
+		recall_learn(&walker->recall, at, &walk, variant, name, allocation_number);
 }

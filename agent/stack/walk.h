@@ -1,6 +1,7 @@
 // Names the current stack, stepping only through the frames that changed since the last walk.
 #pragma once
 
+#include "agent/stack/readable.h"
 #include "agent/stack/recall.h"
 #include "agent/stack/tree.h"
 
@@ -20,34 +21,32 @@ ALWAYS_INLINE struct registers registers_of_caller(void)
 	};
 }
 
+// Stands for an FP on which no frame's place depends.
+#define FP_UNNEEDED 1
+
 struct stack_frame {
 	uintptr_t sp;
 	uintptr_t fp; // once kept, FP_UNNEEDED unless this frame or one outside it depends on it
+	uintptr_t pc;
 	struct known_frame *known;
-	uint32_t check_count; // of this frame and all outside it
+	struct check *checks_end; // of this frame and all outside it
 	// The rest is naming's.
 	uint32_t parent_depth; // of the frame that it hangs from in the tree
 	uint32_t node;
 	uint64_t path_hash;
-};
-
-struct known_path {
-	uint64_t hash;
-	struct stack_name name;
+	uintptr_t function;
 };
 
 struct walker {
 	struct recall recall;
+	// These three lie end to end.
 	struct stack_frame *kept;    // the last walk, outermost first, after a root at 0
 	struct stack_frame *stepped; // the current one, innermost first
 	struct check *checks;
 	uint32_t depth;
 	uint32_t hashed_depth; // the kept frames up to here have their paths
 	uint32_t capacity;
-	// A cache of the stacks' names, which spares most visits to the tree.
-	struct known_path *paths;
-	uint32_t path_shift;
-	uint32_t path_misses;
+	struct name_cache paths; // spares most visits to the tree
 	struct frame_table frames;
 	struct tree tree;
 	// By a hash of the function, where the kept stack holds it first. Stale unless that agrees.
@@ -62,7 +61,8 @@ ALWAYS_INLINE uint32_t section_start(uint32_t depth)
 
 bool walker_init(struct walker *walker);
 void walker_forget_unloaded(struct walker *walker);
-// For a stack that recall_find does not know. The name is valid until the next walk, and its
-// hint is kept for each size.
-struct stack_name *walker_walk(struct walker *walker, uintptr_t pc, uintptr_t sp, uintptr_t fp,
-                               size_t requested);
+// For a stack that recall does not know. The name is that variant's, and valid until the next walk.
+struct stack_name *walker_walk(struct walker *walker, const struct registers *at, uint64_t variant);
+// Teaches recall the stack that has just been walked.
+void walker_remember(struct walker *walker, const struct registers *at, uint64_t variant,
+                     const struct stack_name *name, uint64_t allocation_number);

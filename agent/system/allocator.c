@@ -116,7 +116,7 @@ static bool is_glibc_block(void *block, size_t requested)
 {
 	if ((uintptr_t)block % 16 || !kernel_can_read((uintptr_t)block - sizeof(size_t)))
 		return false;
-	size_t size_word = ((size_t *)block)[-1], chunk_bytes = size_word & ~(size_t)7;
+	size_t size_word = glibc_size_word(block), chunk_bytes = glibc_footprint(block);
 	size_t least_bytes = round_up(requested < 24 ? 32 : requested + 8, 16);
 	if (size_word & 2)
 		return chunk_bytes == round_up(least_bytes + 8, capture.header->page_bytes);

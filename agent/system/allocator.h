@@ -27,13 +27,23 @@ bool allocator_defines(void *function);
 
 size_t allocator_measure_other(void *block, size_t requested);
 
+ALWAYS_INLINE size_t glibc_size_word(const void *block)
+{
+	return ((const size_t *)block)[-1];
+}
+
+ALWAYS_INLINE size_t glibc_footprint(const void *block)
+{
+	return glibc_size_word(block) & ~(size_t)7;
+}
+
 ALWAYS_INLINE size_t allocator_measure(void *block, size_t requested)
 {
 	if (!allocator.is_glibc)
 		return allocator_measure_other(block, requested);
 	// What glibc's malloc_usable_size computes, less its visit to the next chunk's cache line.
-	size_t size_word = ((size_t *)block)[-1], mapped_bit = size_word & 2;
-	return (size_word & ~(size_t)7) - 8 - 4 * mapped_bit;
+	size_t mapped_bit = glibc_size_word(block) & 2;
+	return glibc_footprint(block) - 8 - 4 * mapped_bit;
 }
 
 ALWAYS_INLINE size_t allocator_footprint(size_t usable)

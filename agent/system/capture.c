@@ -90,6 +90,11 @@ static struct raw_chunk *extend_by_chunk(void)
 	return chunk;
 }
 
+static uintptr_t origin_of(const struct raw_chunk *memory, uint32_t index)
+{
+	return (uintptr_t)memory - (uintptr_t)index * RAW_CHUNK_BYTES;
+}
+
 bool capture_add_chunk(struct appender *appender)
 {
 	struct raw_chunk *memory = extend_by_chunk();
@@ -98,7 +103,8 @@ bool capture_add_chunk(struct appender *appender)
 	memory->used_bytes = sizeof *memory;
 	store_release(&memory->kind, appender->kind);
 	capture_chunks[capture.chunk_count] =
-	        (struct chunk){(char *)memory, appender->owner, sizeof *memory, appender->kind};
+	        (struct chunk){origin_of(memory, capture.chunk_count), appender->owner,
+	                       sizeof *memory, appender->kind};
 	appender->chunk = capture.chunk_count;
 	store_release(&capture.chunk_count, appender->chunk + 1);
 	return true;
@@ -117,8 +123,8 @@ bool capture_copy_inherited(void)
 		struct raw_chunk *copy = extend_by_chunk();
 		if (!copy)
 			return false;
-		memcpy(copy + 1, chunk->memory + sizeof *copy, chunk->used_bytes - sizeof *copy);
-		chunk->memory = (char *)copy;
+		memcpy(copy + 1, capture_chunk(index) + 1, chunk->used_bytes - sizeof *copy);
+		chunk->origin = origin_of(copy, index);
 		chunk->owner = NO_OWNER;
 	}
 	capture.inherited_ids = capture.chunk_count * CHUNK_IDS;

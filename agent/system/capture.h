@@ -13,8 +13,8 @@
 
 // Private, so that a forked child knows how much of its parent's file is its inheritance.
 struct chunk {
-	char *memory;
-	uint32_t owner; // the only one who may count in it
+	uintptr_t origin; // where id 0 would be, if the whole file were mapped with this chunk
+	uint32_t owner;   // the only one who may count in it
 	uint16_t used_bytes;
 	uint16_t kind;
 };
@@ -50,7 +50,12 @@ void capture_stop(uint32_t loss);
 
 ALWAYS_INLINE void *capture_record(uint32_t id)
 {
-	return capture_chunks[id / CHUNK_IDS].memory + (size_t)(id % CHUNK_IDS) * RAW_ID_UNIT;
+	return (void *)(capture_chunks[id / CHUNK_IDS].origin + (size_t)id * RAW_ID_UNIT);
+}
+
+ALWAYS_INLINE struct raw_chunk *capture_chunk(uint32_t index)
+{
+	return capture_record(index * CHUNK_IDS);
 }
 
 // Needs the cold lock.
@@ -74,7 +79,7 @@ ALWAYS_INLINE void capture_commit(const struct appender *appender, size_t bytes)
 {
 	struct chunk *chunk = &capture_chunks[appender->chunk];
 	store_release(&chunk->used_bytes, chunk->used_bytes + bytes);
-	store_release(&((struct raw_chunk *)chunk->memory)->used_bytes, chunk->used_bytes);
+	store_release(&capture_chunk(appender->chunk)->used_bytes, chunk->used_bytes);
 }
 
 // Returns the record's id, or 0 once recording has stopped.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <stdint.h>
+
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
@@ -21,3 +23,8 @@
 
 // The high bits of the result are well mixed.
 #define hash_word(word) ((uint64_t)(word)*UINT64_C(0x9e3779b97f4a7c15))
+
+ALWAYS_INLINE uint64_t mix_hash(uint64_t hash, uint64_t word)
+{
+	return hash_word((hash << 29 | hash >> 35) ^ word);
+}

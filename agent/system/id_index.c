@@ -14,7 +14,7 @@ COLD bool id_index_grow(struct id_index *index, id_hash_function *hash_of)
 	        .count = index->count,
 	};
 	grown.mask = UINT64_MAX >> grown.shift;
-	grown.slots = pages_map_table(((size_t)grown.mask + 1) * sizeof *grown.slots);
+	grown.slots = pages_map_hash_table(((size_t)grown.mask + 1) * sizeof *grown.slots);
 	if (!grown.slots)
 		return false;
 	for (size_t old = 0; old < old_slots; old++) {

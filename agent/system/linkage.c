@@ -24,6 +24,12 @@ struct tables {
 struct import_visit {
 	void (*visit)(const struct tables *tables, const ElfW(Rela) * relocation, void *context);
 	void *context;
+	const void *only_at; // an address in the one object to visit, or NULL
+};
+
+struct import {
+	const char *name;
+	void *replacement;
 };
 
 INTERNAL const ElfW(Ehdr) __ehdr_start;
@@ -172,6 +178,8 @@ static int visit_object(struct dl_phdr_info *object, size_t size, void *argument
 {
 	(void)size;
 	const struct import_visit *visit = argument;
+	if (visit->only_at && !find_segment(object, PT_LOAD, visit->only_at))
+		return 0;
 	struct tables tables = read_tables(object);
 	for (size_t table = 0; table < COUNT_OF(tables.relocations); table++) {
 		const ElfW(Rela) *entries = tables.relocations[table].entries;
@@ -187,14 +195,15 @@ static const char *name_of(const struct tables *tables, const ElfW(Rela) * reloc
 	return tables->names + tables->symbols[ELF64_R_SYM(relocation->r_info)].st_name;
 }
 
-static void rebind(const struct tables *tables, const ElfW(Rela) * relocation, void *context)
+static void **slot_of(const struct tables *tables, const ElfW(Rela) * relocation)
 {
-	bool (*find_replacement)(const char *name, void **replacement) = context;
-	const struct dl_phdr_info *object = tables->object;
-	void **slot = (void **)(object->dlpi_addr + relocation->r_offset), *replacement;
-	if (relocation->r_offset % sizeof *slot || *slot < (void *)&__ehdr_start ||
-	    *slot >= (void *)_end || !find_replacement(name_of(tables, relocation), &replacement))
-		return;
+	return relocation->r_offset % sizeof(void *)
+	               ? NULL
+	               : (void **)(tables->base + relocation->r_offset);
+}
+
+static void repoint(const struct dl_phdr_info *object, void **slot, void *replacement)
+{
 	const ElfW(Phdr) *loaded = find_segment(object, PT_LOAD, slot);
 	if (!loaded || !(loaded->p_flags & PF_W))
 		return;
@@ -208,9 +217,32 @@ static void rebind(const struct tables *tables, const ElfW(Rela) * relocation, v
 		protect(slot, sizeof *slot, PROT_READ);
 }
 
+static void rebind(const struct tables *tables, const ElfW(Rela) * relocation, void *context)
+{
+	bool (*find_replacement)(const char *name, void **replacement) = context;
+	void **slot = slot_of(tables, relocation), *replacement;
+	if (slot && *slot >= (void *)&__ehdr_start && *slot < (void *)_end &&
+	    find_replacement(name_of(tables, relocation), &replacement))
+		repoint(tables->object, slot, replacement);
+}
+
 void linkage_rebind_imports(bool (*find_replacement)(const char *name, void **replacement))
 {
-	dl_iterate_phdr(visit_object, &(struct import_visit){rebind, find_replacement});
+	dl_iterate_phdr(visit_object, &(struct import_visit){rebind, find_replacement, NULL});
+}
+
+static void replace(const struct tables *tables, const ElfW(Rela) * relocation, void *context)
+{
+	const struct import *import = context;
+	void **slot = slot_of(tables, relocation);
+	if (slot && strcmp(name_of(tables, relocation), import->name) == 0)
+		repoint(tables->object, slot, import->replacement);
+}
+
+void linkage_replace_import(const void *address, const char *name, void *replacement)
+{
+	struct import import = {name, replacement};
+	dl_iterate_phdr(visit_object, &(struct import_visit){replace, &import, address});
 }
 
 static void cross_off(const struct tables *tables, const ElfW(Rela) * relocation, void *context)
@@ -223,6 +255,6 @@ static void cross_off(const struct tables *tables, const ElfW(Rela) * relocation
 
 bool linkage_is_imported(const char *name)
 {
-	dl_iterate_phdr(visit_object, &(struct import_visit){cross_off, &name});
+	dl_iterate_phdr(visit_object, &(struct import_visit){cross_off, &name, NULL});
 	return !name;
 }

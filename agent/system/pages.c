@@ -10,11 +10,11 @@
 
 static size_t table_bytes;
 
-void *pages_map(size_t bytes)
+static void *map(size_t bytes, int flags)
 {
 	long pages = kernel_can_spare(bytes)
 	                     ? kernel(mmap, NULL, bytes, PROT_READ | PROT_WRITE,
-	                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)
+	                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | flags, -1, 0)
 	                     : -1;
 	if (pages >= 0)
 		return (void *)pages;
@@ -22,12 +22,27 @@ void *pages_map(size_t bytes)
 	return NULL;
 }
 
-void *pages_map_table(size_t bytes)
+void *pages_map(size_t bytes)
 {
-	void *pages = pages_map(bytes);
+	return map(bytes, 0);
+}
+
+static void *map_table(size_t bytes, int flags)
+{
+	void *pages = map(bytes, flags);
 	if (pages)
 		add_relaxed(&table_bytes, bytes);
 	return pages;
+}
+
+void *pages_map_table(size_t bytes)
+{
+	return map_table(bytes, 0);
+}
+
+void *pages_map_hash_table(size_t bytes)
+{
+	return map_table(bytes, MAP_POPULATE);
 }
 
 void pages_unmap_table(void *pages, size_t bytes)

@@ -7,6 +7,8 @@
 void *pages_map(size_t bytes);
 // For memory that will be filled, and so counts as resident.
 void *pages_map_table(size_t bytes);
+// In memory at once. Each page would otherwise fault twice: when read, and when written.
+void *pages_map_hash_table(size_t bytes);
 void pages_unmap_table(void *pages, size_t bytes);
 
 // Small objects that are never freed. A pool has one user at a time; all zero is empty.

@@ -63,8 +63,7 @@ ALWAYS_INLINE bool cell_replace(uint32_t *cell, uint32_t expected, uint32_t valu
 	return equal;
 }
 
-// NULL where no block has ever been near.
-ALWAYS_INLINE uint32_t *shadow_find(const void *block)
+ALWAYS_INLINE uint32_t *shadow_find_in(const void *block, uintptr_t plane_mask)
 {
 	uintptr_t address = (uintptr_t)block;
 	uint32_t **branch = shadow.branches[(address >> SHADOW_BRANCH_BITS) % SHADOW_BRANCHES];
@@ -73,8 +72,14 @@ ALWAYS_INLINE uint32_t *shadow_find(const void *block)
 	uint32_t *leaf = branch[(address >> SHADOW_LEAF_BITS) % SHADOW_BRANCH_LEAVES];
 	if (unlikely(!leaf))
 		return NULL;
-	return leaf + (address >> 3 & shadow.plane_mask) * SHADOW_PLANE_CELLS +
+	return leaf + (address >> 3 & plane_mask) * SHADOW_PLANE_CELLS +
 	       (address >> SHADOW_GRANULE_BITS) % SHADOW_PLANE_CELLS;
+}
+
+// NULL where no block has ever been near.
+ALWAYS_INLINE uint32_t *shadow_find(const void *block)
+{
+	return shadow_find_in(block, shadow.plane_mask);
 }
 
 uint32_t *shadow_add_slow(const void *block);

@@ -19,7 +19,8 @@ struct thread {
 	bool stack_is_all_known;
 	bool has_ledger;
 	bool exited;
-	bool unrecorded; // allocations are the agent's own
+	bool unrecorded;  // allocations are the agent's own
+	bool is_learning; // inside libunwind, with all signals blocked
 	uint32_t borrowed_count;
 	uint32_t forks_under_way;
 };

@@ -54,15 +54,17 @@ agrees_with_model() {
 	done
 }
 
-# wrap_agent NAME FUNCTION [BUILD_FOLDER]: links the agent's objects as $PROGRAMS/NAME.so, with
-# agent/NAME.c around that function.
+# wrap_agent NAME FUNCTIONS [BUILD_FOLDER]: links the agent's objects as $PROGRAMS/NAME.so, with
+# agent/NAME.c around those functions.
 wrap_agent() {
 	local machine
 	machine=$("${COMPILER:-gcc}" -dumpmachine)
 	plugin "$1" "$1.c" -O2 "${3:-$BUILD}"/{agent/*,common}/libheapslack_so-*.o \
-		-Wl,--wrap="$2",-z,now,-z,initfirst,-z,separate-code,--hash-style=both,-Bsymbolic-functions \
+		-Wl,--wrap="${2// /,--wrap=}",-z,now,-z,initfirst,-z,separate-code,--hash-style=both,-Bsymbolic-functions \
 		-Wl,--no-as-needed,--version-script="$SOURCE/agent/exports.map" -lgcc_s "-lunwind-${machine%%-*}"
 }
+
+export ORACLE_ENTRIES='record_allocation record_plain_alone record_plain_among_threads walker_walk'
 
 # stacks_match LEAST PROGRAM ARGS...: at least that many stacks were compared, and all agreed.
 stacks_match() {

@@ -105,8 +105,10 @@ setup_file() {
 @test "random work on four threads agrees with a model in all three views" {
 	for seed in 1 2 3 4 5 6 7 8; do
 		BEHIND=${ALLOCATOR_LIBRARY[${ALLOCATORS[seed % 4]}]}
-		profile model $seed turns >model.json
-		agrees_with_model peak exit total
+		for order in turns lead; do
+			profile model $seed $order >model.json
+			agrees_with_model peak exit total
+		done
 		profile model $seed race >model.json
 		agrees_with_model exit total
 	done
@@ -129,7 +131,8 @@ class_blocks() {
 @test "each object counts once, under its last class" {
 	same "$(profile objects)" 24
 	same "$(class_blocks total Plain) $(class_blocks exit Plain)" "5 4"
-	same "$(class_blocks total Changed) $(class_blocks total Made)" "7 1"
+	same "$(class_blocks total Changed) $(class_blocks exit Changed)" "700 350"
+	same "$(class_blocks total Made)" 1
 	same "$(class_blocks total Zoned)" null
 	run heapslack report "$CAPTURE" --by class
 	[[ $output =~ 500[^$'\n']*Zoned|Zoned[^$'\n']*500 ]]

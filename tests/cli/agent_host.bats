@@ -76,12 +76,13 @@ setup_file() {
 @test "a plugin loaded where another was gets its own names and rules" {
 	plugin first plugin.c -O1 -DNAME=in_first -DFRAME_BYTES=200
 	plugin other plugin.c -O1 -DNAME=in_other -DFRAME_BYTES=400
-	for sample in 0 1; do
-		same "$(HEAPSLACK_SAMPLE=$sample profile loading one_after_another "$PROGRAMS"/{first,other}.so)" \
-			"same address"
+	plugin alike plugin.c -O1 -DNAME=in_other -DFRAME_BYTES=200
+	for run in other:0 other:1 alike:0; do
+		same "$(HEAPSLACK_SAMPLE=${run#*:} profile loading one_after_another \
+			"$PROGRAMS"/{first,"${run%:*}"}.so)" "same address"
 		same "$(figure --view total --no-fold --filter one_after_another \
 			'[.rows[] | select(.function // "" | test("^in_")) | [.function, .blocks]] | sort')" \
-			'[["in_first",3],["in_other",3]]'
+			'[["in_first",600],["in_other",600]]'
 	done
 }
 
@@ -96,6 +97,12 @@ setup_file() {
 	unchanged loading plugin "$PROGRAMS/cleanup.so"
 	same "$(grep -c 'cleaned up' profiled)" 3
 	grep -q 'cancel after allocating' profiled
+}
+
+@test "libunwind still blocks signals when the program itself calls it" {
+	compile agent/own_unwinding.c -rdynamic "-lunwind-$(uname -m)" -lunwind
+	unchanged own_unwinding
+	same "$(<profiled), $(counts exit)" "blocks signals, 1 40"
 }
 
 @test "a program that throws through LLVM's libunwind is unchanged" {

@@ -8,7 +8,7 @@ setup_file() {
 	compile agent/stacks.c -O2
 	compile_as stacks_unoptimised agent/stacks.c
 	compile agent/counts.c -fno-builtin -Wno-use-after-free
-	wrap_agent stack_oracle record_allocation
+	wrap_agent stack_oracle "$ORACLE_ENTRIES"
 }
 
 @test "every stack of real programs equals that of an independent unwinder" {
@@ -31,6 +31,17 @@ std::regex pattern("a");' >header.cc
 		stacks_match 1500 $program recursion 1500
 	done
 	stacks_match 9000 counts short_threads
+}
+
+@test "so does every stack that comes again among many that are nearly the same" {
+	stacks_match 120000 stacks repeating_paths
+	stacks_match 120000 stacks_unoptimised repeating_paths
+	BEHIND=${ALLOCATOR_LIBRARY[jemalloc]} stacks_match 120000 stacks repeating_paths
+}
+
+@test "stacks that differ only in their frame pointer are told apart" {
+	unchanged stacks only_fp_differs
+	same "$(counts exit small_frame), $(counts exit large_frame)" "750 30000, 250 10000"
 }
 
 @test "stacks lead through signal frames to main" {

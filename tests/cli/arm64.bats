@@ -16,7 +16,7 @@ setup_file() {
 		MAKEFLAGS='' make -s -j2 CFLAGS='-O2 -g -Werror')
 
 	local COMPILER=aarch64-linux-gnu-gcc
-	wrap_agent stack_oracle record_allocation "$ARM_BUILD"
+	wrap_agent stack_oracle "$ORACLE_ENTRIES" "$ARM_BUILD"
 	compile agent/counts.c -fno-builtin -Wno-use-after-free
 	compile agent/size_queries.c -Wno-use-after-free
 	compile agent/model.c

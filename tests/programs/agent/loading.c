@@ -26,7 +26,10 @@ SCENARIO(one_after_another)
 	void *last_address = NULL;
 	for (int round = 0; round < 6; round++) {
 		void *plugin = use_plugin(arguments[round % 2], RTLD_NOW);
-		void *address = dlsym(plugin, "plugin_allocate");
+		void *(*address)(void) = dlsym(plugin, "plugin_allocate");
+		// Often enough for the stack to be known by heart.
+		for (int call = 1; call < 200; call++)
+			address();
 		if (round == 5)
 			puts((uintptr_t)address >> 12 == (uintptr_t)last_address >> 12
 			             ? "same address"

@@ -1,6 +1,7 @@
-// Usage: model SEED turns|race
+// Usage: model SEED turns|lead|race
 // Threads allocate, resize and free each other's blocks at random, and keep their own books. With
-// turns they go one at a time, which defines the peak. Prints the books as JSON.
+// turns they go one at a time, which defines the peak. With lead, one is long busy alone before
+// that. Prints the books as JSON.
 #include "host.h"
 
 #include <malloc.h>
@@ -9,6 +10,7 @@
 #define THREADS 4
 #define SLOTS 512
 #define STEPS 10000
+#define LEAD_BLOCKS 30000
 
 enum {
 	BY_MALLOC,
@@ -33,7 +35,7 @@ static struct slot {
 static struct books live, peak, total;
 static pthread_mutex_t turn;
 static pthread_barrier_t barrier;
-static bool take_turns, has_headers;
+static bool take_turns, has_headers, lead_is_open;
 
 static NOINLINE void *site0(size_t bytes)
 {
@@ -91,6 +93,10 @@ static void *work(void *seed)
 {
 	uint64_t random = (uintptr_t)seed;
 	pthread_barrier_wait(&barrier);
+	// Small blocks, so that the peak comes later.
+	if (__atomic_exchange_n(&lead_is_open, false, __ATOMIC_RELAXED))
+		churn(LEAD_BLOCKS);
+	pthread_barrier_wait(&barrier);
 	for (int done = 0; done < STEPS; done++) {
 		struct slot *slot = &slots[next_random(&random) % SLOTS];
 		pthread_mutex_t *lock = take_turns ? &turn : &slot->lock;
@@ -117,7 +123,8 @@ int main(int count, char **arguments)
 {
 	REQUIRE(count == 3);
 	setvbuf(stdout, NULL, _IONBF, 0);
-	take_turns = strcmp(arguments[2], "turns") == 0;
+	take_turns = strcmp(arguments[2], "race") != 0;
+	lead_is_open = strcmp(arguments[2], "lead") == 0;
 	has_headers = malloc_usable_size(counted(24)) == 24;
 	pthread_barrier_init(&barrier, NULL, THREADS);
 	pthread_t threads[THREADS];

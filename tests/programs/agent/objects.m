@@ -44,8 +44,15 @@ int main(void)
 	NSCopyObject(plain, 0, NULL);
 	NSAllocateObject([Plain class], 100, NULL);
 	NSAllocateObject([Plain class], 100000, NULL);
-	for (int index = 0; index < 7; index++)
-		object_setClass([Plain new], [Changed class]);
+	// The second class comes long after the first, and every other object goes again.
+	id changed[700];
+	for (int index = 0; index < 700; index++)
+		changed[index] = [Plain new];
+	for (int index = 0; index < 700; index++) {
+		object_setClass(changed[index], [Changed class]);
+		if (index % 2)
+			[changed[index] release];
+	}
 
 	Class made = objc_allocateClassPair([Plain class], "Made", 0);
 	class_addIvar(made, "added", sizeof(long), 3, @encode(long));

@@ -1,5 +1,5 @@
-// Linked into a copy of the agent, around its entry. Compares each stack that is recalled or
-// walked, and the tree's record of it, with that of libgcc's unwinder. Says how many it checked.
+// Linked into a copy of the agent, around its entries and its walker. Compares each walk, and the
+// stack that each block is counted under, with libgcc's unwinder. Says how many blocks it checked.
 #include "agent/ledger/record.h"
 #include "agent/stack/naming.h"
 
@@ -11,11 +11,14 @@
 
 struct truth {
 	uintptr_t pcs[MAX_DEPTH]; // innermost first
-	bool interrupted[MAX_DEPTH];
 	uint32_t depth;
 };
 
+#define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
+
 static long checked;
+static PER_THREAD volatile bool may_check;
+static PER_THREAD volatile int nesting;
 
 static void require(bool condition, const char *what, uintptr_t pc)
 {
@@ -32,7 +35,6 @@ static _Unwind_Reason_Code note_frame(struct _Unwind_Context *context, void *arg
 	uintptr_t pc = _Unwind_GetIPInfo(context, &interrupted);
 	if (pc && (truth->depth || pc == truth->pcs[0])) {
 		require(truth->depth < MAX_DEPTH, "too deep for the oracle", pc);
-		truth->interrupted[truth->depth] = interrupted;
 		truth->pcs[truth->depth++] = pc + interrupted;
 	}
 	return _URC_NO_REASON;
@@ -45,16 +47,6 @@ static void compare_walked(const struct truth *truth, const struct walker *walke
 		require(depth && walker->kept[depth--].known->pc == truth->pcs[index],
 		        "walked frame differs", truth->pcs[index]);
 	require(!depth || !walker->kept[depth].known->pc, "walked too far", depth);
-}
-
-// Its checks are the return addresses, with saved frame pointers between them.
-static void compare_recalled(const struct truth *truth, const struct known_stack *stack)
-{
-	uint32_t index = 1;
-	for (uint32_t check = stack->check_count; check-- && index < truth->depth;)
-		index +=
-		        stack->checks[check].value + truth->interrupted[index] == truth->pcs[index];
-	require(index == truth->depth, "recalled frame differs", index);
 }
 
 // The tree leaves out direct recursion and, once it is large, whole cycles.
@@ -74,34 +66,68 @@ static void compare_tree(const struct truth *truth, struct walker *walker, uint3
 	require(node <= RAW_ROOT_CUT, "nodes left over", node);
 }
 
-__typeof__(record_allocation) __real_record_allocation;
-
-void *__wrap_record_allocation(void *address, size_t requested, uint32_t traits, uintptr_t pc,
-                               uintptr_t sp, uintptr_t fp)
+static const struct truth *find_truth(uintptr_t pc)
 {
-	static __thread struct truth truth __attribute__((tls_model("initial-exec")));
-	struct ledger *ledger = ledger_enter(true);
-	if (!ledger)
-		return __real_record_allocation(address, requested, traits, pc, sp, fp);
-	const struct known_stack *recalled =
-	        recall_find(&ledger->walker.recall, (struct registers){pc, sp, fp});
-	ledger_leave(ledger);
-	__real_record_allocation(address, requested, traits, pc, sp, fp);
-	if (ledger != this_thread.ledger)
-		return address;
-
+	static PER_THREAD struct truth truth;
 	truth.depth = 0;
 	truth.pcs[0] = pc;
 	_Unwind_Backtrace(note_frame, &truth);
 	require(truth.depth, "the unwinder missed the caller", pc);
-	if (recalled)
-		compare_recalled(&truth, recalled);
-	else
-		compare_walked(&truth, &ledger->walker);
-	compare_tree(&truth, &ledger->walker,
-	             block_describe(address, *shadow_find(address) >> CELL_ID_SHIFT).node);
+	return &truth;
+}
+
+__typeof__(walker_walk) __real_walker_walk;
+
+struct stack_name *__wrap_walker_walk(struct walker *walker, const struct registers *at,
+                                      uint64_t variant)
+{
+	struct stack_name *name = __real_walker_walk(walker, at, variant);
+	if (may_check)
+		compare_walked(find_truth(at->pc), walker);
+	return name;
+}
+
+// A signal handler that interrupts a check goes unchecked.
+#define CHECKED(call) \
+	({ \
+		bool could_check = may_check; \
+		may_check = !nesting++; \
+		call; \
+		if (may_check) \
+			check_block(address, (uintptr_t)__builtin_return_address(0)); \
+		nesting--; \
+		may_check = could_check; \
+		address; \
+	})
+
+static void check_block(const void *address, uintptr_t pc)
+{
+	const uint32_t *cell = shadow_live_cell(address);
+	struct ledger *ledger = cell ? ledger_enter_own() : NULL;
+	if (!ledger)
+		return;
+	compare_tree(find_truth(pc), &ledger->walker,
+	             block_describe(address, *cell >> CELL_ID_SHIFT).node);
+	ledger_leave_own(ledger);
 	add_relaxed(&checked, 1);
-	return address;
+}
+
+__typeof__(record_allocation) __real_record_allocation;
+__typeof__(record_plain_alone) __real_record_plain_alone, __real_record_plain_among_threads;
+
+void *__wrap_record_allocation(void *address, size_t requested, uint32_t traits)
+{
+	return CHECKED(__real_record_allocation(address, requested, traits));
+}
+
+void *__wrap_record_plain_alone(void *address, size_t requested)
+{
+	return CHECKED(__real_record_plain_alone(address, requested));
+}
+
+void *__wrap_record_plain_among_threads(void *address, size_t requested)
+{
+	return CHECKED(__real_record_plain_among_threads(address, requested));
 }
 
 static __attribute__((destructor)) void report(void)

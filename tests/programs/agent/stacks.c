@@ -4,6 +4,7 @@
 #include <alloca.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <sys/mman.h>
 #include <sys/time.h>
 #include <ucontext.h>
@@ -37,6 +38,46 @@ SCENARIO(shifting_frames)
 			with_alloca(bytes, round % 3);
 		else
 			realigned(bytes);
+	}
+}
+
+static NOINLINE void allocate_down_at(const char *floor)
+{
+	KEEP(alloca((char *)__builtin_frame_address(0) - floor));
+	KEEP(malloc(40));
+}
+
+static NOINLINE void small_frame(const char *floor)
+{
+	allocate_down_at(floor);
+	KEEP(floor);
+}
+
+static NOINLINE void large_frame(const char *floor)
+{
+	char untouched[512];
+	KEEP(untouched);
+	allocate_down_at(floor);
+	KEEP(floor);
+}
+
+// Both stacks end at one SP, and the large frame keeps the words of the small one's stack.
+SCENARIO(only_fp_differs)
+{
+	const char *floor = (char *)__builtin_frame_address(0) - 4096;
+	void (*volatile callers[])(const char *) = {small_frame, large_frame};
+	for (int round = 0; round < 1000; round++)
+		callers[round % 4 == 3](floor);
+}
+
+// A few stacks over and over, then a flood of new ones, then the few again. All have the same
+// shape, and differ only in which of two calls each level makes.
+SCENARIO(repeating_paths)
+{
+	uint64_t random = 1;
+	for (unsigned round = 0; round < 120000; round++) {
+		bool flood = round >= 30000 && round < 40000;
+		level16(flood ? round : next_random(&random) % 256 * 257, leak_one);
 	}
 }
 

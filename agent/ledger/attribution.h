@@ -1,0 +1,45 @@
+// From a block and its caller's registers to a bucket, when the hot path has not found one.
+#pragma once
+
+#include "agent/ledger/buckets.h"
+#include "agent/ledger/timeline.h"
+#include "agent/system/allocator.h"
+
+// A stack has a name for each of its small buckets. Large sizes can be countless, so they share
+// this variant, whose bucket is only the latest.
+#define LARGE_VARIANT (LARGE_BYTES + 1)
+
+// For a request of at most LARGE_BYTES.
+ALWAYS_INLINE uint64_t small_variant(size_t requested, size_t footprint, uint32_t traits)
+{
+	return requested + footprint * 2 * LARGE_BYTES + ((uint64_t)traits << 32);
+}
+
+ALWAYS_INLINE bool fits_bucket(struct block block, uint32_t id)
+{
+	struct raw_key key = narrow_key(&block);
+	return block.usable <= NARROW_MAX_BYTES && bucket_matches(id, &key);
+}
+
+// Skips recall's guesses before that one. Returns 0 once recording has stopped.
+ALWAYS_INLINE uint32_t attribute_block(struct ledger *ledger, struct block block,
+                                       const struct registers *caller, int first_guess)
+{
+	struct walker *walker = &ledger->walker;
+	bool resting = walker->recall.resting_walks;
+	bool small = block.requested <= LARGE_BYTES && block.usable <= NARROW_MAX_BYTES;
+	uint64_t variant = small ? small_variant(block.requested, allocator_footprint(block.usable),
+	                                         block.traits)
+	                         : LARGE_VARIANT;
+	struct stack_name *recalled =
+	        resting ? NULL : recall_find_slow(&walker->recall, caller, variant, first_guess);
+	struct stack_name *name = recalled ?: walker_walk(walker, caller, variant);
+	block.node = name->node;
+	if (!name->bucket || (!small && !fits_bucket(block, name->bucket)))
+		name->bucket = bucket_for_block(ledger, block);
+	if (resting)
+		walker->recall.resting_walks--;
+	else if (!recalled && name->bucket)
+		walker_remember(walker, caller, variant, name, timeline_allocation_count(ledger));
+	return name->bucket;
+}

@@ -1,0 +1,98 @@
+// The hot path: an exact count, by a thread in its own ledger, in a narrow bucket that exists.
+// It is written once, and compiled for each setting so that the usual ones test little.
+#pragma once
+
+#include "agent/ledger/attribution.h"
+#include "agent/ledger/peak.h"
+#include "agent/ledger/record_slow.h"
+
+// What the caller has made sure of. Never under sampling.
+struct setting {
+	bool plain; // the allocator is glibc's, with nothing in front of it
+	bool alone; // the process has had no second thread
+};
+
+ALWAYS_INLINE uint32_t *quick_cell(const void *address, struct setting setting)
+{
+	return shadow_find_in(address, setting.plain ? 0 : shadow.plane_mask);
+}
+
+// Returns false, having changed nothing, if the block is not for the hot path.
+ALWAYS_INLINE bool quick_count_in(struct ledger *ledger, const void *address, size_t requested,
+                                  size_t footprint, uint32_t id, struct setting setting)
+{
+	uint32_t *cell = quick_cell(address, setting);
+	struct raw_bucket *bucket = capture_record(id);
+	if (unlikely(!cell || bucket->allocated == UINT32_MAX))
+		return false;
+	*cell = cell_make(address, id);
+	bucket->allocated++;
+	struct raw_header *header = capture.header;
+	bucket_add_live(bucket, load_relaxed(&header->peak_epoch), 1);
+	peak_add(header, &ledger->balance, footprint, requested, true, setting.alone);
+	return true;
+}
+
+// Records the stack of whoever called the function that this is inlined into.
+ALWAYS_INLINE void *quick_allocation(void *address, size_t requested, uint32_t traits,
+                                     struct setting setting)
+{
+	struct ledger *ledger = likely(requested <= LARGE_BYTES) ? ledger_enter_own() : NULL;
+	if (unlikely(!ledger))
+		return WITH_CALLER(record_allocation_slow, address, requested, traits);
+	size_t footprint = setting.plain
+	                           ? glibc_footprint(address)
+	                           : allocator_footprint(allocator_measure(address, requested));
+	struct registers caller = registers_of_caller();
+	const struct stack_name *name = recall_find(&ledger->walker.recall, &caller,
+	                                            small_variant(requested, footprint, traits), 0);
+	if (unlikely(!name || !quick_count_in(ledger, address, requested, footprint, name->bucket,
+	                                      setting))) {
+		ledger_leave_own(ledger);
+		return WITH_CALLER(record_missed_allocation, address, requested, traits);
+	}
+	if (unlikely(timeline_is_due(ledger)))
+		return record_tick_and_leave(address, ledger);
+	ledger_leave_own(ledger);
+	return address;
+}
+
+ALWAYS_INLINE bool quick_count_out(struct ledger *ledger, const void *address, uint32_t *cell,
+                                   uint32_t id, bool may_be_short_lived, struct setting setting)
+{
+	struct raw_bucket *bucket = capture_record(id);
+	if (unlikely(bucket_is_wide(bucket)))
+		return false;
+	if (is_short_lived(address, may_be_short_lived)) {
+		if (unlikely(bucket->short_lived == UINT32_MAX))
+			return false;
+		bucket->short_lived++;
+	}
+	*cell = 0;
+	struct raw_header *header = capture.header;
+	bucket_add_live(bucket, peak_epoch_before_free(header, setting.alone), -1);
+	struct block block = narrow_block(&bucket->key);
+	size_t footprint =
+	        setting.plain ? glibc_footprint(address) : allocator_footprint(block.usable);
+	peak_add(header, &ledger->balance, -footprint, -block.requested, false, setting.alone);
+	return true;
+}
+
+// Returns the cell that the block had, or 0, having changed nothing.
+ALWAYS_INLINE uint32_t quick_free(const void *address, bool may_be_short_lived,
+                                  struct setting setting)
+{
+	uint32_t *cell = quick_cell(address, setting);
+	if (unlikely(!cell))
+		return 0;
+	uint32_t value = load_relaxed(cell), id = value >> CELL_ID_SHIFT;
+	struct ledger *ledger = likely(value && !(value & CELL_MARKS)) ? ledger_enter_own() : NULL;
+	if (unlikely(!ledger))
+		return 0;
+	// A lone thread meets foreign buckets too seldom to keep registers for them.
+	bool counted = (likely(bucket_is_own(ledger, id)) ||
+	                (!setting.alone && (id = bucket_twin_at_hand(ledger, id)))) &&
+	               quick_count_out(ledger, address, cell, id, may_be_short_lived, setting);
+	ledger_leave_own(ledger);
+	return likely(counted) ? value : 0;
+}
