@@ -166,10 +166,7 @@ struct model_totals pricing_model_totals(const struct table *table)
 		        &tallies[(bucket->min_requested + (uintptr_t)bucket->typing) % TALLIES];
 		if (!have_one_price(tally, bucket)) {
 			settle(table, tally, &totals);
-			*tally = *bucket;
-			if (bucket->irregular)
-				tally->irregular = g_memdup2(bucket->irregular,
-				                             VIEW_COUNT * sizeof(struct amount));
+			*tally = bucket_copy(bucket);
 		} else {
 			bucket_add_counts(tally, bucket);
 		}

@@ -58,6 +58,13 @@ void bucket_add_counts(struct bucket *sum, const struct bucket *bucket)
 	bucket_set_amounts(sum, amounts);
 }
 
+struct bucket bucket_copy(const struct bucket *bucket)
+{
+	struct bucket copy = *bucket;
+	copy.irregular = g_memdup2(bucket->irregular, VIEW_COUNT * sizeof(struct amount));
+	return copy;
+}
+
 void bucket_clear(void *bucket)
 {
 	g_clear_pointer(&((struct bucket *)bucket)->irregular, g_free);

@@ -64,6 +64,7 @@ static inline struct amount bucket_amount(const struct bucket *bucket, enum view
 void bucket_set_amounts(struct bucket *bucket, const struct amount amounts[VIEW_COUNT]);
 // Both have the same requests and hidden header.
 void bucket_add_counts(struct bucket *sum, const struct bucket *bucket);
+struct bucket bucket_copy(const struct bucket *bucket);
 // Frees what the bucket owns.
 void bucket_clear(void *bucket);
 

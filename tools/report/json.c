@@ -16,8 +16,8 @@ struct json {
 	const struct report *report;
 	GString *text;
 	GStringChunk *pieces;
-	struct word_map
-	        quoted; // a piece for each string, which outlives the report, by its address
+	// A piece for each string, which outlives the report, by its address.
+	struct word_map quoted;
 	struct word_map frames; // a piece for each struct frame
 };
 
