@@ -4,6 +4,7 @@ import glob
 import pathlib
 
 SOURCES = pathlib.Path(__file__).resolve().parent / "workloads"
+ROOT = SOURCES.parents[2]
 CHURN_ALLOCATIONS = 3_000_000
 
 
@@ -36,6 +37,11 @@ PHP = """for ($round = 0; $round < 3; $round++) {
     echo strlen(serialize(array_column($rows, 'tags', 'name'))), PHP_EOL;
 }"""
 
+BASH = 'for ((i = 0; i < 100000; i++)); do words[i]="x$i"; last=${words[i]//x/y}; done'
+
+NODE = """for (let i = 0; i < 150000; i++)
+    require('crypto').createHash('md5').update(new URL(`file:///${i}`).href).digest();"""
+
 WORKLOADS = [
     Workload("lua", "core", ["lua5.4", SOURCES / "trees.lua"]),
     python("python", "core", "/usr/bin/python3"),
@@ -55,6 +61,11 @@ WORKLOADS = [
     Workload("server", "wide", ["./server"]),
     Workload("lsar", "wide", ["lsar", "-j", "files.zip"]),
     Workload("plparse", "wide", ["plparse", "rows.plist"]),
+
+    Workload("bash", "fresh", ["bash", "-c", BASH]),
+    Workload("gcc", "fresh", ["g++", "-O1", "-S", "-o", "-", SOURCES / "containers.cc"]),
+    Workload("cppcheck", "fresh", ["cppcheck", "-q", ROOT / "agent/stack", ROOT / "tools/report"]),
+    Workload("node", "fresh", ["node", "-e", NODE]),
 
     churn("churn-1", 1, "own"),
     churn("churn-2", 2, "own"),

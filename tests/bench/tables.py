@@ -97,7 +97,7 @@ def print_all(groups):
     for group, results in groups.items():
         if group != "startup":
             rows.update(results)
-        if group in ("core", "wide") and len(results) > 1:
+        if group in ("core", "wide", "fresh") and len(results) > 1:
             rows[f"**{group}, geometric mean**"] = geometric_mean(list(results.values()))
     print_time(rows)
     print_memory(rows)
