@@ -45,9 +45,11 @@ uint32_t bucket_for_block(struct ledger *ledger, struct block block)
 		struct raw_key key = wide ? wide_key : narrow_key(&block);
 		uint16_t *size_count =
 		        &ledger->size_counts[(hash_word(block.node) >> 40) % LEDGER_SIZE_COUNTS];
-		bool known = *bucket_slot(ledger, key);
-		if (known || *size_count < EXACT_LARGE_SIZES || block.requested <= LARGE_BYTES) {
-			*size_count += !known && *size_count < EXACT_LARGE_SIZES;
+		uint32_t known = id_index_id(bucket_slot(ledger, key));
+		if (known)
+			return known;
+		if (*size_count < EXACT_LARGE_SIZES || block.requested <= LARGE_BYTES) {
+			*size_count += *size_count < EXACT_LARGE_SIZES;
 			return bucket_for_key(ledger, key);
 		}
 	}

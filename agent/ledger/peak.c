@@ -16,6 +16,16 @@ uint32_t peak_leave_shared(uint32_t epoch)
 	return epoch + 1;
 }
 
+int64_t heap_footprint(void)
+{
+	// A thread can be off the processor for long between two loads.
+	for (int64_t held = load_acquire(&heap_total.held_bytes);;) {
+		int64_t shared = load_acquire(&heap_total.shared_bytes), earlier = held;
+		if ((held = load_acquire(&heap_total.held_bytes)) == earlier)
+			return held + shared;
+	}
+}
+
 void peak_raise(int64_t total_bytes)
 {
 	for (int64_t peak; total_bytes > (peak = load_relaxed(&heap_total.peak_bytes));)
@@ -27,8 +37,8 @@ void peak_publish(struct balance *balance)
 {
 	int64_t change = balance->unpublished_bytes;
 	balance->unpublished_bytes = 0;
-	int64_t total = add_relaxed(&heap_total.shared_bytes, change) +
-	                load_relaxed(&heap_total.held_bytes);
+	__atomic_add_fetch(&heap_total.shared_bytes, change, __ATOMIC_SEQ_CST);
+	int64_t total = heap_footprint();
 	bool handoff = total - change != balance->last_total_bytes;
 	balance->handoff_count += handoff;
 	if (balance->handoff_count > HANDOFFS_OF_A_LONE_THREAD && !balance->batch_bytes &&

@@ -9,6 +9,10 @@
 
 #include <sys/single_threaded.h>
 
+// A block of the holder's up to this size may be missed by a thread that allocates in the same
+// instant.
+#define UNFENCED_BYTES 2048
+
 // The footprint is in two parts. Atomic instructions cost as much as all the rest of a count, so
 // one thread, the holder, has a part that only it writes: at first the only thread, and then the
 // first that is long busy by itself.
@@ -26,12 +30,9 @@ INTERNAL struct heap_total heap_total;
 // Adds the balance's unpublished part to the total that threads share.
 void peak_publish(struct balance *balance);
 void peak_raise(int64_t total_bytes);
+// Both parts, as they were at one moment.
+int64_t heap_footprint(void);
 uint32_t peak_leave_shared(uint32_t epoch);
-
-ALWAYS_INLINE int64_t heap_footprint(void)
-{
-	return load_relaxed(&heap_total.held_bytes) + load_relaxed(&heap_total.shared_bytes);
-}
 
 ALWAYS_INLINE uint32_t peak_epoch(void)
 {
@@ -47,6 +48,17 @@ ALWAYS_INLINE uint32_t peak_epoch_before_free(struct raw_header *header, bool al
 	return header->peak_epoch = epoch + (epoch & 1);
 }
 
+ALWAYS_INLINE void peak_add_held(int64_t footprint_bytes)
+{
+	int64_t held = heap_total.held_bytes + footprint_bytes;
+	store_relaxed(&heap_total.held_bytes, held);
+	if (unlikely(footprint_bytes > UNFENCED_BYTES))
+		__atomic_thread_fence(__ATOMIC_SEQ_CST);
+	int64_t total = held + load_relaxed(&heap_total.shared_bytes);
+	if (total > load_relaxed(&heap_total.peak_bytes))
+		peak_raise(total);
+}
+
 // Comes after the bucket has been changed. The amounts are negative for a free.
 ALWAYS_INLINE void peak_add(struct raw_header *header, struct balance *balance,
                             int64_t footprint_bytes, int64_t requested_bytes, bool allocating,
@@ -60,9 +72,11 @@ ALWAYS_INLINE void peak_add(struct raw_header *header, struct balance *balance,
 			header->peak_epoch |= 1;
 		}
 	} else if (balance->is_holder) {
-		store_relaxed(&heap_total.held_bytes, heap_total.held_bytes + footprint_bytes);
-		if (allocating && heap_footprint() > load_relaxed(&heap_total.peak_bytes))
-			peak_raise(heap_footprint());
+		if (allocating)
+			peak_add_held(footprint_bytes);
+		else
+			store_relaxed(&heap_total.held_bytes,
+			              heap_total.held_bytes + footprint_bytes);
 	} else {
 		int64_t unpublished = balance->unpublished_bytes += footprint_bytes;
 		if (unlikely((allocating ? unpublished : -unpublished) > balance->batch_bytes))

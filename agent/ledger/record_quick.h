@@ -72,8 +72,9 @@ ALWAYS_INLINE bool quick_count_out(struct ledger *ledger, const void *address, u
 	struct raw_header *header = capture.header;
 	bucket_add_live(bucket, peak_epoch_before_free(header, setting.alone), -1);
 	struct block block = narrow_block(&bucket->key);
-	size_t footprint =
-	        setting.plain ? glibc_footprint(address) : allocator_footprint(block.usable);
+	// As it was counted: a library that bypasses the agent may have resized the block since.
+	size_t footprint = setting.plain ? glibc_footprint_of_usable(block.usable)
+	                                 : allocator_footprint(block.usable);
 	peak_add(header, &ledger->balance, -footprint, -block.requested, false, setting.alone);
 	return true;
 }

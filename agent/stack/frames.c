@@ -109,7 +109,7 @@ static void learn(void *argument)
 	struct frame_table *table = request->table;
 	struct known_frame *frame = pool_take(&table->pool, sizeof *frame);
 	struct raw_frame record = {.address = request->pc};
-	if (!frame || (table->count > table->mask / 4 && !grow(table, table->shift - 1)) ||
+	if (!frame || (table->count > table->mask / 8 * 3 && !grow(table, table->shift - 1)) ||
 	    (!capture_has_room(&table->appender, sizeof record) &&
 	     !capture_add_chunk(&table->appender)))
 		return;

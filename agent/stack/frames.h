@@ -18,7 +18,7 @@ struct known_frame {
 	// The latest node made of it, and that node's parent.
 	uint32_t last_parent;
 	uint32_t last_node;
-};
+} CACHE_ALIGNED;
 
 struct frame_table {
 	struct known_frame **slots;

@@ -11,7 +11,7 @@
 #define ADOPTED_REST_WALKS 64
 // Recall is judged after so many misses. Each rest in a row is twice as long as the last.
 #define TRIAL_MISSES 4096
-#define LEAST_ALLOCATIONS_PER_MISS 5
+#define LEAST_ALLOCATIONS_PER_MISS 10
 #define FIRST_REST_WALKS 16384
 #define MAX_REST_WALKS 524288
 

@@ -9,6 +9,9 @@
 #include "agent/stack/shape.h"
 
 #define RECALL_GUESSES 2
+// Odd, and small enough to be part of an instruction.
+#define SP_FACTOR 0x4cf5ad49
+#define START_FACTOR 0x61c88647
 
 struct recall {
 	// By a hash of PC and SP, the latest shapes, as offsets in their memory. At 0 is none.
@@ -40,7 +43,8 @@ void recall_learn(struct recall *recall, const struct registers *at, const struc
 
 ALWAYS_INLINE uint32_t *recall_guesses(const struct recall *recall, const struct registers *at)
 {
-	return recall->guesses[hash_place(hash_start(at), recall->guess_mask)];
+	uint64_t hash = (at->pc + at->sp * SP_FACTOR) * START_FACTOR;
+	return recall->guesses[hash_place(hash, recall->guess_mask)];
 }
 
 ALWAYS_INLINE const struct shape *recall_shape(const struct recall *recall, uint32_t guess)

@@ -46,36 +46,22 @@ size_t shape_bytes(const struct walk *walk);
 // Returns false if a slot is outside the thread's own stack. The salt goes into every hash.
 bool shape_fill(struct shape *shape, uintptr_t sp, const struct walk *walk, uint64_t salt);
 
-// Odd, unrelated, and small enough to be part of an instruction.
-enum {
-	SP_FACTOR = 0x4cf5ad49,
-	START_FACTOR = 0x61c88647,
-	FP_FACTOR = 0x5851f42d,
-	VARIANT_FACTOR = 0x7feb352d,
-	FIRST_FACTOR = 0x6c078965,
-	SECOND_FACTOR = 0x45d9f3b7,
-	THIRD_FACTOR = 0x7a646e4d,
-	GROUP_FACTOR = 0x5bd1e995,
-};
+// Small enough to be part of an instruction. Two words cancel out only if one moves by a multiple
+// of it; with three such factors, nearby return addresses could.
+#define PAIR_FACTOR 0x7a646e4d
 
-ALWAYS_INLINE uint64_t hash_start(const struct registers *at)
-{
-	return (at->pc + at->sp * SP_FACTOR) * START_FACTOR;
-}
-
-// For registers with the shape's SP. Within a group, no multiplication waits for another.
+// For registers with the shape's SP. Words go in pairs, which halves the chain of multiplications.
 ALWAYS_INLINE uint64_t shape_hash_stack(const struct shape *shape, const struct registers *at,
                                         uint64_t variant)
 {
-	uint64_t hash = shape->hash + hash_start(at) + (at->fp & shape->fp_mask) * FP_FACTOR +
-	                variant * VARIANT_FACTOR;
+	uint64_t hash = hash_word(at->pc * PAIR_FACTOR + (at->fp & shape->fp_mask));
+	hash = hash_word(hash + variant) + shape->hash;
 	const int32_t *offset = shape->offsets;
 	do {
 #define WORD(index) *(const uintptr_t *)(at->sp + offset[index])
-		uint64_t group = WORD(0) * FIRST_FACTOR + WORD(1) * SECOND_FACTOR +
-		                 WORD(2) * THIRD_FACTOR + WORD(3);
+		hash = hash_word(hash + (WORD(0) * PAIR_FACTOR + WORD(1)));
+		hash = hash_word(hash + (WORD(2) * PAIR_FACTOR + WORD(3)));
 #undef WORD
-		hash = (hash + group) * GROUP_FACTOR;
 	} while ((offset += SHAPE_GROUP_SLOTS) != shape->end);
 	return hash;
 }

@@ -37,6 +37,11 @@ ALWAYS_INLINE size_t glibc_footprint(const void *block)
 	return glibc_size_word(block) & ~(size_t)7;
 }
 
+ALWAYS_INLINE size_t glibc_footprint_of_usable(size_t usable)
+{
+	return usable + raw_glibc_overhead(usable);
+}
+
 ALWAYS_INLINE size_t allocator_measure(void *block, size_t requested)
 {
 	if (!allocator.is_glibc)
@@ -48,5 +53,5 @@ ALWAYS_INLINE size_t allocator_measure(void *block, size_t requested)
 
 ALWAYS_INLINE size_t allocator_footprint(size_t usable)
 {
-	return allocator.is_glibc ? usable + raw_glibc_overhead(usable) : usable;
+	return allocator.is_glibc ? glibc_footprint_of_usable(usable) : usable;
 }

@@ -16,7 +16,7 @@ struct thread {
 	// This much of the thread's own stack is known to be readable.
 	uintptr_t stack_start;
 	uintptr_t stack_bytes;
-	bool stack_is_all_known;
+	uintptr_t stack_floor; // it reaches no lower
 	bool has_ledger;
 	bool exited;
 	bool unrecorded;  // allocations are the agent's own

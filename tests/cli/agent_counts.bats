@@ -114,6 +114,11 @@ setup_file() {
 	done
 }
 
+@test "blocks that are never live together do not add up to a peak" {
+	profile counts blocks_in_turn
+	same "$(counts peak)" "1 157286400"
+}
+
 @test "sampling estimates the bytes without bias, and says that it is an estimate" {
 	HEAPSLACK_SAMPLE=8192 profile counts ten_million
 	# 49,000 and 490 samples: each bound is over six standard errors.

@@ -135,6 +135,11 @@ setup_file() {
 	same "$(figure '[.complete, any(.warnings[]; test("RTLD_DEEPBIND"))]')" '[false,true]'
 }
 
+@test "blocks that are resized behind the agent's back do not hide the peak" {
+	unchanged loading resized_unseen
+	same "$(counts peak)" "10000 400000"
+}
+
 @test "errno, signals, threads, descriptors, limits and floating-point flags are untouched" {
 	unchanged process_state surroundings
 	same "$(counts total)" "20000 800000"

@@ -64,6 +64,11 @@ std::regex pattern("a");' >header.cc
 	same "$(counts exit run_fiber), $(counts exit)" "150 6000, 300 12000"
 }
 
+@test "fibers may come and go just below a thread's stack that has no guard page" {
+	unchanged stacks fibers_below_own_stack
+	same "$(counts exit allocate_at_floor)" "400 16000"
+}
+
 @test "a wrong table or generated code cuts the stack short, and the report says so" {
 	for scenario in wrong_table generated_code; do
 		unchanged stacks $scenario

@@ -62,6 +62,7 @@ preloaded() {
 		unchanged stacks "${scenario%:*}"
 		same "$(counts exit | cut -d ' ' -f 1)" "${scenario#*:}"
 	done
+	unchanged stacks fibers_below_own_stack
 	blocks=$(profile stacks signals_while_recording)
 	same "$(counts total | cut -d ' ' -f 1)" "$blocks"
 }

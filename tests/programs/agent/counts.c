@@ -2,6 +2,8 @@
 #include "host.h"
 
 #include <malloc.h>
+#include <sched.h>
+#include <stdbool.h>
 
 static volatile size_t too_much = SIZE_MAX / 2;
 
@@ -100,6 +102,46 @@ SCENARIO(short_threads)
 {
 	for (int thread = 0; thread < 3000; thread++)
 		pthread_join(start_thread(leak_three, NULL), NULL);
+}
+
+static pthread_barrier_t turn;
+static volatile bool finished;
+
+static void *churn_until_finished(void *unused)
+{
+	while (!finished)
+		free(counted(40000));
+	return unused;
+}
+
+static void *hold_in_turn(void *is_second)
+{
+	for (int round = 0; round < 600; round++) {
+		if (round % 2 == (is_second != NULL)) {
+			void *block = counted(100 << 20);
+			usleep(100);
+			free(block);
+		}
+		pthread_barrier_wait(&turn);
+	}
+	return NULL;
+}
+
+// Two threads hold 100 MiB in turn, never together. A third is stopped anywhere in its counting.
+SCENARIO(blocks_in_turn)
+{
+	cpu_set_t one = {0};
+	CPU_SET(sched_getcpu(), &one);
+	sched_setaffinity(0, sizeof one, &one);
+	pthread_barrier_init(&turn, NULL, 2);
+	pthread_t second = start_thread(hold_in_turn, &turn);
+	churn(30000);
+	pthread_t third = start_thread(churn_until_finished, NULL);
+	hold_in_turn(NULL);
+	finished = true;
+	pthread_join(second, NULL);
+	pthread_join(third, NULL);
+	free(counted(150 << 20));
 }
 
 SCENARIO(ten_million)

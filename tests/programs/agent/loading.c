@@ -21,6 +21,15 @@ SCENARIO(deepbind)
 	use_plugin(arguments[0], RTLD_NOW | RTLD_DEEPBIND);
 }
 
+// Libc's own realloc grows each block where it lies.
+SCENARIO(resized_unseen)
+{
+	void *(*resize)(void *, size_t) = dlsym(dlopen("libc.so.6", RTLD_NOW), "realloc");
+	for (int round = 0; round < 100; round++)
+		free(resize(malloc(2000), 60000));
+	leak(10000);
+}
+
 SCENARIO(one_after_another)
 {
 	void *last_address = NULL;

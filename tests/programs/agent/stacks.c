@@ -190,6 +190,43 @@ SCENARIO(fibers)
 	}
 }
 
+static char *fiber_floor;
+
+static void allocate_at_floor(void)
+{
+	for (int round = 0; round < 200; round++)
+		allocate_down_at(fiber_floor);
+}
+
+// The second fiber is smaller than the first, and allocates at the same SP.
+static void *run_shrinking_fibers(void *memory)
+{
+	fiber_floor = (char *)memory + 32768;
+	for (volatile size_t bytes = 256 << 10; bytes >= 64 << 10; bytes /= 4) {
+		REQUIRE(mmap(memory, bytes, PROT_READ | PROT_WRITE,
+		             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == memory);
+		getcontext(&fiber);
+		fiber.uc_stack = (stack_t){.ss_sp = memory, .ss_size = bytes};
+		fiber.uc_link = &scheduler;
+		makecontext(&fiber, allocate_at_floor, 0);
+		swapcontext(&scheduler, &fiber);
+		mprotect(memory, bytes, PROT_NONE);
+	}
+	return NULL;
+}
+
+SCENARIO(fibers_below_own_stack)
+{
+	char *memory =
+	        mmap(NULL, 1280 << 10, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	pthread_attr_t attributes;
+	pthread_attr_init(&attributes);
+	pthread_attr_setstack(&attributes, memory + (256 << 10), 1 << 20);
+	pthread_t thread;
+	REQUIRE(pthread_create(&thread, &attributes, run_shrinking_fibers, memory) == 0);
+	pthread_join(thread, NULL);
+}
+
 // Calls its first argument with junk in the frame pointer. The table claims that FP is the base.
 void call_with_junk(void (*function)(void));
 extern const char call_with_junk_end[];
