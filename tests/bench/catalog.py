@@ -2,6 +2,7 @@
 import dataclasses
 import glob
 import pathlib
+import sysconfig
 
 SOURCES = pathlib.Path(__file__).resolve().parent / "workloads"
 ROOT = SOURCES.parents[2]
@@ -63,7 +64,10 @@ WORKLOADS = [
     Workload("plparse", "wide", ["plparse", "rows.plist"]),
 
     Workload("bash", "fresh", ["bash", "-c", BASH]),
-    Workload("gcc", "fresh", ["g++", "-O1", "-S", "-o", "-", SOURCES / "containers.cc"]),
+    # heaptrack would not follow g++ to its compiler.
+    Workload("gcc", "fresh", [*files("/usr/lib/gcc/*/*/cc1plus")[:1], "-quiet", "-O1", "-o", "-",
+                              "-imultiarch", sysconfig.get_config_var("MULTIARCH"),
+                              "-D_GNU_SOURCE", SOURCES / "containers.cc"]),
     Workload("cppcheck", "fresh", ["cppcheck", "-q", ROOT / "agent/stack", ROOT / "tools/report"]),
     Workload("node", "fresh", ["node", "-e", NODE]),
 
