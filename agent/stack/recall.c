@@ -23,6 +23,11 @@ static size_t guesses_bytes(size_t shapes_bytes)
 	return shapes_bytes / SHAPES_BYTES_PER_GUESS_BYTE;
 }
 
+static void use_all_guesses(struct recall *recall)
+{
+	recall->guess_mask = guesses_bytes(recall->shapes_bytes) / sizeof *recall->guesses - 1;
+}
+
 static bool resize(struct recall *recall, size_t bytes)
 {
 	char *shapes = pages_map_hash_table(bytes + guesses_bytes(bytes));
@@ -34,7 +39,7 @@ static bool resize(struct recall *recall, size_t bytes)
 	recall->shapes_bytes = bytes;
 	recall->used_bytes = sizeof(struct shape);
 	recall->guesses = (void *)(shapes + bytes);
-	recall->guess_mask = guesses_bytes(bytes) / sizeof *recall->guesses - 1;
+	use_all_guesses(recall);
 	return true;
 }
 
@@ -123,6 +128,8 @@ static void count_miss(struct recall *recall, uint64_t allocation_number)
 		return;
 	}
 	drop_shapes(recall);
+	// Even a look at an empty guess would miss the cache.
+	recall->guess_mask = 0;
 	if (recall->last_rest_walks < MAX_REST_WALKS)
 		recall->last_rest_walks = 2 * recall->last_rest_walks ?: FIRST_REST_WALKS;
 	recall->resting_walks = recall->last_rest_walks;
@@ -131,6 +138,7 @@ static void count_miss(struct recall *recall, uint64_t allocation_number)
 void recall_learn(struct recall *recall, const struct registers *at, const struct walk *walk,
                   uint64_t variant, const struct stack_name *name, uint64_t allocation_number)
 {
+	use_all_guesses(recall);
 	uint32_t guess = keep_shape(recall, at, walk);
 	if (guess) {
 		put_first(recall_guesses(recall, at), guess);
