@@ -50,18 +50,19 @@ bool shape_fill(struct shape *shape, uintptr_t sp, const struct walk *walk, uint
 // of it; with three such factors, nearby return addresses could.
 #define PAIR_FACTOR 0x7a646e4d
 
-// For registers with the shape's SP. Words go in pairs, which halves the chain of multiplications.
+// For registers with the shape's SP. The count waits for the result, so the words go in pairs, and
+// in two chains that overlap.
 ALWAYS_INLINE uint64_t shape_hash_stack(const struct shape *shape, const struct registers *at,
                                         uint64_t variant)
 {
-	uint64_t hash = hash_word(at->pc * PAIR_FACTOR + (at->fp & shape->fp_mask));
-	hash = hash_word(hash + variant) + shape->hash;
+	uint64_t even = hash_word(at->pc * PAIR_FACTOR + (at->fp & shape->fp_mask));
+	uint64_t odd = hash_word(variant) + shape->hash;
 	const int32_t *offset = shape->offsets;
 	do {
 #define WORD(index) *(const uintptr_t *)(at->sp + offset[index])
-		hash = hash_word(hash + (WORD(0) * PAIR_FACTOR + WORD(1)));
-		hash = hash_word(hash + (WORD(2) * PAIR_FACTOR + WORD(3)));
+		even = hash_word(even + (WORD(0) * PAIR_FACTOR + WORD(1)));
+		odd = hash_word(odd + (WORD(2) * PAIR_FACTOR + WORD(3)));
 #undef WORD
 	} while ((offset += SHAPE_GROUP_SLOTS) != shape->end);
-	return hash;
+	return even + (odd << 32 | odd >> 32);
 }
