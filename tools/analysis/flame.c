@@ -63,11 +63,6 @@ void flame_free(struct flame *flame)
 	g_free(flame);
 }
 
-static uint64_t edge_to(uint32_t caller, uint32_t name)
-{
-	return (uint64_t)caller << 32 | name;
-}
-
 // Most functions have few callees, and a short list is much cheaper than hashing.
 static uint32_t callee_of(struct flame *flame, uint32_t caller, uint32_t name)
 {
@@ -78,11 +73,13 @@ static uint32_t callee_of(struct flame *flame, uint32_t caller, uint32_t name)
 		if (node->name == name)
 			return sibling;
 		if (near == NEAR_CALLEES) {
-			uint32_t far = word_map_get(&flame->far_callees, edge_to(caller, name));
+			uint32_t far =
+			        word_map_get(&flame->far_callees, word_of_pair(caller, name));
 			if (far)
 				return far;
 			// The new callee goes first, and moves this one out of reach.
-			word_map_intern(&flame->far_callees, edge_to(caller, node->name), sibling);
+			word_map_intern(&flame->far_callees, word_of_pair(caller, node->name),
+			                sibling);
 			break;
 		}
 		sibling = node->next_sibling;

@@ -52,8 +52,13 @@ static inline uint64_t word_map_intern(struct word_map *map, uint64_t key, uint6
 	return entry->value;
 }
 
+static inline uint64_t word_of_pair(uint32_t high, uint32_t low)
+{
+	return (uint64_t)high << 32 | low;
+}
+
 static inline uint32_t word_map_intern_pair(struct word_map *map, uint32_t first, uint32_t second,
                                             uint32_t fresh)
 {
-	return (uint32_t)word_map_intern(map, (uint64_t)first << 32 | second, fresh);
+	return (uint32_t)word_map_intern(map, word_of_pair(first, second), fresh);
 }
