@@ -13,7 +13,7 @@
 // instant.
 #define UNFENCED_BYTES 2048
 
-// The footprint is in two parts. Atomic instructions cost as much as all the rest of a count, so
+// The footprint is in two parts. Atomic instructions are a large part of what a count costs, so
 // one thread, the holder, has a part that only it writes: at first the only thread, and then the
 // first that is long busy by itself.
 struct heap_total {

@@ -166,8 +166,8 @@ static int no_dynamic_info(unw_addr_space_t space, unw_word_t *address, void *ar
 	return -UNW_ENOINFO;
 }
 
-// libunwind blocks signals around each of its small allocations, which would be most of the time
-// that a lesson takes. They are blocked already.
+// libunwind blocks signals around each of its small allocations, which would be most of a lesson's
+// system calls. They are blocked already.
 static int mask_signals_unless_learning(int how, const sigset_t *set, sigset_t *old_set)
 {
 	return this_thread.is_learning ? 0 : sigprocmask(how, set, old_set);

@@ -6,6 +6,7 @@
 
 #include AGENT_ARCH_HEADER
 #include "agent/stack/naming.h"
+#include "agent/stack/readable.h"
 #include "agent/system/words.h"
 
 #define FIRST_CAPACITY 128

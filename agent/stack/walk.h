@@ -1,7 +1,6 @@
 // Names the current stack, stepping only through the frames that changed since the last walk.
 #pragma once
 
-#include "agent/stack/readable.h"
 #include "agent/stack/recall.h"
 #include "agent/stack/tree.h"
 
