@@ -3,9 +3,9 @@
 #include AGENT_ARCH_HEADER
 #include "agent/hooks/hook.h"
 #include "agent/ledger/inherit.h"
-#include "agent/ledger/objects.h"
 #include "agent/ledger/sampler.h"
 #include "agent/ledger/timeline.h"
+#include "agent/objc/objects.h"
 #include "agent/system/allocator.h"
 #include "agent/system/capture_file.h"
 #include "agent/system/kernel.h"

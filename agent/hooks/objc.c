@@ -2,8 +2,8 @@
 // class_createInstance and object_copy. GNUstep base allocates by itself, and then calls
 // object_setClass; its NSAllocateObject cannot be hooked, as +alloc calls it directly.
 #include "agent/hooks/hook.h"
-#include "agent/ledger/classes.h"
-#include "agent/ledger/objects.h"
+#include "agent/objc/classes.h"
+#include "agent/objc/objects.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 // A program that asks how large a block really is may go on to use its slack.
 #include "agent/hooks/early_heap.h"
 #include "agent/hooks/forward.h"
-#include "agent/ledger/objects.h"
+#include "agent/objc/objects.h"
 #include "agent/system/allocator.h"
 #include "common/allocator_model.h"
 

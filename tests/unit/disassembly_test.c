@@ -1,5 +1,5 @@
 // Instructions that are copied from an earlier one with the same bytes must equal those decoded.
-#include "debuginfo/code/disassembly.h"
+#include "code/disassembly.h"
 
 #include <elf.h>
 

@@ -1,5 +1,5 @@
-#include "model/key_sort.h"
-#include "model/order.h"
+#include "base/key_sort.h"
+#include "base/order.h"
 
 #include <stdint.h>
 

@@ -1,5 +1,5 @@
 // Compares the methods found in stripped GNUstep with those that the runtime itself lists.
-#include "debuginfo/binary.h"
+#include "binary/binary.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -52,7 +52,7 @@ static void test_every_method_is_named(void)
 	struct binary *binary = binary_new(&module, UINT64_MAX);
 	struct elf_file *file = elf_file_open(module.path, NULL);
 	module.build_id = file->build_id;
-	binary_open(binary, &(struct debuginfo_options){0});
+	binary_open(binary, &(struct locate_options){0});
 
 	int count = runtime.list_classes(NULL, 0);
 	g_autofree void **classes = g_new(void *, count);

@@ -1,6 +1,6 @@
 // Compares the layout of every struct and union in a real debug build with pahole's.
-#include "debuginfo/types/type_index.h"
-#include "debuginfo/types/type_layout.h"
+#include "types/type_index.h"
+#include "types/type_layout.h"
 
 #define PROGRAM "/usr/bin/python3.11-dbg"
 #define LEAST_TYPE_COUNT 400
@@ -21,7 +21,7 @@ static GHashTable *read_own_layouts(void)
 	struct elf_file *file = elf_file_open(PROGRAM, NULL);
 	g_assert_nonnull(file);
 	module.build_id = file->build_id;
-	binary_open(binary, &(struct debuginfo_options){0});
+	binary_open(binary, &(struct locate_options){0});
 	struct type_reader *reader = type_reader_new(binary);
 	struct type_layouts *layouts = type_layouts_new(profile);
 	GPtrArray *records = type_index_records(reader);

@@ -1,4 +1,4 @@
-#include "model/word_map.h"
+#include "base/word_map.h"
 
 static void keeps_first_values_as_it_grows(void)
 {

@@ -1,8 +1,8 @@
 #include "advice/advice.h"
 
 #include "advice/shave.h"
+#include "base/number_text.h"
 #include "layout/reorder.h"
-#include "model/number_text.h"
 
 #include <inttypes.h>
 

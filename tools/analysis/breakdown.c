@@ -1,9 +1,9 @@
 #include "analysis/breakdown.h"
 
 #include "analysis/pricing.h"
+#include "base/identity.h"
+#include "base/word_map.h"
 #include "common/raw_format.h"
-#include "model/identity.h"
-#include "model/word_map.h"
 
 // Keys below this many times a row's shares index an array, which is faster than hashing.
 #define DIRECT_KEYS_PER_SHARE 16

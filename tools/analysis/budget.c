@@ -1,8 +1,8 @@
 #include "analysis/budget.h"
 
 #include "analysis/size_text.h"
-#include "model/failure.h"
-#include "model/order.h"
+#include "base/failure.h"
+#include "base/order.h"
 
 #include <math.h>
 

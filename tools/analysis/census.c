@@ -2,8 +2,8 @@
 
 #include "analysis/sites.h"
 #include "analysis/wrapper_names.h"
-#include "model/identity.h"
-#include "model/order.h"
+#include "base/identity.h"
+#include "base/order.h"
 
 #define MAX_LISTED_DEPTH 64
 // Fewer unnamed bytes than this share of the heap are not worth a hint.

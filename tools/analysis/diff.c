@@ -2,8 +2,8 @@
 
 #include "analysis/row_match.h"
 #include "analysis/rows.h"
-#include "model/large.h"
-#include "model/side_by_side.h"
+#include "base/large.h"
+#include "base/side_by_side.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "analysis/flame.h"
 
-#include "model/progress.h"
+#include "base/progress.h"
 
 #define UNKNOWN_NODE 0
 #define NEAR_CALLEES 8

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/table.h"
-#include "model/word_map.h"
+#include "base/word_map.h"
 
 enum weight {
 	WEIGHT_FOOTPRINT,

@@ -1,8 +1,8 @@
 #include "analysis/pricing.h"
 
+#include "base/number_text.h"
 #include "common/raw_format.h"
 #include "layout/objc_class.h"
-#include "model/number_text.h"
 
 #include <string.h>
 

@@ -2,11 +2,11 @@
 // pass's traits, they pair up in source order: edits move lines, but seldom swap them.
 #include "analysis/row_match.h"
 
-#include "model/key_sort.h"
-#include "model/large.h"
-#include "model/order.h"
-#include "model/progress.h"
-#include "model/side_by_side.h"
+#include "base/key_sort.h"
+#include "base/large.h"
+#include "base/order.h"
+#include "base/progress.h"
+#include "base/side_by_side.h"
 
 #include <string.h>
 

@@ -2,11 +2,11 @@
 
 #include "analysis/pricing.h"
 #include "analysis/sites.h"
-#include "model/identity.h"
-#include "model/key_sort.h"
-#include "model/large.h"
-#include "model/order.h"
-#include "model/progress.h"
+#include "base/identity.h"
+#include "base/key_sort.h"
+#include "base/large.h"
+#include "base/order.h"
+#include "base/progress.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "analysis/selection.h"
 
-#include "model/failure.h"
-#include "model/large.h"
+#include "base/failure.h"
+#include "base/large.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "analysis/sites.h"
 
 #include "analysis/wrapper_names.h"
-#include "model/identity.h"
+#include "base/identity.h"
 
 #include <inttypes.h>
 

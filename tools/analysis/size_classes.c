@@ -1,8 +1,8 @@
 #include "analysis/size_classes.h"
 
+#include "base/order.h"
 #include "common/allocator_model.h"
 #include "common/raw_format.h"
-#include "model/order.h"
 
 uint64_t size_class_holding(const struct table *table, enum class_rule rule, uint64_t size)
 {

@@ -1,7 +1,7 @@
 #include "analysis/size_text.h"
 
+#include "base/failure.h"
 #include "common/size_parse.h"
-#include "model/failure.h"
 
 bool size_text_parse(const char *text, uint64_t *bytes, GError **error)
 {

@@ -1,6 +1,6 @@
 #include "analysis/summary.h"
 
-#include "model/order.h"
+#include "base/order.h"
 
 struct summary summary_of(const struct table *table)
 {

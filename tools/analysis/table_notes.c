@@ -3,8 +3,8 @@
 #include "analysis/pricing.h"
 #include "analysis/sites.h"
 #include "analysis/wrapper_names.h"
+#include "base/number_text.h"
 #include "common/raw_format.h"
-#include "model/number_text.h"
 
 G_GNUC_PRINTF(2, 3) static void warn(struct table *table, const char *format, ...)
 {

@@ -1,7 +1,7 @@
 #include "analysis/type_lookup.h"
 
+#include "base/failure.h"
 #include "layout/layout.h"
-#include "model/failure.h"
 
 #include <string.h>
 

@@ -2,9 +2,9 @@
 // or the type. Each round climbs past the wrappers found so far and looks at the next call.
 #include "analysis/sites.h"
 #include "analysis/wrapper_names.h"
-#include "model/identity.h"
-#include "model/large.h"
-#include "model/word_map.h"
+#include "base/identity.h"
+#include "base/large.h"
+#include "base/word_map.h"
 
 #define MAX_ROUNDS 32
 #define MAX_SKIPPED_FRAMES 64

@@ -1,6 +1,6 @@
 #include "apple/word_text.h"
 
-#include "model/failure.h"
+#include "base/failure.h"
 
 #define DUMP_ADDRESS "^\\s*(?:0x[0-9a-f]+\\s*(?:<[^>]*>)?:\\s*)?"
 #define DIGITS "([0-9a-f]+(?:[_`'][0-9a-f]+)*)"

@@ -1,6 +1,6 @@
 #include "capture/bounds.h"
 
-#include "model/failure.h"
+#include "base/failure.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -27,6 +27,3 @@ struct profile *gathering_finish(struct gathering *gathering);
 
 // Writes the finished format. Write errors stay on the stream.
 bool capture_write(const struct profile *profile, FILE *out, GError **error);
-
-// The raw capture that a running process counts in.
-char *capture_of_process(uint32_t pid, GError **error);

@@ -1,8 +1,8 @@
 // Adds to a profile what it does not hold yet. Each function returns the one copy.
 #pragma once
 
+#include "base/word_map.h"
 #include "model/profile.h"
-#include "model/word_map.h"
 
 struct catalog {
 	struct profile *profile;

@@ -1,6 +1,6 @@
 #include "capture/catalog.h"
 
-#include "model/identity.h"
+#include "base/identity.h"
 
 struct import {
 	struct catalog *catalog;

@@ -1,7 +1,7 @@
 #include "capture/file_bytes.h"
 
+#include "base/failure.h"
 #include "capture/bounds.h"
-#include "model/failure.h"
 
 #include <errno.h>
 #include <sys/stat.h>

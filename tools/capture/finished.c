@@ -1,9 +1,9 @@
 #include "capture/finished.h"
 
+#include "base/failure.h"
+#include "base/progress.h"
 #include "capture/bounds.h"
 #include "capture/file_bytes.h"
-#include "model/failure.h"
-#include "model/progress.h"
 
 #include <zlib.h>
 #include <zstd.h>

@@ -1,9 +1,9 @@
+#include "base/key_sort.h"
+#include "base/large.h"
+#include "base/order.h"
 #include "capture/bounds.h"
 #include "capture/capture.h"
 #include "capture/finished.h"
-#include "model/key_sort.h"
-#include "model/large.h"
-#include "model/order.h"
 
 #include <string.h>
 

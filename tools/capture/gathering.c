@@ -1,12 +1,12 @@
+#include "base/failure.h"
+#include "base/order.h"
+#include "base/progress.h"
 #include "capture/bounds.h"
 #include "capture/capture.h"
 #include "capture/finished.h"
 #include "capture/launches.h"
 #include "capture/pool.h"
 #include "capture/raw_reader.h"
-#include "model/failure.h"
-#include "model/order.h"
-#include "model/progress.h"
 
 #include <errno.h>
 #include <fcntl.h>

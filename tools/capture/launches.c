@@ -1,7 +1,7 @@
 #include "capture/launches.h"
 
-#include "capture/obstacle.h"
-#include "model/identity.h"
+#include "base/identity.h"
+#include "process/preload_check.h"
 
 struct launch {
 	uint32_t pid;
@@ -58,6 +58,6 @@ void launches_check(struct launches *launches)
 		    g_hash_table_add(reported, (char *)launch.path))
 			profile_add_loss(launches->profile, "%s was not profiled: %s",
 			                 *launch.path ? launch.path : "a child",
-			                 obstacle_text(obstacle_find(launch.path)));
+			                 preload_problem_text(preload_check(launch.path)));
 	}
 }

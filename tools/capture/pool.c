@@ -1,8 +1,8 @@
 #include "capture/pool.h"
 
+#include "base/identity.h"
+#include "base/order.h"
 #include "capture/bounds.h"
-#include "model/identity.h"
-#include "model/order.h"
 
 // Early pooling starts above this many buckets, and spares the largest processes of each program.
 #define EARLY_BUCKETS 100000

@@ -1,8 +1,8 @@
 // Adds up the threads' counters, and turns them into the model's buckets.
+#include "base/key_sort.h"
+#include "base/order.h"
 #include "capture/bounds.h"
 #include "capture/raw_reader.h"
-#include "model/key_sort.h"
-#include "model/order.h"
 
 #include <math.h>
 

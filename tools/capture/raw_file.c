@@ -1,8 +1,8 @@
 #include "capture/raw_file.h"
 
+#include "base/progress.h"
 #include "capture/bounds.h"
 #include "capture/file_bytes.h"
-#include "model/progress.h"
 
 #include <stddef.h>
 #include <string.h>

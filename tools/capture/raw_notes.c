@@ -1,7 +1,7 @@
 // Modules and Objective-C classes.
+#include "base/identity.h"
 #include "capture/bounds.h"
 #include "capture/raw_reader.h"
-#include "model/identity.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "cli/agent_path.h"
 
+#include "base/failure.h"
 #include "cli/command.h"
-#include "model/failure.h"
 
 #include <errno.h>
 #include <stdio.h>

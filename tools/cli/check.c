@@ -1,7 +1,7 @@
 #include "analysis/diff.h"
+#include "base/failure.h"
 #include "cli/command.h"
 #include "cli/load.h"
-#include "model/failure.h"
 #include "report/terminal.h"
 #include "report/verdict_text.h"
 

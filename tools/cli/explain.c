@@ -3,8 +3,8 @@
 #include "apple/isa.h"
 #include "apple/tagged_pointer.h"
 #include "apple/word_text.h"
+#include "base/failure.h"
 #include "cli/command.h"
-#include "model/failure.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "cli/formats.h"
 
-#include "model/failure.h"
+#include "base/failure.h"
 #include "report/output.h"
 #include "report/terminal.h"
 

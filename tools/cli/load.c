@@ -1,6 +1,7 @@
 #include "cli/load.h"
+#include "process/live.h"
 
-#include "model/side_by_side.h"
+#include "base/side_by_side.h"
 #include "report/output.h"
 
 uint32_t load_pid_in(const char *argument)
@@ -25,7 +26,7 @@ struct profile *load_unresolved(const char *path, GError **error)
 	return NULL;
 }
 
-void load_resolve(struct profile *profile, const struct debuginfo_options *symbols)
+void load_resolve(struct profile *profile, const struct locate_options *symbols)
 {
 	for (guint i = 0; i < profile->locations->len; i++) {
 		if (!g_array_index(profile->locations, struct location, i).frame_count) {

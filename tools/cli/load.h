@@ -10,7 +10,7 @@ uint32_t load_pid_in(const char *argument);
 struct profile *load_profile(const struct options *options, const char *path, GError **error);
 // The same, but what is raw in it has no names or types until load_resolve().
 struct profile *load_unresolved(const char *path, GError **error);
-void load_resolve(struct profile *profile, const struct debuginfo_options *symbols);
+void load_resolve(struct profile *profile, const struct locate_options *symbols);
 // Two captures at once. Either may be set when this fails.
 bool load_pair(const struct options *options, const char *const paths[2], struct profile **first,
                struct profile **second, GError **error);

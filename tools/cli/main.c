@@ -1,5 +1,5 @@
+#include "base/failure.h"
 #include "cli/command.h"
-#include "model/failure.h"
 #include "report/terminal.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
+#include "base/failure.h"
+#include "base/progress.h"
 #include "cli/command.h"
 #include "cli/load.h"
-#include "model/failure.h"
-#include "model/progress.h"
 #include "report/output.h"
 #include "report/terminal.h"
 

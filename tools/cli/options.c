@@ -1,8 +1,8 @@
 #include "cli/options.h"
 
+#include "base/failure.h"
 #include "cli/command.h"
 #include "common/allocator_model.h"
-#include "model/failure.h"
 
 // Read as file names, which GLib passes on without converting from the locale.
 static struct {
@@ -100,7 +100,7 @@ static bool check_folder(const char *option, const char *path, GError **error)
 	       fail(error, "%s: %s is not a folder", option, path);
 }
 
-static bool read_symbol_options(struct debuginfo_options *symbols, GError **error)
+static bool read_symbol_options(struct locate_options *symbols, GError **error)
 {
 	symbols->sysroot = given.sysroot;
 	symbols->debug_folders = given.debug_folders;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/flame.h"
-#include "debuginfo/debuginfo.h"
+#include "resolve/resolver.h"
 
 struct command;
 
@@ -19,7 +19,7 @@ enum shared_option {
 
 struct options {
 	struct query query;
-	struct debuginfo_options symbols;
+	struct locate_options symbols;
 	bool view_given;
 	enum weight weight;
 	size_t top;         // 0 when not given

@@ -1,6 +1,6 @@
 #include "cli/raw_folder.h"
 
-#include "model/failure.h"
+#include "base/failure.h"
 #include "report/output.h"
 
 #include <errno.h>

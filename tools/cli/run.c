@@ -1,13 +1,13 @@
 #include "advice/advised_table.h"
 #include "analysis/size_text.h"
-#include "capture/live.h"
-#include "capture/obstacle.h"
+#include "base/failure.h"
 #include "cli/agent_path.h"
 #include "cli/command.h"
-#include "cli/launch.h"
 #include "cli/load.h"
 #include "cli/raw_folder.h"
-#include "model/failure.h"
+#include "process/launch.h"
+#include "process/live.h"
+#include "process/preload_check.h"
 #include "report/output.h"
 #include "report/report.h"
 #include "report/terminal.h"
@@ -52,7 +52,7 @@ static char **make_environment(const struct run *run, GError **error)
 	if (interval)
 		environment = g_environ_setenv(environment, "HEAPSLACK_SAMPLE", digits, true);
 	// Another C library's loader would refuse to start the program.
-	if (obstacle_find(run->options->arguments[0]) == OBSTACLE_FOREIGN)
+	if (preload_check(run->options->arguments[0]) == PRELOAD_FOREIGN)
 		return environment;
 	const char *others = g_getenv("LD_PRELOAD");
 	g_autofree char *preload = g_strjoin(":", agent, others && *others ? others : NULL, NULL);

@@ -1,8 +1,8 @@
 #include "advice/advised_table.h"
 #include "analysis/type_lookup.h"
+#include "base/failure.h"
 #include "cli/command.h"
 #include "cli/load.h"
-#include "model/failure.h"
 #include "report/show_text.h"
 #include "report/terminal.h"
 

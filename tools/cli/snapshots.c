@@ -1,8 +1,8 @@
 #include "cli/snapshots.h"
 
+#include "base/identity.h"
+#include "base/word_map.h"
 #include "cli/load.h"
-#include "model/identity.h"
-#include "model/word_map.h"
 
 #include <sys/mman.h>
 
@@ -124,7 +124,7 @@ static struct profile *read_beside_resolved(struct snapshots *snapshots, const c
 	join_stacks(profile);
 	snapshots->outgrown = !copy_typings(both[0], both[1]);
 	g_ptr_array_remove_index(profile->processes, 0);
-	struct debuginfo_options symbols = snapshots->options->symbols;
+	struct locate_options symbols = snapshots->options->symbols;
 	symbols.names_only = true;
 	debuginfo_resolve(profile, &symbols);
 	return g_steal_pointer(&profile);

@@ -1,9 +1,10 @@
+#include "base/failure.h"
 #include "capture/capture.h"
 #include "cli/command.h"
 #include "cli/formats.h"
 #include "cli/load.h"
 #include "cli/snapshots.h"
-#include "model/failure.h"
+#include "process/live.h"
 #include "tui/browser.h"
 
 #include <unistd.h>
@@ -46,7 +47,7 @@ static bool browse(struct watch *watch, const char *argument, GError **error)
 	if (live && !options->view_given)
 		query.view = VIEW_EXIT;
 	// Types take long to infer: a live view starts without, and the first snapshot brings them.
-	struct debuginfo_options symbols = options->symbols;
+	struct locate_options symbols = options->symbols;
 	symbols.names_only = live;
 	load_resolve(profile, &symbols);
 	struct feed feed = {.read = read_snapshot, .data = watch};

@@ -1,8 +1,8 @@
 #include "layout/objc_class.h"
 
+#include "base/order.h"
 #include "layout/layout.h"
 #include "layout/objc_encoding.h"
-#include "model/order.h"
 
 #include <string.h>
 

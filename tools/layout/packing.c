@@ -1,7 +1,7 @@
 #include "layout/packing.h"
 
+#include "base/order.h"
 #include "common/allocator_model.h"
-#include "model/order.h"
 
 #include <string.h>
 

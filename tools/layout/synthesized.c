@@ -1,8 +1,8 @@
+#include "base/order.h"
 #include "common/allocator_model.h"
 #include "layout/objc_class.h"
 #include "layout/packing.h"
 #include "layout/reorder.h"
-#include "model/order.h"
 
 static int compare_sizes(gconstpointer left, gconstpointer right)
 {

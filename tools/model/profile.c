@@ -1,6 +1,6 @@
 #include "model/profile.h"
 
-#include "model/large.h"
+#include "base/large.h"
 
 #include <string.h>
 

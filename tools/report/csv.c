@@ -1,4 +1,4 @@
-#include "model/progress.h"
+#include "base/progress.h"
 #include "report/diff_columns.h"
 #include "report/report.h"
 #include "report/safe_text.h"

@@ -1,8 +1,8 @@
 // Folded stacks, as flamegraph.pl and speedscope read them: "main;load;parse 4096". A diff has two
 // numbers on each line, before and after.
 #include "analysis/flame.h"
-#include "model/number_text.h"
-#include "model/progress.h"
+#include "base/number_text.h"
+#include "base/progress.h"
 #include "report/report.h"
 #include "report/safe_text.h"
 

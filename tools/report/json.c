@@ -1,9 +1,9 @@
 // Streamed, as a report may have a million rows. Jansson quotes the strings.
 #include "analysis/pricing.h"
 #include "analysis/summary.h"
-#include "model/number_text.h"
-#include "model/progress.h"
-#include "model/word_map.h"
+#include "base/number_text.h"
+#include "base/progress.h"
+#include "base/word_map.h"
 #include "report/diff_columns.h"
 #include "report/report.h"
 

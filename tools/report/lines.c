@@ -1,6 +1,6 @@
 #include "report/lines.h"
 
-#include "model/number_text.h"
+#include "base/number_text.h"
 #include "report/safe_text.h"
 #include "report/terminal.h"
 

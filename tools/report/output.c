@@ -1,6 +1,6 @@
 #include "report/output.h"
 
-#include "model/failure.h"
+#include "base/failure.h"
 #include "report/terminal.h"
 
 #include <errno.h>

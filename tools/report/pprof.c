@@ -1,9 +1,9 @@
 // The pprof format: a gzipped Profile message. Protobuf joins messages that follow one another, so
 // each sample, location and string goes out as a Profile of its own, as soon as it is known.
 #include "analysis/flame.h"
-#include "model/failure.h"
-#include "model/progress.h"
-#include "model/word_map.h"
+#include "base/failure.h"
+#include "base/progress.h"
+#include "base/word_map.h"
 #include "report/pprof.pb-c.h"
 #include "report/report.h"
 #include "report/safe_text.h"

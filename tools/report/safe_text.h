@@ -2,7 +2,7 @@
 // Every result is the caller's to free.
 #pragma once
 
-#include "model/number_text.h"
+#include "base/number_text.h"
 
 // Valid UTF-8 on one line, with control characters written as escapes. NULL gives "".
 char *safe_text(const char *text);

@@ -1,6 +1,6 @@
 #include "report/terminal.h"
 
-#include "model/progress.h"
+#include "base/progress.h"
 #include "report/safe_text.h"
 
 #include <sys/ioctl.h>

@@ -1,6 +1,6 @@
 #include "analysis/pricing.h"
 #include "analysis/summary.h"
-#include "model/order.h"
+#include "base/order.h"
 #include "report/grid.h"
 #include "report/safe_text.h"
 #include "report/terminal.h"

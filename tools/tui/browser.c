@@ -1,8 +1,8 @@
 #include "tui/browser.h"
 
 #include "advice/advised_table.h"
+#include "base/failure.h"
 #include "common/allocator_model.h"
-#include "model/failure.h"
 #include "report/safe_text.h"
 #include "report/show_text.h"
 #include "report/terminal.h"

@@ -1,7 +1,7 @@
 #include "tui/listing.h"
 
 #include "analysis/row_match.h"
-#include "model/order.h"
+#include "base/order.h"
 #include "report/text.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 // Byte maps of the types that the blocks hold.
+#include "base/order.h"
 #include "layout/reorder.h"
-#include "model/order.h"
 #include "web/page_data.h"
 
 #define LAYOUTS 200

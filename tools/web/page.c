@@ -1,7 +1,7 @@
 // The HTML report: the page as built, followed by its data.
 #include "advice/advice.h"
 #include "analysis/flame.h"
-#include "model/progress.h"
+#include "base/progress.h"
 #include "report/safe_text.h"
 #include "web/page_data.h"
 

@@ -1,7 +1,7 @@
 // The page's tables and its ranked advice.
 #include "analysis/breakdown.h"
 #include "analysis/diff.h"
-#include "model/order.h"
+#include "base/order.h"
 #include "report/diff_columns.h"
 #include "report/row_label.h"
 #include "report/text.h"

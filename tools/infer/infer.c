@@ -1,0 +1,230 @@
+#include "infer/infer.h"
+
+#include "infer/verdict.h"
+#include "types/type_index.h"
+#include "types/type_layout.h"
+
+#define MAX_CANDIDATES 8
+
+struct inference {
+	struct profile *profile;
+	struct type_layouts *layouts;
+	// Each maps a struct memo_key to a struct typing, or to NULL.
+	GHashTable *by_request;
+	GHashTable *by_verdict;
+	GHashTable *by_size;
+};
+
+struct memo_key {
+	const void *subject;
+	const void *detail;
+	uint64_t number;
+};
+
+static guint hash_key(const void *data)
+{
+	const struct memo_key *key = data;
+	return g_direct_hash(key->subject) * 31 + g_direct_hash(key->detail) * 7 +
+	       key->number * 1021;
+}
+
+static gboolean same_key(const void *a, const void *b)
+{
+	return !memcmp(a, b, sizeof(struct memo_key));
+}
+
+static bool recall(GHashTable *memo, struct memo_key key, const struct typing **typing)
+{
+	return g_hash_table_lookup_extended(memo, &key, NULL, (void **)typing);
+}
+
+static const struct typing *remember(GHashTable *memo, struct memo_key key,
+                                     const struct typing *typing)
+{
+	g_hash_table_insert(memo, g_memdup2(&key, sizeof(key)), (void *)typing);
+	return typing;
+}
+
+static char *describe_clue(const struct clue *clue)
+{
+	const char *function = clue->function ? clue->function : "a function";
+	switch (clue->kind) {
+	case CLUE_ALLOCATOR:
+		return g_strdup_printf("made by the standard library's %.*s",
+		                       (int)strcspn(function, "<"), function);
+	case CLUE_RESULT:
+		return g_strdup_printf("returned by %s", function);
+	case CLUE_PARAMETER:
+		return g_strdup_printf("passed to %s", function);
+	case CLUE_COPY:
+		return g_strdup_printf("a copy of one, made by %s", function);
+	case CLUE_CONSTRUCTOR:
+		return g_strdup("its constructor runs on the block");
+	default:
+		if (clue->name && clue->owner && clue->owner->name)
+			return g_strdup_printf("stored in field %s of %s in %s", clue->name,
+			                       clue->owner->name, function);
+		if (clue->name)
+			return g_strdup_printf("held by %s in %s", clue->name, function);
+		return g_strdup_printf("stored through a pointer in %s", function);
+	}
+}
+
+static char *describe(const struct verdict *verdict)
+{
+	if (verdict->class)
+		return g_strdup(verdict->type ? "its vtable pointer is stored in the block"
+		                              : "its vtable pointer is stored in the block; no "
+		                                "debug info gives its layout");
+	g_autofree char *text = describe_clue(verdict->clue);
+	return g_strconcat(text, verdict->offset_unknown ? ", after a header of unknown size" : "",
+	                   NULL);
+}
+
+// Equal typings are stored once.
+static const struct typing *keep_typing(struct inference *inference, struct typing draft)
+{
+	draft.evidence = profile_intern(inference->profile, draft.evidence);
+	struct memo_key key = {draft.type, draft.evidence,
+	                       UINT64_C(4) * draft.offset + draft.shape};
+	const struct typing *typing = NULL;
+	return recall(inference->by_verdict, key, &typing)
+	               ? typing
+	               : remember(inference->by_verdict, key,
+	                          profile_add_typing(inference->profile, draft));
+}
+
+static const struct typing *typing_of(struct inference *inference, const struct verdict *verdict,
+                                      uint64_t requested)
+{
+	g_autofree char *evidence = describe(verdict);
+	g_autofree char *class_name = verdict->type ? NULL : rtti_readable_name(verdict->class);
+	const struct type *type = verdict->type ? type_layout(inference->layouts, verdict->type)
+	                                        : type_layout_opaque(inference->layouts, class_name,
+	                                                             requested - verdict->offset);
+	return keep_typing(inference, (struct typing){.type = type,
+	                                              .shape = verdict->shape,
+	                                              .offset = verdict->offset,
+	                                              .evidence = evidence});
+}
+
+static const struct typing *text_typing(struct inference *inference)
+{
+	return keep_typing(
+	        inference,
+	        (struct typing){.type = type_layout_opaque(inference->layouts, "char", 1),
+	                        .shape = SHAPE_ARRAY,
+	                        .evidence = "made by the standard library for its text"});
+}
+
+// The program's own types come first.
+static GPtrArray *pick_candidates(struct inference *inference, GPtrArray *records, uint64_t bytes)
+{
+	GPtrArray *candidates = g_ptr_array_new();
+	for (int library = 0; library < 2; library++) {
+		for (guint i = 0; i < records->len && candidates->len < MAX_CANDIDATES; i++) {
+			struct source_type *record = records->pdata[i];
+			if (record->size != bytes || source_type_is_library(record) != library)
+				continue;
+			const struct type *type = type_layout(inference->layouts, record);
+			if (!g_ptr_array_find(candidates, type, NULL))
+				g_ptr_array_add(candidates, (void *)type);
+		}
+	}
+	return candidates;
+}
+
+static struct type_reader *program_reader(const struct inquiry *inquiry)
+{
+	const struct trail *last = inquiry->last->trail;
+	return last->has_debug_info && !last->code->binary->is_system_library ? last->code->types
+	                                                                      : NULL;
+}
+
+static const struct typing *guess_by_size(struct inference *inference,
+                                          const struct inquiry *inquiry,
+                                          const struct verdict *verdict)
+{
+	struct type_reader *reader = program_reader(inquiry);
+	uint64_t offset = verdict->prefix ? verdict->offset : (uint64_t)inquiry->last->offset;
+	if (!reader || inquiry->is_range || inquiry->last->offset_unknown ||
+	    offset >= inquiry->requested)
+		return NULL;
+	uint64_t bytes = inquiry->requested - offset;
+	struct memo_key key = {reader, verdict->prefix, bytes * 1024 + offset};
+	const struct typing *typing = NULL;
+	if (recall(inference->by_size, key, &typing))
+		return typing;
+	g_autoptr(GPtrArray) records = verdict->prefix
+	                                       ? inquiry_extensions(inquiry, verdict->prefix)
+	                                       : g_ptr_array_ref(type_index_records(reader));
+	if (verdict->prefix)
+		g_ptr_array_insert(records, 0, verdict->prefix);
+	g_autoptr(GPtrArray) candidates = pick_candidates(inference, records, bytes);
+	g_autofree char *evidence =
+	        verdict->prefix && verdict->prefix->name
+	                ? g_strdup_printf("it begins with %s; only the size suggests the rest",
+	                                  verdict->prefix->name)
+	                : g_strdup("only the size fits");
+	if (candidates->len)
+		typing = profile_add_typing(
+		        inference->profile,
+		        (struct typing){.offset = offset,
+		                        .evidence = evidence,
+		                        .candidates = g_steal_pointer(&candidates)});
+	return remember(inference->by_size, key, typing);
+}
+
+static const struct typing *judge(struct inference *inference, const struct link *last,
+                                  const struct bucket *bucket)
+{
+	struct inquiry inquiry = {.last = last,
+	                          .requested = bucket->max_requested,
+	                          .is_range = bucket->min_requested != bucket->max_requested};
+	struct memo_key key = {last, NULL, 2 * inquiry.requested + inquiry.is_range};
+	const struct typing *typing = NULL;
+	if (recall(inference->by_request, key, &typing))
+		return typing;
+	if (last->trail->makes_text)
+		return text_typing(inference);
+	inquiry_open(&inquiry);
+	struct verdict verdict = inquiry_decide(&inquiry);
+	typing = verdict.type || verdict.class ? typing_of(inference, &verdict, inquiry.requested)
+	                                       : guess_by_size(inference, &inquiry, &verdict);
+	inquiry_close(&inquiry);
+	return remember(inference->by_request, key, typing);
+}
+
+struct pending {
+	struct bucket *bucket;
+	const struct link *last;
+};
+
+// All sizes are counted before any is judged: together they tell an array from a header.
+void infer_typings(struct profile *profile, GHashTable *binaries)
+{
+	struct chains *chains = chains_new(profile, binaries);
+	g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct pending));
+	for (guint i = 0; i < profile->processes->len; i++) {
+		GArray *buckets = ((struct process *)profile->processes->pdata[i])->buckets;
+		for (guint k = 0; k < buckets->len; k++) {
+			struct pending pending = {
+			        .bucket = &g_array_index(buckets, struct bucket, k)};
+			if (!pending.bucket->typing)
+				pending.last = chains_add(chains, pending.bucket);
+			if (pending.last && pending.last->is_informed)
+				g_array_append_val(all, pending);
+		}
+	}
+	g_autoptr(GHashTable) by_request = g_hash_table_new_full(hash_key, same_key, g_free, NULL);
+	g_autoptr(GHashTable) by_verdict = g_hash_table_new_full(hash_key, same_key, g_free, NULL);
+	g_autoptr(GHashTable) by_size = g_hash_table_new_full(hash_key, same_key, g_free, NULL);
+	struct inference inference = {profile, type_layouts_new(profile), by_request, by_verdict,
+	                              by_size};
+	for (guint i = 0; i < all->len; i++) {
+		struct pending *pending = &g_array_index(all, struct pending, i);
+		pending->bucket->typing = judge(&inference, pending->last, pending->bucket);
+	}
+	type_layouts_free(inference.layouts);
+	chains_free(chains);
+}
