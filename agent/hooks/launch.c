@@ -4,8 +4,8 @@
 #include "agent/hooks/lifetime.h"
 #include "agent/system/capture.h"
 #include "agent/system/capture_file.h"
-#include "agent/system/cold.h"
 #include "agent/system/kernel.h"
+#include "agent/system/lock.h"
 
 #include <spawn.h>
 #include <stdarg.h>
@@ -32,7 +32,7 @@ static void take_back(struct raw_launch *launch, bool finished)
 	store_release(&launch->pid, 0);
 	add_relaxed(&launch_count, -1);
 	if (finished) {
-		COLD_SECTION(section);
+		LOCKED_SECTION(section);
 		capture_file_untrim();
 	}
 }

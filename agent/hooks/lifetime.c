@@ -109,7 +109,7 @@ bool agent_finish(void)
 	}
 	if (capture.recording && fork_wiped->generation)
 		timeline_finish();
-	COLD_SECTION(section);
+	LOCKED_SECTION(section);
 	capture_file_trim();
 	return true;
 }
@@ -123,8 +123,8 @@ static void on_process_exit(int status, void *unused)
 
 static void after_fork_in_child(void)
 {
-	cold_after_fork_in_child();
-	COLD_SECTION(section);
+	lock_after_fork_in_child();
+	LOCKED_SECTION(section);
 	inherit_file();
 }
 
@@ -142,12 +142,12 @@ static void start_recording(void)
 		return;
 	}
 	timeline_reset();
-	if (!cold_start() || !frames_start() || !ledgers_start(on_thread_exit))
+	if (!lock_start() || !frames_start() || !ledgers_start(on_thread_exit))
 		capture_stop(RAW_LOST_MEMORY);
 	fork_wiped->has_capture = true;
 	generation_advance();
 	// Registered first, these run closest to the fork, and after every destructor.
-	pthread_atfork(cold_before_fork, cold_after_fork_in_parent, after_fork_in_child);
+	pthread_atfork(lock_before_fork, lock_after_fork_in_parent, after_fork_in_child);
 	on_exit(on_process_exit, NULL);
 }
 

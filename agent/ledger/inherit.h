@@ -2,6 +2,6 @@
 // rights. It is filled only when the child first uses the heap, which many never do.
 #pragma once
 
-// Both need the cold lock, or a process with one thread.
+// Both need the lock, or a process with one thread.
 void inherit_file(void);
 void inherit_heap(void);

@@ -73,7 +73,7 @@ void ledger_detach(struct ledger *ledger)
 // The ledgers of a forked child's parent may have been in mid-change, and are left behind.
 static void continue_after_fork(void)
 {
-	COLD_SECTION(section);
+	LOCKED_SECTION(section);
 	if (fork_wiped->generation)
 		return;
 	ledgers = NULL;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "agent/stack/walk.h"
-#include "agent/system/cold.h"
+#include "agent/system/lock.h"
 #include "agent/system/thread.h"
 
 #define LEDGER_CACHE_SLOTS 1024

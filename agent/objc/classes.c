@@ -1,7 +1,7 @@
 #include "agent/objc/classes.h"
 
 #include "agent/system/allocator.h"
-#include "agent/system/cold_hash.h"
+#include "agent/system/locked_hash.h"
 
 #include <errno.h>
 
@@ -43,11 +43,11 @@ static void note_ivar(struct known_class *known, const void *ivar)
 static const struct known_class *add(const void *class, const struct known_class *superclass,
                                      const void **ivars, unsigned ivar_count)
 {
-	COLD_SECTION(section);
+	LOCKED_SECTION(section);
 	const struct known_class *found = find(class);
 	if (found || !section.quiet || HASH_COUNT(classes) == RAW_TRAIT_CLASS_MASK)
 		return found;
-	struct class_entry *entry = pool_take(&cold_pool, sizeof *entry);
+	struct class_entry *entry = pool_take(&locked_pool, sizeof *entry);
 	if (!entry)
 		return NULL;
 	const char *name = objc_runtime.class_getName(class) ?: "";
@@ -75,7 +75,7 @@ static const struct known_class *add(const void *class, const struct known_class
 
 static const struct known_class *find_locked(const void *class)
 {
-	COLD_SECTION(section);
+	LOCKED_SECTION(section);
 	return find(class);
 }
 

@@ -3,8 +3,8 @@
 #include AGENT_ARCH_HEADER
 #include "agent/stack/modules.h"
 #include "agent/system/allocator.h"
-#include "agent/system/cold.h"
 #include "agent/system/kernel.h"
+#include "agent/system/lock.h"
 
 #include <sys/auxv.h>
 
@@ -87,7 +87,7 @@ bool frame_table_init(struct frame_table *table)
 // Starting after an empty slot, each frame that stays can only move back towards its home.
 COLD void frame_table_purge(struct frame_table *table)
 {
-	COLD_SECTION(section);
+	LOCKED_SECTION(section);
 	uint32_t empty = 0;
 	while (table->slots[empty])
 		empty++;
@@ -137,7 +137,7 @@ static void learn(void *argument)
 COLD struct known_frame *frame_table_learn_slow(struct frame_table *table, uintptr_t pc)
 {
 	struct lesson_request request = {table, &table->unlearnt, pc};
-	COLD_SECTION(section);
+	LOCKED_SECTION(section);
 	if (section.quiet)
 		call_on_stack(&request, learn, learning_stack + LEARNING_STACK_BYTES);
 	return request.frame;

@@ -1,9 +1,9 @@
 #include "agent/stack/modules.h"
 
 #include "agent/system/capture.h"
-#include "agent/system/cold.h"
-#include "agent/system/cold_hash.h"
 #include "agent/system/kernel.h"
+#include "agent/system/lock.h"
+#include "agent/system/locked_hash.h"
 #include "agent/system/shadow.h"
 
 #include <fcntl.h>
@@ -115,7 +115,7 @@ uint32_t module_note(const struct dl_find_object *object)
 	const void *link_map = object->dlfo_link_map;
 	struct module *module = find_module(link_map);
 	if (!module) {
-		module = pool_take(&cold_pool, sizeof *module);
+		module = pool_take(&locked_pool, sizeof *module);
 		if (!module)
 			return 0;
 		module->link_map = link_map;
@@ -130,7 +130,7 @@ uint32_t module_note(const struct dl_find_object *object)
 
 void module_forget(const void *block)
 {
-	COLD_SECTION(section);
+	LOCKED_SECTION(section);
 	struct module *module = find_module(block);
 	if (module && module->note) {
 		module->note = 0;

@@ -33,6 +33,6 @@ struct rule {
 bool rule_start(void);
 
 // The object is the one that holds the call, or NULL. Also gives the start of the calling function,
-// where a table tells it. Needs a quiet cold section.
+// where a table tells it. Needs a quiet locked section.
 struct rule rule_learn(uintptr_t return_address, const struct dl_find_object *object,
                        uintptr_t *function);

@@ -43,7 +43,7 @@ static inline long arch_system_call(long number, long a, long b, long c, long d,
 
 // The loader calls malloc for thread-local data without saving the vector registers, in which code
 // with TLS descriptors keeps values. The agent is compiled not to use them, and saves them around
-// the library calls of a cold section.
+// the library calls of a locked section.
 struct arch_vector_state {
 	_Alignas(64) char bytes[2688]; // up to AVX-512
 };

@@ -1,8 +1,8 @@
 #include "agent/system/capture.h"
 
 #include "agent/system/capture_file.h"
-#include "agent/system/cold.h"
 #include "agent/system/kernel.h"
+#include "agent/system/lock.h"
 
 #include <errno.h>
 #include <string.h>
@@ -112,7 +112,7 @@ bool capture_add_chunk(struct appender *appender)
 
 COLD bool capture_add_chunk_slow(struct appender *appender)
 {
-	COLD_SECTION(section);
+	LOCKED_SECTION(section);
 	return capture_add_chunk(appender);
 }
 

@@ -58,7 +58,7 @@ ALWAYS_INLINE struct raw_chunk *capture_chunk(uint32_t index)
 	return capture_record(index * CHUNK_IDS);
 }
 
-// Needs the cold lock.
+// Needs the lock.
 bool capture_add_chunk(struct appender *appender);
 bool capture_add_chunk_slow(struct appender *appender);
 
@@ -93,6 +93,6 @@ ALWAYS_INLINE uint32_t capture_append(struct appender *appender, const void *rec
 	return id;
 }
 
-// Appends a note whose fixed part is followed by one or two strings. Needs the cold lock.
+// Appends a note whose fixed part is followed by one or two strings. Needs the lock.
 uint32_t capture_add_note(struct raw_note *note, size_t fixed_bytes, const char *text,
                           const char *second_text);

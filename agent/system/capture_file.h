@@ -1,5 +1,5 @@
 // The capture's file: its name, its length and its mappings. No descriptor is kept.
-// All of it needs the cold lock, or a process with one thread.
+// All of it needs the lock, or a process with one thread.
 #pragma once
 
 #include <stdbool.h>

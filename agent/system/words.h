@@ -1,4 +1,4 @@
-// memcpy and memset for outside a cold section, where libc's would spoil vector registers.
+// memcpy and memset for outside a locked section, where libc's would spoil vector registers.
 #pragma once
 
 #include "agent/system/compiler.h"

@@ -1,8 +1,8 @@
-#include "agent/system/cold.h"
+#include "agent/system/lock.h"
 
 #include AGENT_ARCH_HEADER
-#include "agent/system/cold_hash.h"
 #include "agent/system/kernel.h"
+#include "agent/system/locked_hash.h"
 #include "agent/system/thread.h"
 
 #include <errno.h>
@@ -22,10 +22,10 @@ enum {
 // Stands in until the real page is mapped, and for good if that fails.
 static struct fork_wiped unmapped;
 struct fork_wiped *fork_wiped = &unmapped;
-struct pool cold_pool;
+struct pool locked_pool;
 static struct arch_vector_state host_vectors;
 
-bool cold_start(void)
+bool lock_start(void)
 {
 	struct fork_wiped *page = pages_map(sizeof *page);
 	if (!page)
@@ -67,9 +67,9 @@ static bool wait_for_forks(void)
 	return true;
 }
 
-struct cold_section cold_enter(void)
+struct locked_section lock_enter(void)
 {
-	struct cold_section section = {.host_errno = errno};
+	struct locked_section section = {.host_errno = errno};
 	uint64_t all_signals = UINT64_MAX;
 	kernel(rt_sigprocmask, SIG_BLOCK, &all_signals, &section.host_signals, sizeof all_signals);
 	lock();
@@ -78,7 +78,7 @@ struct cold_section cold_enter(void)
 	return section;
 }
 
-void cold_leave(struct cold_section *section)
+void lock_leave(struct locked_section *section)
 {
 	arch_restore_vectors(&host_vectors);
 	unlock();
@@ -88,14 +88,14 @@ void cold_leave(struct cold_section *section)
 
 // The lock is not held across the fork: libc takes its stdio and malloc locks after this, and
 // their holders may need it.
-void cold_before_fork(void)
+void lock_before_fork(void)
 {
-	COLD_SECTION(section);
+	LOCKED_SECTION(section);
 	this_thread.forks_under_way++;
 	add_relaxed(&fork_wiped->forks_under_way, 1);
 }
 
-void cold_after_fork_in_parent(void)
+void lock_after_fork_in_parent(void)
 {
 	add_relaxed(&fork_wiped->forks_under_way, -1);
 	this_thread.forks_under_way--;
@@ -104,7 +104,7 @@ void cold_after_fork_in_parent(void)
 }
 
 // Emulators accept MADV_WIPEONFORK and ignore it.
-void cold_after_fork_in_child(void)
+void lock_after_fork_in_child(void)
 {
 	this_thread.forks_under_way = 0;
 	*fork_wiped = (struct fork_wiped){0};

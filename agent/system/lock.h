@@ -19,7 +19,7 @@ struct fork_wiped {
 
 INTERNAL struct fork_wiped *fork_wiped;
 
-struct cold_section {
+struct locked_section {
 	uint64_t host_signals;
 	int host_errno;
 	// False while another thread forks. A child would then inherit half-made changes, so
@@ -27,15 +27,15 @@ struct cold_section {
 	bool quiet;
 };
 
-bool cold_start(void);
-struct cold_section cold_enter(void);
-void cold_leave(struct cold_section *section);
+bool lock_start(void);
+struct locked_section lock_enter(void);
+void lock_leave(struct locked_section *section);
 // Holds the lock until the end of the block.
-#define COLD_SECTION(name) \
-	__attribute__((cleanup(cold_leave))) struct cold_section name = cold_enter()
+#define LOCKED_SECTION(name) \
+	__attribute__((cleanup(lock_leave))) struct locked_section name = lock_enter()
 
-void cold_before_fork(void);
-void cold_after_fork_in_parent(void);
-void cold_after_fork_in_child(void);
+void lock_before_fork(void);
+void lock_after_fork_in_parent(void);
+void lock_after_fork_in_child(void);
 
 void generation_advance(void);
