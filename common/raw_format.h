@@ -4,6 +4,9 @@
 // never moved. A record's id is its file offset divided by RAW_ID_UNIT. A record is complete
 // before its chunk's used_bytes covers it, so the file is valid at every instant. It may be longer
 // than header.used_bytes; the rest is a hole.
+//
+// The format grows without a new version: a reader skips chunks and notes of kinds that it does not
+// know, and the header grows at its end, where older files have zeros.
 #pragma once
 
 #include <stdint.h>

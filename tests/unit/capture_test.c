@@ -1,5 +1,6 @@
 // The raw reader on files that the agent rarely writes, or never should.
 #include "capture/capture.h"
+#include "capture/finished.h"
 #include "common/raw_format.h"
 
 #include <string.h>
@@ -170,6 +171,35 @@ static void impossible_records_are_refused(void)
 	assert_refused("chunk");
 }
 
+static void unknown_chunks_and_notes_are_skipped(void)
+{
+	reset_image();
+	image.buckets.at[0] = (struct raw_bucket){key_of(0, 0), .allocated = 3};
+	memset(image.wide.at, 0xff, sizeof(image.wide.at));
+	image.wide.header.kind = 1000;
+	g_assert_cmpuint(only_bucket().blocks[VIEW_TOTAL], ==, 3);
+	image.wide.header.kind = RAW_CHUNK_NOTES;
+	memcpy(image.wide.at, &(struct raw_note){1000, sizeof(image.wide.at)},
+	       sizeof(struct raw_note));
+	g_assert_cmpuint(only_bucket().blocks[VIEW_TOTAL], ==, 3);
+}
+
+static void unknown_sections_are_skipped(void)
+{
+	g_autoptr(GMappedFile) file = g_mapped_file_new(
+	        g_test_get_filename(G_TEST_DIST, "captures", "finished-1.slack", NULL), false,
+	        NULL);
+	int descriptor = memfd_create("finished", 0);
+	gssize bytes = (gssize)g_mapped_file_get_length(file);
+	g_assert_cmpint(write(descriptor, g_mapped_file_get_contents(file), bytes), ==, bytes);
+	g_autoptr(GByteArray) content = g_bytes_unref_to_array(finished_unpack(descriptor, NULL));
+	close(descriptor);
+	g_byte_array_append(content, (const uint8_t *)"NEXT\3\0\0\0abc", 11);
+	g_autoptr(Profile) profile = finished_decode(content->data, content->len, NULL);
+	g_assert_cmpuint(profile->processes->len, ==, 1);
+	g_assert_null(finished_decode(content->data, content->len - 1, NULL));
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
@@ -182,5 +212,8 @@ int main(int argc, char **argv)
 	g_test_add_func("/raw/samples scale by their own size", samples_scale_by_their_own_size);
 	g_test_add_func("/raw/a stop is a loss", a_stop_is_a_loss);
 	g_test_add_func("/raw/impossible records are refused", impossible_records_are_refused);
+	g_test_add_func("/raw/unknown chunks and notes are skipped",
+	                unknown_chunks_and_notes_are_skipped);
+	g_test_add_func("/finished/unknown sections are skipped", unknown_sections_are_skipped);
 	return g_test_run();
 }

@@ -1,6 +1,7 @@
 #include "capture/catalog.h"
 
 #include "base/identity.h"
+#include "capture/section.h"
 
 struct import {
 	struct catalog *catalog;
@@ -19,14 +20,30 @@ static void intern(const struct import *import, const char **text)
 	*text = profile_intern(import->catalog->profile, *text);
 }
 
+static void import_sections(const struct import *import, enum section_subject subject, void *object)
+{
+	struct codec codec = {.mode = CODEC_IMPORT,
+	                      .profile = import->catalog->profile,
+	                      .types = import->copies,
+	                      .stacks = import->stacks};
+	for (const struct section *section = sections; section->fields; section++)
+		if (section->subject == subject)
+			section->fields(&codec, object);
+}
+
 static void import_stacks(struct import *import)
 {
 	struct profile *source = import->source;
 	for (guint i = 0; i < source->modules->len; i++) {
 		struct module *module = source->modules->pdata[i];
-		g_hash_table_insert(import->copies, module,
-		                    catalog_module(import->catalog, module->path, module->build_id,
-		                                   module->symbols));
+		struct module *copy = catalog_module(import->catalog, module->path,
+		                                     module->build_id, module->symbols);
+		import_sections(import, SECTION_OF_MODULE, module);
+		module->path = copy->path;
+		module->name = copy->name;
+		module->build_id = copy->build_id;
+		*copy = *module;
+		g_hash_table_insert(import->copies, module, copy);
 	}
 	g_autofree uint32_t *locations = g_new(uint32_t, source->locations->len);
 	for (guint i = 0; i < source->locations->len; i++) {
@@ -47,6 +64,7 @@ static const struct type *import_type(const struct import *import, struct type *
 	struct catalog *catalog = import->catalog;
 	intern(import, &type->name);
 	intern(import, &type->file);
+	import_sections(import, SECTION_OF_TYPE, type);
 	IDENTITY_APPEND(catalog->key, identity_of(type->name), type->kind, type->size,
 	                type->alignment, type->packed, type->library, identity_of(type->file),
 	                type->line);
@@ -72,6 +90,7 @@ static const struct type *import_type(const struct import *import, struct type *
 
 static const struct typing *import_typing(const struct import *import, struct typing *original)
 {
+	import_sections(import, SECTION_OF_TYPING, original);
 	struct typing typing = *original;
 	original->candidates = NULL;
 	typing.type = copy_of(import, typing.type);
@@ -90,7 +109,9 @@ static void import_process(const struct import *import, struct process *process)
 		struct bucket *bucket = &g_array_index(process->buckets, struct bucket, i);
 		bucket->stack = import->stacks[bucket->stack];
 		bucket->typing = copy_of(import, bucket->typing);
+		import_sections(import, SECTION_OF_BUCKET, bucket);
 	}
+	import_sections(import, SECTION_OF_PROCESS, process);
 	for (guint i = 0; i < process->zone_objects->len; i++) {
 		struct zone_objects *zone =
 		        &g_array_index(process->zone_objects, struct zone_objects, i);

@@ -12,6 +12,17 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZSTD_CCtx, ZSTD_freeCCtx)
 
+GPtrArray *finished_subjects(const struct profile *profile, enum section_subject subject,
+                             GPtrArray *types, GPtrArray *buckets)
+{
+	GPtrArray *const lists[] = {
+	        [SECTION_OF_MODULE] = profile->modules, [SECTION_OF_TYPE] = types,
+	        [SECTION_OF_TYPING] = profile->typings, [SECTION_OF_PROCESS] = profile->processes,
+	        [SECTION_OF_BUCKET] = buckets,
+	};
+	return lists[subject];
+}
+
 bool finished_pack(GString *const columns[FINISHED_COLUMNS], FILE *out, GError **error)
 {
 	finished_lengths lengths;
@@ -20,7 +31,7 @@ bool finished_pack(GString *const columns[FINISHED_COLUMNS], FILE *out, GError *
 		bytes += columns[i]->len;
 	if (bytes > LIMIT_BODY_BYTES)
 		return fail_too_large(error);
-	for (int i = 0; i < FINISHED_COLUMNS; i++)
+	for (int i = 0; i < FINISHED_SECTIONS; i++)
 		lengths[i] = (uint32_t)columns[i]->len;
 
 	g_autoptr(ZSTD_CCtx) zstd = ZSTD_createCCtx();

@@ -2,7 +2,7 @@
 // docs/formats.md lists the fields in the order that the writer and the reader share.
 #pragma once
 
-#include "model/profile.h"
+#include "capture/section.h"
 
 #include <stdio.h>
 
@@ -29,11 +29,17 @@ enum finished_column {
 	FINISHED_BUCKET_SIZES,
 	FINISHED_BUCKET_TRAITS,
 	FINISHED_BUCKET_BLOCKS,
+	FINISHED_SECTIONS, // the rest of the content: a tag, a length and that many bytes, repeated
 	FINISHED_COLUMNS
 };
 
-// The content starts with each column's length.
-typedef uint32_t finished_lengths[FINISHED_COLUMNS];
+// The content starts with the length of each column but the last.
+typedef uint32_t finished_lengths[FINISHED_SECTIONS];
+
+struct finished_section_header {
+	char tag[4];
+	uint32_t bytes;
+};
 
 enum finished_string {
 	FINISHED_NULL_STRING,
@@ -50,6 +56,9 @@ enum finished_trait {
 	FINISHED_HEADED = 1 << 5,
 };
 
+// The objects that a section has fields for, given the types and buckets in the file's order.
+GPtrArray *finished_subjects(const struct profile *profile, enum section_subject subject,
+                             GPtrArray *types, GPtrArray *buckets);
 // Compresses the columns and writes them behind a header.
 bool finished_pack(GString *const columns[FINISHED_COLUMNS], FILE *out, GError **error);
 // The checked and uncompressed content of a file.

@@ -1,6 +1,7 @@
 // A wrong value marks the reader as damaged and reads as 0, so that only loops need to check.
 #include "capture/bounds.h"
 #include "capture/finished.h"
+#include "capture/leb128.h"
 
 #include <string.h>
 
@@ -16,6 +17,7 @@ struct reader {
 	struct cursor columns[FINISHED_COLUMNS];
 	enum finished_column column; // where get() reads
 	GPtrArray *strings;
+	GPtrArray *buckets; // of all processes
 	uint64_t records_left;
 	uint64_t buckets_left;
 	bool damaged;
@@ -31,13 +33,7 @@ static inline uint64_t get_from(struct reader *reader, enum finished_column colu
 {
 	struct cursor *cursor = &reader->columns[column];
 	uint64_t value = 0;
-	for (int shift = 0; shift < 64 && cursor->next < cursor->end; shift += 7) {
-		uint8_t byte = *cursor->next++;
-		value |= (uint64_t)(byte & 0x7f) << shift;
-		if (byte < 0x80)
-			return value;
-	}
-	return reject(reader);
+	return leb128_read(&cursor->next, cursor->end, &value) ? value : reject(reader);
 }
 
 static uint64_t get(struct reader *reader)
@@ -280,6 +276,7 @@ static void read_buckets(struct reader *reader, struct process *process)
 		reader->damaged |= stack >= reader->profile->stacks->len;
 		*bucket = (struct bucket){.stack = (uint32_t)stack};
 		read_bucket(reader, bucket);
+		g_ptr_array_add(reader->buckets, bucket);
 	}
 }
 
@@ -324,6 +321,46 @@ static void read_process(struct reader *reader, struct process *process)
 	read_buckets(reader, process);
 }
 
+static void read_section(struct reader *reader, const struct section *section, struct cursor bytes)
+{
+	struct profile *profile = reader->profile;
+	GPtrArray *objects =
+	        finished_subjects(profile, section->subject, profile->types, reader->buckets);
+	g_autoptr(GPtrArray) strings = g_ptr_array_new();
+	struct codec codec = {.mode = CODEC_READ,
+	                      .profile = profile,
+	                      .next = bytes.next,
+	                      .end = bytes.end,
+	                      .read_strings = strings,
+	                      .records = LIMIT_RECORDS - reader->records_left};
+	for (guint i = 0; i < objects->len && !codec.damaged; i++)
+		section->fields(&codec, objects->pdata[i]);
+	reader->damaged |= codec.damaged || codec.next != codec.end;
+	reader->records_left = LIMIT_RECORDS - codec.records;
+}
+
+static void read_sections(struct reader *reader)
+{
+	struct cursor *rest = &reader->columns[FINISHED_SECTIONS];
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	struct finished_section_header header;
+	while (!reader->damaged && (size_t)(rest->end - rest->next) >= sizeof(header)) {
+		memcpy(&header, rest->next, sizeof(header));
+		const uint8_t *start = rest->next + sizeof(header);
+		if (header.bytes > (size_t)(rest->end - start))
+			return;
+		rest->next = start + header.bytes;
+		for (const struct section *section = sections; section->fields; section++) {
+			if (memcmp(section->tag, header.tag, sizeof(header.tag)) != 0)
+				continue;
+			if (g_hash_table_add(seen, (void *)section))
+				read_section(reader, section, (struct cursor){start, rest->next});
+			else
+				reject(reader);
+		}
+	}
+}
+
 static void read_profile(struct reader *reader)
 {
 	read_modules(reader);
@@ -340,6 +377,7 @@ static void read_profile(struct reader *reader)
 	for (guint left = get_count(reader); left; left--)
 		g_ptr_array_add(reader->profile->losses, (char *)get_string(reader));
 	reader->damaged |= weight > LIMIT_WEIGHT;
+	read_sections(reader);
 	for (int i = 0; i < FINISHED_COLUMNS; i++)
 		reader->damaged |= reader->columns[i].next != reader->columns[i].end;
 }
@@ -351,12 +389,13 @@ static bool split_columns(struct reader *reader, const uint8_t *content, size_t 
 		return false;
 	memcpy(lengths, content, sizeof(lengths));
 	size_t offset = sizeof(lengths);
-	for (int i = 0; i < FINISHED_COLUMNS; offset += lengths[i++]) {
+	for (int i = 0; i < FINISHED_SECTIONS; offset += lengths[i++]) {
 		if (lengths[i] > bytes - offset)
 			return false;
 		reader->columns[i] =
 		        (struct cursor){content + offset, content + offset + lengths[i]};
 	}
+	reader->columns[FINISHED_SECTIONS] = (struct cursor){content + offset, content + bytes};
 	return true;
 }
 
@@ -364,10 +403,12 @@ struct profile *finished_decode(const uint8_t *content, size_t bytes, GError **e
 {
 	g_autoptr(Profile) profile = profile_new();
 	g_autoptr(GPtrArray) strings = g_ptr_array_new();
+	g_autoptr(GPtrArray) buckets = g_ptr_array_new();
 	struct reader reader = {
 	        .profile = profile,
 	        .column = FINISHED_RECORDS,
 	        .strings = strings,
+	        .buckets = buckets,
 	        .records_left = LIMIT_RECORDS,
 	        .buckets_left = LIMIT_BUCKETS,
 	};

@@ -4,6 +4,8 @@
 #include "capture/bounds.h"
 #include "capture/capture.h"
 #include "capture/finished.h"
+#include "capture/leb128.h"
+#include "capture/section.h"
 
 #include <string.h>
 
@@ -15,14 +17,14 @@ struct writer {
 	GHashTable *numbers;         // modules, types and typings to 1 + their index
 	uint32_t *locations;         // the file's index for each of the profile's
 	uint32_t *stacks;            // likewise
+	GPtrArray *types;            // in the file's order
+	GPtrArray *buckets;          // likewise
 	size_t records;
 };
 
 static inline void put_in(struct writer *writer, enum finished_column column, uint64_t value)
 {
-	for (; value >= 0x80; value >>= 7)
-		g_string_append_c(writer->columns[column], (char)(value | 0x80));
-	g_string_append_c(writer->columns[column], (char)value);
+	leb128_append(writer->columns[column], value);
 }
 
 static void put(struct writer *writer, uint64_t value)
@@ -195,7 +197,7 @@ static void write_member(struct writer *writer, const struct member *member)
 
 static void write_types(struct writer *writer)
 {
-	g_autoptr(GPtrArray) ordered = g_ptr_array_new();
+	GPtrArray *ordered = writer->types;
 	for (guint i = 0; i < writer->profile->types->len; i++)
 		order_type(writer, writer->profile->types->pdata[i], ordered);
 	put_count(writer, ordered->len);
@@ -286,7 +288,9 @@ static void write_buckets(struct writer *writer, const GArray *buckets)
 		bucket_prefetch(&g_array_index(buckets, struct bucket, (uint32_t)later));
 		put_in(writer, FINISHED_BUCKET_STACKS, (key >> 32) - previous);
 		previous = key >> 32;
-		write_bucket(writer, &g_array_index(buckets, struct bucket, (uint32_t)key));
+		struct bucket *bucket = &g_array_index(buckets, struct bucket, (uint32_t)key);
+		write_bucket(writer, bucket);
+		g_ptr_array_add(writer->buckets, bucket);
 	}
 }
 
@@ -338,6 +342,30 @@ static void write_process(struct writer *writer, const struct process *process)
 	write_buckets(writer, process->buckets);
 }
 
+static void write_section(struct writer *writer, const struct section *section)
+{
+	const struct profile *profile = writer->profile;
+	GPtrArray *objects =
+	        finished_subjects(profile, section->subject, writer->types, writer->buckets);
+	g_autoptr(GString) out = g_string_new(NULL);
+	g_autoptr(GHashTable) strings = g_hash_table_new(NULL, NULL);
+	struct codec codec = {.mode = CODEC_WRITE,
+	                      .types = writer->numbers,
+	                      .stacks = writer->stacks,
+	                      .out = out,
+	                      .written_strings = strings};
+	for (guint i = 0; i < objects->len; i++)
+		section->fields(&codec, objects->pdata[i]);
+	// Nothing but zeros is what a missing section means.
+	if (!out->str[0] && memcmp(out->str, out->str + 1, out->len) == 0)
+		return;
+	struct finished_section_header header = {.bytes = (uint32_t)out->len};
+	memcpy(header.tag, section->tag, sizeof(header.tag));
+	g_string_append_len(writer->columns[FINISHED_SECTIONS], (char *)&header, sizeof(header));
+	g_string_append_len(writer->columns[FINISHED_SECTIONS], out->str, (gssize)out->len);
+	writer->records += codec.records;
+}
+
 static void write_profile(struct writer *writer)
 {
 	const struct profile *profile = writer->profile;
@@ -352,6 +380,8 @@ static void write_profile(struct writer *writer)
 	put_count(writer, profile->losses->len);
 	for (guint i = 0; i < profile->losses->len; i++)
 		put_string(writer, profile->losses->pdata[i]);
+	for (const struct section *section = sections; section->fields; section++)
+		write_section(writer, section);
 }
 
 bool capture_write(const struct profile *profile, FILE *out, GError **error)
@@ -360,8 +390,10 @@ bool capture_write(const struct profile *profile, FILE *out, GError **error)
 	g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
 	g_autofree uint32_t *locations = g_new(uint32_t, profile->locations->len);
 	g_autofree uint32_t *stacks = g_new(uint32_t, profile->stacks->len);
-	struct writer writer = {profile, {0},       FINISHED_RECORDS, strings,
-	                        numbers, locations, stacks,           0};
+	g_autoptr(GPtrArray) types = g_ptr_array_new();
+	g_autoptr(GPtrArray) buckets = g_ptr_array_new();
+	struct writer writer = {profile, {0},   FINISHED_RECORDS, strings, numbers, locations,
+	                        stacks,  types, buckets,          0};
 	for (int i = 0; i < FINISHED_COLUMNS; i++)
 		writer.columns[i] = g_string_new(NULL);
 	write_profile(&writer);

@@ -61,11 +61,12 @@ static bool visit_buckets(const struct pass *pass, const struct raw_chunk *chunk
 static bool take_chunk(const struct pass *pass, const struct raw_chunk *chunk, size_t index,
                        GError **error)
 {
-	if (chunk->kind >= RAW_CHUNK_KINDS || chunk->used_bytes > RAW_CHUNK_BYTES)
+	if (chunk->used_bytes > RAW_CHUNK_BYTES)
 		return fail_damaged(error, "a chunk's header is wrong");
 	if (chunk->kind == RAW_CHUNK_BUCKETS || chunk->kind == RAW_CHUNK_WIDE_BUCKETS)
 		return !pass->visit || visit_buckets(pass, chunk, error);
-	if (pass->visit || chunk->kind == RAW_CHUNK_UNUSED || chunk->used_bytes <= sizeof(*chunk))
+	if (pass->visit || chunk->kind == RAW_CHUNK_UNUSED || chunk->kind >= RAW_CHUNK_KINDS ||
+	    chunk->used_bytes <= sizeof(*chunk))
 		return true;
 	struct raw_copy *copy = g_new0(struct raw_copy, 1);
 	memcpy(copy->units, chunk, chunk->used_bytes);

@@ -66,6 +66,20 @@ static bool read_ivar(struct raw_reader *reader, const struct raw_note *note)
 	return true;
 }
 
+static bool read_note(struct raw_reader *reader, const struct raw_note *note, uint32_t id)
+{
+	switch (note->kind) {
+	case RAW_NOTE_MODULE:
+		return read_module(reader, note, id);
+	case RAW_NOTE_CLASS:
+		return read_class(reader, note);
+	case RAW_NOTE_IVAR:
+		return read_ivar(reader, note);
+	default:
+		return true;
+	}
+}
+
 static bool read_chunk(struct raw_reader *reader, const struct raw_copy *copy, uint32_t first_id,
                        size_t *records)
 {
@@ -75,11 +89,7 @@ static bool read_chunk(struct raw_reader *reader, const struct raw_copy *copy, u
 		if (!note->bytes || note->bytes % RAW_ID_UNIT ||
 		    at + note->bytes > copy->header.used_bytes)
 			return false;
-		bool read = (note->kind == RAW_NOTE_MODULE &&
-		             read_module(reader, note, first_id + unit)) ||
-		            (note->kind == RAW_NOTE_CLASS && read_class(reader, note)) ||
-		            (note->kind == RAW_NOTE_IVAR && read_ivar(reader, note));
-		if (!read)
+		if (!read_note(reader, note, first_id + unit))
 			return false;
 		at += note->bytes;
 	}
