@@ -21,25 +21,26 @@ ALWAYS_INLINE bool fits_bucket(struct block block, uint32_t id)
 	return block.usable <= NARROW_MAX_BYTES && bucket_matches(id, &key);
 }
 
-// Skips recall's guesses before that one. Returns 0 once recording has stopped.
+// Skips the stack cache's guesses before that one. Returns 0 once recording has stopped.
 ALWAYS_INLINE uint32_t attribute_block(struct ledger *ledger, struct block block,
                                        const struct registers *caller, int first_guess)
 {
 	struct walker *walker = &ledger->walker;
-	bool resting = walker->recall.resting_walks;
+	bool bypassed = walker->cache.bypass_walks;
 	bool small = block.requested <= LARGE_BYTES && block.usable <= NARROW_MAX_BYTES;
 	uint64_t variant = small ? small_variant(block.requested, allocator_footprint(block.usable),
 	                                         block.traits)
 	                         : LARGE_VARIANT;
-	struct stack_name *recalled =
-	        resting ? NULL : recall_find_slow(&walker->recall, caller, variant, first_guess);
-	struct stack_name *name = recalled ?: walker_walk(walker, caller, variant);
+	struct stack_name *cached =
+	        bypassed ? NULL
+	                 : stack_cache_find_slow(&walker->cache, caller, variant, first_guess);
+	struct stack_name *name = cached ?: walker_walk(walker, caller, variant);
 	block.node = name->node;
 	if (!name->bucket || (!small && !fits_bucket(block, name->bucket)))
 		name->bucket = bucket_for_block(ledger, block);
-	if (resting)
-		walker->recall.resting_walks--;
-	else if (!recalled && name->bucket)
+	if (bypassed)
+		walker->cache.bypass_walks--;
+	else if (!cached && name->bucket)
 		walker_remember(walker, caller, variant, name, timeline_allocation_count(ledger));
 	return name->bucket;
 }

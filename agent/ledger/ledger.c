@@ -98,7 +98,7 @@ static struct ledger *find_ledger(bool allocating)
 	if (!ledger)
 		return NULL;
 	ledger->borrowed = !attach;
-	recall_adopt(&ledger->walker.recall);
+	stack_cache_adopt(&ledger->walker.cache);
 	if (attach) {
 		struct unrecorded_section section = unrecorded_enter();
 		pthread_setspecific(exit_key, ledger);

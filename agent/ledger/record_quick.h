@@ -44,8 +44,8 @@ ALWAYS_INLINE void *quick_allocation(void *address, size_t requested, uint32_t t
 	                           ? glibc_footprint(address)
 	                           : allocator_footprint(allocator_measure(address, requested));
 	struct registers caller = registers_of_caller();
-	const struct stack_name *name = recall_find(&ledger->walker.recall, &caller,
-	                                            small_variant(requested, footprint, traits), 0);
+	const struct stack_name *name = stack_cache_find(
+	        &ledger->walker.cache, &caller, small_variant(requested, footprint, traits), 0);
 	if (unlikely(!name || !quick_count_in(ledger, address, requested, footprint, name->bucket,
 	                                      setting))) {
 		ledger_leave_own(ledger);

@@ -10,7 +10,7 @@
 // All three return the block.
 void *record_allocation_slow(void *address, size_t requested, uint32_t traits, uintptr_t pc,
                              uintptr_t sp, uintptr_t fp);
-// The same, when recall's first guess has been tried.
+// The same, when the stack cache's first guess has been tried.
 void *record_missed_allocation(void *address, size_t requested, uint32_t traits, uintptr_t pc,
                                uintptr_t sp, uintptr_t fp);
 void *record_tick_and_leave(void *address, struct ledger *ledger);

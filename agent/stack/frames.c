@@ -32,7 +32,7 @@ bool frames_start(void)
 	if (_dl_find_object((void *)getauxval(AT_ENTRY), &program) == 0)
 		module_note(&program);
 	learning_stack = pages_map(LEARNING_STACK_BYTES);
-	return learning_stack && rule_start();
+	return learning_stack && unwind_rule_start();
 }
 
 static void insert(struct frame_table *table, struct known_frame *frame)
@@ -119,7 +119,7 @@ static void learn(void *argument)
 	frame->pc = request->pc;
 	frame->last_parent = NO_PARENT;
 	frame->last_caller = frame;
-	frame->rule = rule_learn(frame->pc, in_object ? &object : NULL, &frame->function);
+	frame->rule = unwind_rule_learn(frame->pc, in_object ? &object : NULL, &frame->function);
 	// The loader's entry code, which runs the libraries' constructors, has no table and no
 	// caller.
 	if (frame->rule.flags & RULE_UNKNOWN && in_object &&

@@ -1,7 +1,7 @@
 // The return addresses that one thread has met.
 #pragma once
 
-#include "agent/stack/rule.h"
+#include "agent/stack/unwind_rule.h"
 #include "agent/system/capture.h"
 #include "agent/system/pages.h"
 
@@ -11,7 +11,7 @@
 
 struct known_frame {
 	uintptr_t pc;
-	struct rule rule;
+	struct unwind_rule rule;
 	uintptr_t function;
 	struct known_frame *last_caller; // a guess that spares a look-up; never NULL
 	uint32_t id;

@@ -44,13 +44,13 @@ bool walker_init(struct walker *walker)
 	                                       .known = &walker->frames.unlearnt,
 	                                       .checks_end = walker->checks};
 	return frame_table_init(&walker->frames) && naming_init(walker) &&
-	       recall_init(&walker->recall);
+	       stack_cache_init(&walker->cache);
 }
 
 void walker_forget_unloaded(struct walker *walker)
 {
 	walker->depth = 0;
-	recall_forget(&walker->recall);
+	stack_cache_forget(&walker->cache);
 	frame_table_purge(&walker->frames);
 }
 
@@ -67,8 +67,8 @@ struct slots {
 };
 
 // The word is the one that an indirect rule counts from.
-ALWAYS_INLINE struct slots find_slots(const struct rule *rule, uint32_t flags, uintptr_t base,
-                                      uintptr_t word)
+ALWAYS_INLINE struct slots find_slots(const struct unwind_rule *rule, uint32_t flags,
+                                      uintptr_t base, uintptr_t word)
 {
 	return (struct slots){
 	        (flags & RULE_INDIRECT ? word : base) + rule->sp_offset,
@@ -78,7 +78,7 @@ ALWAYS_INLINE struct slots find_slots(const struct rule *rule, uint32_t flags, u
 }
 
 // Reads nothing that it has not found readable. Returns false where the stack ends or is lost.
-static NOINLINE bool step_carefully(const struct rule *rule, struct registers *at,
+static NOINLINE bool step_carefully(const struct unwind_rule *rule, struct registers *at,
                                     struct window *window)
 {
 	uintptr_t base = rule->flags & RULE_FROM_FP ? at->fp : at->sp, word = 0, pc, fp;
@@ -106,7 +106,7 @@ ALWAYS_INLINE uintptr_t readable_end(struct window window, uintptr_t sp)
 }
 
 // Returns false if that takes more care.
-ALWAYS_INLINE bool step_quickly(const struct rule *rule, struct registers *at,
+ALWAYS_INLINE bool step_quickly(const struct unwind_rule *rule, struct registers *at,
                                 uintptr_t readable_end)
 {
 	uintptr_t base = at->sp;
@@ -167,7 +167,7 @@ ALWAYS_INLINE struct check *add_check(struct check *check, uintptr_t slot)
 // end of the checks.
 ALWAYS_INLINE struct check *keep_link(struct stack_frame *frame, struct check *check)
 {
-	const struct rule *rule = &frame->known->rule;
+	const struct unwind_rule *rule = &frame->known->rule;
 	bool caller_needs_fp = frame[-1].fp != FP_UNNEEDED;
 	if (likely(!caller_needs_fp && !(rule->flags & (RULE_FROM_FP | RULE_UNUSUAL)))) {
 		frame->fp = FP_UNNEEDED;
@@ -191,7 +191,7 @@ ALWAYS_INLINE struct check *keep_link(struct stack_frame *frame, struct check *c
 // The first frame of a stack has no caller, and so no checks.
 static NOINLINE void keep_outermost(struct stack_frame *root, const struct stack_frame *stepped)
 {
-	const struct rule *rule = &stepped->known->rule;
+	const struct unwind_rule *rule = &stepped->known->rule;
 	root->path_hash = root->node = rule->flags & RULE_OUTERMOST ? RAW_ROOT_WHOLE : RAW_ROOT_CUT;
 	root[1] = *stepped;
 	root[1].fp = rule->flags & RULE_FROM_FP ? stepped->fp : FP_UNNEEDED;
@@ -278,7 +278,7 @@ void walker_remember(struct walker *walker, const struct registers *at, uint64_t
                      const struct stack_name *name, uint64_t allocation_number)
 {
 	const struct stack_frame *top = &walker->kept[walker->depth];
-	struct walk walk = {walker->checks, top->checks_end, top->fp != FP_UNNEEDED};
+	struct walk_reads reads = {walker->checks, top->checks_end, top->fp != FP_UNNEEDED};
 	if (likely(walker->kept[1].known != &walker->frames.unlearnt))
-		recall_learn(&walker->recall, at, &walk, variant, name, allocation_number);
+		stack_cache_learn(&walker->cache, at, &reads, variant, name, allocation_number);
 }

@@ -1,7 +1,7 @@
 // Names the current stack, stepping only through the frames that changed since the last walk.
 #pragma once
 
-#include "agent/stack/recall.h"
+#include "agent/stack/stack_cache.h"
 #include "agent/stack/tree.h"
 
 #define WALKER_FUNCTION_BITS 11
@@ -37,7 +37,7 @@ struct stack_frame {
 };
 
 struct walker {
-	struct recall recall;
+	struct stack_cache cache;
 	// These three lie end to end.
 	struct stack_frame *kept;    // the last walk, outermost first, after a root at 0
 	struct stack_frame *stepped; // the current one, innermost first
@@ -60,8 +60,8 @@ ALWAYS_INLINE uint32_t section_start(uint32_t depth)
 
 bool walker_init(struct walker *walker);
 void walker_forget_unloaded(struct walker *walker);
-// For a stack that recall does not know. The name is that variant's, and valid until the next walk.
+// For a stack that is not in the cache. The name is that variant's, and valid until the next walk.
 struct stack_name *walker_walk(struct walker *walker, const struct registers *at, uint64_t variant);
-// Teaches recall the stack that has just been walked.
+// Puts the stack that has just been walked into the cache.
 void walker_remember(struct walker *walker, const struct registers *at, uint64_t variant,
                      const struct stack_name *name, uint64_t allocation_number);

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum rule_flag {
+enum unwind_rule_flag {
 	RULE_FROM_FP = 1 << 0,  // the base is FP, and otherwise SP
 	RULE_SAVES_FP = 1 << 1, // otherwise the caller's FP is this frame's
 	// Signal frames and realigned stacks: the caller's SP is counted from a word in the frame.
@@ -22,7 +22,7 @@ enum rule_flag {
 };
 
 // Offsets are from the base.
-struct rule {
+struct unwind_rule {
 	int32_t sp_offset;       // the caller's SP
 	int32_t pc_offset;       // the slot of the return address
 	int32_t fp_offset;       // the slot of the caller's FP
@@ -30,9 +30,9 @@ struct rule {
 	uint16_t flags;
 };
 
-bool rule_start(void);
+bool unwind_rule_start(void);
 
 // The object is the one that holds the call, or NULL. Also gives the start of the calling function,
 // where a table tells it. Needs a quiet locked section.
-struct rule rule_learn(uintptr_t return_address, const struct dl_find_object *object,
-                       uintptr_t *function);
+struct unwind_rule unwind_rule_learn(uintptr_t return_address, const struct dl_find_object *object,
+                                     uintptr_t *function);

@@ -1,6 +1,6 @@
 // libunwind takes one step over a made-up stack. Each made-up value lies in a region of its own,
 // so every result shows where it came from. No real stack is read.
-#include "agent/stack/rule.h"
+#include "agent/stack/unwind_rule.h"
 
 #include AGENT_ARCH_HEADER
 #include "agent/system/kernel.h"
@@ -173,7 +173,7 @@ static int mask_signals_unless_learning(int how, const sigset_t *set, sigset_t *
 	return this_thread.is_learning ? 0 : sigprocmask(how, set, old_set);
 }
 
-bool rule_start(void)
+bool unwind_rule_start(void)
 {
 	static unw_accessors_t accessors = {
 	        .find_proc_info = find_procedure,
@@ -207,16 +207,17 @@ static uint64_t slot_of(const struct lesson *lesson, uint64_t value)
 	               : 0;
 }
 
-static struct rule read_rule(const struct lesson *lesson, uint64_t sp, uint64_t pc, uint64_t fp)
+static struct unwind_rule read_rule(const struct lesson *lesson, uint64_t sp, uint64_t pc,
+                                    uint64_t fp)
 {
-	const struct rule unknown = {.flags = RULE_UNKNOWN};
+	const struct unwind_rule unknown = {.flags = RULE_UNKNOWN};
 	uint64_t indirect = slot_of(lesson, sp), pc_slot = slot_of(lesson, pc);
 	uint64_t fp_slot = slot_of(lesson, fp);
 	enum region base = region_of(indirect ? indirect : sp);
 	if (base > REGION_FP || !pc_slot || (!fp_slot && fp != made_up(REGION_FP)))
 		return unknown;
 
-	struct rule rule = {.sp_offset = offset_of(sp), .pc_offset = offset_of(pc_slot)};
+	struct unwind_rule rule = {.sp_offset = offset_of(sp), .pc_offset = offset_of(pc_slot)};
 	rule.flags = (base == REGION_FP ? RULE_FROM_FP : 0) | (indirect ? RULE_INDIRECT : 0);
 	if (indirect) {
 		rule.indirect_offset = (int16_t)offset_of(indirect);
@@ -239,8 +240,8 @@ static struct rule read_rule(const struct lesson *lesson, uint64_t sp, uint64_t 
 	return rule;
 }
 
-static struct rule step_once(uintptr_t return_address, const struct dl_find_object *object,
-                             uintptr_t *function)
+static struct unwind_rule step_once(uintptr_t return_address, const struct dl_find_object *object,
+                                    uintptr_t *function)
 {
 	bool bare_signal = arch_is_bare_signal_return(return_address);
 	struct lesson lesson = {.ip = return_address - !bare_signal, .object = object};
@@ -249,29 +250,29 @@ static struct rule step_once(uintptr_t return_address, const struct dl_find_obje
 	int step = unw_init_remote(&cursor, made_up_space, &lesson) < 0 ? -1 : unw_step(&cursor);
 	*function = lesson.function ?: return_address;
 	if (step < 0 || !(lesson.function || bare_signal))
-		return (struct rule){.flags = RULE_UNKNOWN};
+		return (struct unwind_rule){.flags = RULE_UNKNOWN};
 	if (step == 0)
-		return (struct rule){.flags = RULE_OUTERMOST};
+		return (struct unwind_rule){.flags = RULE_OUTERMOST};
 	if (unw_get_reg(&cursor, UNW_REG_SP, &sp) < 0 ||
 	    unw_get_reg(&cursor, UNW_REG_IP, &pc) < 0 || unw_get_reg(&cursor, ARCH_UNW_FP, &fp) < 0)
-		return (struct rule){.flags = RULE_UNKNOWN};
-	struct rule rule = read_rule(&lesson, sp, pc, fp);
+		return (struct unwind_rule){.flags = RULE_UNKNOWN};
+	struct unwind_rule rule = read_rule(&lesson, sp, pc, fp);
 	if (bare_signal || unw_is_signal_frame(&cursor) > 0)
 		rule.flags |= RULE_SIGNAL;
 	return rule;
 }
 
-static bool is_within_frame(const struct rule *rule, int32_t offset)
+static bool is_within_frame(const struct unwind_rule *rule, int32_t offset)
 {
 	return offset >= 0 && offset <= rule->sp_offset - (int32_t)sizeof(uintptr_t);
 }
 
-struct rule rule_learn(uintptr_t return_address, const struct dl_find_object *object,
-                       uintptr_t *function)
+struct unwind_rule unwind_rule_learn(uintptr_t return_address, const struct dl_find_object *object,
+                                     uintptr_t *function)
 {
 	this_thread.is_learning = true;
-	struct rule rule = return_address ? step_once(return_address, object, function)
-	                                  : (struct rule){.flags = RULE_OUTERMOST};
+	struct unwind_rule rule = return_address ? step_once(return_address, object, function)
+	                                         : (struct unwind_rule){.flags = RULE_OUTERMOST};
 	this_thread.is_learning = false;
 	if (rule.flags & ~(RULE_FROM_FP | RULE_SAVES_FP) ||
 	    !is_within_frame(&rule, rule.pc_offset) || !is_within_frame(&rule, rule.fp_offset))
