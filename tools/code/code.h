@@ -11,9 +11,10 @@ struct code {
 	struct disassembly *disassembly;         // the instructions that have been decoded
 	GHashTable *bodies;                      // entry -> struct body
 	GHashTable *callees;                     // address or import's name -> struct callee
-	GHashTable *globals;                     // unit entry -> struct globals
-	GHashTable *signatures;                  // routine's entry -> int, for routine_has_twin
-	GHashTable *twins;                       // unit entry -> GArray, for routine_has_twin
+	GPtrArray *variables;                    // owns those of the bodies; NULL until needed
+	GHashTable *globals;                     // unit entry -> struct globals; NULL until needed
+	GHashTable *signatures; // routine's entry -> int, for routine_has_lookalike
+	GHashTable *lost_types; // unit entry -> GArray, for routine_has_lookalike
 };
 
 // One function.
@@ -24,7 +25,7 @@ struct body {
 	bool is_folded; // it also stands for other functions, whose types may differ
 	GArray *extents;
 	struct variables *variables; // NULL until needed
-	GPtrArray *unplaced;         // for variable_has_twin; NULL until needed
+	GPtrArray *unplaced;         // for variable_has_lookalike; NULL until needed
 	GPtrArray *uncalled;  // types of the inlined allocators without a call; NULL until needed
 	GHashTable *surveyed; // return address -> struct machine; NULL until surveyed
 };
@@ -53,10 +54,5 @@ const struct instruction *code_call_before(struct code *code, uint64_t address);
 // NULL where no function is known.
 struct body *code_body(struct code *code, uint64_t address);
 uint64_t body_bytes(const struct body *body);
-
-// Looks through a stub of the procedure linkage table.
-struct callee *code_callee(struct code *code, struct pointer target);
-// The function that the callee does nothing but jump to; otherwise the callee itself.
-struct callee *callee_behind(struct code *code, struct callee *callee);
-// Fills in never_returns and clobbers, which takes decoding.
-void callee_examine(struct code *code, struct callee *callee);
+// Whether its code also stands for other functions. symbol is the one at its entry, or NULL.
+bool function_is_folded(const struct function *function, const struct symbol *symbol);

@@ -28,7 +28,7 @@ struct value machine_register(struct machine *machine, int number)
 		if (!extent_holds(placement->extent, machine->address))
 			continue;
 		struct source_type *target =
-		        source_type_pointer_at(placement->type, placement->piece_offset, 0).target;
+		        pointer_place_at(placement->type, placement->piece_offset, 0).target;
 		if (target && (!best || target->size > best->size)) {
 			best = target;
 			*value = value_typed(*value, target, placement->offset);
@@ -53,7 +53,7 @@ static struct destination in_variable(const struct placement *placement, int64_t
 	if (!offset && !stride)
 		destination.whole = placement->type;
 	if (offset >= 0 && (!placement->type->size || (uint64_t)offset < placement->type->size))
-		destination.place = source_type_pointer_at(placement->type, offset, stride);
+		destination.place = pointer_place_at(placement->type, offset, stride);
 	return destination;
 }
 
@@ -70,8 +70,8 @@ static struct value address_of(const struct machine *machine, const struct place
 struct destination machine_destination(struct machine *machine, struct value address)
 {
 	if (address.base == BASE_OBJECT)
-		return (struct destination){.place = source_type_pointer_at(
-		                                    address.type, address.offset, address.stride)};
+		return (struct destination){
+		        .place = pointer_place_at(address.type, address.offset, address.stride)};
 	// An index may move within a variable, but a plain unknown is a pointer of its own.
 	struct value start = address;
 	if (!value_origin(address))

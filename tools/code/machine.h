@@ -3,6 +3,7 @@
 
 #include "code/value.h"
 #include "code/variables.h"
+#include "types/pointer_place.h"
 
 #define MACHINE_CELLS 12
 
@@ -53,7 +54,3 @@ int machine_argument_number(const struct architecture *architecture, struct valu
 const struct cell *machine_cell(const struct machine *machine, struct value address);
 void machine_store(struct machine *machine, struct value address, struct value value, int bytes);
 struct destination machine_destination(struct machine *machine, struct value address);
-
-// The machine just before the call that returns to return_address, from a pass over the whole
-// function. False if the function is too large, or that call was not reached.
-bool machine_before_call(struct machine *machine, struct body *body, uint64_t return_address);

@@ -1,7 +1,8 @@
-// Runs a whole function to a fixed point, to learn what its registers hold at each call.
+#include "code/survey.h"
+
 #include "base/key_sort.h"
 #include "base/word_map.h"
-#include "code/machine.h"
+#include "code/callee.h"
 
 enum {
 	MAX_BODY_BYTES = 256 * 1024,
@@ -151,7 +152,7 @@ static void survey_body(struct body *body)
 	word_map_clear(&survey.numbers);
 }
 
-bool machine_before_call(struct machine *machine, struct body *body, uint64_t return_address)
+bool survey_before_call(struct machine *machine, struct body *body, uint64_t return_address)
 {
 	if (!body->surveyed) {
 		body->surveyed = g_hash_table_new_full(NULL, NULL, NULL, g_free);

@@ -129,9 +129,20 @@ static void add_variable(struct body *body, struct scope *scope, Dwarf_Die *die)
 	}
 }
 
+static void free_variables(void *data)
+{
+	struct variables *variables = data;
+	g_hash_table_unref(variables->stretches);
+	g_array_unref(variables->placements);
+	g_free(variables);
+}
+
 static void read_variables(struct body *body)
 {
 	body->variables = g_new0(struct variables, 1);
+	if (!body->code->variables)
+		body->code->variables = g_ptr_array_new_with_free_func(free_variables);
+	g_ptr_array_add(body->code->variables, body->variables);
 	body->variables->placements = g_array_new(FALSE, FALSE, sizeof(struct placement));
 	body->variables->stretches = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	for (guint i = 0; i < body->function->scopes->len; i++) {
@@ -196,13 +207,6 @@ const struct placement *const *body_placements(struct body *body, uint64_t addre
 	return &variables->latest->lists[variables->latest->firsts[holder]];
 }
 
-void variables_free(struct variables *variables)
-{
-	g_hash_table_unref(variables->stretches);
-	g_array_unref(variables->placements);
-	g_free(variables);
-}
-
 static bool read_thread_local(const struct code *code, const Dwarf_Op *steps, size_t count,
                               uint64_t *address)
 {
@@ -243,10 +247,20 @@ static void add_globals(struct code *code, struct globals *globals, Dwarf_Die *p
 	}
 }
 
+static void free_globals(void *data)
+{
+	struct globals *globals = data;
+	g_array_unref(globals->defined);
+	g_hash_table_unref(globals->declared);
+	g_free(globals);
+}
+
 static struct globals *globals_of(struct body *body)
 {
 	Dwarf_Die unit;
 	dwarf_diecu(function_die(body->function), &unit, NULL, NULL);
+	if (!body->code->globals)
+		body->code->globals = g_hash_table_new_full(NULL, NULL, NULL, free_globals);
 	struct globals *globals = g_hash_table_lookup(body->code->globals, unit.addr);
 	if (globals)
 		return globals;
@@ -283,11 +297,4 @@ bool body_global_at(struct body *body, struct pointer address, struct placement 
 		*placement = (struct placement){
 		        .name = dwarf_diename(die), .type = type, .offset = (int64_t)start};
 	return type;
-}
-
-void globals_free(struct globals *globals)
-{
-	g_array_unref(globals->defined);
-	g_hash_table_unref(globals->declared);
-	g_free(globals);
 }

@@ -20,15 +20,10 @@ struct placement {
 	int64_t offset; // added to base, gives its address if it is in memory and else its value
 };
 
-struct variables;
-struct globals;
-
 // What a register or HOLDER_MEMORY may hold at that address, in DWARF's order. Ends with NULL.
 const struct placement *const *body_placements(struct body *body, uint64_t address, int holder);
-void variables_free(struct variables *variables);
 // A global that the body's compilation unit declares; false if there is none at that address.
 bool body_global_at(struct body *body, struct pointer address, struct placement *global);
-void globals_free(struct globals *globals);
 
 #define FOR_EACH_PLACEMENT(item, machine, holder) \
 	for (const struct placement *item, *const *item##_next = body_placements( \

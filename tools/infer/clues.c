@@ -1,22 +1,22 @@
 #include "infer/clues.h"
 
-#include "infer/twins.h"
-#include "types/type_index.h"
+#include "infer/lookalikes.h"
+#include "types/type_search.h"
 
 static const struct value block_start = {.base = BASE_BLOCK};
 
-void clues_add(struct observer *observer, struct clue clue, struct value pointer)
+void clues_add(struct collector *collector, struct clue clue, struct value pointer)
 {
 	clue.offset = pointer.offset;
 	clue.offset_unknown = pointer.stride;
-	clue.conditional |= observer->conditional;
-	clue.second_hand |= !observer->site;
+	clue.conditional |= collector->conditional;
+	clue.second_hand |= !collector->site;
 	if (!clue.type || clue.type->tag == DW_TAG_subroutine_type ||
 	    (clue.offset_unknown && clue.kind != CLUE_RESULT) ||
 	    (clue.second_hand && source_type_is_byte(clue.type)) ||
-	    (!observer->site && clue.conditional))
+	    (!collector->site && clue.conditional))
 		return;
-	GArray *clues = observer->trail->clues;
+	GArray *clues = collector->usage->clues;
 	for (guint i = 0; i < clues->len; i++) {
 		const struct clue *known = &g_array_index(clues, struct clue, i);
 		if (known->type == clue.type && known->offset == clue.offset &&
@@ -44,9 +44,9 @@ static struct scope *shared_routine(struct scope *scope, struct scope *site)
 
 // It returns void *, or turns numbers into a char * as old allocators do. The code cannot show
 // that once a constant size has been inlined.
-static bool returns_raw_memory(const struct observer *observer, struct scope *routine)
+static bool returns_raw_memory(const struct collector *collector, struct scope *routine)
 {
-	struct type_reader *types = observer->trail->code->types;
+	struct type_reader *types = collector->usage->code->types;
 	struct source_type *result = source_type_of(types, &routine->die);
 	if (!result || result->tag != DW_TAG_pointer_type)
 		return false;
@@ -62,50 +62,50 @@ static bool returns_raw_memory(const struct observer *observer, struct scope *ro
 			return false;
 		takes_size = true;
 	}
-	return takes_size && value_is_constant(observer->trail->arguments[0]);
+	return takes_size && value_is_constant(collector->usage->arguments[0]);
 }
 
 // Whether the same instructions may also stand for code that has another type there.
-static bool is_shared(const struct observer *observer, struct scope *routine,
+static bool is_shared(const struct collector *collector, struct scope *routine,
                       struct source_type *type)
 {
-	struct body *body = observer->body;
+	struct body *body = collector->body;
 	return type && source_type_is_record(type) &&
-	       (variable_has_twin(body, type) ||
-	        routine_has_twin(body->code, body->function, &routine->die, type));
+	       (variable_has_lookalike(body, type) ||
+	        routine_has_lookalike(body->code, body->function, &routine->die, type));
 }
 
-void clues_in_result(struct observer *observer, const struct function *function, struct clue clue,
+void clues_in_result(struct collector *collector, const struct function *function, struct clue clue,
                      struct value pointer)
 {
 	struct scope *routine = function->scopes->pdata[0];
 	clue.kind = CLUE_RESULT;
 	clue.function = dwarf_diename(&routine->die);
-	clue.in_wrapper = returns_raw_memory(observer, routine);
-	if (!routine_has_twin(observer->trail->code, function, &routine->die, clue.type))
-		clues_add(observer, clue, pointer);
+	clue.in_wrapper = returns_raw_memory(collector, routine);
+	if (!routine_has_lookalike(collector->usage->code, function, &routine->die, clue.type))
+		clues_add(collector, clue, pointer);
 }
 
-static void add_in_scope(struct observer *observer, struct clue clue, struct scope *scope,
+static void add_in_scope(struct collector *collector, struct clue clue, struct scope *scope,
                          struct value pointer)
 {
 	if (!clue.type)
 		return;
 	clue.function = dwarf_diename(&scope->routine->die);
-	if (observer->site) {
-		if (clue.kind == CLUE_VARIABLE && is_shared(observer, scope->routine, clue.type))
+	if (collector->site) {
+		if (clue.kind == CLUE_VARIABLE && is_shared(collector, scope->routine, clue.type))
 			return;
-		struct scope *shared = shared_routine(scope, observer->site);
+		struct scope *shared = shared_routine(scope, collector->site);
 		clue.level = (int)shared->depth;
 		clue.second_hand = clue.kind == CLUE_VARIABLE && shared != scope->routine;
 		clue.in_wrapper =
-		        clue.kind == CLUE_VARIABLE && returns_raw_memory(observer, shared);
+		        clue.kind == CLUE_VARIABLE && returns_raw_memory(collector, shared);
 	}
-	clues_add(observer, clue, pointer);
+	clues_add(collector, clue, pointer);
 }
 
-bool clues_in_destination(struct observer *observer, struct machine *machine, struct value address,
-                          struct value pointer)
+bool clues_in_destination(struct collector *collector, struct machine *machine,
+                          struct value address, struct value pointer)
 {
 	const struct function *function = machine->body->function;
 	struct destination destination = machine_destination(machine, address);
@@ -114,9 +114,9 @@ bool clues_in_destination(struct observer *observer, struct machine *machine, st
 	        address.base != BASE_FRAME || (destination.place.target && !destination.scope);
 	struct scope *here =
 	        function && needs_scope ? function_scope_at(function, machine->address) : NULL;
-	if (here && observer->site && address.base != BASE_FRAME)
-		observer->keeper_depth =
-		        MAX(observer->keeper_depth, shared_routine(here, observer->site)->depth);
+	if (here && collector->site && address.base != BASE_FRAME)
+		collector->keeper_depth =
+		        MAX(collector->keeper_depth, shared_routine(here, collector->site)->depth);
 	if (!destination.place.target)
 		return false;
 	struct clue clue = {.type = destination.place.target,
@@ -128,22 +128,22 @@ bool clues_in_destination(struct observer *observer, struct machine *machine, st
 	}
 	struct scope *scope = destination.scope ? destination.scope : here;
 	if (scope)
-		add_in_scope(observer, clue, scope, pointer);
+		add_in_scope(collector, clue, scope, pointer);
 	return true;
 }
 
 // A variable holds the block for many instructions, and would say the same at each.
-static bool is_repeat(struct observer *observer, const struct placement *placement,
+static bool is_repeat(struct collector *collector, const struct placement *placement,
                       struct value pointer)
 {
 	if (pointer.offset || pointer.stride)
 		return false;
-	size_t count = observer->heard.count;
-	word_map_intern(&observer->heard, (uintptr_t)placement + observer->conditional, true);
-	return observer->heard.count == count;
+	size_t count = collector->heard.count;
+	word_map_intern(&collector->heard, (uintptr_t)placement + collector->conditional, true);
+	return collector->heard.count == count;
 }
 
-void clues_in_variables(struct observer *observer, struct machine *machine)
+void clues_in_variables(struct collector *collector, struct machine *machine)
 {
 	if (!machine->body->function)
 		return;
@@ -152,16 +152,15 @@ void clues_in_variables(struct observer *observer, struct machine *machine)
 			continue;
 		FOR_EACH_PLACEMENT(at, machine, number) {
 			if (!placement_holds(at, machine->address) ||
-			    is_repeat(observer, at, machine->registers[number]))
+			    is_repeat(collector, at, machine->registers[number]))
 				continue;
 			struct clue clue = {
-			        .type = source_type_pointer_at(at->type, at->piece_offset, 0)
-			                        .target,
+			        .type = pointer_place_at(at->type, at->piece_offset, 0).target,
 			        .kind = CLUE_VARIABLE,
 			        .name = at->name,
 			        // It may belong to the end of a path that does not lead here.
 			        .conditional = at->extent.start == at->extent.end};
-			add_in_scope(observer, clue, at->scope,
+			add_in_scope(collector, clue, at->scope,
 			             value_add(machine->registers[number],
 			                       value_constant(at->offset), 1, 0));
 		}
@@ -169,7 +168,7 @@ void clues_in_variables(struct observer *observer, struct machine *machine)
 	for (int i = 0; i < machine->cell_count; i++) {
 		const struct cell *cell = &machine->cells[i];
 		if (cell->value.base == BASE_BLOCK && cell->address.base == BASE_FRAME)
-			clues_in_destination(observer, machine, cell->address, cell->value);
+			clues_in_destination(collector, machine, cell->address, cell->value);
 	}
 }
 
@@ -182,17 +181,17 @@ static struct source_type *constructed_class(struct code *code, struct scope *ro
 	return source_type_is_constructed_by(class, &routine->die) ? class : NULL;
 }
 
-void clues_in_constructors(struct observer *observer, struct machine *machine)
+void clues_in_constructors(struct collector *collector, struct machine *machine)
 {
 	const struct function *function = machine->body->function;
 	struct scope *scope = function ? function_scope_at(function, machine->address) : NULL;
-	if (!scope || !observer->site)
+	if (!scope || !collector->site)
 		return;
-	const struct scope *shared = shared_routine(scope, observer->site);
+	const struct scope *shared = shared_routine(scope, collector->site);
 	for (scope = scope->routine; scope != shared; scope = scope->parent->routine) {
 		struct source_type *class = constructed_class(machine->body->code, scope);
-		if (!is_shared(observer, scope, class))
-			clues_add(observer,
+		if (!is_shared(collector, scope, class))
+			clues_add(collector,
 			          (struct clue){.type = class,
 			                        .kind = CLUE_CONSTRUCTOR,
 			                        .second_hand = true},
@@ -201,20 +200,20 @@ void clues_in_constructors(struct observer *observer, struct machine *machine)
 }
 
 // Another module's constructor has no DWARF here, but its name gives its class.
-static void add_imported_constructor(struct observer *observer, const struct callee *callee,
+static void add_imported_constructor(struct collector *collector, const struct callee *callee,
                                      struct value self)
 {
 	if (!strstr(callee->name, "C1") || !symbol_is_mangled(callee->name))
 		return;
-	struct type_reader *types = observer->trail->code->types;
+	struct type_reader *types = collector->usage->code->types;
 	g_autofree char *name = symbol_readable_name(callee->name);
-	GPtrArray *namesakes = type_index_namesakes(types, name);
-	for (guint i = 0; namesakes && i < namesakes->len; i++) {
+	g_autoptr(GPtrArray) namesakes = type_search_namesakes(types, name);
+	for (guint i = 0; i < namesakes->len; i++) {
 		struct source_type *class = namesakes->pdata[i];
 		g_autofree char *prefix =
 		        die_qualify(types->binary->parents, &class->die, class->name);
 		if (g_str_has_prefix(name, prefix) && g_str_has_prefix(name + strlen(prefix), "::"))
-			clues_add(observer,
+			clues_add(collector,
 			          (struct clue){.type = class,
 			                        .kind = CLUE_CONSTRUCTOR,
 			                        .second_hand = true},
@@ -224,14 +223,14 @@ static void add_imported_constructor(struct observer *observer, const struct cal
 
 // As in push_back(new T) without optimisation, where the pointer is passed by reference.
 // Returns the next argument's position, or -1 after a parameter that may not take one register.
-static int add_references(struct observer *observer, struct machine *machine, Dwarf_Die *parameters,
-                          const char *function, int position)
+static int add_references(struct collector *collector, struct machine *machine,
+                          Dwarf_Die *parameters, const char *function, int position)
 {
 	const struct architecture *architecture = machine->body->code->architecture;
 	DIE_FOR_EACH_CHILD(parameter, parameters) {
 		if (position >= 0 && dwarf_tag(&parameter) == DW_TAG_GNU_formal_parameter_pack)
 			position =
-			        add_references(observer, machine, &parameter, function, position);
+			        add_references(collector, machine, &parameter, function, position);
 		if (dwarf_tag(&parameter) != DW_TAG_formal_parameter)
 			continue;
 		struct source_type *target =
@@ -241,7 +240,7 @@ static int add_references(struct observer *observer, struct machine *machine, Dw
 		const struct cell *cell = machine_cell(
 		        machine, machine->registers[architecture->arguments[position++]]);
 		if (cell && cell->value.base == BASE_BLOCK)
-			clues_add(observer,
+			clues_add(collector,
 			          (struct clue){.type = source_type_pointee(target),
 			                        .kind = CLUE_PARAMETER,
 			                        .second_hand = true,
@@ -259,7 +258,7 @@ static bool has_plain_parameters(struct code *code, Dwarf_Die *function)
 	       !dwarf_hasattr(function, DW_AT_abstract_origin);
 }
 
-void clues_in_arguments(struct observer *observer, struct machine *machine,
+void clues_in_arguments(struct collector *collector, struct machine *machine,
                         const struct callee *callee)
 {
 	struct value first = machine->registers[machine->body->code->architecture->arguments[0]];
@@ -267,11 +266,11 @@ void clues_in_arguments(struct observer *observer, struct machine *machine,
 		return;
 	Dwarf_Die *function = callee->function ? function_die(callee->function) : NULL;
 	if (function && has_plain_parameters(machine->body->code, function))
-		add_references(observer, machine, function, dwarf_diename(function), 0);
+		add_references(collector, machine, function, dwarf_diename(function), 0);
 	if (!function && first.base == BASE_BLOCK)
-		add_imported_constructor(observer, callee, first);
+		add_imported_constructor(collector, callee, first);
 	if (first.base == BASE_BLOCK && !first.offset)
-		clues_in_constructors(observer, machine);
+		clues_in_constructors(collector, machine);
 }
 
 // Whether the function has no pointer at hand but the one that it is given by a call.
@@ -290,16 +289,16 @@ static bool has_no_other_pointer(struct code *code, Dwarf_Die *instance)
 	return true;
 }
 
-void clues_in_inlined_results(struct observer *observer)
+void clues_in_inlined_results(struct collector *collector)
 {
-	struct code *code = observer->trail->code;
-	struct scope *scope = observer->site->routine;
-	while (scope->parent && returns_raw_memory(observer, scope))
+	struct code *code = collector->usage->code;
+	struct scope *scope = collector->site->routine;
+	while (scope->parent && returns_raw_memory(collector, scope))
 		scope = scope->parent->routine;
 	struct source_type *type = source_type_pointee(source_type_of(code->types, &scope->die));
-	if (scope->parent && observer->keeper_depth < scope->depth &&
-	    has_no_other_pointer(code, &scope->die) && !is_shared(observer, scope, type))
-		clues_add(observer,
+	if (scope->parent && collector->keeper_depth < scope->depth &&
+	    has_no_other_pointer(code, &scope->die) && !is_shared(collector, scope, type))
+		clues_add(collector,
 		          (struct clue){.type = type,
 		                        .kind = CLUE_RESULT,
 		                        .conditional = true,
@@ -337,7 +336,7 @@ static struct source_type *type_allocated_by(struct code *code, const char *name
 }
 
 // Another inlined allocator that has lost its call to operator new shares this one's.
-static bool has_twin_allocator(struct body *body, struct source_type *type)
+static bool has_lookalike_allocator(struct body *body, struct source_type *type)
 {
 	if (!body->uncalled) {
 		body->uncalled = g_ptr_array_new();
@@ -350,16 +349,16 @@ static bool has_twin_allocator(struct body *body, struct source_type *type)
 				g_ptr_array_add(body->uncalled, made);
 		}
 	}
-	return has_twin_among(body->uncalled, type);
+	return has_lookalike_among(body->uncalled, type);
 }
 
 // Of nested allocate functions the outermost counts: the inner ones may have been merged with
 // those for other types of the same size before they were inlined.
-void clues_in_allocator(struct observer *observer)
+void clues_in_allocator(struct collector *collector)
 {
-	struct code *code = observer->trail->code;
+	struct code *code = collector->usage->code;
 	struct clue clue = {.kind = CLUE_ALLOCATOR};
-	for (struct scope *scope = observer->site->routine; scope;
+	for (struct scope *scope = collector->site->routine; scope;
 	     scope = scope->parent ? scope->parent->routine : NULL) {
 		const char *name = dwarf_diename(&scope->die);
 		if (!name || die_is_in_c(&scope->die) || !is_standard(code, &scope->die))
@@ -367,28 +366,29 @@ void clues_in_allocator(struct observer *observer)
 		if (g_str_has_prefix(name, "__libcpp_"))
 			continue;
 		bool is_allocate = !strcmp(name, "allocate");
-		if (!is_allocate && (scope != observer->site->routine ||
-		                     observer->trail->allocation == ALLOCATION_OTHER))
+		if (!is_allocate && (scope != collector->site->routine ||
+		                     collector->usage->allocation == ALLOCATION_OTHER))
 			break;
 		clue.function = name;
 		clue.type = type_allocated_by(code, name, &scope->die);
 		if (!is_allocate || !clue.type)
 			break;
 	}
-	observer->trail->is_merged =
-	        clue.type && code->architecture && has_twin_allocator(observer->body, clue.type);
-	if (!observer->trail->is_merged)
-		clues_add(observer, clue, block_start);
+	collector->usage->is_merged = clue.type && code->architecture &&
+	                              has_lookalike_allocator(collector->body, clue.type);
+	if (!collector->usage->is_merged)
+		clues_add(collector, clue, block_start);
 }
 
-void clues_in_copy(struct observer *observer, struct machine *machine, const struct callee *callee)
+void clues_in_copy(struct collector *collector, struct machine *machine,
+                   const struct callee *callee)
 {
 	if (!strstr(callee->name, "memdup"))
 		return;
 	struct value original =
 	        machine_register(machine, machine->body->code->architecture->arguments[0]);
 	bool is_object = original.base == BASE_OBJECT && !original.offset && !original.stride;
-	clues_add(observer,
+	clues_add(collector,
 	          (struct clue){.type = is_object ? original.type
 	                                          : machine_destination(machine, original).whole,
 	                        .kind = CLUE_COPY,

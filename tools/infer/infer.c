@@ -1,8 +1,8 @@
 #include "infer/infer.h"
 
-#include "infer/verdict.h"
-#include "types/type_index.h"
+#include "infer/choice.h"
 #include "types/type_layout.h"
+#include "types/type_search.h"
 
 #define MAX_CANDIDATES 8
 
@@ -11,7 +11,7 @@ struct inference {
 	struct type_layouts *layouts;
 	// Each maps a struct memo_key to a struct typing, or to NULL.
 	GHashTable *by_request;
-	GHashTable *by_verdict;
+	GHashTable *by_choice;
 	GHashTable *by_size;
 };
 
@@ -33,7 +33,7 @@ static gboolean same_key(const void *a, const void *b)
 	return !memcmp(a, b, sizeof(struct memo_key));
 }
 
-static bool recall(GHashTable *memo, struct memo_key key, const struct typing **typing)
+static bool look_up(GHashTable *memo, struct memo_key key, const struct typing **typing)
 {
 	return g_hash_table_lookup_extended(memo, &key, NULL, (void **)typing);
 }
@@ -70,14 +70,14 @@ static char *describe_clue(const struct clue *clue)
 	}
 }
 
-static char *describe(const struct verdict *verdict)
+static char *describe(const struct choice *choice)
 {
-	if (verdict->class)
-		return g_strdup(verdict->type ? "its vtable pointer is stored in the block"
-		                              : "its vtable pointer is stored in the block; no "
-		                                "debug info gives its layout");
-	g_autofree char *text = describe_clue(verdict->clue);
-	return g_strconcat(text, verdict->offset_unknown ? ", after a header of unknown size" : "",
+	if (choice->class)
+		return g_strdup(choice->type ? "its vtable pointer is stored in the block"
+		                             : "its vtable pointer is stored in the block; no "
+		                               "debug info gives its layout");
+	g_autofree char *text = describe_clue(choice->clue);
+	return g_strconcat(text, choice->offset_unknown ? ", after a header of unknown size" : "",
 	                   NULL);
 }
 
@@ -88,23 +88,23 @@ static const struct typing *keep_typing(struct inference *inference, struct typi
 	struct memo_key key = {draft.type, draft.evidence,
 	                       UINT64_C(4) * draft.offset + draft.shape};
 	const struct typing *typing = NULL;
-	return recall(inference->by_verdict, key, &typing)
+	return look_up(inference->by_choice, key, &typing)
 	               ? typing
-	               : remember(inference->by_verdict, key,
+	               : remember(inference->by_choice, key,
 	                          profile_add_typing(inference->profile, draft));
 }
 
-static const struct typing *typing_of(struct inference *inference, const struct verdict *verdict,
+static const struct typing *typing_of(struct inference *inference, const struct choice *choice,
                                       uint64_t requested)
 {
-	g_autofree char *evidence = describe(verdict);
-	g_autofree char *class_name = verdict->type ? NULL : rtti_readable_name(verdict->class);
-	const struct type *type = verdict->type ? type_layout(inference->layouts, verdict->type)
-	                                        : type_layout_opaque(inference->layouts, class_name,
-	                                                             requested - verdict->offset);
+	g_autofree char *evidence = describe(choice);
+	g_autofree char *class_name = choice->type ? NULL : rtti_readable_name(choice->class);
+	const struct type *type = choice->type ? type_layout(inference->layouts, choice->type)
+	                                       : type_layout_opaque(inference->layouts, class_name,
+	                                                            requested - choice->offset);
 	return keep_typing(inference, (struct typing){.type = type,
-	                                              .shape = verdict->shape,
-	                                              .offset = verdict->offset,
+	                                              .shape = choice->shape,
+	                                              .offset = choice->offset,
 	                                              .evidence = evidence});
 }
 
@@ -134,37 +134,37 @@ static GPtrArray *pick_candidates(struct inference *inference, GPtrArray *record
 	return candidates;
 }
 
-static struct type_reader *program_reader(const struct inquiry *inquiry)
+static struct type_reader *program_reader(const struct request *request)
 {
-	const struct trail *last = inquiry->last->trail;
+	const struct usage *last = request->last->usage;
 	return last->has_debug_info && !last->code->binary->is_system_library ? last->code->types
 	                                                                      : NULL;
 }
 
 static const struct typing *guess_by_size(struct inference *inference,
-                                          const struct inquiry *inquiry,
-                                          const struct verdict *verdict)
+                                          const struct request *request,
+                                          const struct choice *choice)
 {
-	struct type_reader *reader = program_reader(inquiry);
-	uint64_t offset = verdict->prefix ? verdict->offset : (uint64_t)inquiry->last->offset;
-	if (!reader || inquiry->is_range || inquiry->last->offset_unknown ||
-	    offset >= inquiry->requested)
+	struct type_reader *reader = program_reader(request);
+	uint64_t offset = choice->prefix ? choice->offset : (uint64_t)request->last->offset;
+	if (!reader || request->is_range || request->last->offset_unknown ||
+	    offset >= request->requested)
 		return NULL;
-	uint64_t bytes = inquiry->requested - offset;
-	struct memo_key key = {reader, verdict->prefix, bytes * 1024 + offset};
+	uint64_t bytes = request->requested - offset;
+	struct memo_key key = {reader, choice->prefix, bytes * 1024 + offset};
 	const struct typing *typing = NULL;
-	if (recall(inference->by_size, key, &typing))
+	if (look_up(inference->by_size, key, &typing))
 		return typing;
-	g_autoptr(GPtrArray) records = verdict->prefix
-	                                       ? inquiry_extensions(inquiry, verdict->prefix)
-	                                       : g_ptr_array_ref(type_index_records(reader));
-	if (verdict->prefix)
-		g_ptr_array_insert(records, 0, verdict->prefix);
+	g_autoptr(GPtrArray) records = choice->prefix
+	                                       ? request_extensions(request, choice->prefix)
+	                                       : g_ptr_array_ref(type_search_records(reader));
+	if (choice->prefix)
+		g_ptr_array_insert(records, 0, choice->prefix);
 	g_autoptr(GPtrArray) candidates = pick_candidates(inference, records, bytes);
 	g_autofree char *evidence =
-	        verdict->prefix && verdict->prefix->name
+	        choice->prefix && choice->prefix->name
 	                ? g_strdup_printf("it begins with %s; only the size suggests the rest",
-	                                  verdict->prefix->name)
+	                                  choice->prefix->name)
 	                : g_strdup("only the size fits");
 	if (candidates->len)
 		typing = profile_add_typing(
@@ -175,35 +175,36 @@ static const struct typing *guess_by_size(struct inference *inference,
 	return remember(inference->by_size, key, typing);
 }
 
-static const struct typing *judge(struct inference *inference, const struct link *last,
+static const struct typing *judge(struct inference *inference, const struct receiver *last,
                                   const struct bucket *bucket)
 {
-	struct inquiry inquiry = {.last = last,
+	struct request request = {.last = last,
 	                          .requested = bucket->max_requested,
 	                          .is_range = bucket->min_requested != bucket->max_requested};
-	struct memo_key key = {last, NULL, 2 * inquiry.requested + inquiry.is_range};
+	struct memo_key key = {last, NULL, 2 * request.requested + request.is_range};
 	const struct typing *typing = NULL;
-	if (recall(inference->by_request, key, &typing))
+	if (look_up(inference->by_request, key, &typing))
 		return typing;
-	if (last->trail->makes_text)
+	if (last->usage->makes_text)
 		return text_typing(inference);
-	inquiry_open(&inquiry);
-	struct verdict verdict = inquiry_decide(&inquiry);
-	typing = verdict.type || verdict.class ? typing_of(inference, &verdict, inquiry.requested)
-	                                       : guess_by_size(inference, &inquiry, &verdict);
-	inquiry_close(&inquiry);
+	request_open(&request);
+	struct choice choice = choose_type(&request);
+	typing = choice.type || choice.class ? typing_of(inference, &choice, request.requested)
+	                                     : guess_by_size(inference, &request, &choice);
+	request_close(&request);
 	return remember(inference->by_request, key, typing);
 }
 
 struct pending {
 	struct bucket *bucket;
-	const struct link *last;
+	const struct receiver *last;
 };
 
 // All sizes are counted before any is judged: together they tell an array from a header.
 void infer_typings(struct profile *profile, GHashTable *binaries)
 {
-	struct chains *chains = chains_new(profile, binaries);
+	struct code_set *codes = code_set_new(binaries);
+	struct receivers *receivers = receivers_new(profile, codes);
 	g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct pending));
 	for (guint i = 0; i < profile->processes->len; i++) {
 		GArray *buckets = ((struct process *)profile->processes->pdata[i])->buckets;
@@ -211,20 +212,21 @@ void infer_typings(struct profile *profile, GHashTable *binaries)
 			struct pending pending = {
 			        .bucket = &g_array_index(buckets, struct bucket, k)};
 			if (!pending.bucket->typing)
-				pending.last = chains_add(chains, pending.bucket);
+				pending.last = receivers_add(receivers, pending.bucket);
 			if (pending.last && pending.last->is_informed)
 				g_array_append_val(all, pending);
 		}
 	}
 	g_autoptr(GHashTable) by_request = g_hash_table_new_full(hash_key, same_key, g_free, NULL);
-	g_autoptr(GHashTable) by_verdict = g_hash_table_new_full(hash_key, same_key, g_free, NULL);
+	g_autoptr(GHashTable) by_choice = g_hash_table_new_full(hash_key, same_key, g_free, NULL);
 	g_autoptr(GHashTable) by_size = g_hash_table_new_full(hash_key, same_key, g_free, NULL);
-	struct inference inference = {profile, type_layouts_new(profile), by_request, by_verdict,
+	struct inference inference = {profile, type_layouts_new(profile), by_request, by_choice,
 	                              by_size};
 	for (guint i = 0; i < all->len; i++) {
 		struct pending *pending = &g_array_index(all, struct pending, i);
 		pending->bucket->typing = judge(&inference, pending->last, pending->bucket);
 	}
 	type_layouts_free(inference.layouts);
-	chains_free(chains);
+	receivers_free(receivers);
+	code_set_free(codes);
 }

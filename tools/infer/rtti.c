@@ -1,5 +1,6 @@
 #include "infer/rtti.h"
 
+#include "code/callee.h"
 #include "code/machine.h"
 
 #include <libiberty/demangle.h>

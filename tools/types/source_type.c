@@ -1,6 +1,6 @@
 #include "types/source_type.h"
 
-#include "types/type_index.h"
+#include "types/type_origin.h"
 
 // Anything larger is taken for damage.
 #define MAX_TYPE_BYTES INT32_MAX
@@ -16,6 +16,7 @@ struct type_reader *type_reader_new(struct binary *binary)
 {
 	struct type_reader *reader = g_new0(struct type_reader, 1);
 	reader->binary = binary;
+	reader->origins = type_origins_new(binary);
 	reader->types = g_hash_table_new_full(NULL, NULL, NULL, free_type);
 	reader->of_owners = g_hash_table_new(NULL, NULL);
 	reader->extensions =
@@ -26,17 +27,25 @@ struct type_reader *type_reader_new(struct binary *binary)
 void type_reader_free(struct type_reader *reader)
 {
 	g_clear_pointer(&reader->records, g_ptr_array_unref);
-	g_clear_pointer(&reader->record_names, g_hash_table_unref);
+	g_clear_pointer(&reader->index, type_index_free);
+	type_origins_free(reader->origins);
 	g_hash_table_unref(reader->extensions);
 	g_hash_table_unref(reader->of_owners);
 	g_hash_table_unref(reader->types);
 	g_free(reader);
 }
 
-static bool is_pointer_tag(int tag)
+const struct type_index *type_reader_index(struct type_reader *reader)
 {
-	return tag == DW_TAG_pointer_type || tag == DW_TAG_reference_type ||
-	       tag == DW_TAG_rvalue_reference_type;
+	if (!reader->index)
+		reader->index = type_index_new(reader->binary);
+	return reader->index;
+}
+
+bool source_type_is_pointer(const struct source_type *type)
+{
+	return type->tag == DW_TAG_pointer_type || type->tag == DW_TAG_reference_type ||
+	       type->tag == DW_TAG_rvalue_reference_type;
 }
 
 static uint64_t measure(struct source_type *type)
@@ -53,7 +62,7 @@ static uint64_t measure(struct source_type *type)
 		const struct source_type *member = source_type_of(type->reader, &type->die);
 		return member && member->tag == DW_TAG_subroutine_type ? 16 : 8;
 	}
-	bool is_word = is_pointer_tag(type->tag) || type->tag == DW_TAG_unspecified_type;
+	bool is_word = source_type_is_pointer(type) || type->tag == DW_TAG_unspecified_type;
 	return die_number(&type->die, DW_AT_byte_size, is_word ? 8 : 0);
 }
 
@@ -113,6 +122,30 @@ struct source_type *source_type_of(struct type_reader *reader, Dwarf_Die *owner)
 	return type;
 }
 
+struct source_type *source_type_complete(struct source_type *type)
+{
+	if (!type || !type->name || !type->is_declaration)
+		return type;
+	if (type->definition)
+		return type->definition;
+	type->definition = type;
+	GHashTable *parents = type->reader->binary->parents;
+	g_autofree char *scope = die_qualify(parents, &type->die, "");
+	GPtrArray *namesakes = type_index_namesakes(type_reader_index(type->reader), type->name);
+	for (guint i = 0; namesakes && i < namesakes->len; i++) {
+		struct indexed_record *other = namesakes->pdata[i];
+		if (strcmp(other->name, type->name) != 0)
+			continue;
+		g_autofree char *other_scope = die_qualify(parents, &other->die, "");
+		if (strcmp(scope, other_scope) != 0)
+			continue;
+		if (type->definition != type)
+			return type->definition = type;
+		type->definition = source_type_from(type->reader, &other->die) ?: type;
+	}
+	return type->definition;
+}
+
 static struct source_type *inner_type(struct source_type *type)
 {
 	if (!type->inner_is_read)
@@ -123,7 +156,7 @@ static struct source_type *inner_type(struct source_type *type)
 
 struct source_type *source_type_pointee(struct source_type *type)
 {
-	return type && is_pointer_tag(type->tag) ? inner_type(type) : NULL;
+	return type && source_type_is_pointer(type) ? inner_type(type) : NULL;
 }
 
 struct source_type *source_type_element(struct source_type *type)
@@ -243,30 +276,11 @@ bool source_type_is_polymorphic(struct source_type *type)
 	return dwarf_hasattr(&type->die, DW_AT_containing_type);
 }
 
-static bool is_declared_by_library(struct source_type *type)
-{
-	static const char *const headers[] = {"/usr/include/*",
-	                                      "/usr/local/include/*",
-	                                      "/usr/*-linux-gnu/*",
-	                                      "/usr/lib/*",
-	                                      "/usr/lib64/*",
-	                                      "/lib/*",
-	                                      NULL};
-	static const char *const scopes[] = {"std::*", "__gnu_cxx::*", NULL};
-	struct binary *binary = type->reader->binary;
-	g_autofree char *scope = die_qualify(binary->parents, &type->name_die, "");
-	// rustc orders fields itself.
-	if (binary->is_system_library || symbol_matches(scope, scopes) ||
-	    die_language(&type->die) == DW_LANG_Rust)
-		return true;
-	g_autofree char *file = die_file(&type->die, DW_AT_decl_file);
-	return file && symbol_matches(file, headers);
-}
-
 bool source_type_is_library(struct source_type *type)
 {
 	if (!type->owner_is_known)
-		type->is_library = is_declared_by_library(type);
+		type->is_library =
+		        type_origin_is_library(type->reader->origins, &type->die, &type->name_die);
 	type->owner_is_known = true;
 	return type->is_library;
 }
@@ -286,8 +300,7 @@ bool source_type_equal(struct source_type *a, struct source_type *b)
 	return a == b;
 }
 
-// An array of one element or none may run on past its end.
-static bool field_covers(const struct field *field, uint64_t offset, bool is_last)
+bool field_covers(const struct field *field, uint64_t offset, bool is_last)
 {
 	uint64_t start = field->offset_bits / 8;
 	bool open_ended =
@@ -337,51 +350,4 @@ bool source_type_is_constructed_by(const struct source_type *type, Dwarf_Die *ro
 		return false;
 	size_t length = strcspn(name, "<");
 	return length == strcspn(type->name, "<") && !strncmp(name, type->name, length);
-}
-
-static struct pointer_place find_pointer(struct source_type *type, uint64_t offset, uint64_t stride)
-{
-	struct source_type *element = source_type_element(type);
-	if (element != type && element->size)
-		return find_pointer(element, offset % element->size,
-		                    stride % element->size ? stride : 0);
-	if (is_pointer_tag(type->tag))
-		return (struct pointer_place){
-		        .found = true,
-		        .target = offset || stride ? NULL : source_type_pointee(type)};
-	struct pointer_place place = {0};
-	GArray *fields = source_type_fields(type);
-	for (guint i = 0; i < fields->len; i++) {
-		struct field *field = &g_array_index(fields, struct field, i);
-		if (!field_covers(field, offset, i + 1 == fields->len))
-			continue;
-		struct pointer_place inner =
-		        find_pointer(field->type, offset - field->offset_bits / 8, stride);
-		if (!inner.found)
-			continue;
-		// Which member of a union is in use cannot be told.
-		if (place.found && !source_type_equal(inner.target, place.target))
-			return (struct pointer_place){.found = true};
-		place = inner;
-		if (!place.field) {
-			place.owner = type;
-			place.field = field->name;
-		}
-	}
-	return place;
-}
-
-struct pointer_place source_type_pointer_at(struct source_type *type, int64_t offset,
-                                            uint64_t stride)
-{
-	type = source_type_complete(type);
-	int64_t size = type ? (int64_t)type->size : 0;
-	if (size <= 0)
-		return type && offset >= 0 ? find_pointer(type, offset, stride)
-		                           : (struct pointer_place){0};
-	// Past the end of a struct lies either the next one or the rest of a derived one.
-	bool steps_over_elements = stride && stride % size == 0;
-	if ((steps_over_elements && !source_type_is_flexible(type)) || is_pointer_tag(type->tag))
-		return find_pointer(type, (offset % size + size) % size, stride % size);
-	return offset < 0 ? (struct pointer_place){0} : find_pointer(type, offset, stride);
 }

@@ -1,16 +1,17 @@
 // The types of one binary's DWARF, without typedefs and qualifiers. NULL stands for void.
 #pragma once
 
-#include "binary/binary.h"
+#include "types/type_index.h"
 
 struct type_reader {
 	struct binary *binary;
+	struct type_origins *origins;
 	GHashTable *types;      // entry -> struct source_type
 	GHashTable *of_owners;  // entry of a variable, member or function -> its type, or NULL
 	GHashTable *extensions; // struct source_type -> GPtrArray of them
 	// Both NULL until needed, as they take a pass over all of the DWARF.
-	GPtrArray *records;       // struct source_type: each named struct, class and union, once
-	GHashTable *record_names; // name without scope or template arguments -> GPtrArray of them
+	GPtrArray *records; // struct source_type: each named struct, class and union, once
+	struct type_index *index;
 };
 
 struct source_type {
@@ -42,20 +43,15 @@ struct field {
 	bool is_virtual;
 };
 
-// Where a pointer is kept inside some object.
-struct pointer_place {
-	bool found;
-	struct source_type *target; // NULL also for void
-	struct source_type *owner;  // of the innermost named field, or NULL
-	const char *field;
-};
-
 struct type_reader *type_reader_new(struct binary *binary);
 void type_reader_free(struct type_reader *reader);
+const struct type_index *type_reader_index(struct type_reader *reader);
 
 struct source_type *source_type_from(struct type_reader *reader, Dwarf_Die *die);
 // The type of a variable, member or function result.
 struct source_type *source_type_of(struct type_reader *reader, Dwarf_Die *owner);
+// The definition of a type that is only declared, if there is exactly one; otherwise type.
+struct source_type *source_type_complete(struct source_type *type);
 // What a pointer or reference points at; NULL for any other type.
 struct source_type *source_type_pointee(struct source_type *type);
 // Without its array dimensions.
@@ -64,7 +60,10 @@ struct source_type *source_type_element(struct source_type *type);
 GArray *source_type_fields(struct source_type *type);
 // The last field if it is T x[], T x[0] or T x[1], also through a nested struct; else NULL.
 struct source_type *source_type_tail(struct source_type *type, uint64_t *offset);
+// An array of one element or none that is the last field runs on past its end.
+bool field_covers(const struct field *field, uint64_t offset, bool is_last);
 
+bool source_type_is_pointer(const struct source_type *type);
 bool source_type_is_record(const struct source_type *type);
 bool source_type_is_flexible(struct source_type *type);
 bool source_type_is_byte(const struct source_type *type);
@@ -78,6 +77,3 @@ bool source_type_holds(struct source_type *outer, uint64_t offset, struct source
 bool source_type_derives(struct source_type *derived, struct source_type *base);
 // type may be NULL.
 bool source_type_is_constructed_by(const struct source_type *type, Dwarf_Die *routine);
-// The pointer at offset plus an unknown multiple of stride, which is 0 for none.
-struct pointer_place source_type_pointer_at(struct source_type *type, int64_t offset,
-                                            uint64_t stride);

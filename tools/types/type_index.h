@@ -1,15 +1,22 @@
-// Questions about all the types of a binary. The first one reads all of its DWARF.
+// The entries of all the named structs, classes and unions of a binary. It takes a pass over all
+// of the DWARF to make.
 #pragma once
 
-#include "types/source_type.h"
+#include "binary/binary.h"
 
-// Every named struct, class and union, once.
-GPtrArray *type_index_records(struct type_reader *reader);
+struct indexed_record {
+	Dwarf_Die die; // the record, or the typedef that names it
+	const char *name;
+	uint64_t size;
+	uint64_t line;
+};
+
+struct type_index {
+	GPtrArray *records; // struct indexed_record: each once, however many units describe it
+	GHashTable *names;  // name without scope or template arguments -> GPtrArray of them
+};
+
+struct type_index *type_index_new(struct binary *binary);
+void type_index_free(struct type_index *index);
 // The records whose name is that of name, ignoring scopes and template arguments; or NULL.
-GPtrArray *type_index_namesakes(struct type_reader *reader, const char *name);
-// The definition of a type that is only declared, if there is exactly one; otherwise type.
-struct source_type *source_type_complete(struct source_type *type);
-// Adds the records of reader that a pointer to type may really point at: those that begin with
-// one, or with the same fields.
-void type_index_add_extensions(struct type_reader *reader, struct source_type *type,
-                               GPtrArray *extensions);
+GPtrArray *type_index_namesakes(const struct type_index *index, const char *name);

@@ -1,4 +1,4 @@
-// Follows the block along the paths of one function, and fills in its trail.
+// Follows the block along the paths of one function, and fills in its usage.
 #pragma once
 
 #include "infer/clues.h"
@@ -12,9 +12,9 @@ struct path {
 };
 
 // Paths advance in the order of their addresses, so that they meet again after an if.
-struct walk {
-	struct observer observer;
-	struct trails *trails;
+struct follower {
+	struct collector collector;
+	GHashTable *usages;
 	int depth;
 	struct path path;        // the running one
 	GArray *paths;           // the waiting ones, the lowest address last
@@ -27,13 +27,7 @@ struct walk {
 };
 
 // The block must be in one of the machine's registers or cells.
-void walk_follow(struct walk *walk, const struct machine *start);
-// A store_observer whose context is the walk.
-void walk_note_store(void *context, struct machine *machine, struct value address,
-                     struct value value);
-// False if the path ends there. The machine is left as the call returns.
-bool walk_pass_call(struct walk *walk, struct machine *machine, struct callee *callee);
-// This address in the block is written, or given to a callee.
-void walk_note_reach(struct walk *walk, struct value address);
-// The class is constructed as far as this one.
-void walk_note_class(struct walk *walk, const struct rtti_class *class);
+void follow_block(struct follower *follower, const struct machine *start);
+// A store_observer whose context is the follower.
+void follow_note_store(void *context, struct machine *machine, struct value address,
+                       struct value value);

@@ -54,10 +54,10 @@ enum allocation_kind {
 	ALLOCATION_COUNTED, // takes a count and a size, like calloc
 };
 
-#define TRAIL_ARGUMENTS 3
-#define TRAIL_MAPPED_BYTES 256
+#define USAGE_ARGUMENTS 3
+#define USAGE_MAPPED_BYTES 256
 
-struct trail {
+struct usage {
 	struct code *code;
 	GArray *clues;
 	struct handover handover;
@@ -65,7 +65,7 @@ struct trail {
 	bool class_in_doubt;
 	bool class_may_be_member;           // the first one of a struct
 	int64_t reach;                      // the highest offset that is written, also by callees
-	bool stored_at[TRAIL_MAPPED_BYTES]; // where this function's own stores begin
+	bool stored_at[USAGE_MAPPED_BYTES]; // where this function's own stores begin
 	uint32_t index_stride; // of a store to one of the block's first elements, by index; or 0
 	// The first pointer to a later part of the block that is stored in the block itself.
 	int64_t inner_pointer_place;
@@ -79,20 +79,22 @@ struct trail {
 	// The call that gave the block:
 	uint64_t callee;
 	enum allocation_kind allocation;
-	struct value arguments[TRAIL_ARGUMENTS];
+	struct value arguments[USAGE_ARGUMENTS];
 };
 
-struct trails;
+// Where and how a function gets the block.
+struct usage_key {
+	struct code *code;
+	uint64_t address;
+	int64_t argument; // or minus the kind of result
+	int64_t displacement;
+	int64_t depth; // of calls from the function that received the block
+};
 
-struct trails *trails_new(struct code *code);
-void trails_free(struct trails *trails);
-// Valid while trails lives. Of incoming, only the kind, argument and displacement matter.
-const struct trail *trails_after_call(struct trails *trails, uint64_t return_address,
-                                      struct handover incoming);
-
-// What a function does with the block as an argument, depth calls below its receiver.
-const struct trail *trails_in_callee(struct trails *trails, uint64_t entry, int argument,
-                                     int depth);
+// A table that owns usages, so that each is worked out once.
+GHashTable *usages_new(void);
+// True if the usage is new, and so is for the caller to fill in.
+bool usages_intern(GHashTable *usages, struct usage_key key, struct usage **usage);
 
 // Whether the function asks for a size that its caller gave it, as a general allocator does.
-bool trail_passes_size_on(const struct trail *trail);
+bool usage_passes_size_on(const struct usage *usage);

@@ -1,22 +1,22 @@
-#include "infer/twins.h"
+#include "infer/lookalikes.h"
 
 #include "base/order.h"
 #include "base/word_map.h"
 
 // What a function that left no code would have made.
-struct twin {
+struct lost_type {
 	struct source_type *type;
 	int signature;
 };
 
-struct census {
+struct routines {
 	struct code *code;
 	GHashTable *alive;       // names of the routines that have code
 	GArray *without_code;    // Dwarf_Die
 	struct word_map origins; // a set of the entries that gave those names
 };
 
-static bool are_twins(struct source_type *a, struct source_type *b)
+static bool are_alike(struct source_type *a, struct source_type *b)
 {
 	return a && b && a->size == b->size && source_type_is_record(a) &&
 	       source_type_is_record(b) && !source_type_holds(a, 0, b) &&
@@ -24,10 +24,10 @@ static bool are_twins(struct source_type *a, struct source_type *b)
 	       source_type_is_library(a) == source_type_is_library(b);
 }
 
-bool has_twin_among(const GPtrArray *types, struct source_type *type)
+bool has_lookalike_among(const GPtrArray *types, struct source_type *type)
 {
 	for (guint i = 0; i < types->len; i++)
-		if (are_twins(types->pdata[i], type))
+		if (are_alike(types->pdata[i], type))
 			return true;
 	return false;
 }
@@ -69,99 +69,101 @@ static const char *routine_name(Dwarf_Die routine)
 }
 
 // False if it has no name. Most routines are further copies of a few inline functions.
-static bool note_alive(struct census *census, Dwarf_Die routine)
+static bool note_alive(struct routines *routines, Dwarf_Die routine)
 {
 	die_step_to_origin(&routine);
-	if (word_map_get(&census->origins, (uintptr_t)routine.addr))
+	if (word_map_get(&routines->origins, (uintptr_t)routine.addr))
 		return true;
 	const char *name = routine_name(routine);
 	if (name) {
-		g_hash_table_add(census->alive, (void *)name);
-		word_map_intern(&census->origins, (uintptr_t)routine.addr, true);
+		g_hash_table_add(routines->alive, (void *)name);
+		word_map_intern(&routines->origins, (uintptr_t)routine.addr, true);
 	}
 	return name;
 }
 
-static void count_routines(struct census *census, Dwarf_Die *parent, int depth)
+static void count_routines(struct routines *routines, Dwarf_Die *parent, int depth)
 {
 	DIE_FOR_EACH_CHILD(die, parent) {
 		int tag = dwarf_tag(&die);
 		bool is_routine = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
 		bool has_code = is_routine && (dwarf_hasattr(&die, DW_AT_low_pc) ||
 		                               dwarf_hasattr(&die, DW_AT_ranges));
-		bool is_named = has_code && note_alive(census, die);
+		bool is_named = has_code && note_alive(routines, die);
 		if (!is_named && tag == DW_TAG_subprogram &&
 		    !dwarf_hasattr(&die, DW_AT_declaration))
-			g_array_append_val(census->without_code, die);
+			g_array_append_val(routines->without_code, die);
 		if (depth < DIE_MAX_DEPTH &&
 		    (has_code || tag == DW_TAG_lexical_block || tag == DW_TAG_namespace))
-			count_routines(census, &die, depth + 1);
+			count_routines(routines, &die, depth + 1);
 	}
 }
 
-static void add_twins(GArray *twins, struct code *code, Dwarf_Die *routine, Dwarf_Die *parent,
-                      int depth)
+static void add_lost_types(GArray *lost_types, struct code *code, Dwarf_Die *routine,
+                           Dwarf_Die *parent, int depth)
 {
 	bool takes_pointer = false;
 	DIE_FOR_EACH_CHILD(die, parent) {
 		struct source_type *type = made_type(code, routine, &die);
 		if (type)
-			g_array_append_vals(twins,
-			                    &(struct twin){type, signature_of(code, routine)}, 1);
+			g_array_append_vals(lost_types,
+			                    &(struct lost_type){type, signature_of(code, routine)},
+			                    1);
 		else if (dwarf_tag(&die) == DW_TAG_lexical_block && depth < DIE_MAX_DEPTH)
-			add_twins(twins, code, routine, &die, depth + 1);
+			add_lost_types(lost_types, code, routine, &die, depth + 1);
 		else if (dwarf_tag(&die) == DW_TAG_formal_parameter)
 			takes_pointer |= !!source_type_pointee(source_type_of(code->types, &die));
 	}
 	// An accessor leaves no code either, but it makes nothing.
 	struct source_type *result = source_type_pointee(source_type_of(code->types, routine));
 	if (!depth && result && !takes_pointer)
-		g_array_append_vals(twins, &(struct twin){result, signature_of(code, routine)}, 1);
+		g_array_append_vals(lost_types,
+		                    &(struct lost_type){result, signature_of(code, routine)}, 1);
 }
 
 static int by_size(const void *one, const void *other)
 {
-	const struct twin *left = one, *right = other;
+	const struct lost_type *left = one, *right = other;
 	return ORDER(left->type->size, right->type->size) ?: ORDER(left->signature, right->signature) ?: ORDER((uintptr_t)left->type, (uintptr_t)right->type);
 }
 
-static void sort_distinct(GArray *twins)
+static void sort_distinct(GArray *lost_types)
 {
-	g_array_sort(twins, by_size);
-	struct twin *all = (void *)twins->data;
+	g_array_sort(lost_types, by_size);
+	struct lost_type *all = (void *)lost_types->data;
 	guint count = 0;
-	for (guint i = 0; i < twins->len; i++)
+	for (guint i = 0; i < lost_types->len; i++)
 		if (!count || by_size(&all[count - 1], &all[i]))
 			all[count++] = all[i];
-	g_array_set_size(twins, count);
+	g_array_set_size(lost_types, count);
 }
 
 // By size. Without a unit, those of the whole binary.
-static GArray *find_twins(struct code *code, Dwarf_Die *unit)
+static GArray *find_lost_types(struct code *code, Dwarf_Die *unit)
 {
 	g_autoptr(GHashTable) alive = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GArray) without_code = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
-	struct census census = {code, alive, without_code, {0}};
+	struct routines routines = {code, alive, without_code, {0}};
 	Dwarf_Die each;
 	if (unit)
-		count_routines(&census, unit, 0);
+		count_routines(&routines, unit, 0);
 	for (Dwarf_CU *next = NULL;
 	     !unit && !dwarf_get_units(code->binary->dwarf, next, &next, NULL, NULL, &each, NULL);)
-		count_routines(&census, &each, 0);
-	word_map_clear(&census.origins);
-	GArray *twins = g_array_new(FALSE, FALSE, sizeof(struct twin));
+		count_routines(&routines, &each, 0);
+	word_map_clear(&routines.origins);
+	GArray *lost_types = g_array_new(FALSE, FALSE, sizeof(struct lost_type));
 	for (guint i = 0; i < without_code->len; i++) {
 		Dwarf_Die *routine = &g_array_index(without_code, Dwarf_Die, i);
 		const char *name = routine_name(*routine);
 		if (name && !g_hash_table_contains(alive, name))
-			add_twins(twins, code, routine, routine, 0);
+			add_lost_types(lost_types, code, routine, routine, 0);
 	}
-	sort_distinct(twins);
-	return twins;
+	sort_distinct(lost_types);
+	return lost_types;
 }
 
-bool routine_has_twin(struct code *code, const struct function *function, Dwarf_Die *routine,
-                      struct source_type *type)
+bool routine_has_lookalike(struct code *code, const struct function *function, Dwarf_Die *routine,
+                           struct source_type *type)
 {
 	Dwarf_Die unit;
 	if (!type || !source_type_is_record(type) ||
@@ -170,14 +172,14 @@ bool routine_has_twin(struct code *code, const struct function *function, Dwarf_
 	// Link-time optimisation merges across units.
 	bool is_linked = !g_strcmp0(dwarf_diename(&unit), "<artificial>");
 	void *key = is_linked ? NULL : unit.addr;
-	GArray *twins = g_hash_table_lookup(code->twins, key);
-	if (!twins) {
-		twins = find_twins(code, is_linked ? NULL : &unit);
-		g_hash_table_insert(code->twins, key, twins);
+	GArray *lost_types = g_hash_table_lookup(code->lost_types, key);
+	if (!lost_types) {
+		lost_types = find_lost_types(code, is_linked ? NULL : &unit);
+		g_hash_table_insert(code->lost_types, key, lost_types);
 	}
-	const struct twin *all = (const void *)twins->data;
+	const struct lost_type *all = (const void *)lost_types->data;
 	guint first = 0;
-	for (guint end = twins->len; first < end;) {
+	for (guint end = lost_types->len; first < end;) {
 		guint middle = first + (end - first) / 2;
 		if (all[middle].type->size < type->size)
 			first = middle + 1;
@@ -185,10 +187,10 @@ bool routine_has_twin(struct code *code, const struct function *function, Dwarf_
 			end = middle;
 	}
 	int signature = -1;
-	for (guint i = first; i < twins->len && all[i].type->size == type->size; i++) {
+	for (guint i = first; i < lost_types->len && all[i].type->size == type->size; i++) {
 		if (signature < 0)
 			signature = signature_of(code, routine);
-		if (all[i].signature == signature && are_twins(all[i].type, type))
+		if (all[i].signature == signature && are_alike(all[i].type, type))
 			return true;
 	}
 	return false;
@@ -237,9 +239,9 @@ static GPtrArray *find_unplaced(struct body *body)
 	return types;
 }
 
-bool variable_has_twin(struct body *body, struct source_type *type)
+bool variable_has_lookalike(struct body *body, struct source_type *type)
 {
 	if (!body->unplaced)
 		body->unplaced = find_unplaced(body);
-	return has_twin_among(body->unplaced, type);
+	return has_lookalike_among(body->unplaced, type);
 }

@@ -1,0 +1,12 @@
+// The code of all the binaries that a profile's stacks pass through.
+#pragma once
+
+#include "code/code.h"
+
+struct code_set;
+
+// binaries maps each module that was opened to its struct binary.
+struct code_set *code_set_new(GHashTable *binaries);
+void code_set_free(struct code_set *set);
+// NULL unless the location was named from a binary of the set.
+struct code *code_set_at(struct code_set *set, const struct location *location);
