@@ -12,6 +12,11 @@ setup_file() {
 	compile_as asan_shop report/shop.c -fsanitize=address
 }
 
+setup() {
+	export TMPDIR=$BATS_TEST_TMPDIR.scratch
+	mkdir "$TMPDIR"
+}
+
 teardown() {
 	touch go
 }
@@ -97,12 +102,65 @@ expect_loss() {
 	[[ $output == *"interrupts: 1"*"peak heap"* ]]
 }
 
-@test "the raw captures remain and open when run is killed" {
-	heapslack run -q -o "$CAPTURE" waiter 3>&- &
+@test "nothing appears in the program's folder while it runs" {
+	git init -q .
+	echo text >file
+	capture git add -A
+	same "$(git ls-files)" file
+	mkdir empty
+	cd empty
+	same "$(heapslack run -q find .)" .
+	rm ./*.slack
+	same "$(TMPDIR=$PWD capture find .)" .
+	same "$(capture find "$TMPDIR")" "$TMPDIR"
+	same "$(ls -A "$TMPDIR")" ""
+	for shared in /tmp /var/tmp; do
+		run -0 env -C $shared -u TMPDIR heapslack run -q -o "$PWD/out.slack" printenv HEAPSLACK_OUTPUT
+		[[ $output == /* && $output != $shared/* ]]
+	done
+}
+
+@test "a killed run says where the raw captures are, and they open" {
+	heapslack run -q -o "$CAPTURE" waiter 2>stderr 3>&- &
 	eventually test -e ready
+	eventually pgrep -P $! -x signal-witness
 	kill -KILL $! "$(<ready)"
+	eventually grep -qF "$TMPDIR/$CAPTURE.raw-" stderr
 	same "$(CAPTURE=$(echo "$CAPTURE".raw-*/waiter.*.slack) site_bytes early)" 1111
 	same "$(CAPTURE=$(echo "$CAPTURE".raw-*) site_bytes early)" 1111
+	run -2 heapslack report "$CAPTURE"
+	[[ $output == *"$(echo "$TMPDIR"/*.raw-*)"* ]]
+}
+
+@test "a capture replaces only a capture or an empty file, and takes no report's name" {
+	touch "$CAPTURE"
+	capture true
+	capture true
+	echo precious | tee main.c notes old.slack >/dev/null
+	for name in main.c notes old.slack new.c x.html x.JSON x.pb.gz; do
+		run -2 heapslack run -o $name touch ran
+		[[ $output == *$name* && ! -e ran ]]
+		run -2 heapslack merge "$CAPTURE" -o $name
+	done
+	same "$(cat main.c notes old.slack | uniq) $(echo x.* new.*)" "precious x.* new.*"
+}
+
+@test "a file that the program makes under the output's name is kept, and so are the counts" {
+	run -2 heapslack run -o made sh -c 'shop; echo precious >made'
+	same "$(<made) $(CAPTURE=$(echo made.raw-*) site_bytes add_buffer)" "precious 82080"
+}
+
+@test "a report replaces no capture, program or source file" {
+	capture true
+	cp "$CAPTURE" baseline
+	cp "$PROGRAMS/shop" .
+	echo precious | tee main.cc CMakeLists.txt >/dev/null
+	sha1sum ./* >.sums
+	for name in baseline shop main.cc CMakeLists.txt new.slack; do
+		run -2 heapslack report "$CAPTURE" -o $name
+		run -2 heapslack diff "$CAPTURE" "$CAPTURE" -o $name
+	done
+	sha1sum ./* | diff - .sums
 }
 
 @test "a running program gives a snapshot, by its pid or by that of run" {
@@ -175,7 +233,7 @@ expect_loss() {
 @test "the agent is found from a folder that LD_PRELOAD cannot name" {
 	mkdir 'my tools:1'
 	cp "$HEAPSLACK" "$AGENT" 'my tools:1'
-	TMPDIR=$PWD HEAPSLACK='my tools:1/heapslack' capture shop
+	HEAPSLACK='my tools:1/heapslack' capture shop
 	same "$(site_bytes add_buffer)" 82080
 }
 

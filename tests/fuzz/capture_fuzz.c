@@ -47,11 +47,11 @@ static int file_of_chunks(const uint8_t *data, size_t size)
 // Twice, for the paths that merge. Names are not looked up: the input would choose the files.
 static struct profile *read_file(int descriptor)
 {
-	struct gathering *gathering = gathering_new(POOL_EARLY);
-	bool read = gathering_read(gathering, descriptor, NULL);
-	read = read && gathering_read(gathering, descriptor, NULL);
+	struct capture_merger *merger = capture_merger_new(SUM_EARLY);
+	bool read = capture_merger_read(merger, descriptor, NULL);
+	read = read && capture_merger_read(merger, descriptor, NULL);
 	close(descriptor);
-	g_autoptr(Profile) profile = gathering_finish(gathering);
+	g_autoptr(Profile) profile = capture_merger_finish(merger);
 	for (guint i = 0; i < profile->locations->len; i++) {
 		struct location *location = &g_array_index(profile->locations, struct location, i);
 		if (!location->frame_count)

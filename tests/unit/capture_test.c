@@ -62,10 +62,10 @@ static struct profile *read_image(GError **error)
 {
 	int descriptor = memfd_create("raw", 0);
 	g_assert_cmpint(write(descriptor, &image, sizeof(image)), ==, sizeof(image));
-	struct gathering *gathering = gathering_new(POOL_AT_LIMIT);
-	gathering_read(gathering, descriptor, error);
+	struct capture_merger *merger = capture_merger_new(SUM_AT_LIMIT);
+	capture_merger_read(merger, descriptor, error);
 	close(descriptor);
-	return gathering_finish(gathering);
+	return capture_merger_finish(merger);
 }
 
 // Valid until the next call.

@@ -2,6 +2,7 @@
 
 #include "base/failure.h"
 #include "cli/command.h"
+#include "process/scratch.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -41,11 +42,13 @@ static bool make_own_folder(const char *folder)
 }
 
 // LD_PRELOAD has no quoting. The link stays, since a daemon may exec long after we are gone.
-static char *link_plainly(const char *agent, GError **error)
+static char *link_plainly(const char *agent, char *const *arguments, GError **error)
 {
-	const char *temporary = g_get_tmp_dir();
-	if (strpbrk(temporary, PRELOAD_SPECIAL) || !g_path_is_absolute(temporary))
-		temporary = P_tmpdir;
+	g_auto(GStrv) choices = scratch_folders(arguments);
+	char **choice = choices;
+	while (*choice && (strpbrk(*choice, PRELOAD_SPECIAL) || access(*choice, W_OK) != 0))
+		choice++;
+	const char *temporary = *choice ?: P_tmpdir;
 	g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, agent, -1);
 	g_autofree char *folder =
 	        g_strdup_printf("%s/heapslack-%u-%.16s", temporary, geteuid(), digest);
@@ -59,17 +62,17 @@ static char *link_plainly(const char *agent, GError **error)
 	return NULL;
 }
 
-char *agent_path_find(GError **error)
+char *agent_path_find(char *const *arguments, GError **error)
 {
 	g_autofree char *agent = find_installed(error);
 	if (agent && strpbrk(agent, PRELOAD_SPECIAL))
-		return link_plainly(agent, error);
+		return link_plainly(agent, arguments, error);
 	return g_steal_pointer(&agent);
 }
 
 static int print_agent_path(G_GNUC_UNUSED const struct options *options, GError **error)
 {
-	g_autofree char *agent = agent_path_find(error);
+	g_autofree char *agent = agent_path_find(NULL, error);
 	if (!agent)
 		return EXIT_ERROR;
 	puts(agent);

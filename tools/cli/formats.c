@@ -1,6 +1,7 @@
 #include "cli/formats.h"
 
 #include "base/failure.h"
+#include "cli/output_guard.h"
 #include "report/output.h"
 #include "report/terminal.h"
 
@@ -31,7 +32,7 @@ const struct format *format_choose(const struct options *options, GError **error
 		fail(error, "--weight goes with --format folded");
 		return NULL;
 	}
-	return chosen < 0 ? NULL : &formats[chosen];
+	return chosen >= 0 && output_guard_report(options->output, error) ? &formats[chosen] : NULL;
 }
 
 bool is_same_file(const char *left_path, const char *right_path)

@@ -1,7 +1,10 @@
 #include "cli/load.h"
-#include "process/live.h"
 
+#include "base/failure.h"
 #include "base/side_by_side.h"
+#include "cli/output_guard.h"
+#include "process/live.h"
+#include "process/raw_folder.h"
 #include "report/output.h"
 
 uint32_t load_pid_in(const char *argument)
@@ -13,16 +16,26 @@ uint32_t load_pid_in(const char *argument)
 	return (uint32_t)pid;
 }
 
+static bool require_finished_run(const char *path, GError **error)
+{
+	g_autofree char *folder =
+	        g_file_test(path, G_FILE_TEST_EXISTS) ? NULL : raw_folder_find(path);
+	return !folder || fail(error,
+	                       "%s: No such file or directory; a run that was killed or is still "
+	                       "going has raw captures for that name in %s, so give that folder",
+	                       path, folder);
+}
+
 struct profile *load_unresolved(const char *path, GError **error)
 {
 	uint32_t pid = load_pid_in(path);
 	g_autofree char *file = pid ? capture_of_process(pid, error) : g_strdup(path);
-	if (!file)
+	if (!file || !require_finished_run(file, error))
 		return NULL;
-	struct gathering *gathering = gathering_new(POOL_AT_LIMIT);
-	if (gathering_add(gathering, file, error))
-		return gathering_finish(gathering);
-	profile_free(gathering_finish(gathering));
+	struct capture_merger *merger = capture_merger_new(SUM_AT_LIMIT);
+	if (capture_merger_add(merger, file, error))
+		return capture_merger_finish(merger);
+	profile_free(capture_merger_finish(merger));
 	return NULL;
 }
 
@@ -72,15 +85,18 @@ bool load_pair(const struct options *options, const char *const paths[2], struct
 	return true;
 }
 
-struct profile *load_gathered(const struct options *options, struct gathering *gathering)
+struct profile *load_merged(const struct options *options, struct capture_merger *merger)
 {
-	struct profile *profile = gathering_finish(gathering);
+	struct profile *profile = capture_merger_finish(merger);
 	load_resolve(profile, &options->symbols);
 	return profile;
 }
 
 bool save_profile(const struct profile *profile, const char *path, GError **error)
 {
+	// The name may have been taken since the command checked it.
+	if (!output_guard_capture(path, error))
+		return false;
 	g_autoptr(Output) output = output_open(path, 0600, error);
 	return output && capture_write(profile, output->stream, error) &&
 	       output_close(output, error);

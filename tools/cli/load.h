@@ -14,8 +14,8 @@ void load_resolve(struct profile *profile, const struct locate_options *symbols)
 // Two captures at once. Either may be set when this fails.
 bool load_pair(const struct options *options, const char *const paths[2], struct profile **first,
                struct profile **second, GError **error);
-// Finishes a gathering, and resolves the names and types of what was raw in it.
-struct profile *load_gathered(const struct options *options, struct gathering *gathering);
+// Finishes a merger, and resolves the names and types of what was raw in it.
+struct profile *load_merged(const struct options *options, struct capture_merger *merger);
 
 // As a finished capture that only its owner can read.
 bool save_profile(const struct profile *profile, const char *path, GError **error);

@@ -2,22 +2,22 @@
 #include "base/progress.h"
 #include "cli/command.h"
 #include "cli/load.h"
-#include "report/output.h"
+#include "cli/output_guard.h"
 #include "report/terminal.h"
 
 #include <stdlib.h>
 
-static struct profile *gather(const struct options *options, GError **error)
+static struct profile *read_all(const struct options *options, GError **error)
 {
-	struct gathering *gathering = gathering_new(POOL_EARLY);
+	struct capture_merger *merger = capture_merger_new(SUM_EARLY);
 	for (int i = 0; i < options->argument_count; i++) {
 		progress_step("merging", i, options->argument_count);
-		if (!gathering_add(gathering, options->arguments[i], error)) {
-			profile_free(gathering_finish(gathering));
+		if (!capture_merger_add(merger, options->arguments[i], error)) {
+			profile_free(capture_merger_finish(merger));
 			return NULL;
 		}
 	}
-	return load_gathered(options, gathering);
+	return load_merged(options, merger);
 }
 
 static int merge(const struct options *options, GError **error)
@@ -27,7 +27,7 @@ static int merge(const struct options *options, GError **error)
 		return EXIT_ERROR;
 	}
 	g_autoptr(Profile) profile =
-	        output_check(options->output, error) ? gather(options, error) : NULL;
+	        output_guard_capture(options->output, error) ? read_all(options, error) : NULL;
 	if (!profile || !save_profile(profile, options->output, error))
 		return EXIT_ERROR;
 	for (guint i = 0; i < profile->losses->len; i++)

@@ -4,16 +4,19 @@
 #include "cli/agent_path.h"
 #include "cli/command.h"
 #include "cli/load.h"
-#include "cli/raw_folder.h"
+#include "cli/output_guard.h"
 #include "process/launch.h"
 #include "process/live.h"
 #include "process/preload_check.h"
+#include "process/raw_folder.h"
 #include "report/output.h"
 #include "report/report.h"
 #include "report/terminal.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
+#include <unistd.h>
 
 #define FIRST_PAUSE_MICROSECONDS 2000
 #define LAST_PAUSE_MICROSECONDS 128000
@@ -43,7 +46,7 @@ static char **make_environment(const struct run *run, GError **error)
 		g_prefix_error(error, "%s: ", sample ? "--sample" : "HEAPSLACK_SAMPLE");
 		return NULL;
 	}
-	g_autofree char *agent = agent_path_find(error);
+	g_autofree char *agent = agent_path_find(run->options->arguments, error);
 	if (!agent)
 		return NULL;
 	g_autofree char *pattern = raw_folder_pattern(run->folder);
@@ -108,44 +111,72 @@ static bool print_result(const struct run *run, const struct profile *profile, c
 	                        stderr, &(struct report){.table = table, .capture = output}, error);
 }
 
+static void keep_folder(const struct run *run)
+{
+	const char *output = run->options->output;
+	raw_folder_link(run->folder, output && !output_is_stream(output) ? output : ".");
+}
+
+static void on_killed(void *context)
+{
+	const struct run *run = context;
+	keep_folder(run);
+	terminal_say("run was killed; the raw captures remain in %s, which report and merge take",
+	             run->folder);
+}
+
 static bool finish(const struct run *run, GError **error)
 {
 	// The program's status matters more than a reader of the report who has left.
 	(void)signal(SIGPIPE, SIG_IGN);
 	terminal_show_progress();
 	g_autoptr(GArray) survivors = await_stragglers(run->folder);
-	struct gathering *gathering = gathering_new(POOL_AT_LIMIT);
-	bool whole = gathering_add_tree(gathering, run->folder, (uint32_t)run->launched.pid,
-	                                run->options->arguments[0]);
-	g_autoptr(Profile) profile = load_gathered(run->options, gathering);
+	struct capture_merger *merger = capture_merger_new(SUM_AT_LIMIT);
+	bool whole = capture_merger_add_tree(merger, run->folder, (uint32_t)run->launched.pid,
+	                                     run->options->arguments[0]);
+	g_autoptr(Profile) profile = load_merged(run->options, merger);
 	if (survivors->len)
 		note_survivors(profile, survivors, run->folder);
 	g_autofree char *output =
 	        run->options->output ? g_strdup(run->options->output) : default_output(run);
 	g_autoptr(GError) cause = NULL;
-	if (!save_profile(profile, output, &cause))
+	bool saved = save_profile(profile, output, &cause);
+	witness_stop(run->launched.witness);
+	if (saved && whole && !survivors->len)
+		raw_folder_remove(run->folder);
+	else
+		keep_folder(run);
+	if (!saved)
 		return fail(error, "%s; the raw captures remain in %s", cause->message,
 		            run->folder);
-	if (whole && !survivors->len)
-		raw_folder_remove(run->folder);
 	return print_result(run, profile, output, error);
+}
+
+static bool check_output(const char *output, GError **error)
+{
+	if (!output)
+		return access(".", W_OK) == 0 ||
+		       fail(error, "cannot write in .: %s; choose another place with -o",
+		            g_strerror(errno));
+	if (g_str_equal(output, "-"))
+		return fail(error, "-o: standard output is the program's; give a file name");
+	return output_guard_capture(output, error);
 }
 
 static int run_program(const struct options *options, GError **error)
 {
-	if (g_strcmp0(options->output, "-") == 0) {
-		fail(error, "-o: standard output is the program's; give a file name");
-		return EXIT_ERROR;
-	}
-	if (options->output && !output_check(options->output, error))
+	if (!check_output(options->output, error))
 		return EXIT_ERROR;
 	g_autofree char *name = g_path_get_basename(options->arguments[0]);
-	g_autofree char *folder = raw_folder_make(options->output ?: "heapslack", error);
+	g_autofree char *folder =
+	        raw_folder_make(options->output ?: "heapslack", options->arguments, error);
 	if (!folder)
 		return EXIT_ERROR;
 	struct run run = {options, name, folder, {0}};
 	g_auto(GStrv) environment = make_environment(&run, error);
-	if (!environment || !launch(options->arguments, environment, &run.launched, error)) {
+	if (!environment ||
+	    !launch(options->arguments, environment, (struct orphan_handler){on_killed, &run},
+	            &run.launched, error)) {
 		raw_folder_remove(folder);
 		return EXIT_ERROR;
 	}

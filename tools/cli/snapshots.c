@@ -112,11 +112,11 @@ static bool copy_typings(const struct process *earlier, struct process *later)
 // Gathered into one profile, the two can share frames and types. NULL unless both are of one image.
 static struct profile *read_beside_resolved(struct snapshots *snapshots, const char *path)
 {
-	struct gathering *gathering = gathering_new(POOL_AT_LIMIT);
+	struct capture_merger *merger = capture_merger_new(SUM_AT_LIMIT);
 	rewind(snapshots->resolved);
-	bool read = gathering_read(gathering, fileno(snapshots->resolved), NULL) &&
-	            gathering_add(gathering, path, NULL);
-	g_autoptr(Profile) profile = gathering_finish(gathering);
+	bool read = capture_merger_read(merger, fileno(snapshots->resolved), NULL) &&
+	            capture_merger_add(merger, path, NULL);
+	g_autoptr(Profile) profile = capture_merger_finish(merger);
 	struct process **both = (struct process **)profile->processes->pdata;
 	if (!read || profile->processes->len != 2 ||
 	    both[0]->start_unix_ns != both[1]->start_unix_ns)

@@ -1,7 +1,6 @@
 #include "process/launch.h"
 
 #include "base/failure.h"
-#include "process/witness.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -54,9 +53,8 @@ static bool program_has_it_too(const siginfo_t *info, pid_t pid, struct witness 
 	       info->si_pid == pid;
 }
 
-static int await(pid_t pid, const sigset_t *awaited)
+static int await(pid_t pid, struct witness witness, const sigset_t *awaited)
 {
-	struct witness witness = witness_start();
 	int status = 0;
 	while (waitpid(pid, &status, WNOHANG) == 0) {
 		siginfo_t info;
@@ -64,7 +62,6 @@ static int await(pid_t pid, const sigset_t *awaited)
 		    !program_has_it_too(&info, pid, witness))
 			kill(pid, info.si_signo);
 	}
-	witness_stop(witness);
 	// The signal that ended the program must not end the report too.
 	while (sigtimedwait(awaited, NULL, &(struct timespec){0}) > 0)
 		continue;
@@ -84,7 +81,8 @@ static bool fail_to_start(const char *program, int cause, GError **error)
 	return fail(error, "cannot start %s: %s%s", program, g_strerror(cause), remedy);
 }
 
-bool launch(char **arguments, char **environment, struct launched *launched, GError **error)
+bool launch(char **arguments, char **environment, struct orphan_handler on_killed,
+            struct launched *launched, GError **error)
 {
 	sigset_t awaited;
 	sigemptyset(&awaited);
@@ -95,8 +93,10 @@ bool launch(char **arguments, char **environment, struct launched *launched, GEr
 	// Were SIGCHLD ignored, the program's status would be thrown away.
 	sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &state.on_child);
 	int cause = start(arguments, environment, &state, &launched->pid);
-	if (!cause)
-		launched->status = await(launched->pid, &awaited);
+	if (!cause) {
+		launched->witness = witness_start(on_killed);
+		launched->status = await(launched->pid, launched->witness, &awaited);
+	}
 	restore_signals(&state);
 	return !cause || fail_to_start(arguments[0], cause, error);
 }

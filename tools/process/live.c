@@ -1,14 +1,12 @@
 #include "process/live.h"
 
 #include "base/failure.h"
-#include "common/raw_format.h"
+#include "capture/capture.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 // Fields of /proc/PID/stat, counted from the one after the name.
@@ -21,21 +19,6 @@ static char *read_proc(uint32_t pid, const char *name, gsize *bytes)
 	g_autofree char *path = g_strdup_printf("/proc/%u/%s", pid, name);
 	char *content = NULL;
 	return g_file_get_contents(path, &content, bytes, NULL) ? content : NULL;
-}
-
-static bool is_raw_capture(const char *path)
-{
-	struct stat status;
-	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-		return false;
-	int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	if (descriptor < 0)
-		return false;
-	char magic[sizeof(RAW_MAGIC)];
-	bool raw = read(descriptor, magic, sizeof(magic)) == sizeof(magic) &&
-	           memcmp(magic, RAW_MAGIC, sizeof(magic)) == 0;
-	close(descriptor);
-	return raw;
 }
 
 // The process may see the file under another root, or have a mapping of one that was deleted.
@@ -51,7 +34,7 @@ static char *find_mapped_capture(uint32_t pid, const char *line)
 	g_autofree char *mapped = g_strdup_printf("/proc/%u/map_files/%s", pid, range);
 	const char *paths[] = {line + path_start, inside, mapped};
 	for (size_t i = 0; i < G_N_ELEMENTS(paths); i++)
-		if (is_raw_capture(paths[i]))
+		if (capture_kind_of(paths[i]) == CAPTURE_RAW)
 			return g_strdup(paths[i]);
 	return NULL;
 }

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static _Noreturn void testify(int channel)
+static _Noreturn void testify(int channel, struct orphan_handler on_orphaned)
 {
 	// Whoever signals heapslack by name must not hit the witness as well.
 	prctl(PR_SET_NAME, "signal-witness");
@@ -23,10 +23,11 @@ static _Noreturn void testify(int channel)
 		bool seen = sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0;
 		send(channel, &seen, sizeof(seen), MSG_NOSIGNAL);
 	}
+	on_orphaned.call(on_orphaned.context);
 	_exit(0);
 }
 
-struct witness witness_start(void)
+struct witness witness_start(struct orphan_handler on_orphaned)
 {
 	int ends[2];
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
@@ -34,7 +35,7 @@ struct witness witness_start(void)
 	pid_t pid = fork();
 	if (pid == 0) {
 		close(ends[0]);
-		testify(ends[1]);
+		testify(ends[1], on_orphaned);
 	}
 	close(ends[1]);
 	return (struct witness){pid, ends[0]};
@@ -51,8 +52,8 @@ bool witness_saw(struct witness witness, int signal_number)
 
 void witness_stop(struct witness witness)
 {
-	if (witness.channel >= 0)
-		close(witness.channel);
 	if (witness.pid > 0 && kill(witness.pid, SIGKILL) == 0)
 		waitpid(witness.pid, NULL, 0);
+	if (witness.channel >= 0)
+		close(witness.channel);
 }

@@ -10,8 +10,14 @@ struct witness {
 	int channel;
 };
 
+// What the witness does if its parent dies without having stopped it.
+struct orphan_handler {
+	void (*call)(void *context);
+	void *context;
+};
+
 // It ends with its parent at the latest.
-struct witness witness_start(void);
+struct witness witness_start(struct orphan_handler on_orphaned);
 // True once for each delivery.
 bool witness_saw(struct witness witness, int signal_number);
 void witness_stop(struct witness witness);

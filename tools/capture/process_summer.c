@@ -1,10 +1,10 @@
-#include "capture/pool.h"
+#include "capture/process_summer.h"
 
 #include "base/identity.h"
 #include "base/order.h"
 #include "capture/bounds.h"
 
-// Early pooling starts above this many buckets, and spares the largest processes of each program.
+// Early summing starts above this many buckets, and spares the largest processes of each program.
 #define EARLY_BUCKETS 100000
 #define EARLY_KEPT_APART 16
 #define LATE_BUCKETS (LIMIT_BUCKETS / 2)
@@ -21,9 +21,9 @@ struct kind {
 	guint coalesced_buckets; // how many the sum had when they were last made distinct
 };
 
-struct pool {
+struct process_summer {
 	struct profile *profile;
-	enum pooling pooling;
+	enum summing summing;
 	GHashTable *kind_of;
 	GPtrArray *kinds;
 	guint known_processes;
@@ -36,12 +36,12 @@ static void kind_free(void *data)
 	g_free(data);
 }
 
-struct pool *pool_new(struct profile *profile, enum pooling pooling)
+struct process_summer *process_summer_new(struct profile *profile, enum summing summing)
 {
-	struct pool pool = {
-	        profile, pooling, identity_map_new(), g_ptr_array_new_with_free_func(kind_free),
+	struct process_summer summer = {
+	        profile, summing, identity_map_new(), g_ptr_array_new_with_free_func(kind_free),
 	        0,       0};
-	return g_memdup2(&pool, sizeof(pool));
+	return g_memdup2(&summer, sizeof(summer));
 }
 
 static int compare_buckets(const void *left_data, const void *right_data)
@@ -54,7 +54,7 @@ static int compare_buckets(const void *left_data, const void *right_data)
 	       ORDER(left->resized, right->resized) ?: ORDER(left->taggable, right->taggable);
 }
 
-static void coalesce(struct pool *pool, struct kind *kind)
+static void coalesce(struct process_summer *summer, struct kind *kind)
 {
 	GArray *array = kind->sum->buckets;
 	g_array_sort(array, compare_buckets);
@@ -71,11 +71,11 @@ static void coalesce(struct pool *pool, struct kind *kind)
 		bucket_add_counts(&buckets[kept - 1], &bucket);
 		bucket_clear(&bucket);
 	}
-	pool->buckets -= array->len - kept;
+	summer->buckets -= array->len - kept;
 	kind->coalesced_buckets = g_array_set_size(array, kept)->len;
 }
 
-static void add_to_sum(struct pool *pool, struct kind *kind, struct process *process)
+static void add_to_sum(struct process_summer *summer, struct kind *kind, struct process *process)
 {
 	g_autoptr(GArray) members = process_members(process);
 	struct process *sum = kind->sum;
@@ -96,38 +96,39 @@ static void add_to_sum(struct pool *pool, struct kind *kind, struct process *pro
 	                    process->zone_objects->len);
 	g_array_append_vals(sum->buckets, process->buckets->data, process->buckets->len);
 	g_array_set_clear_func(process->buckets, NULL); // the sum owns them now
-	g_ptr_array_remove(pool->profile->processes, process);
+	g_ptr_array_remove(summer->profile->processes, process);
 	if (sum->buckets->len >= 2 * kind->coalesced_buckets)
-		coalesce(pool, kind);
+		coalesce(summer, kind);
 }
 
-static struct kind *kind_of(struct pool *pool, const struct process *process)
+static struct kind *kind_of(struct process_summer *summer, const struct process *process)
 {
 	uintptr_t *slot = IDENTITY_SLOT(
-	        pool->kind_of, identity_of(process->program), identity_of(process->allocator),
+	        summer->kind_of, identity_of(process->program), identity_of(process->allocator),
 	        identity_of(process->allocator_version), process->machine, process->sample_bytes);
 	if (!*slot) {
 		struct kind *kind = g_new0(struct kind, 1);
 		kind->apart = g_array_new(false, false, sizeof(struct candidate));
-		g_ptr_array_add(pool->kinds, kind);
+		g_ptr_array_add(summer->kinds, kind);
 		*slot = (uintptr_t)kind;
 	}
 	return (struct kind *)*slot;
 }
 
-static bool must_pool(const struct pool *pool, const struct kind *kind)
+static bool must_sum(const struct process_summer *summer, const struct kind *kind)
 {
-	bool early = pool->pooling == POOL_EARLY && pool->buckets > EARLY_BUCKETS;
-	return kind->apart->len > (early && pool->buckets <= LATE_BUCKETS ? EARLY_KEPT_APART : 1) &&
-	       (early || pool->buckets > LATE_BUCKETS);
+	bool early = summer->summing == SUM_EARLY && summer->buckets > EARLY_BUCKETS;
+	return kind->apart->len >
+	               (early && summer->buckets <= LATE_BUCKETS ? EARLY_KEPT_APART : 1) &&
+	       (early || summer->buckets > LATE_BUCKETS);
 }
 
-static void take_in(struct pool *pool, struct process *process)
+static void take_in(struct process_summer *summer, struct process *process)
 {
-	struct kind *kind = kind_of(pool, process);
-	pool->buckets += process->buckets->len;
+	struct kind *kind = kind_of(summer, process);
+	summer->buckets += process->buckets->len;
 	if (process->pooled->len) {
-		add_to_sum(pool, kind, process);
+		add_to_sum(summer, kind, process);
 		return;
 	}
 	struct candidate candidate = {process, process_peak_footprint(process)};
@@ -136,33 +137,34 @@ static void take_in(struct pool *pool, struct process *process)
 	                       candidate.peak_bytes)
 		rank--;
 	g_array_insert_val(kind->apart, rank, candidate);
-	while (must_pool(pool, kind)) {
+	while (must_sum(summer, kind)) {
 		guint last = kind->apart->len - 1;
-		add_to_sum(pool, kind, g_array_index(kind->apart, struct candidate, last).process);
+		add_to_sum(summer, kind,
+		           g_array_index(kind->apart, struct candidate, last).process);
 		g_array_set_size(kind->apart, last);
 	}
 }
 
-size_t pool_update(struct pool *pool)
+size_t process_summer_update(struct process_summer *summer)
 {
-	GPtrArray *processes = pool->profile->processes;
+	GPtrArray *processes = summer->profile->processes;
 	g_autoptr(GPtrArray) added = g_ptr_array_new();
-	for (guint i = pool->known_processes; i < processes->len; i++)
+	for (guint i = summer->known_processes; i < processes->len; i++)
 		g_ptr_array_add(added, processes->pdata[i]);
 	for (guint i = 0; i < added->len; i++)
-		take_in(pool, added->pdata[i]);
-	pool->known_processes = processes->len;
-	return pool->buckets;
+		take_in(summer, added->pdata[i]);
+	summer->known_processes = processes->len;
+	return summer->buckets;
 }
 
-void pool_finish(struct pool *pool)
+void process_summer_finish(struct process_summer *summer)
 {
-	for (guint i = 0; i < pool->kinds->len; i++) {
-		struct kind *kind = pool->kinds->pdata[i];
+	for (guint i = 0; i < summer->kinds->len; i++) {
+		struct kind *kind = summer->kinds->pdata[i];
 		if (kind->sum)
-			coalesce(pool, kind);
+			coalesce(summer, kind);
 	}
-	g_hash_table_unref(pool->kind_of);
-	g_ptr_array_unref(pool->kinds);
-	g_free(pool);
+	g_hash_table_unref(summer->kind_of);
+	g_ptr_array_unref(summer->kinds);
+	g_free(summer);
 }

@@ -3,11 +3,11 @@
 
 #include "capture/capture.h"
 
-struct pool;
+struct process_summer;
 
-struct pool *pool_new(struct profile *profile, enum pooling pooling);
+struct process_summer *process_summer_new(struct profile *profile, enum summing summing);
 // Takes in the processes that were added to the profile since the last call, and may replace any
 // of the profile's processes by a sum. Returns the number of buckets left.
-size_t pool_update(struct pool *pool);
+size_t process_summer_update(struct process_summer *summer);
 // Leaves each sum with one bucket for each key.
-void pool_finish(struct pool *pool);
+void process_summer_finish(struct process_summer *summer);

@@ -5,7 +5,7 @@
 #include "capture/capture.h"
 #include "capture/finished.h"
 #include "capture/launches.h"
-#include "capture/pool.h"
+#include "capture/process_summer.h"
 #include "capture/raw_reader.h"
 
 #include <errno.h>
@@ -14,9 +14,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct gathering {
+struct capture_merger {
 	struct catalog catalog;
-	struct pool *pool;
+	struct process_summer *summer;
 	// A finished capture that is the only one so far, and so needs no catalog.
 	struct profile *lone;
 	struct launches *launches; // while a whole process tree is read
@@ -24,70 +24,86 @@ struct gathering {
 	double weight;
 };
 
-struct gathering *gathering_new(enum pooling pooling)
+enum capture_kind capture_kind_of(const char *path)
 {
-	struct gathering *gathering = g_new0(struct gathering, 1);
-	gathering->catalog = catalog_new();
-	gathering->pool = pool_new(gathering->catalog.profile, pooling);
-	return gathering;
+	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		return CAPTURE_NONE;
+	int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (descriptor < 0)
+		return CAPTURE_NONE;
+	char magic[sizeof(RAW_MAGIC)];
+	bool whole = read(descriptor, magic, sizeof(magic)) == sizeof(magic);
+	close(descriptor);
+	if (whole && memcmp(magic, RAW_MAGIC, sizeof(magic)) == 0)
+		return CAPTURE_RAW;
+	return whole && memcmp(magic, FINISHED_MAGIC, sizeof(magic)) == 0 ? CAPTURE_FINISHED
+	                                                                  : CAPTURE_NONE;
+}
+
+struct capture_merger *capture_merger_new(enum summing summing)
+{
+	struct capture_merger *merger = g_new0(struct capture_merger, 1);
+	merger->catalog = catalog_new();
+	merger->summer = process_summer_new(merger->catalog.profile, summing);
+	return merger;
 }
 
 // Accounts for the processes from that index on.
-static bool admit(struct gathering *gathering, guint first, GError **error)
+static bool admit(struct capture_merger *merger, guint first, GError **error)
 {
-	const struct profile *profile = gathering->catalog.profile;
-	double weight = gathering->weight;
+	const struct profile *profile = merger->catalog.profile;
+	double weight = merger->weight;
 	for (guint i = first; i < profile->processes->len; i++)
 		weight += bounds_weigh(profile->processes->pdata[i]);
 	if (weight > LIMIT_WEIGHT) {
 		g_ptr_array_set_size(profile->processes, (int)first);
 		return fail(error, "the captures' figures are too large to add up; merge fewer");
 	}
-	gathering->weight = weight;
-	return (pool_update(gathering->pool) <= LIMIT_BUCKETS &&
+	merger->weight = weight;
+	return (process_summer_update(merger->summer) <= LIMIT_BUCKETS &&
 	        profile->stacks->len <= LIMIT_STACKS) ||
 	       fail_too_large(error);
 }
 
-static bool import(struct gathering *gathering, struct profile *source, GError **error)
+static bool import(struct capture_merger *merger, struct profile *source, GError **error)
 {
-	guint first = gathering->catalog.profile->processes->len;
-	catalog_import(&gathering->catalog, source);
-	return admit(gathering, first, error);
+	guint first = merger->catalog.profile->processes->len;
+	catalog_import(&merger->catalog, source);
+	return admit(merger, first, error);
 }
 
-static bool read_finished(struct gathering *gathering, int descriptor, GError **error)
+static bool read_finished(struct capture_merger *merger, int descriptor, GError **error)
 {
 	g_autoptr(GBytes) content = finished_unpack(descriptor, error);
 	if (!content)
 		return false;
 	struct profile *source =
 	        finished_decode(g_bytes_get_data(content, NULL), g_bytes_get_size(content), error);
-	if (source && gathering->captures == 1) {
-		gathering->lone = source;
+	if (source && merger->captures == 1) {
+		merger->lone = source;
 		return true;
 	}
-	return source && import(gathering, source, error);
+	return source && import(merger, source, error);
 }
 
-static bool read_raw(struct gathering *gathering, int descriptor, GError **error)
+static bool read_raw(struct capture_merger *merger, int descriptor, GError **error)
 {
-	GPtrArray *processes = gathering->catalog.profile->processes;
+	GPtrArray *processes = merger->catalog.profile->processes;
 	guint first = processes->len;
 	g_autoptr(RawFile) file = raw_file_open(descriptor, error);
-	if (!file || !raw_read(&gathering->catalog, file, error))
+	if (!file || !raw_read(&merger->catalog, file, error))
 		return false;
-	if (gathering->launches)
-		launches_read(gathering->launches, &file->header);
+	if (merger->launches)
+		launches_read(merger->launches, &file->header);
 	if (file->header.flags & RAW_UNTOUCHED_FORK)
 		g_ptr_array_set_size(processes, (int)first);
-	return admit(gathering, first, error);
+	return admit(merger, first, error);
 }
 
-bool gathering_read(struct gathering *gathering, int descriptor, GError **error)
+bool capture_merger_read(struct capture_merger *merger, int descriptor, GError **error)
 {
-	gathering->captures++;
-	if (gathering->lone && !import(gathering, g_steal_pointer(&gathering->lone), error))
+	merger->captures++;
+	if (merger->lone && !import(merger, g_steal_pointer(&merger->lone), error))
 		return false;
 	char magic[8] = {0};
 	ssize_t bytes = pread(descriptor, magic, sizeof(magic), 0);
@@ -96,13 +112,13 @@ bool gathering_read(struct gathering *gathering, int descriptor, GError **error)
 	if (bytes == 0)
 		return fail(error, "the file is empty; record a capture with heapslack run");
 	if (memcmp(magic, FINISHED_MAGIC, (size_t)bytes) == 0)
-		return read_finished(gathering, descriptor, error);
+		return read_finished(merger, descriptor, error);
 	if (memcmp(magic, RAW_MAGIC, (size_t)bytes) == 0)
-		return read_raw(gathering, descriptor, error);
+		return read_raw(merger, descriptor, error);
 	return fail(error, "not a heapslack capture; record one with heapslack run");
 }
 
-static bool add_file(struct gathering *gathering, const char *path, int flags, GError **error)
+static bool add_file(struct capture_merger *merger, const char *path, int flags, GError **error)
 {
 	// O_NONBLOCK: opening a pipe must not wait for a writer.
 	int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | flags);
@@ -115,7 +131,7 @@ static bool add_file(struct gathering *gathering, const char *path, int flags, G
 	else if ((flags & O_NOFOLLOW) && status.st_nlink > 1)
 		fail(error, "a link to another file");
 	else
-		added = gathering_read(gathering, descriptor, error);
+		added = capture_merger_read(merger, descriptor, error);
 	if (descriptor >= 0)
 		close(descriptor);
 	if (!added)
@@ -123,9 +139,9 @@ static bool add_file(struct gathering *gathering, const char *path, int flags, G
 	return added;
 }
 
-static bool add_entries(struct gathering *gathering, const char *folder)
+static bool add_entries(struct capture_merger *merger, const char *folder)
 {
-	struct profile *profile = gathering->catalog.profile;
+	struct profile *profile = merger->catalog.profile;
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GDir) entries = g_dir_open(folder, 0, &error);
 	if (!entries) {
@@ -137,12 +153,11 @@ static bool add_entries(struct gathering *gathering, const char *folder)
 	}
 	bool whole = true;
 	// Losses go to the catalog's profile, so no capture here may stand alone.
-	gathering->captures++;
+	merger->captures++;
 	for (const char *name; (name = g_dir_read_name(entries));) {
 		g_autofree char *path = g_build_filename(folder, name, NULL);
-		progress_step("reading captures", gathering->captures, 0);
-		if (!g_str_has_suffix(name, ".slack") ||
-		    add_file(gathering, path, O_NOFOLLOW, &error))
+		progress_step("reading captures", merger->captures, 0);
+		if (!g_str_has_suffix(name, ".slack") || add_file(merger, path, O_NOFOLLOW, &error))
 			continue;
 		profile_add_loss(profile, "a process is missing: %s", error->message);
 		g_clear_error(&error);
@@ -151,28 +166,28 @@ static bool add_entries(struct gathering *gathering, const char *folder)
 	return whole;
 }
 
-bool gathering_add_tree(struct gathering *gathering, const char *folder, uint32_t root_pid,
-                        const char *root_program)
+bool capture_merger_add_tree(struct capture_merger *merger, const char *folder, uint32_t root_pid,
+                             const char *root_program)
 {
-	gathering->launches = launches_new(gathering->catalog.profile);
+	merger->launches = launches_new(merger->catalog.profile);
 	if (root_pid)
-		launches_expect(gathering->launches, root_pid, 1, root_program);
-	bool whole = add_entries(gathering, folder);
+		launches_expect(merger->launches, root_pid, 1, root_program);
+	bool whole = add_entries(merger, folder);
 	if (whole)
-		launches_check(gathering->launches);
-	g_clear_pointer(&gathering->launches, launches_free);
+		launches_check(merger->launches);
+	g_clear_pointer(&merger->launches, launches_free);
 	return whole;
 }
 
-bool gathering_add(struct gathering *gathering, const char *path, GError **error)
+bool capture_merger_add(struct capture_merger *merger, const char *path, GError **error)
 {
 	if (!g_file_test(path, G_FILE_TEST_IS_DIR))
-		return add_file(gathering, path, 0, error);
-	if (gathering->lone && !import(gathering, g_steal_pointer(&gathering->lone), error))
+		return add_file(merger, path, 0, error);
+	if (merger->lone && !import(merger, g_steal_pointer(&merger->lone), error))
 		return false;
-	double weight = gathering->weight;
-	gathering_add_tree(gathering, path, 0, NULL);
-	return gathering->weight > weight ||
+	double weight = merger->weight;
+	capture_merger_add_tree(merger, path, 0, NULL);
+	return merger->weight > weight ||
 	       fail(error, "%s: the folder holds no capture that can be read; name a .slack file",
 	            path);
 }
@@ -184,16 +199,16 @@ static int compare_starts(const void *left_data, const void *right_data)
 	return ORDER(left->start_unix_ns, right->start_unix_ns) ?: ORDER(left->pid, right->pid);
 }
 
-struct profile *gathering_finish(struct gathering *gathering)
+struct profile *capture_merger_finish(struct capture_merger *merger)
 {
-	struct profile *profile = gathering->catalog.profile;
-	pool_finish(gathering->pool);
-	catalog_clear(&gathering->catalog);
+	struct profile *profile = merger->catalog.profile;
+	process_summer_finish(merger->summer);
+	catalog_clear(&merger->catalog);
 	g_ptr_array_sort(profile->processes, compare_starts);
-	if (gathering->lone) {
+	if (merger->lone) {
 		profile_free(profile);
-		profile = gathering->lone;
+		profile = merger->lone;
 	}
-	g_free(gathering);
+	g_free(merger);
 	return profile;
 }
