@@ -6,6 +6,7 @@
 #pragma once
 
 #include "agent/hooks/hook.h"
+#include "agent/ledger/gauge.h"
 #include "agent/ledger/record.h"
 #include "agent/ledger/sampler.h"
 
@@ -26,13 +27,33 @@ ALWAYS_INLINE void *after_allocating(void *block, size_t requested, uint32_t tra
 	if (unlikely(!block || block == this_thread.last_block))
 		return block;
 	this_thread.last_block = block;
-	return sampler_skips(requested) ? block : record_allocation(block, requested, traits);
+	return sampler_skips(requested) ? gauge_add(block)
+	                                : record_allocation(block, requested, traits);
 }
 
 ALWAYS_INLINE uint32_t before_freeing(const void *block, bool may_be_short_lived)
 {
 	return block && shadow_may_hold(block) ? record_free(block, may_be_short_lived) : 0;
 }
+
+static inline void undo_freeing(void *block, uint32_t cell_value, bool released)
+{
+	if (released)
+		gauge_add(block);
+	if (cell_value)
+		record_undo_free(block, cell_value);
+}
+
+#define FREE(block, call) \
+	({ \
+		before_freeing(block, true); \
+		if (sampler_mean_bytes && gauge_begin_release(block)) { \
+			call; \
+			gauge_end_release(); \
+		} else { \
+			call; \
+		} \
+	})
 
 #define ALLOCATE(call, requested, traits) \
 	(before_allocating(), after_allocating(call, requested, traits))
@@ -41,10 +62,13 @@ ALWAYS_INLINE uint32_t before_freeing(const void *block, bool may_be_short_lived
 #define RESIZE(old, call, requested, traits, freed_anyway) \
 	({ \
 		uint32_t old_cell = before_freeing(old, false); \
+		bool released = sampler_mean_bytes && gauge_begin_release(old); \
 		before_allocating(); \
 		void *resized = call; \
-		if (unlikely(!resized) && old_cell && !(freed_anyway)) \
-			record_undo_free(old, old_cell); \
+		if (released) \
+			gauge_end_release(); \
+		if (unlikely(!resized) && !(freed_anyway)) \
+			undo_freeing(old, old_cell, released); \
 		after_allocating(resized, requested, (traits) | (old ? RAW_TRAIT_RESIZED : 0)); \
 	})
 
@@ -72,8 +96,7 @@ ALWAYS_INLINE uint32_t before_freeing(const void *block, bool may_be_short_lived
 #define FREEING_HOOK(name, parameters, arguments) \
 	HOOK_FUNCTION(void, name, parameters) \
 	{ \
-		before_freeing(block, true); \
-		NEXT(name) arguments; \
+		FREE(block, NEXT(name) arguments); \
 	}
 
 #define POSIX_MEMALIGN_HOOK(name) \

@@ -2,6 +2,7 @@
 
 #include AGENT_ARCH_HEADER
 #include "agent/hooks/hook.h"
+#include "agent/ledger/entry.h"
 #include "agent/ledger/inherit.h"
 #include "agent/ledger/sampler.h"
 #include "agent/ledger/timeline.h"

@@ -40,6 +40,12 @@ ALWAYS_INLINE bool is_passed_over(size_t size)
 	return sampler_skips(size);
 }
 
+ALWAYS_INLINE void *pass_over(void *block)
+{
+	this_thread.last_block = block;
+	return likely(block) ? gauge_add(block) : NULL;
+}
+
 static NOINLINE void *counted_malloc(size_t size)
 {
 	if (is_starting())
@@ -47,11 +53,16 @@ static NOINLINE void *counted_malloc(size_t size)
 	return ALLOCATE(NEXT_STARTED(malloc)(size), size, 0);
 }
 
+static NOINLINE void *passed_malloc(size_t size)
+{
+	return pass_over(NEXT_STARTED(malloc)(size));
+}
+
 EXPORT void *malloc(size_t size)
 {
 	if (likely(is_plain))
 		return record_plain_allocation(NEXT_STARTED(malloc)(size), size);
-	return is_passed_over(size) ? NEXT_STARTED(malloc)(size) : counted_malloc(size);
+	return is_passed_over(size) ? passed_malloc(size) : counted_malloc(size);
 }
 
 static NOINLINE void *counted_calloc(size_t count, size_t size)
@@ -61,11 +72,16 @@ static NOINLINE void *counted_calloc(size_t count, size_t size)
 	return ALLOCATE(NEXT_STARTED(calloc)(count, size), count * size, 0);
 }
 
+static NOINLINE void *passed_calloc(size_t count, size_t size)
+{
+	return pass_over(NEXT_STARTED(calloc)(count, size));
+}
+
 EXPORT void *calloc(size_t count, size_t size)
 {
 	if (likely(is_plain))
 		return record_plain_allocation(NEXT_STARTED(calloc)(count, size), count * size);
-	return is_passed_over(count * size) ? NEXT_STARTED(calloc)(count, size)
+	return is_passed_over(count * size) ? passed_calloc(count, size)
 	                                    : counted_calloc(count, size);
 }
 
@@ -86,24 +102,22 @@ static NOINLINE void *counted_realloc(void *block, size_t size)
 
 ALWAYS_INLINE bool is_unsampled(const void *block)
 {
-	return !shadow_may_hold(block) && likely(!early_heap_holds(block));
+	return !shadow_may_hold(block) && likely(!early_heap_holds(block)) &&
+	       likely(allocator.is_self_contained && block != this_thread.released_block);
 }
 
 EXPORT void *realloc(void *block, size_t size)
 {
 	if (likely(is_plain && !block))
 		return record_plain_allocation(NEXT_STARTED(realloc)(NULL, size), size);
-	return (!block || is_unsampled(block)) && is_passed_over(size)
-	               ? NEXT_STARTED(realloc)(block, size)
-	               : counted_realloc(block, size);
+	return counted_realloc(block, size);
 }
 
 static NOINLINE void counted_free(void *block)
 {
 	if (unlikely(early_heap_holds(block)) || is_starting())
 		return;
-	before_freeing(block, true);
-	NEXT_STARTED(free)(block);
+	FREE(block, NEXT_STARTED(free)(block));
 }
 
 ALWAYS_INLINE void plain_free(void *block, bool alone)
@@ -119,6 +133,11 @@ static NOINLINE void plain_free_among_threads(void *block)
 	plain_free(block, false);
 }
 
+static NOINLINE void passed_free(void *block)
+{
+	NEXT_STARTED(free)(likely(block) ? gauge_remove(block) : NULL);
+}
+
 EXPORT void free(void *block)
 {
 	if (likely(is_plain && __libc_single_threaded))
@@ -126,7 +145,7 @@ EXPORT void free(void *block)
 	else if (is_plain)
 		plain_free_among_threads(block);
 	else if (is_unsampled(block))
-		NEXT_STARTED(free)(block);
+		passed_free(block);
 	else
 		counted_free(block);
 }

@@ -11,13 +11,6 @@ static uint64_t hash_bucket_id(uint32_t id)
 	return bucket_hash(capture_record(id));
 }
 
-bool buckets_init(struct ledger *ledger)
-{
-	ledger->narrow_appender = (struct appender){RAW_CHUNK_BUCKETS, ledger->owner, 0};
-	ledger->wide_appender = (struct appender){RAW_CHUNK_WIDE_BUCKETS, ledger->owner, 0};
-	return id_index_grow(&ledger->buckets, hash_bucket_id);
-}
-
 uint32_t bucket_for_key(struct ledger *ledger, struct raw_key key)
 {
 	uint32_t *slot = bucket_slot(ledger, key);

@@ -16,7 +16,6 @@ struct block {
 	size_t usable;
 };
 
-bool buckets_init(struct ledger *ledger);
 // These three return a bucket's id, or 0 once recording has stopped.
 uint32_t bucket_for_key(struct ledger *ledger, struct raw_key key);
 uint32_t bucket_for_block(struct ledger *ledger, struct block block);

@@ -2,10 +2,11 @@
 // shadow is private, and tells exactly which blocks were live at the fork.
 #include "agent/ledger/inherit.h"
 
+#include "agent/ledger/buckets.h"
 #include "agent/ledger/peak.h"
-#include "agent/ledger/record.h"
 #include "agent/ledger/timeline.h"
 #include "agent/system/capture_file.h"
+#include "agent/system/shadow.h"
 
 #include <string.h>
 
@@ -56,14 +57,13 @@ static void count_inherited(const void *address, uint32_t *cell)
 		return;
 	struct block block = block_describe(address, id);
 	bucket_count(NULL, id, block, peak_epoch(), 0, 1);
-	struct weight weight = block_weight(block);
-	heap_total.held_bytes += weight.footprint_bytes;
-	heap_total.inherited_requested_bytes += weight.requested_bytes;
 }
 
 void inherit_heap(void)
 {
 	inherit_file();
+	peak_inherit();
+	ledgers_abandon();
 	if (!capture.recording)
 		return;
 	capture_clear_flags(RAW_UNTOUCHED_FORK);
@@ -71,9 +71,7 @@ void inherit_heap(void)
 		return;
 	for (uint32_t index = FIRST_CHUNK; index < capture.chunk_count; index++)
 		publish_cleared(index);
-	heap_total = (struct heap_total){0};
 	shadow_visit_blocks(count_inherited);
-	heap_total.peak_bytes = heap_total.held_bytes;
 	// A signal handler that forks returns to a count that is half made in the parent's file.
 	if (this_thread.ledger || !this_thread.has_ledger)
 		capture_file_unmap_earlier();

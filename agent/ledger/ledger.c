@@ -1,47 +1,31 @@
 #include "agent/ledger/ledger.h"
 
-#include "agent/ledger/buckets.h"
-#include "agent/ledger/inherit.h"
-#include "agent/ledger/peak.h"
+#include "agent/system/kernel.h"
 
-#include <pthread.h>
-
-// A thread that only frees may be past its destructors, and could never give a ledger back.
-#define BORROWS_BEFORE_ATTACHING 64
-#define INLINE_KEYS 32
+// The idle ledgers are a stack. One word holds the page number of its top and a count of changes,
+// so that a swap fails if the same ledger has left and come back meanwhile.
+#define IDLE_PAGE_BITS 36
+#define IDLE_PAGE_MASK ((UINT64_C(1) << IDLE_PAGE_BITS) - 1)
 
 static struct ledger *ledgers;
-static uint32_t fork_depth;
-static pthread_key_t exit_key;
-
-bool ledgers_start(void (*on_thread_exit)(void *))
-{
-	// The last key that needs no allocation, so that the program's keep their numbers.
-	pthread_key_t keys[INLINE_KEYS];
-	size_t count = 0;
-	while (count < INLINE_KEYS && pthread_key_create(&keys[count], on_thread_exit) == 0)
-		exit_key = keys[count++];
-	for (size_t index = 0; index + 1 < count; index++)
-		pthread_key_delete(keys[index]);
-	return count > 0;
-}
+static uint64_t idle_word;
+static uint32_t latest_owner, latest_abandoned_owner;
 
 struct ledger *ledgers_first(void)
 {
 	return load_acquire(&ledgers);
 }
 
-static struct ledger *create(void)
+struct ledger *ledger_create(void)
 {
-	static uint32_t latest_owner;
 	struct ledger *ledger = pages_map_table(sizeof *ledger);
-	if (!ledger)
+	if (!ledger || !walker_init(&ledger->walker))
 		return NULL;
 	ledger->owner = add_relaxed(&latest_owner, 1);
-	ledger->fork_depth = fork_depth;
 	ledger->generation = load_acquire(&fork_wiped->generation);
-	ledger->in_use = true;
-	if (!walker_init(&ledger->walker) || !buckets_init(ledger))
+	ledger->narrow_appender = (struct appender){RAW_CHUNK_BUCKETS, ledger->owner, 0};
+	ledger->wide_appender = (struct appender){RAW_CHUNK_WIDE_BUCKETS, ledger->owner, 0};
+	if (!id_index_grow(&ledger->buckets, NULL))
 		return NULL;
 	do
 		ledger->next = ledgers_first();
@@ -49,75 +33,44 @@ static struct ledger *create(void)
 	return ledger;
 }
 
-static struct ledger *take_idle(void)
+static struct ledger *idle_top(uint64_t word)
 {
-	for (struct ledger *ledger = ledgers_first(); ledger; ledger = ledger->next)
-		if (!load_relaxed(&ledger->in_use) && swap_if_equal(&ledger->in_use, false, true))
-			return ledger;
-	return create();
+	return (struct ledger *)((word & IDLE_PAGE_MASK) * SMALL_PAGE_BYTES);
 }
 
-COLD void ledger_return_slow(struct ledger *ledger)
+static bool replace_idle_top(uint64_t word, const struct ledger *top)
 {
-	peak_publish(&ledger->balance);
-	store_release(&ledger->in_use, false);
+	return swap_if_equal(&idle_word, word,
+	                     (word | IDLE_PAGE_MASK) + 1 + (uintptr_t)top / SMALL_PAGE_BYTES);
 }
 
-void ledger_detach(struct ledger *ledger)
+struct ledger *ledger_take_idle(void)
 {
-	this_thread.exited = true;
-	if (ledger)
-		ledger_return_slow(ledger);
+	for (;;) {
+		uint64_t word = load_acquire(&idle_word);
+		struct ledger *top = idle_top(word);
+		if (!top || replace_idle_top(word, load_relaxed(&top->next_idle)))
+			return top;
+	}
 }
 
-// The ledgers of a forked child's parent may have been in mid-change, and are left behind.
-static void continue_after_fork(void)
+void ledger_put_idle(struct ledger *ledger)
 {
-	LOCKED_SECTION(section);
-	if (fork_wiped->generation)
-		return;
+	uint64_t word;
+	do {
+		word = load_relaxed(&idle_word);
+		store_relaxed(&ledger->next_idle, idle_top(word));
+	} while (!ledger_is_abandoned(ledger) && !replace_idle_top(word, ledger));
+}
+
+void ledgers_abandon(void)
+{
 	ledgers = NULL;
-	fork_depth++;
-	inherit_heap();
-	generation_advance();
+	idle_word = 0;
+	latest_abandoned_owner = latest_owner;
 }
 
-static struct ledger *find_ledger(bool allocating)
+bool ledger_is_abandoned(const struct ledger *ledger)
 {
-	struct ledger *ledger = __atomic_exchange_n(&this_thread.ledger, NULL, __ATOMIC_ACQ_REL);
-	if (ledger && ledger->fork_depth == fork_depth)
-		return ledger;
-	if (ledger)
-		this_thread.has_ledger = false;
-	// Otherwise this is a signal handler, or a thread that is ending.
-	bool attach = !this_thread.has_ledger && !this_thread.exited &&
-	              (allocating || ++this_thread.borrowed_count > BORROWS_BEFORE_ATTACHING);
-	this_thread.has_ledger |= attach;
-	signal_fence();
-	ledger = take_idle();
-	if (!ledger)
-		return NULL;
-	ledger->borrowed = !attach;
-	stack_cache_adopt(&ledger->walker.cache);
-	if (attach) {
-		struct unrecorded_section section = unrecorded_enter();
-		pthread_setspecific(exit_key, ledger);
-		unrecorded_leave(section);
-	}
-	return ledger;
-}
-
-NOINLINE struct ledger *ledger_enter_slow(bool allocating)
-{
-	if (this_thread.unrecorded || !load_relaxed(&capture.recording))
-		return NULL;
-	if (!load_acquire(&fork_wiped->generation))
-		continue_after_fork();
-	uint32_t generation = load_acquire(&fork_wiped->generation);
-	struct ledger *ledger = capture.recording ? find_ledger(allocating) : NULL;
-	if (ledger && ledger->generation != generation) {
-		ledger->generation = generation;
-		walker_forget_unloaded(&ledger->walker);
-	}
-	return ledger;
+	return ledger->owner <= latest_abandoned_owner;
 }

@@ -55,8 +55,7 @@ struct ledger {
 	struct unread_object unread;
 
 	struct ledger *next;
-	uint32_t fork_depth;
-	bool in_use;
+	struct ledger *next_idle;
 
 	// Direct-mapped caches. A twin is this ledger's bucket with the key of another's.
 	struct twin {
@@ -69,42 +68,14 @@ struct ledger {
 	uint16_t size_counts[LEDGER_SIZE_COUNTS];
 };
 
-bool ledgers_start(void (*on_thread_exit)(void *));
 // The head of the list of all ledgers, which only grows.
 struct ledger *ledgers_first(void);
-// Gives up the calling thread's ledger for good.
-void ledger_detach(struct ledger *ledger);
+// A new ledger, in use by the caller. NULL when out of memory.
+struct ledger *ledger_create(void);
+// NULL if every ledger is in use.
+struct ledger *ledger_take_idle(void);
+void ledger_put_idle(struct ledger *ledger);
 
-struct ledger *ledger_enter_slow(bool allocating);
-void ledger_return_slow(struct ledger *ledger);
-
-// NULL if that takes ledger_enter.
-ALWAYS_INLINE struct ledger *ledger_enter_own(void)
-{
-	struct ledger *ledger = this_thread.ledger;
-	if (unlikely(!ledger || ledger->generation != load_relaxed(&fork_wiped->generation)))
-		return NULL;
-	this_thread.ledger = NULL;
-	signal_fence();
-	return ledger;
-}
-
-ALWAYS_INLINE void ledger_leave_own(struct ledger *ledger)
-{
-	signal_fence();
-	this_thread.ledger = ledger;
-}
-
-// NULL when nothing is to be counted.
-ALWAYS_INLINE struct ledger *ledger_enter(bool allocating)
-{
-	return ledger_enter_own() ?: ledger_enter_slow(allocating);
-}
-
-ALWAYS_INLINE void ledger_leave(struct ledger *ledger)
-{
-	if (unlikely(ledger->borrowed))
-		ledger_return_slow(ledger);
-	else
-		ledger_leave_own(ledger);
-}
+// In a forked child. The parent's ledgers may have been in mid-change, and are left behind.
+void ledgers_abandon(void);
+bool ledger_is_abandoned(const struct ledger *ledger);

@@ -33,6 +33,13 @@ void peak_raise(int64_t total_bytes)
 			__atomic_or_fetch(&capture.header->peak_epoch, 1, __ATOMIC_RELAXED);
 }
 
+void peak_start_batching(struct balance *balance, int64_t batch_bytes)
+{
+	balance->batch_bytes = batch_bytes;
+	// What is unpublished can hide the true peak, and can overstate the chosen one.
+	add_relaxed(&capture.header->peak_error_bytes, 2 * batch_bytes);
+}
+
 void peak_publish(struct balance *balance)
 {
 	int64_t change = balance->unpublished_bytes;
@@ -42,14 +49,23 @@ void peak_publish(struct balance *balance)
 	bool handoff = total - change != balance->last_total_bytes;
 	balance->handoff_count += handoff;
 	if (balance->handoff_count > HANDOFFS_OF_A_LONE_THREAD && !balance->batch_bytes &&
-	    (balance->sharing_cost += handoff ? HANDOFF_COST : 1) >= COST_BEFORE_BATCHING) {
-		balance->batch_bytes = BATCH_BYTES;
-		// What is unpublished can hide the true peak, and can overstate the chosen one.
-		add_relaxed(&capture.header->peak_error_bytes, 2 * BATCH_BYTES);
-	}
+	    (balance->sharing_cost += handoff ? HANDOFF_COST : 1) >= COST_BEFORE_BATCHING)
+		peak_start_batching(balance, BATCH_BYTES);
 	balance->last_total_bytes = total;
 	balance->lone_count = handoff ? 0 : balance->lone_count + 1;
 	if (balance->lone_count == LONE_CHANGES_OF_A_HOLDER)
 		balance->is_holder |= swap_if_equal(&heap_total.has_holder, false, true);
 	peak_raise(total);
+}
+
+void peak_inherit(void)
+{
+	heap_total.held_bytes += heap_total.shared_bytes;
+	heap_total.shared_bytes = 0;
+	heap_total.has_holder = false;
+	for (const struct ledger *ledger = ledgers_first(); ledger; ledger = ledger->next) {
+		heap_total.held_bytes += ledger->balance.unpublished_bytes;
+		heap_total.inherited_requested_bytes += ledger->balance.requested_bytes;
+	}
+	heap_total.peak_bytes = heap_total.held_bytes;
 }

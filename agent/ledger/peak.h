@@ -23,15 +23,22 @@ struct heap_total {
 	int64_t peak_bytes;
 	// What a forked child began with, which is in no ledger's balance.
 	int64_t inherited_requested_bytes;
+	// What the live samples stand for.
+	int64_t estimated_footprint_bytes;
+	int64_t estimated_requested_bytes;
 } CACHE_ALIGNED;
 
 INTERNAL struct heap_total heap_total;
 
 // Adds the balance's unpublished part to the total that threads share.
 void peak_publish(struct balance *balance);
+// From now on that part may be so large, and the capture states the error.
+void peak_start_batching(struct balance *balance, int64_t batch_bytes);
 void peak_raise(int64_t total_bytes);
 // Both parts, as they were at one moment.
 int64_t heap_footprint(void);
+// In a forked child, while the parent's ledgers are still listed. Its first peak is now.
+void peak_inherit(void);
 uint32_t peak_leave_shared(uint32_t epoch);
 
 ALWAYS_INLINE uint32_t peak_epoch(void)

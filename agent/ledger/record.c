@@ -1,5 +1,37 @@
+#include "agent/ledger/record.h"
+
+#include "agent/ledger/attribution.h"
 #include "agent/ledger/record_quick.h"
 #include "agent/ledger/sampler.h"
+
+// The registers go as plain arguments, so that the call can be a jump.
+#define WITH_CALLER(function, ...) \
+	function(__VA_ARGS__, registers_of_caller().pc, registers_of_caller().sp, \
+	         registers_of_caller().fp)
+
+// Records the stack of whoever called the function that this is inlined into.
+ALWAYS_INLINE void *quick_allocation(void *address, size_t requested, uint32_t traits,
+                                     struct setting setting)
+{
+	struct ledger *ledger = likely(requested <= LARGE_BYTES) ? ledger_enter_own() : NULL;
+	if (unlikely(!ledger))
+		return WITH_CALLER(record_allocation_slow, address, requested, traits);
+	size_t footprint = setting.plain
+	                           ? glibc_footprint(address)
+	                           : allocator_footprint(allocator_measure(address, requested));
+	struct registers caller = registers_of_caller();
+	const struct stack_name *name = stack_cache_find(
+	        &ledger->walker.cache, &caller, small_variant(requested, footprint, traits), 0);
+	if (unlikely(!name || !quick_count_in(ledger, address, requested, footprint, name->bucket,
+	                                      setting))) {
+		ledger_leave_own(ledger);
+		return WITH_CALLER(record_missed_allocation, address, requested, traits);
+	}
+	if (unlikely(timeline_is_due(ledger)))
+		return record_tick_and_leave(address, ledger);
+	ledger_leave_own(ledger);
+	return address;
+}
 
 void *record_allocation(void *address, size_t requested, uint32_t traits)
 {

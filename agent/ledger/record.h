@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/ledger/buckets.h"
+#include "agent/ledger/record_slow.h"
 #include "agent/system/shadow.h"
 
 // These return the block, and record their caller's stack. A hook ends in a jump to them, which
@@ -14,10 +15,6 @@ void *record_plain_among_threads(void *address, size_t requested);
 // Comes before the real free, after which another thread may get the address. Returns the cell
 // that the block had, or 0 if it had none.
 uint32_t record_free(const void *address, bool may_be_short_lived);
-// For a block that is still live because a realloc failed.
-void record_undo_free(const void *address, uint32_t cell_value);
-
-void record_first_size_query(uint32_t id);
 
 ALWAYS_INLINE void record_size_query(const uint32_t *cell)
 {
@@ -26,11 +23,3 @@ ALWAYS_INLINE void record_size_query(const uint32_t *cell)
 	    unlikely(!(((const struct raw_key *)capture_record(id))->traits & RAW_TRAIT_ASKED)))
 		record_first_size_query(id);
 }
-
-// What the block adds to the heap's total.
-struct weight {
-	int64_t footprint_bytes;
-	int64_t requested_bytes;
-};
-
-struct weight block_weight(struct block block);

@@ -2,9 +2,11 @@
 // It is written once, and compiled for each setting so that the usual ones test little.
 #pragma once
 
-#include "agent/ledger/attribution.h"
+#include "agent/ledger/buckets.h"
+#include "agent/ledger/entry.h"
 #include "agent/ledger/peak.h"
-#include "agent/ledger/record_slow.h"
+#include "agent/system/allocator.h"
+#include "agent/system/shadow.h"
 
 // What the caller has made sure of. Never under sampling.
 struct setting {
@@ -33,28 +35,9 @@ ALWAYS_INLINE bool quick_count_in(struct ledger *ledger, const void *address, si
 	return true;
 }
 
-// Records the stack of whoever called the function that this is inlined into.
-ALWAYS_INLINE void *quick_allocation(void *address, size_t requested, uint32_t traits,
-                                     struct setting setting)
+ALWAYS_INLINE bool is_short_lived(const void *address, bool may_be)
 {
-	struct ledger *ledger = likely(requested <= LARGE_BYTES) ? ledger_enter_own() : NULL;
-	if (unlikely(!ledger))
-		return WITH_CALLER(record_allocation_slow, address, requested, traits);
-	size_t footprint = setting.plain
-	                           ? glibc_footprint(address)
-	                           : allocator_footprint(allocator_measure(address, requested));
-	struct registers caller = registers_of_caller();
-	const struct stack_name *name = stack_cache_find(
-	        &ledger->walker.cache, &caller, small_variant(requested, footprint, traits), 0);
-	if (unlikely(!name || !quick_count_in(ledger, address, requested, footprint, name->bucket,
-	                                      setting))) {
-		ledger_leave_own(ledger);
-		return WITH_CALLER(record_missed_allocation, address, requested, traits);
-	}
-	if (unlikely(timeline_is_due(ledger)))
-		return record_tick_and_leave(address, ledger);
-	ledger_leave_own(ledger);
-	return address;
+	return may_be && address == this_thread.last_block;
 }
 
 ALWAYS_INLINE bool quick_count_out(struct ledger *ledger, const void *address, uint32_t *cell,

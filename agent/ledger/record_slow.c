@@ -1,6 +1,8 @@
 // Every case of allocating and freeing: a thread's first, sampled and wide blocks, watched cells.
 #include "agent/ledger/record_slow.h"
 
+#include "agent/ledger/attribution.h"
+#include "agent/ledger/gauge.h"
 #include "agent/ledger/record_quick.h"
 #include "agent/ledger/sampler.h"
 #include "agent/stack/modules.h"
@@ -9,21 +11,20 @@
 // The reader of a busy block may have been lost in a fork, or be the thread that a signal stopped.
 #define MAX_BUSY_YIELDS 10000
 
-struct weight block_weight(struct block block)
+// Counts a block in or out of one of the ledger's own buckets, and of the heap's total.
+static void count_change(struct ledger *ledger, uint32_t id, struct block block, int allocated,
+                         int live)
 {
-	struct weight weight = {allocator_footprint(block.usable), block.requested};
+	bool alone = __libc_single_threaded;
+	// A sample never belongs to the peak that came before it.
+	uint32_t epoch = live < 0 || sampler_mean_bytes
+	                         ? peak_epoch_before_free(capture.header, alone)
+	                         : peak_epoch();
+	bucket_count(ledger, id, block, epoch, allocated, live);
 	if (!sampler_mean_bytes)
-		return weight;
-	return (struct weight){sampler_scale(weight.footprint_bytes, block.requested),
-	                       sampler_scale(weight.requested_bytes, block.requested)};
-}
-
-static void count_in(struct ledger *ledger, uint32_t id, struct block block, int allocated)
-{
-	bucket_count(ledger, id, block, peak_epoch(), allocated, 1);
-	struct weight weight = block_weight(block);
-	peak_add(capture.header, &ledger->balance, weight.footprint_bytes, weight.requested_bytes,
-	         true, __libc_single_threaded);
+		peak_add(capture.header, &ledger->balance,
+		         live * (int64_t)allocator_footprint(block.usable),
+		         live * (int64_t)block.requested, live > 0, alone);
 }
 
 // After recording has stopped, malloc_size must still know the block.
@@ -46,7 +47,7 @@ static NOINLINE void count_any_block(struct ledger *ledger, const void *address,
 	if (bucket_is_wide(capture_record(id)))
 		shadow_store_sizes(address, requested, usable);
 	shadow_set(cell, address, id);
-	count_in(ledger, id, (struct block){.requested = requested, .usable = usable}, 1);
+	count_change(ledger, id, (struct block){.requested = requested, .usable = usable}, 1, 1);
 }
 
 void *record_tick_and_leave(void *address, struct ledger *ledger)
@@ -80,8 +81,13 @@ void *record_allocation_slow(void *address, size_t requested, uint32_t traits, u
                              uintptr_t sp, uintptr_t fp)
 {
 	if (sampler_mean_bytes && !sampler_picks(requested))
-		return address;
-	return record_block(address, requested, traits, &(struct registers){pc, sp, fp}, 0);
+		return gauge_add(address);
+	record_block(address, requested, traits, &(struct registers){pc, sp, fp}, 0);
+	if (sampler_mean_bytes) {
+		const uint32_t *cell = shadow_live_cell(gauge_add(address));
+		gauge_count_sample(address, cell ? *cell >> CELL_ID_SHIFT : 0, 1);
+	}
+	return address;
 }
 
 void *record_missed_allocation(void *address, size_t requested, uint32_t traits, uintptr_t pc,
@@ -125,14 +131,10 @@ uint32_t record_free_slow(const void *address, bool may_be_short_lived)
 		return value;
 	uint32_t id = value >> CELL_ID_SHIFT;
 	if (id > UNCOUNTED_ID && (id = bucket_own(ledger, id))) {
-		struct block block = block_describe(address, id);
-		bucket_count(ledger, id, block,
-		             peak_epoch_before_free(capture.header, __libc_single_threaded), 0, -1);
+		count_change(ledger, id, block_describe(address, id), 0, -1);
+		gauge_count_sample(address, id, -1);
 		if (is_short_lived(address, may_be_short_lived))
 			bucket_count_short_lived(ledger, id);
-		struct weight weight = block_weight(block);
-		peak_add(capture.header, &ledger->balance, -weight.footprint_bytes,
-		         -weight.requested_bytes, false, __libc_single_threaded);
 	}
 	ledger_leave(ledger);
 	return value;
@@ -147,7 +149,8 @@ COLD void record_undo_free(const void *address, uint32_t cell_value)
 		return;
 	struct block block = block_describe(address, id);
 	if ((id = bucket_own(ledger, id)))
-		count_in(ledger, id, block, 0);
+		count_change(ledger, id, block, 0, 1);
+	gauge_count_sample(address, id, 1);
 	ledger_leave(ledger);
 }
 

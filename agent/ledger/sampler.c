@@ -1,6 +1,7 @@
 // In integers, which leaves the host's floating-point flags alone.
 #include "agent/ledger/sampler.h"
 
+#include "agent/system/allocator.h"
 #include "agent/system/capture.h"
 #include "agent/system/shadow.h"
 
@@ -11,6 +12,9 @@ uint64_t sampler_mean_bytes;
 
 void sampler_start(uint64_t mean_bytes)
 {
+	// The gauge has to learn the size of each block that is freed.
+	if (!allocator_can_measure())
+		mean_bytes = 0;
 	sampler_mean_bytes = capture.header->sample_bytes = mean_bytes;
 	shadow.sparse = mean_bytes != 0;
 }

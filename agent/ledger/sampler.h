@@ -21,5 +21,5 @@ ALWAYS_INLINE bool sampler_skips(size_t requested)
 // For a block that was not skipped. Draws the next distance.
 bool sampler_picks(size_t requested);
 
-// The bytes that an amount of one picked block stands for. Within 5%: enough to find the peak.
+// The bytes that an amount of one picked block stands for. Within 5%.
 int64_t sampler_scale(uint64_t amount, size_t requested);

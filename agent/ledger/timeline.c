@@ -52,6 +52,10 @@ static struct raw_timeline_point measure_heap(void)
 		footprint += load_relaxed(&ledger->balance.unpublished_bytes);
 		requested += load_relaxed(&ledger->balance.requested_bytes);
 	}
+	int64_t estimated = load_relaxed(&heap_total.estimated_footprint_bytes);
+	if (estimated > 0)
+		requested = (__int128)footprint *
+		            load_relaxed(&heap_total.estimated_requested_bytes) / estimated;
 	// A point of zeros would mean that nothing was seen.
 	if (footprint <= 0 || requested < 0 || requested > footprint)
 		return (struct raw_timeline_point){footprint > 0 ? footprint : 1,

@@ -1,5 +1,6 @@
 #include "agent/objc/objects.h"
 
+#include "agent/ledger/entry.h"
 #include "agent/ledger/peak.h"
 #include "agent/ledger/record.h"
 #include "agent/ledger/sampler.h"

@@ -139,8 +139,7 @@ size_t allocator_measure_other(void *block, size_t requested)
 {
 	if (unlikely(may_forward_to_glibc))
 		judge_wrapper(block, requested);
-	if (unlikely(allocator.usable_size_module != allocator.malloc_module ||
-	             !allocator.usable_size))
+	if (unlikely(!allocator_can_measure()))
 		return requested;
 	size_t usable = allocator.usable_size(block);
 	if (unlikely(!usable) && predict_size)

@@ -29,7 +29,7 @@ size_t allocator_measure_other(void *block, size_t requested);
 
 ALWAYS_INLINE size_t glibc_size_word(const void *block)
 {
-	return ((const size_t *)block)[-1];
+	return *(const size_t *)((uintptr_t)block - sizeof(size_t));
 }
 
 ALWAYS_INLINE size_t glibc_footprint(const void *block)
@@ -54,4 +54,16 @@ ALWAYS_INLINE size_t allocator_measure(void *block, size_t requested)
 ALWAYS_INLINE size_t allocator_footprint(size_t usable)
 {
 	return allocator.is_glibc ? glibc_footprint_of_usable(usable) : usable;
+}
+
+// The footprint of a live block of which nothing else is known.
+ALWAYS_INLINE size_t allocator_weigh(void *block)
+{
+	return likely(allocator.is_glibc) ? glibc_footprint(block)
+	                                  : allocator_measure_other(block, 0);
+}
+
+static inline bool allocator_can_measure(void)
+{
+	return allocator.usable_size && allocator.usable_size_module == allocator.malloc_module;
 }

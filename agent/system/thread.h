@@ -12,6 +12,11 @@ struct thread {
 	// The latest allocation. Tells a hook that a hook nested in it has counted the block.
 	void *last_block;
 	int64_t bytes_until_sample;
+	// Under sampling: the change of the heap that is not yet published, and how large it may
+	// be.
+	int64_t gauge_bytes;
+	int64_t gauge_batch_bytes;
+	void *released_block; // an outer hook has taken it from the gauge
 	uint64_t random_state;
 	// This much of the thread's own stack is known to be readable.
 	uintptr_t stack_start;

@@ -15,6 +15,8 @@ G_GNUC_PRINTF(2, 3) static void warn(struct table *table, const char *format, ..
 	g_ptr_array_add(table->warnings, g_string_chunk_insert(table->strings, text));
 }
 
+#define UNSEEN_SAMPLES 2
+
 static void note_processes(struct table *table)
 {
 	uint64_t sample_bytes = 0;
@@ -32,6 +34,9 @@ static void note_processes(struct table *table)
 	table->allocator = table->query.model ? table->query.model->name : table->allocator ?: "unknown";
 	table->measured = !table->query.model && !sample_bytes;
 	if (sample_bytes) {
+		// Few samples understate their own spread, and none at all would claim certainty.
+		table->sampling_variance +=
+		        UNSEEN_SAMPLES * (double)sample_bytes * (double)sample_bytes;
 		g_autofree char *interval = bytes_text((int64_t)sample_bytes);
 		g_autofree char *error = bytes_text(sampling_error_bytes(table->sampling_variance));
 		warn(table,

@@ -1,0 +1,47 @@
+// Under sampling, the heap's true total, which alone decides when the heap is at its peak.
+//
+// The highest of many noisy estimates is too high, and more so the longer the program runs. The
+// samples that are live at a moment that they did not choose give a fair estimate.
+#pragma once
+
+#include "agent/system/allocator.h"
+#include "agent/system/thread.h"
+
+// Adds the thread's changes to the shared total. Returns the block.
+void *gauge_publish(void *block);
+// Keeps the estimate of the total, if the block is a sample. Live is 1 after gauge_add, and -1
+// before gauge_remove, so that the estimate never has a block that the total lacks.
+void gauge_count_sample(const void *address, uint32_t id, int live);
+
+// For every block, after it has been sampled or skipped. Returns the block.
+ALWAYS_INLINE void *gauge_add(void *block)
+{
+	this_thread.gauge_bytes += allocator_weigh(block);
+	return unlikely(this_thread.gauge_bytes > this_thread.gauge_batch_bytes)
+	               ? gauge_publish(block)
+	               : block;
+}
+
+// Before the real free. Returns the block.
+ALWAYS_INLINE void *gauge_remove(void *block)
+{
+	this_thread.gauge_bytes -= allocator_weigh(block);
+	return unlikely(this_thread.gauge_bytes + this_thread.gauge_batch_bytes < 0)
+	               ? gauge_publish(block)
+	               : block;
+}
+
+// The same for a call that may reach another hook, which must then leave the block alone. Returns
+// false if this is that other hook. Otherwise gauge_end_release follows the call.
+ALWAYS_INLINE bool gauge_begin_release(void *block)
+{
+	if (!block || block == this_thread.released_block)
+		return false;
+	this_thread.released_block = gauge_remove(block);
+	return true;
+}
+
+ALWAYS_INLINE void gauge_end_release(void)
+{
+	this_thread.released_block = NULL;
+}
