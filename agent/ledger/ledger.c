@@ -16,6 +16,11 @@ struct ledger *ledgers_first(void)
 	return load_acquire(&ledgers);
 }
 
+uint32_t ledgers_count(void)
+{
+	return load_relaxed(&latest_owner) - latest_abandoned_owner;
+}
+
 struct ledger *ledger_create(void)
 {
 	struct ledger *ledger = pages_map_table(sizeof *ledger);

@@ -70,6 +70,7 @@ struct ledger {
 
 // The head of the list of all ledgers, which only grows.
 struct ledger *ledgers_first(void);
+uint32_t ledgers_count(void);
 // A new ledger, in use by the caller. NULL when out of memory.
 struct ledger *ledger_create(void);
 // NULL if every ledger is in use.

@@ -10,6 +10,8 @@
 #include <time.h>
 
 #define FIRST_INTERVAL_NS 1000000
+// A look at the heap, and at the kernel's figures, visits every thread.
+#define REST_NS_PER_LEDGER 10000
 #define MAX_TICK_STRIDE 2048
 
 static struct {
@@ -99,8 +101,9 @@ static void sample(uint64_t now_ns, bool finishing)
 	header->timeline[index] = higher(header->timeline[index], measure_heap());
 	if (finishing || (index && now_ns >= timeline.next_point_ns))
 		measure_memory(header, finishing);
-	store_relaxed(&timeline.next_point_ns,
-	              timeline.start_ns + (index + 1) * header->timeline_interval_ns);
+	uint64_t next_ns = timeline.start_ns + (index + 1) * header->timeline_interval_ns;
+	uint64_t rested_ns = now_ns + (uint64_t)ledgers_count() * REST_NS_PER_LEDGER;
+	store_relaxed(&timeline.next_point_ns, next_ns > rested_ns ? next_ns : rested_ns);
 	store_release(&timeline.busy, false);
 }
 
