@@ -35,6 +35,9 @@ enum raw_flag {
 	RAW_LOST_FILE_SIZE = 1 << 10, // RLIMIT_FSIZE or RAW_MAX_BYTES
 	// A library other than the allocator defines memalign, posix_memalign or aligned_alloc.
 	RAW_ALIGNED_BYPASSED = 1 << 11,
+	RAW_SANDBOXED = 1 << 12,     // the program has a seccomp filter, which the agent keeps to
+	RAW_LOST_SANDBOX = 1 << 13,  // recording stopped early, as the filter forbade a call
+	RAW_LIBC_BYPASSED = 1 << 14, // glibc's allocator was used beside another, and not counted
 };
 
 // The highest heap seen in one interval. All zero where none was seen: the last value holds.

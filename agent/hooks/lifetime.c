@@ -11,6 +11,7 @@
 #include "agent/system/capture_file.h"
 #include "agent/system/kernel.h"
 #include "agent/system/linkage.h"
+#include "agent/system/sandbox_heritage.h"
 #include "common/size_parse.h"
 
 #include <errno.h>
@@ -100,7 +101,9 @@ static void on_thread_exit(void *unused)
 
 bool agent_finish(void)
 {
-	if (!capture.has_file || !fork_wiped->has_capture || kernel(getpid) != capture.header->pid)
+	long pid = kernel(getpid);
+	if (!capture.has_file || !fork_wiped->has_capture ||
+	    (pid != KERNEL_REFUSED && pid != capture.header->pid))
 		return false;
 	struct ledger *ledger =
 	        this_thread.ledger && fork_wiped->generation ? ledger_enter(false) : NULL;
@@ -137,11 +140,16 @@ static void start_recording(void)
 	capture_file_configure(pattern && *pattern ? pattern : "%n.%p.slack", program);
 	sampler_start(sample_setting());
 	int error = capture_create();
+	// The image that started this one reports it.
+	if (error == KERNEL_REFUSED)
+		return;
 	if (error) {
 		complain("not recording, as HEAPSLACK_OUTPUT cannot be written: ",
 		         capture_file_path(), strerrordesc_np(-error));
 		return;
 	}
+	if (sandbox_exists())
+		capture_set_flags(RAW_SANDBOXED);
 	timeline_reset();
 	if (!lock_start() || !frames_start() || !ledgers_start(on_thread_exit))
 		capture_stop(RAW_LOST_MEMORY);
@@ -160,6 +168,7 @@ __attribute__((constructor)) COLD void agent_start(void)
 		return;
 	under_way = true;
 	int host_errno = errno;
+	sandbox_inherit();
 	describe_process(capture.header);
 	allocator_find();
 	hooks_bind();

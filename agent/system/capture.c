@@ -10,11 +10,8 @@
 
 #define MAX_NOTE_TEXT_BYTES 4000
 
-// Stands in until there is a file.
-static struct raw_header fileless_header;
 static struct appender notes = {.kind = RAW_CHUNK_NOTES};
 
-struct capture capture = {.header = &fileless_header, .chunk_count = FIRST_CHUNK};
 struct chunk capture_chunks[RAW_MAX_BYTES / RAW_CHUNK_BYTES];
 
 static void fill_header(struct raw_header *header, const struct raw_header *model)
@@ -58,23 +55,6 @@ int capture_create(void)
 	capture.header = header;
 	capture.recording = capture.has_file = true;
 	return 0;
-}
-
-void capture_set_flags(uint32_t flags)
-{
-	__atomic_or_fetch(&capture.header->flags, flags, __ATOMIC_RELAXED);
-}
-
-void capture_clear_flags(uint32_t flags)
-{
-	__atomic_and_fetch(&capture.header->flags, ~flags, __ATOMIC_RELAXED);
-}
-
-void capture_stop(uint32_t loss)
-{
-	capture_set_flags(loss);
-	store_relaxed(&capture.recording, false);
-	generation_advance();
 }
 
 static struct raw_chunk *extend_by_chunk(void)

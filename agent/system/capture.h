@@ -1,14 +1,12 @@
 // The capture as the agent sees it: a header, and records that are found by id.
 #pragma once
 
-#include "agent/system/compiler.h"
-#include "common/raw_format.h"
+#include "agent/system/recording.h"
 
 #include <stdbool.h>
 #include <stddef.h>
 
 #define CHUNK_IDS (RAW_CHUNK_BYTES / RAW_ID_UNIT)
-#define FIRST_CHUNK (RAW_HEADER_BYTES / RAW_CHUNK_BYTES)
 #define NO_OWNER 0
 
 // Private, so that a forked child knows how much of its parent's file is its inheritance.
@@ -19,15 +17,6 @@ struct chunk {
 	uint16_t kind;
 };
 
-struct capture {
-	struct raw_header *header; // never NULL
-	bool has_file;
-	bool recording;
-	uint32_t chunk_count;
-	uint32_t inherited_ids; // records with lower ids were made by an ancestor
-};
-
-INTERNAL struct capture capture;
 INTERNAL struct chunk capture_chunks[RAW_MAX_BYTES / RAW_CHUNK_BYTES];
 
 // Appends records of one kind, for one thread at a time. Starts with no chunk.
@@ -43,10 +32,6 @@ int capture_create(void);
 bool capture_copy_inherited(void);
 // Stops recording, and touches the file no more: it is a parent's.
 void capture_leave_file(void);
-void capture_set_flags(uint32_t flags);
-void capture_clear_flags(uint32_t flags);
-// Freezes the figures. The loss is a RAW_LOST_ flag.
-void capture_stop(uint32_t loss);
 
 ALWAYS_INLINE void *capture_record(uint32_t id)
 {

@@ -1,8 +1,7 @@
 #include "agent/system/capture_file.h"
 
-#include "agent/system/compiler.h"
 #include "agent/system/kernel.h"
-#include "common/raw_format.h"
+#include "agent/system/recording.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,6 +11,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 // The file starts as a hole of this size, which it can fill without its name: after chroot, say.
 #define FIRST_FILE_BYTES (128 << 20)
@@ -89,6 +89,17 @@ static uint64_t allowed_length(uint64_t wanted_bytes)
 	return wanted_bytes < most_bytes ? wanted_bytes : most_bytes;
 }
 
+// A descriptor that could not be closed would stay open, and an unknown limit could be passed.
+static bool may_use_file(void)
+{
+	const int descriptor = STDERR_FILENO + 1;
+	return kernel_allows(openat, AT_FDCWD, file.path, O_RDWR) &&
+	       kernel_allows(fstat, descriptor, &file) &&
+	       kernel_allows(ftruncate, descriptor, FIRST_FILE_BYTES) &&
+	       kernel_allows(close, descriptor) &&
+	       kernel_allows(prlimit64, 0, RLIMIT_FSIZE, NULL, &file);
+}
+
 static long open_new(uint32_t pid)
 {
 	long descriptor = -EEXIST;
@@ -122,6 +133,8 @@ int capture_file_create(uint32_t pid)
 {
 	if (segment_count == COUNT_OF(segments))
 		return -ENOMEM;
+	if (!may_use_file())
+		return KERNEL_REFUSED;
 	long descriptor = open_new(pid);
 	if (descriptor < 0)
 		return (int)descriptor;
@@ -148,6 +161,8 @@ const char *capture_file_path(void)
 // The name may have come to mean another file, which must be left alone.
 static void set_length(uint64_t bytes)
 {
+	if (!may_use_file())
+		return;
 	long descriptor = kernel(openat, AT_FDCWD, file.path,
 	                         O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 	if (descriptor < 0)
@@ -168,36 +183,41 @@ static bool lengthen(uint64_t needed_bytes)
 	return file.length_bytes >= needed_bytes;
 }
 
-static bool map_next_segment(void)
+static long map_next_segment(void)
 {
 	if (segment_count == COUNT_OF(segments))
-		return false;
+		return -ENOMEM;
 	struct segment *last = &segments[segment_count - 1];
 	size_t bytes = last->bytes < LAST_SEGMENT_BYTES ? 2 * last->bytes : last->bytes;
 	if (!kernel_can_spare(bytes))
-		return false;
+		return -ENOMEM;
 	long memory = kernel(mremap, last->memory + last->bytes, SEED_BYTES, bytes + SEED_BYTES,
 	                     MREMAP_MAYMOVE);
 	if (memory < 0)
-		return false;
+		return memory;
 	segments[segment_count++] = (struct segment){(char *)memory, bytes};
 	file.segment_used_bytes = 0;
-	return true;
+	return 0;
 }
 
 void *capture_file_extend(size_t bytes, uint32_t *loss)
 {
-	*loss = RAW_LOST_FILE_SIZE;
-	if (file.used_bytes + bytes > file.length_bytes && !lengthen(file.used_bytes + bytes))
+	if (file.used_bytes + bytes > file.length_bytes && !lengthen(file.used_bytes + bytes)) {
+		*loss = may_use_file() ? RAW_LOST_FILE_SIZE : RAW_LOST_SANDBOX;
 		return NULL;
-	*loss = RAW_LOST_MEMORY;
-	if (file.segment_used_bytes == segments[segment_count - 1].bytes && !map_next_segment())
+	}
+	long error = file.segment_used_bytes == segments[segment_count - 1].bytes
+	                     ? map_next_segment()
+	                     : 0;
+	*loss = loss_after(error, RAW_LOST_MEMORY);
+	if (error)
 		return NULL;
-	*loss = RAW_LOST_DISK;
 	char *memory = segments[segment_count - 1].memory + file.segment_used_bytes;
-	for (size_t offset = 0; offset < bytes; offset += SMALL_PAGE_BYTES)
-		if (!kernel_reserve_page(memory + offset))
-			return NULL;
+	for (size_t offset = 0; offset < bytes && !error; offset += SMALL_PAGE_BYTES)
+		error = kernel_reserve_page(memory + offset);
+	*loss = loss_after(error, RAW_LOST_DISK);
+	if (error)
+		return NULL;
 	file.segment_used_bytes += bytes;
 	file.used_bytes += bytes;
 	return memory;

@@ -1,7 +1,10 @@
-// System calls that leave errno alone, are no cancellation points, and are not seen by the host's
-// own interposers.
+// System calls that leave errno alone, are no cancellation points, are not seen by the host's own
+// interposers, and are not made at all if the host's seccomp filter forbids them.
 #pragma once
 
+#include "agent/system/sandbox.h"
+
+#include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -10,17 +13,26 @@
 // The smallest page of any supported kernel.
 #define SMALL_PAGE_BYTES 4096
 
-// Returns the result, or -errno.
-#define kernel(name, ...) KERNEL_SIX(SYS_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
-#define KERNEL_SIX(number, a, b, c, d, e, f, ...) \
-	kernel_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+// An error that none of the agent's calls has otherwise.
+#define KERNEL_REFUSED (-ECANCELED)
+
+// Returns the result, -errno, or KERNEL_REFUSED.
+#define kernel(name, ...) KERNEL_SIX(kernel_try, SYS_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+// For a call that a library is about to make, or that must follow another.
+#define kernel_allows(name, ...) \
+	KERNEL_SIX(sandbox_allows, SYS_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define KERNEL_SIX(function, number, a, b, c, d, e, f, ...) \
+	function(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+long kernel_try(long number, long a, long b, long c, long d, long e, long f);
+// Asks no filter.
 long kernel_call(long number, long a, long b, long c, long d, long e, long f);
 
 uint64_t kernel_limit(int resource);
 uint64_t kernel_clock_ns(int clock);
 // Whether the agent may take that much more address space: a quarter of any limit stays free.
 bool kernel_can_spare(size_t bytes);
+// False also where the sandbox leaves no way to find out.
 bool kernel_can_read(uintptr_t address);
 // Makes the kernel back a zeroed page, so that a full disk is an answer here and not a SIGBUS
-// later.
-bool kernel_reserve_page(void *page);
+// later. Returns 0, -errno or KERNEL_REFUSED.
+long kernel_reserve_page(void *page);

@@ -1,7 +1,7 @@
 #include "agent/system/linkage.h"
 
-#include "agent/system/capture.h"
 #include "agent/system/kernel.h"
+#include "agent/system/recording.h"
 
 #include <dlfcn.h>
 #include <link.h>

@@ -19,11 +19,9 @@ enum {
 	CONTENDED
 };
 
-// Stands in until the real page is mapped, and for good if that fails.
-static struct fork_wiped unmapped;
-struct fork_wiped *fork_wiped = &unmapped;
 struct pool locked_pool;
 static struct arch_vector_state host_vectors;
+static __thread bool is_in_section __attribute__((tls_model("initial-exec")));
 
 bool lock_start(void)
 {
@@ -61,17 +59,45 @@ static bool wait_for_forks(void)
 		long result = kernel(futex, &fork_wiped->forks_under_way, FUTEX_WAIT_PRIVATE, forks,
 		                     &patience);
 		lock();
-		if (result == -ETIMEDOUT)
+		if (result == -ETIMEDOUT || result == KERNEL_REFUSED)
 			fork_wiped->fork_is_stuck = true;
 	}
 	return true;
 }
 
+// The pin keeps a new filter from forbidding the second call.
+static void block_signals(struct locked_section *section)
+{
+	uint64_t all_signals = UINT64_MAX, *old = &section->host_signals;
+	uint32_t *pin = sandbox_pin();
+	if (kernel_allows(rt_sigprocmask, SIG_SETMASK, old, NULL, sizeof *old) &&
+	    kernel(rt_sigprocmask, SIG_BLOCK, &all_signals, old, sizeof *old) == 0)
+		section->pin = pin;
+	else
+		sandbox_unpin(pin);
+}
+
+static void unblock_signals(const struct locked_section *section)
+{
+	if (!section->pin)
+		return;
+	kernel_call(SYS_rt_sigprocmask, SIG_SETMASK, (long)&section->host_signals, 0,
+	            sizeof(uint64_t), 0, 0);
+	sandbox_unpin(section->pin);
+}
+
 struct locked_section lock_enter(void)
 {
-	struct locked_section section = {.host_errno = errno};
-	uint64_t all_signals = UINT64_MAX;
-	kernel(rt_sigprocmask, SIG_BLOCK, &all_signals, &section.host_signals, sizeof all_signals);
+	struct locked_section section = {.host_errno = errno, .is_nested = is_in_section};
+	// A handler of a signal that could not be blocked. With recording stopped, and the section
+	// not quiet, it changes nothing that the interrupted one relies on.
+	if (section.is_nested) {
+		capture_stop(RAW_LOST_SANDBOX);
+		return section;
+	}
+	block_signals(&section);
+	is_in_section = true;
+	signal_fence();
 	lock();
 	section.quiet = wait_for_forks();
 	arch_save_vectors(&host_vectors);
@@ -80,9 +106,13 @@ struct locked_section lock_enter(void)
 
 void lock_leave(struct locked_section *section)
 {
-	arch_restore_vectors(&host_vectors);
-	unlock();
-	kernel(rt_sigprocmask, SIG_SETMASK, &section->host_signals, NULL, sizeof(uint64_t));
+	if (!section->is_nested) {
+		arch_restore_vectors(&host_vectors);
+		unlock();
+		signal_fence();
+		is_in_section = false;
+		unblock_signals(section);
+	}
 	errno = section->host_errno;
 }
 
@@ -108,10 +138,5 @@ void lock_after_fork_in_child(void)
 {
 	this_thread.forks_under_way = 0;
 	*fork_wiped = (struct fork_wiped){0};
-}
-
-void generation_advance(void)
-{
-	static uint32_t latest;
-	store_release(&fork_wiped->generation, add_relaxed(&latest, 1));
+	sandbox_after_fork_in_child();
 }

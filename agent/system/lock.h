@@ -1,27 +1,18 @@
 // The one lock, for rare work: growing the capture, learning a frame, meeting a module or class.
-// Its holder has all signals blocked, and never calls the host's allocator or takes another lock.
+// Its holder has all signals blocked where the sandbox allows, and never calls the host's allocator
+// or takes another lock.
 #pragma once
 
-#include "agent/system/compiler.h"
+#include "agent/system/recording.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 
-// The kernel zeroes this in a forked child, however the fork was made.
-struct fork_wiped {
-	// Changes when threads must leave the fast path and look around. 0 in a new child.
-	uint32_t generation;
-	bool has_capture;
-	uint32_t lock CACHE_ALIGNED;
-	uint32_t forks_under_way;
-	bool fork_is_stuck;
-};
-
-INTERNAL struct fork_wiped *fork_wiped;
-
 struct locked_section {
 	uint64_t host_signals;
+	uint32_t *pin; // NULL unless signals were blocked
 	int host_errno;
+	bool is_nested;
 	// False while another thread forks. A child would then inherit half-made changes, so
 	// libunwind and the hash tables are out of bounds.
 	bool quiet;
@@ -37,5 +28,3 @@ void lock_leave(struct locked_section *section);
 void lock_before_fork(void);
 void lock_after_fork_in_parent(void);
 void lock_after_fork_in_child(void);
-
-void generation_advance(void);

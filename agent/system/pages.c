@@ -1,7 +1,7 @@
 #include "agent/system/pages.h"
 
-#include "agent/system/capture.h"
 #include "agent/system/kernel.h"
+#include "agent/system/recording.h"
 
 #include <sys/mman.h>
 
@@ -18,7 +18,7 @@ static void *map(size_t bytes, int flags)
 	                     : -1;
 	if (pages >= 0)
 		return (void *)pages;
-	capture_stop(RAW_LOST_MEMORY);
+	capture_stop(loss_after(pages, RAW_LOST_MEMORY));
 	return NULL;
 }
 

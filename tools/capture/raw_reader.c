@@ -12,10 +12,15 @@ static const struct {
                           "space; raise the limit (ulimit -v) or use --sample"},
         {RAW_LOST_FILE_SIZE, "recording stopped early, as the capture reached its file size limit; "
                              "raise it (ulimit -f) or use --sample"},
+        {RAW_LOST_SANDBOX, "recording stopped early, as its seccomp filter forbids a system call "
+                           "that the agent needs; turn the sandbox off while profiling"},
+        {RAW_LIBC_BYPASSED, "it also calls glibc's own allocator directly, whose blocks were not "
+                            "seen; profile it with glibc's allocator alone"},
         {RAW_ALIGNED_BYPASSED, "one of its libraries replaces memalign, posix_memalign or "
                                "aligned_alloc, whose blocks may not have been seen"},
-        {RAW_DEEPBIND, "it opened a library with RTLD_DEEPBIND, whose own allocations were not "
-                       "seen; open it without that flag"},
+        {RAW_DEEPBIND, "it opened a library with RTLD_DEEPBIND or dlmopen, which may bypass the "
+                       "agent: the library's blocks are then missed, and those that it frees are "
+                       "shown as live; open it with a plain dlopen"},
         {RAW_USABLE_UNKNOWN, "its allocator cannot tell a block's usable size, so slack was not "
                              "measured; model it with --allocator"},
 };
@@ -32,6 +37,13 @@ static void add_losses(struct profile *profile, const struct raw_header *header)
 		        "%s: a sanitizer such as AddressSanitizer (ASan) replaces its allocator, "
 		        "so its real heap cannot be measured; build it without -fsanitize",
 		        program);
+	else if (header->flags & RAW_MALLOC_BYPASSED &&
+	         !g_str_equal(header->allocator_path, program))
+		profile_add_loss(profile,
+		                 "%s: its allocations were not seen, as %s comes before the agent "
+		                 "in LD_PRELOAD; add it after what is already there, as in "
+		                 "LD_PRELOAD=\"$LD_PRELOAD %s\"",
+		                 program, header->allocator_path, header->allocator_path);
 	else if (header->flags & RAW_MALLOC_BYPASSED)
 		profile_add_loss(profile,
 		                 "%s: its allocations were not seen, as it uses its own allocator: "
@@ -39,10 +51,12 @@ static void add_losses(struct profile *profile, const struct raw_header *header)
 		                 "as a shared library, or build with the system's malloc",
 		                 program, header->allocator_path);
 	if (header->lost_children)
-		profile_add_loss(profile,
-		                 "%s: %u forked children could not create a capture; write "
-		                 "captures to a folder that they can reach and write to",
-		                 program, header->lost_children);
+		profile_add_loss(
+		        profile, "%s: %u forked children could not create a capture; %s", program,
+		        header->lost_children,
+		        header->flags & RAW_SANDBOXED
+		                ? "turn its seccomp sandbox off while profiling"
+		                : "write captures to a folder that they can reach and write to");
 }
 
 static void read_timeline(struct process *process, const struct raw_header *header)

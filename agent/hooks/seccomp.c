@@ -1,0 +1,119 @@
+// Learns each seccomp filter just before the kernel does. libseccomp comes through here too.
+#include "agent/hooks/hook.h"
+#include "agent/system/kernel.h"
+#include "agent/system/pages.h"
+#include "agent/system/recording.h"
+#include "agent/system/sandbox_heritage.h"
+
+#include <linux/prctl.h>
+#include <linux/seccomp.h>
+#include <string.h>
+#include <time.h>
+
+// A thread that is stopped, or waits for the lock, must not hold the program up for long.
+#define PIN_PATIENCE_NS 1000000000
+
+HOOK(prctl, HOOK_ALWAYS);
+HOOK(syscall, HOOK_ALWAYS);
+
+// Both take variable arguments, which are passed as fixed ones are.
+EXPORT int prctl(int option, long b, long c, long d, long e);
+EXPORT long syscall(long number, long a, long b, long c, long d, long e, long f);
+
+// Where there is no way to find out, a pointer is trusted.
+static bool is_unreadable(const void *start, size_t bytes)
+{
+	uintptr_t page = (uintptr_t)start & -SMALL_PAGE_BYTES;
+	if (!page || !kernel_can_read((uintptr_t)&page))
+		return !page;
+	for (; page < (uintptr_t)start + bytes; page += SMALL_PAGE_BYTES)
+		if (!kernel_can_read(page))
+			return true;
+	return false;
+}
+
+// Stands for strict mode, and for a filter that there is no memory to copy.
+static struct sandbox_filter *forbid_everything(void)
+{
+	static struct sandbox_filter nothing;
+	static bool is_added;
+	if (swap_if_equal(&is_added, false, true))
+		sandbox_add(&nothing);
+	store_relaxed(&nothing.failed, false);
+	return &nothing;
+}
+
+// NULL if the kernel is sure to reject it.
+static struct sandbox_filter *learn_filter(const struct sock_fprog *given)
+{
+	if (is_unreadable(given, sizeof *given) || !given->len || given->len > BPF_MAXINSNS ||
+	    is_unreadable(given->filter, given->len * sizeof *given->filter))
+		return NULL;
+	size_t bytes = given->len * sizeof *given->filter;
+	struct sandbox_filter *filter = pages_map_table(sizeof *filter + bytes);
+	if (!filter)
+		return forbid_everything();
+	filter->length = given->len;
+	filter->program = memcpy(filter + 1, given->filter, bytes);
+	sandbox_bequeath(filter);
+	sandbox_add(filter);
+	return filter;
+}
+
+static void wait_for_other_threads(void)
+{
+	uint64_t deadline_ns = kernel_clock_ns(CLOCK_MONOTONIC) + PIN_PATIENCE_NS;
+	while (sandbox_has_earlier_pins() && kernel_clock_ns(CLOCK_MONOTONIC) < deadline_ns)
+		kernel(sched_yield);
+}
+
+static struct sandbox_filter *learn_from_prctl(long mode, long program)
+{
+	if (mode == SECCOMP_MODE_FILTER)
+		return learn_filter((const void *)program);
+	return mode == SECCOMP_MODE_STRICT ? forbid_everything() : NULL;
+}
+
+static struct sandbox_filter *learn_from_seccomp(unsigned operation, unsigned flags, long program)
+{
+	if (operation == SECCOMP_SET_MODE_STRICT && !flags && !program)
+		return forbid_everything();
+	struct sandbox_filter *filter =
+	        operation == SECCOMP_SET_MODE_FILTER ? learn_filter((const void *)program) : NULL;
+	if (filter && flags & SECCOMP_FILTER_FLAG_TSYNC)
+		wait_for_other_threads();
+	return filter;
+}
+
+static long settle(struct sandbox_filter *filter, long result)
+{
+	if (filter && result < 0) {
+		store_relaxed(&filter->failed, true);
+		sandbox_bequeath(NULL);
+	} else if (filter) {
+		capture_set_flags(RAW_SANDBOXED);
+	}
+	return result;
+}
+
+EXPORT int prctl(int option, long b, long c, long d, long e)
+{
+	__typeof__(prctl) *next = NEXT(prctl);
+	struct sandbox_filter *filter = option == PR_SET_SECCOMP ? learn_from_prctl(b, c) : NULL;
+	return (int)settle(filter, next(option, b, c, d, e));
+}
+
+// It must not end in a jump, which would write to where the last argument is. The caller may have
+// passed fewer, and keep a futex there.
+EXPORT long syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+	__typeof__(syscall) *next = NEXT(syscall);
+	struct sandbox_filter *filter = NULL;
+	if (unlikely(number == SYS_seccomp))
+		filter = learn_from_seccomp(a, b, c);
+	else if (unlikely(number == SYS_prctl && (int)a == PR_SET_SECCOMP))
+		filter = learn_from_prctl(b, c);
+	long result = next(number, a, b, c, d, e, f);
+	signal_fence();
+	return settle(filter, result);
+}
