@@ -64,7 +64,7 @@ applies() {
 }
 
 @test "tail padding need not be shaved" {
-	same "$(advice snugs --allocator jemalloc)" '160000 shave 1 B: 40 -> 32'
+	same "$(advice snugs --allocator jemalloc)" '160000 shave 1 B: 40 -> 32, if a member can go'
 }
 
 @test "giving up a whole member of a small struct is an upper bound" {

@@ -42,10 +42,10 @@ CHANGED='[.rows[] | select(.footprint_bytes != 0) | [.blocks, .footprint_bytes, 
 	same "$(awk 'length > 100' diff.txt)" ""
 }
 
-@test "bytes that only moved to another row are not counted as saved" {
+@test "a row that is gone did not follow its advice to reorder" {
 	shop_capture pooled -DPOOLED
 	heapslack diff shop.slack "$BATS_FILE_TMPDIR/pooled.slack" >diff.txt
-	grep -F 'predicted 160.0 kB, obtained 380.0 kB (100.0 kB more moved' diff.txt
+	run -1 grep -F 'advice followed' diff.txt
 	grep -E 'take_orders .* gone$' diff.txt
 }
 

@@ -1,6 +1,9 @@
 #include "advice/advised_table.h"
 
 #include "advice/advice.h"
+#include "analysis/notes.h"
+#include "analysis/ranking.h"
+#include "analysis/table_build.h"
 
 struct table *advised_table_build(const struct profile *profile, const struct query *query,
                                   GError **error)
@@ -8,6 +11,7 @@ struct table *advised_table_build(const struct profile *profile, const struct qu
 	struct table *table = table_build(profile, query, error);
 	if (table) {
 		advice_fill(table);
+		notes_add_remarks(table);
 		table_sort(table);
 	}
 	return table;

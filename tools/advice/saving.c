@@ -43,7 +43,7 @@ struct block_cost lot_cost(struct lot lot, uint64_t requested)
 static uint64_t untouched_bytes(struct lot lot, uint64_t requested)
 {
 	uint64_t page = lot.model->apple ? APPLE_PAGE_BYTES : PAGE_BYTES;
-	if (requested < page || lot.bucket->asked)
+	if (requested < page || bucket_may_use_rounding(lot.bucket))
 		return 0;
 	return (lot_cost(lot, requested).usable_bytes - requested) / page * page;
 }
@@ -65,23 +65,31 @@ int64_t lot_saving(struct lot lot, uint64_t fewer_bytes)
 	return MAX(fall - MAX(never_paid, 0), 0) * (int64_t)lot.blocks;
 }
 
-uint64_t lot_reordered_bytes(const struct table *table, struct lot lot)
+int64_t lot_touched_bytes(struct lot lot)
 {
-	const struct typing *typing = lot.bucket->typing;
-	if (!typing || !typing->type)
+	return (int64_t)(block_cost_footprint(lot_cost(lot, lot.requested)) * lot.blocks) -
+	       lot_untouched_bytes(lot);
+}
+
+uint64_t lot_retyped_bytes(struct lot lot, const struct type *smaller)
+{
+	const struct type *type = lot.bucket->typing ? lot.bucket->typing->type : NULL;
+	if (!type || !smaller || smaller->size >= type->size)
 		return 0;
-	const struct type *type = typing->type;
-	const struct type *best = reorder_best(table->layouts, type);
-	if (best == type)
-		return 0;
-	uint64_t each =
-	        pricing_instance_bytes(type, lot.model) - pricing_instance_bytes(best, lot.model);
+	uint64_t each = pricing_instance_bytes(type, lot.model) -
+	                pricing_instance_bytes(smaller, lot.model);
 	// The program may size such a block by sizeof or by offsetof, so count on the lesser gain.
 	const struct member *tail = layout_flexible_member(type);
 	if (tail)
 		each = MIN(each,
-		           (tail->offset_bits - layout_flexible_member(best)->offset_bits) / 8);
+		           (tail->offset_bits - layout_flexible_member(smaller)->offset_bits) / 8);
 	return each * pricing_elements(lot.bucket, lot.requested);
+}
+
+uint64_t lot_reordered_bytes(const struct table *table, struct lot lot)
+{
+	const struct type *type = lot.bucket->typing ? lot.bucket->typing->type : NULL;
+	return type ? lot_retyped_bytes(lot, reorder_best(table->layouts, type)) : 0;
 }
 
 int64_t saving_by_reordering(const struct table *table, const struct row *row,

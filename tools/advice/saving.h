@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/pricing.h"
+#include "analysis/table.h"
 
 // A bucket's blocks in a table's view, taken to have one size.
 struct lot {
@@ -25,6 +26,12 @@ int64_t lot_untouched_bytes(struct lot lot);
 // What asking for fewer bytes each would save. Untouched pages were never paid for, and do not
 // count.
 int64_t lot_saving(struct lot lot, uint64_t fewer_bytes);
+
+// The footprint, less those pages.
+int64_t lot_touched_bytes(struct lot lot);
+
+// How many fewer bytes each block would need if its type became that one.
+uint64_t lot_retyped_bytes(struct lot lot, const struct type *smaller);
 
 // How many fewer bytes each block would need with its type in the best order.
 uint64_t lot_reordered_bytes(const struct table *table, struct lot lot);

@@ -1,4 +1,10 @@
-#include "advice/shave.h"
+// Blocks that are just over the edge of a size class. Something must go, and only the programmer
+// knows whether it can: the saving is always an upper bound.
+#include "advice/kinds.h"
+#include "analysis/sites.h"
+#include "base/number_text.h"
+
+#include <inttypes.h>
 
 // Nearly every block could drop a class by giving up something. It is advice only if the bytes to
 // give up are few, and the fall is twice those bytes and a fair part of the block.
@@ -10,6 +16,23 @@
 #define WORD_BYTES 8
 #define MIN_RECORD_WORDS 3
 
+static const struct finding_kind kind = {
+        "shave",
+        "The size is just over the edge of a class. Narrow or drop a member, or let a buffer's "
+        "header count towards its round size.",
+        PROOF_SMALLER_BLOCKS};
+
+struct shave {
+	uint64_t bytes;      // off each request; 0 when nothing is worth shaving
+	uint64_t data_bytes; // of those, what is not tail padding
+	uint64_t size;       // of the heaviest blocks, without a hidden header
+	bool several;        // other sizes gain too
+	int64_t saving_here_bytes;
+	int64_t saving_bytes;
+	const struct allocator_model *model; // where that is saved
+};
+
+// How many bytes to take off the lot's blocks; or 0.
 typedef uint64_t shave_rule(struct lot lot);
 
 static uint64_t footprint_at(struct lot lot, uint64_t requested)
@@ -22,7 +45,7 @@ static uint64_t footprint_at(struct lot lot, uint64_t requested)
 static uint64_t step_bytes(const struct bucket *bucket)
 {
 	const struct typing *typing = bucket->typing;
-	if (bucket->asked)
+	if (bucket_may_use_rounding(bucket))
 		return 0;
 	if (!typing || !typing->type)
 		return 1;
@@ -31,7 +54,10 @@ static uint64_t step_bytes(const struct bucket *bucket)
 		return type->size;
 	if (type->library || type->kind == TYPE_SCALAR)
 		return 0;
-	return typing->shape == SHAPE_TAILED ? 1 : MAX(type->alignment, 1);
+	if (typing->shape == SHAPE_SINGLE)
+		return MAX(type->alignment, 1);
+	const struct member *tail = layout_flexible_member(type);
+	return tail ? MAX(tail->type ? tail->type->size : tail->alignment, 1) : 1;
 }
 
 // A record's tail padding goes by itself once the members before it do.
@@ -88,6 +114,7 @@ static uint64_t over_power_of_two(struct lot lot)
 	return if_worthwhile(lot, lot.requested - power);
 }
 
+// A whole word off the user's own struct or class, however much of it that is.
 static uint64_t one_word(struct lot lot)
 {
 	const struct typing *typing = lot.bucket->typing;
@@ -150,17 +177,70 @@ static struct shave shave_by(const struct table *table, const struct row *row,
 	return shaved_bytes > all_bytes / 2 ? shave : (struct shave){0};
 }
 
-struct shave shave_here(const struct table *table, const struct row *row)
+static bool is_container_call(const struct call_site *site)
 {
-	return shave_by(table, row, NULL, over_class);
+	const char *name = site->name;
+	return site->role == CALL_KNOWN_WRAPPER && (strstr(name, "::") || strchr(name, '<'));
 }
 
-struct shave shave_elsewhere(const struct table *table, const struct row *row)
+// What realloc or a container of C++ or Rust has sized is an array.
+static bool is_array(const struct table *table, const struct bucket *bucket)
 {
-	return shave_by(table, row, allocator_model_find("jemalloc"), over_power_of_two);
+	struct call site = table_site(table, bucket);
+	for (struct call call = {bucket->stack, 0};
+	     !call_is_root(call) && (call.stack != site.stack || call.depth != site.depth);
+	     call = call_caller(table->profile, call))
+		if (is_container_call(sites_at(table->sites, call)))
+			return true;
+	return bucket->resized;
 }
 
-struct shave shave_word(const struct table *table, const struct row *row)
+// Without a type, any number of bytes may be part of an element.
+static bool has_unknown_elements(const struct table *table, const struct row *row)
 {
-	return shave_by(table, row, NULL, one_word);
+	uint64_t balance[2] = {0};
+	for (uint32_t i = 0; !row_type(row) && i < row->share_count; i++) {
+		struct lot lot = lot_of(table, row->shares[i], NULL);
+		balance[is_array(table, lot.bucket)] += lot.requested * lot.blocks;
+	}
+	return balance[true] > balance[false];
+}
+
+static struct proposal proposal_of(int64_t saving_bytes)
+{
+	return (struct proposal){.finding = {.kind = &kind,
+	                                     .certainty = CERTAINTY_AT_MOST,
+	                                     .saving_bytes = saving_bytes}};
+}
+
+// A power of two plus a small header costs most on jemalloc.
+static void find_shave_elsewhere(struct search *search, const struct row *row)
+{
+	struct shave shave =
+	        shave_by(search->table, row, allocator_model_find("jemalloc"), over_power_of_two);
+	if (!search_is_large(search, shave.saving_bytes - shave.saving_here_bytes) ||
+	    has_unknown_elements(search->table, row))
+		return;
+	g_autofree char *amount = bytes_text(shave.saving_bytes);
+	search_propose(search, proposal_of(0), "%" PRIu64 " B less saves %s here, %s on %s",
+	               shave.data_bytes, shave.saving_here_bytes ? "little" : "nothing", amount,
+	               shave.model->name);
+}
+
+void find_shave(struct search *search, const struct row *row)
+{
+	struct shave shave = shave_by(search->table, row, NULL, over_class);
+	if (!search_is_notable(search, shave.saving_bytes)) {
+		shave = shave_by(search->table, row, NULL, one_word);
+		if (!search_is_large(search, shave.saving_bytes)) {
+			find_shave_elsewhere(search, row);
+			return;
+		}
+	}
+	if (!has_unknown_elements(search->table, row))
+		search_propose(search, proposal_of(shave.saving_bytes),
+		               "shave %" PRIu64 " B: %" PRIu64 " -> %" PRIu64 "%s%s",
+		               shave.data_bytes, shave.size, shave.size - shave.bytes,
+		               shave.several ? ", and other sizes" : "",
+		               typing_is_record(row->typing) ? ", if a member can go" : "");
 }

@@ -49,6 +49,8 @@ static void count_shares(struct table *table, GArray *traffic)
 		const struct type *type = bucket->typing ? bucket->typing->type : NULL;
 		if (type && type->kind == TYPE_OBJC_CLASS)
 			census->objects += (int64_t)amount.blocks;
+		if (bucket->taggable)
+			census->taggable_blocks += (int64_t)amount.blocks;
 		census->stacks += !(marks[bucket->stack] & MARK_COUNTED);
 		census->cut_stacks += marks[bucket->stack] == MARK_CUT;
 		marks[bucket->stack] |= MARK_COUNTED;

@@ -1,15 +1,13 @@
 #include "analysis/diff.h"
 
+#include "analysis/credit.h"
+#include "analysis/ranking.h"
 #include "analysis/row_match.h"
-#include "analysis/rows.h"
 #include "base/large.h"
 #include "base/side_by_side.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-// Less than this part of a prediction, or of a row's blocks, is noise between runs.
-#define NOISE_PART 10
 
 static struct row change_of(const struct row *before, const struct row *after)
 {
@@ -23,9 +21,9 @@ static struct row change_of(const struct row *before, const struct row *after)
 		figures_add(&change.figures, &before->figures, -1);
 		change.advice.saving_bytes -= before->advice.saving_bytes;
 		change.advice.untouched_bytes -= before->advice.untouched_bytes;
-		change.advice.kind = before->advice.kind;
+		change.advice.findings = before->advice.findings;
 		change.advice.text = before->advice.text;
-		change.advice.upper_bound = before->advice.upper_bound;
+		change.advice.certainty = before->advice.certainty;
 	}
 	if (before && after)
 		change.sampling_variance += before->sampling_variance;
@@ -42,8 +40,11 @@ bool diff_row_changed(const struct row *row)
 }
 
 // Of rows that are otherwise equal, those that changed at all come first.
-static struct rank rank_change(const struct row *row)
+static struct rank rank_change(const struct row *row, const struct sort_key *key)
 {
+	if (key)
+		return (struct rank){diff_row_changed(row) ? llabs(key->value(row)) + 1 : 0,
+		                     llabs(row->figures.footprint_bytes)};
 	return (struct rank){llabs(row->figures.footprint_bytes),
 	                     llabs(row->figures.requested_bytes) * 2 + diff_row_changed(row)};
 }
@@ -67,36 +68,38 @@ static GArray *change_rows(const struct table *before, const struct table *after
 		struct row change = change_of(&olds[i], NULL);
 		g_array_append_val(rows, change);
 	}
-	rows_sort(rows, rank_change);
+	rows_sort(rows, rank_change, after->query.sort);
 	return rows;
 }
 
-static void warn(struct table *changes, char *text)
+static bool has_note(const struct table *table, const struct note *note)
 {
-	g_ptr_array_add(changes->warnings, text);
+	for (size_t i = 0; table_warning(table, i); i++)
+		if (g_str_equal(table_warning(table, i)->text, note->text))
+			return true;
+	return false;
 }
 
 static void gather_warnings(struct diff *diff)
 {
 	struct table *changes = &diff->changes;
 	const struct table *sides[] = {diff->before, diff->after};
-	changes->warnings = g_ptr_array_new_with_free_func(g_free);
+	changes->notes = g_array_new(false, false, sizeof(struct note));
 	for (size_t side = 0; side < G_N_ELEMENTS(sides); side++) {
-		for (uint32_t i = 0; i < sides[side]->warnings->len; i++) {
-			const char *text = sides[side]->warnings->pdata[i];
-			if (!g_ptr_array_find_with_equal_func(sides[!side]->warnings, text,
-			                                      g_str_equal, NULL))
-				warn(changes,
-				     g_strconcat(side ? "after: " : "before: ", text, NULL));
+		const struct note *note = NULL;
+		for (size_t i = 0; (note = table_warning(sides[side], i)); i++) {
+			if (!has_note(sides[!side], note))
+				table_add_note(changes, note->level, note->kind, "%s: %s",
+				               side ? "after" : "before", note->text);
 			else if (side)
-				warn(changes, g_strdup(text));
+				table_add_note(changes, note->level, note->kind, "%s", note->text);
 		}
 	}
 	if (!g_str_equal(diff->before->allocator, diff->after->allocator))
-		warn(changes,
-		     g_strdup_printf("the allocator changed from %s to %s; --allocator compares "
-		                     "both under one model",
-		                     diff->before->allocator, diff->after->allocator));
+		table_add_note(changes, NOTE_WARNING, "allocator_changed",
+		               "the allocator changed from %s to %s; --allocator compares "
+		               "both under one model",
+		               diff->before->allocator, diff->after->allocator);
 }
 
 static bool has_wrapper(const struct table *table, const char *name)
@@ -186,45 +189,19 @@ struct diff *diff_build(const struct profile *before, const struct profile *afte
 	diff->changes.sampling_variance += diff->before->sampling_variance;
 	diff->changes.shares = NULL;
 	diff->changes.rows = change_rows(diff->before, diff->after);
+	diff->changes.findings = (struct findings){0};
 	gather_warnings(diff);
+	credit_fill(&diff->changes);
 	return g_steal_pointer(&diff);
 }
 
 void diff_free(struct diff *diff)
 {
 	g_clear_pointer(&diff->changes.rows, g_array_unref);
-	g_clear_pointer(&diff->changes.warnings, g_ptr_array_unref);
+	g_clear_pointer(&diff->changes.notes, g_array_unref);
 	g_clear_pointer(&diff->before, table_free);
 	g_clear_pointer(&diff->after, table_free);
 	g_strfreev(diff->folds[0]);
 	g_strfreev(diff->folds[1]);
 	g_free(diff);
-}
-
-bool diff_row_followed_advice(const struct row *row)
-{
-	int64_t predicted = row->before ? row->before->advice.saving_bytes : 0;
-	return predicted > 0 && -row->figures.footprint_bytes > predicted / NOISE_PART;
-}
-
-struct savings diff_savings(const struct table *changes)
-{
-	struct savings savings = {0};
-	int64_t grown_bytes = 0;
-	int64_t left_bytes = 0;
-	for (uint32_t i = 0; i < changes->rows->len; i++) {
-		const struct row *row = &g_array_index(changes->rows, struct row, i);
-		grown_bytes += MAX(row->figures.footprint_bytes, 0);
-		if (!diff_row_followed_advice(row))
-			continue;
-		savings.rows++;
-		savings.predicted_bytes += row->before->advice.saving_bytes;
-		savings.obtained_bytes -= row->figures.footprint_bytes;
-		savings.upper_bound |= row->before->advice.upper_bound;
-		if (-row->figures.blocks > row->before->figures.blocks / NOISE_PART)
-			left_bytes -= row->figures.footprint_bytes;
-	}
-	savings.moved_bytes = MIN(grown_bytes, left_bytes);
-	savings.obtained_bytes -= savings.moved_bytes;
-	return savings;
 }

@@ -1,7 +1,7 @@
 // What changed between two captures.
 #pragma once
 
-#include "analysis/table.h"
+#include "analysis/table_build.h"
 
 struct diff {
 	struct table *before;
@@ -23,19 +23,3 @@ typedef struct diff Diff;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Diff, diff_free)
 
 bool diff_row_changed(const struct row *row);
-
-// The row had advice, and fell by more than noise would explain.
-bool diff_row_followed_advice(const struct row *row);
-
-// Over the rows that followed their advice.
-struct savings {
-	int64_t rows;
-	int64_t predicted_bytes;
-	int64_t obtained_bytes;
-	// Blocks that left those rows may have gone into a pool elsewhere. As far as other rows
-	// grew, their bytes count as moved and not as obtained.
-	int64_t moved_bytes;
-	bool upper_bound;
-};
-
-struct savings diff_savings(const struct table *changes);

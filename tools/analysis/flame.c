@@ -11,8 +11,7 @@ int64_t weight_of(const struct figures *figures, enum weight weight)
 {
 	const int64_t weights[WEIGHT_COUNT] = {
 	        [WEIGHT_FOOTPRINT] = figures->footprint_bytes,
-	        [WEIGHT_WASTE] = figures->padding_bytes + figures->slack_bytes +
-	                         figures->overhead_bytes + figures_object_header_bytes(figures),
+	        [WEIGHT_WASTE] = figures_waste_bytes(figures),
 	        [WEIGHT_SLACK] = figures->slack_bytes,
 	        [WEIGHT_SLACK16] = figures->slack16_bytes,
 	        [WEIGHT_BLOCKS] = figures->blocks,

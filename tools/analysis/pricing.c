@@ -1,6 +1,5 @@
 #include "analysis/pricing.h"
 
-#include "base/number_text.h"
 #include "common/raw_format.h"
 #include "layout/objc_class.h"
 
@@ -9,7 +8,6 @@
 #define APPLE_WORD_BYTES 8
 // An isa, a word of flags, and the value.
 #define APPLE_NUMBER_BYTES 24
-#define TALLIES 2048
 
 static const struct type *class_of(const struct bucket *bucket)
 {
@@ -125,93 +123,4 @@ struct figures pricing_figures(struct layouts *layouts, const struct bucket *buc
 	        .typed_bytes = typed ? (int64_t)footprint : 0,
 	        .short_lived_blocks = view == VIEW_TOTAL ? (int64_t)bucket->short_lived_blocks : 0,
 	};
-}
-
-static void add_prices(const struct table *table, const struct bucket *bucket,
-                       struct model_totals *totals)
-{
-	enum view view = table->query.view;
-	struct figures figures = pricing_figures(table->layouts, bucket, view, NULL);
-	figures_add(&totals->recorded, &figures, 1);
-	for (size_t i = 0; i < ALLOCATOR_MODEL_COUNT; i++) {
-		figures = pricing_figures(table->layouts, bucket, view, &allocator_models[i]);
-		figures_add(&totals->modelled[i], &figures, 1);
-	}
-}
-
-static void settle(const struct table *table, struct bucket *tally, struct model_totals *totals)
-{
-	if (tally->blocks[table->query.view])
-		add_prices(table, tally, totals);
-	bucket_clear(tally);
-}
-
-static bool have_one_price(const struct bucket *left, const struct bucket *right)
-{
-	return left->min_requested == left->max_requested &&
-	       left->min_requested == right->min_requested &&
-	       left->max_requested == right->max_requested && left->typing == right->typing &&
-	       left->alignment == right->alignment && left->header_bytes == right->header_bytes &&
-	       left->taggable == right->taggable;
-}
-
-// Like buckets are added up, and priced when an unlike one needs their tally.
-struct model_totals pricing_model_totals(const struct table *table)
-{
-	struct model_totals totals = {0};
-	g_autofree struct bucket *tallies = g_new0(struct bucket, TALLIES);
-	for (guint i = 0; i < table->shares->len; i++) {
-		const struct bucket *bucket = table_share(table, i).bucket;
-		struct bucket *tally =
-		        &tallies[(bucket->min_requested + (uintptr_t)bucket->typing) % TALLIES];
-		if (!have_one_price(tally, bucket)) {
-			settle(table, tally, &totals);
-			*tally = bucket_copy(bucket);
-		} else {
-			bucket_add_counts(tally, bucket);
-		}
-	}
-	for (size_t i = 0; i < TALLIES; i++)
-		settle(table, &tallies[i], &totals);
-	return totals;
-}
-
-void pricing_model_footprints(const struct table *table, int64_t footprints[ALLOCATOR_MODEL_COUNT])
-{
-	struct model_totals totals = pricing_model_totals(table);
-	for (size_t i = 0; i < ALLOCATOR_MODEL_COUNT; i++)
-		footprints[i] = totals.modelled[i].footprint_bytes;
-}
-
-int64_t pricing_taggable_blocks(const struct table *table)
-{
-	uint64_t blocks = 0;
-	for (guint i = 0; i < table->shares->len; i++) {
-		const struct bucket *bucket = g_array_index(table->shares, struct share, i).bucket;
-		blocks += bucket->taggable ? bucket->blocks[table->query.view] : 0;
-	}
-	return (int64_t)blocks;
-}
-
-static bool has_objects(const struct table *table)
-{
-	for (guint i = 0; i < table->shares->len; i++)
-		if (class_of(g_array_index(table->shares, struct share, i).bucket))
-			return true;
-	return false;
-}
-
-void pricing_add_caveats(struct table *table)
-{
-	if (!table->query.model || !table->query.model->apple || !has_objects(table))
-		return;
-	g_autofree char *count = count_text(pricing_taggable_blocks(table));
-	g_autofree char *tagged = g_strconcat(
-	        "numbers and short strings that Apple would keep in tagged pointers, at no cost: ",
-	        count, NULL);
-	g_ptr_array_add(table->warnings, g_string_chunk_insert(table->strings, tagged));
-	g_ptr_array_add(
-	        table->warnings,
-	        "Apple's own Foundation classes have other layouts and allocate differently: "
-	        "only your own classes carry over");
 }

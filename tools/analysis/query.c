@@ -1,4 +1,3 @@
-#include "analysis/table.h"
+#include "analysis/query.h"
 
-const char *const grouping_names[] = {"site", "type", "class", "size", "module", "stack", NULL};
 const char *const view_names[] = {"peak", "exit", "total", NULL};

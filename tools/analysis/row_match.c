@@ -25,19 +25,21 @@ enum trait {
 struct identity {
 	uint64_t traits[TRAITS];
 	uint64_t order;
+	uint64_t type; // a hash of its name, array or not; 0 when unknown
 };
 
 #define ON(trait) (1U << (trait))
 #define ON_FUNCTION (ON(NAME) | ON(SOURCE_FILE))
 
 static const unsigned code_passes[] = {
+        ON_FUNCTION | ON(POSITION) | ON(BUILD) | ON(TYPE),
         ON_FUNCTION | ON(POSITION) | ON(BUILD),
         ON_FUNCTION | ON(TYPE) | ON(SIZES) | ON(BLOCKS),
         ON_FUNCTION | ON(TYPE) | ON(SIZES),
         ON_FUNCTION | ON(TYPE),
         ON_FUNCTION | ON(TYPE) | ON(POSITION),
         ON_FUNCTION | ON(TYPE) | ON(BLOCKS),
-        ON_FUNCTION,          // the type was renamed
+        ON_FUNCTION,          // the type is known on one side only
         ON(NAME) | ON(TYPE),  // the function moved to another file
         ON(NAME) | ON(SIZES), // one build has no debug info
         0,
@@ -181,6 +183,8 @@ static void *identify_rows(void *data)
 			*identity =
 			        (struct identity){.traits[NAME] = hash_module(table, row->module)};
 		identity->traits[TYPE] = hash_text(row->type_name);
+		if (table->query.by != BY_SIZE && table->query.by != BY_MODULE)
+			identity->type = hash_text(row_type(row) ? row_type(row)->name : NULL);
 		identity->traits[SIZES] = mix(mix(0, row->min_requested), row->max_requested);
 		identity->traits[BLOCKS] = (uint64_t)row->figures.blocks;
 		if (identity->traits[BUILD])
@@ -226,9 +230,11 @@ static uint32_t run_length(const GArray *candidates, uint32_t start, uint64_t ke
 	return end - start;
 }
 
-// Nothing moves within one build.
+// Two types are never one row, and nothing moves within one build.
 static bool may_pair(const struct identity *a, const struct identity *b)
 {
+	if (a->type && b->type && a->type != b->type)
+		return false;
 	return !a->traits[BUILD] || a->traits[BUILD] != b->traits[BUILD] ||
 	       a->traits[POSITION] == b->traits[POSITION];
 }

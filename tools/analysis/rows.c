@@ -1,11 +1,10 @@
 #include "analysis/rows.h"
 
+#include "analysis/grouping.h"
 #include "analysis/pricing.h"
 #include "analysis/sites.h"
 #include "base/identity.h"
-#include "base/key_sort.h"
 #include "base/large.h"
-#include "base/order.h"
 #include "base/progress.h"
 
 #include <math.h>
@@ -14,7 +13,9 @@
 #define SHARES_PER_STEP 65536
 
 struct grouper {
-	struct table *table;
+	const struct table *table;
+	const struct grouping_rule *rule;
+	GArray *rows;
 	GHashTable *keys;     // to 1 + the row's index
 	uintptr_t *of_stacks; // the same, by stack
 };
@@ -52,37 +53,12 @@ static struct row describe(const struct table *table, struct share share, struct
 	return row;
 }
 
-static const struct type *type_of(const struct row *row)
-{
-	return row->typing ? row->typing->type : NULL;
-}
-
 static uintptr_t *find_slot(const struct grouper *grouper, struct row *part)
 {
-	const struct type *type = type_of(part);
-	uint64_t module = identity_of(part->module ? part->module->name : NULL);
-	switch (grouper->table->query.by) {
-	case BY_SITE:
-		return IDENTITY_SLOT(grouper->keys, identity_of(part->function), module,
-		                     identity_of(part->frame ? part->frame->file : NULL),
-		                     part->frame ? part->frame->line : 0);
-	case BY_CLASS:
-		if (!type || type->kind != TYPE_OBJC_CLASS) {
-			part->typing = NULL;
-			part->type_name = NULL;
-			type = NULL;
-		}
-		G_GNUC_FALLTHROUGH;
-	case BY_TYPE:
-		return IDENTITY_SLOT(grouper->keys, identity_of(part->type_name),
-		                     type ? type->size : 0);
-	case BY_SIZE:
-		return IDENTITY_SLOT(grouper->keys, part->min_requested, part->max_requested);
-	case BY_MODULE:
-		return IDENTITY_SLOT(grouper->keys, module);
-	default:
+	if (!grouper->rule->key_of)
 		return &grouper->of_stacks[part->stack];
-	}
+	struct row_key key = grouper->rule->key_of(part);
+	return identity_slot(grouper->keys, key.words, key.count);
 }
 
 static bool is_same_frame(const struct frame *left, const struct frame *right)
@@ -96,8 +72,8 @@ static bool is_same_frame(const struct frame *left, const struct frame *right)
 static bool is_same_typing(const struct row *row, const struct row *part)
 {
 	return row->typing == part->typing ||
-	       (row->type_name && row->type_name == part->type_name && type_of(row) &&
-	        type_of(row)->size == type_of(part)->size);
+	       (row->type_name && row->type_name == part->type_name && row_type(row) &&
+	        row_type(row)->size == row_type(part)->size);
 }
 
 static void absorb(struct row *row, const struct row *part)
@@ -124,81 +100,54 @@ static void absorb(struct row *row, const struct row *part)
 
 static uint32_t place(const struct grouper *grouper, struct share share)
 {
-	struct table *table = grouper->table;
+	const struct table *table = grouper->table;
 	struct row part = describe(table, share, table_site(table, share.bucket));
 	if (!part.figures.blocks)
 		return NO_ROW;
-	figures_add(&table->totals, &part.figures, 1);
-	table->sampling_variance += part.sampling_variance;
 	uintptr_t *slot = find_slot(grouper, &part);
 	if (*slot)
-		absorb(&g_array_index(table->rows, struct row, *slot - 1), &part);
+		absorb(&g_array_index(grouper->rows, struct row, *slot - 1), &part);
 	else
-		*slot = g_array_append_val(table->rows, part)->len;
+		*slot = g_array_append_val(grouper->rows, part)->len;
 	return (uint32_t)*slot - 1;
+}
+
+GArray *rows_group(const struct table *table, enum grouping by, const struct share *shares,
+                   uint32_t count, struct share *sorted)
+{
+	g_autoptr(GHashTable) keys = identity_map_new();
+	g_autofree uintptr_t *of_stacks =
+	        LARGE_NEW(uintptr_t, by == BY_STACK ? table->profile->stacks->len : 0);
+	g_autofree uint32_t *places = g_new(uint32_t, count);
+	GArray *rows = large_array_new(sizeof(struct row), by == BY_STACK ? count : 0);
+	struct grouper grouper = {table, &groupings[by], rows, keys, of_stacks};
+	for (uint32_t i = 0; i < count; i++) {
+		if ((i + 1) % SHARES_PER_STEP == 0)
+			progress_step("grouping", i, count);
+		places[i] = place(&grouper, share_in(shares, i, count));
+	}
+
+	// Shares without a row, which a model made free, come last.
+	g_autofree uint32_t *next = g_new(uint32_t, rows->len);
+	uint32_t rowless = 0;
+	for (guint i = 0; i < rows->len; i++) {
+		struct row *row = &g_array_index(rows, struct row, i);
+		row->shares = &sorted[next[i] = rowless];
+		rowless += row->share_count;
+	}
+	for (uint32_t i = 0; i < count; i++)
+		sorted[places[i] == NO_ROW ? rowless++ : next[places[i]]++] = shares[i];
+	return rows;
 }
 
 void rows_build(struct table *table, const GArray *shares)
 {
-	g_autoptr(GHashTable) keys = identity_map_new();
-	g_autofree uintptr_t *of_stacks =
-	        LARGE_NEW(uintptr_t, table->query.by == BY_STACK ? table->profile->stacks->len : 0);
-	g_autofree uint32_t *places = g_new(uint32_t, shares->len);
-	table->rows =
-	        large_array_new(sizeof(struct row), table->query.by == BY_STACK ? shares->len : 0);
-	struct grouper grouper = {table, keys, of_stacks};
-	for (guint i = 0; i < shares->len; i++) {
-		if (i % SHARES_PER_STEP == 0)
-			progress_step("grouping", i, shares->len);
-		places[i] = place(&grouper, share_in((const void *)shares->data, i, shares->len));
-	}
-
-	// Shares without a row, which a model made free, come last.
 	table->shares = large_array_new(sizeof(struct share), shares->len);
-	struct share *sorted = (void *)g_array_set_size(table->shares, shares->len)->data;
-	g_autofree uint32_t *next = g_new(uint32_t, table->rows->len);
-	uint32_t rowless = 0;
+	table->rows = rows_group(table, table->query.by, (const void *)shares->data, shares->len,
+	                         (void *)g_array_set_size(table->shares, shares->len)->data);
 	for (guint i = 0; i < table->rows->len; i++) {
-		struct row *row = &g_array_index(table->rows, struct row, i);
-		row->shares = &sorted[next[i] = rowless];
-		rowless += row->share_count;
-	}
-	for (guint i = 0; i < shares->len; i++)
-		sorted[places[i] == NO_ROW ? rowless++ : next[places[i]]++] =
-		        g_array_index(shares, struct share, i);
-}
-
-struct ranked_row {
-	uint64_t key; // falls as the first rank rises
-	int64_t second;
-	guint row;
-};
-
-static int compare_seconds(const void *left_data, const void *right_data)
-{
-	const struct ranked_row *left = left_data;
-	const struct ranked_row *right = right_data;
-	return ORDER(right->second, left->second);
-}
-
-// Rows are large: their ranks are sorted, and each row moves once.
-void rows_sort(GArray *array, struct rank (*rank_of)(const struct row *row))
-{
-	struct row *rows = (void *)array->data;
-	g_autoptr(GArray) order = large_array_new(sizeof(struct ranked_row), array->len);
-	struct ranked_row *ranks = (void *)g_array_set_size(order, array->len)->data;
-	for (guint i = 0; i < array->len; i++) {
-		struct rank rank = rank_of(&rows[i]);
-		ranks[i] = (struct ranked_row){INT64_MAX - (uint64_t)rank.first, rank.second, i};
-	}
-	key_sort(order, compare_seconds);
-	for (guint start = 0; start < array->len; start++) {
-		if (ranks[start].row == start)
-			continue;
-		struct row first = rows[start];
-		for (guint at = start, from; (from = ranks[at].row) != at; at = from) {
-			rows[at] = from == start ? first : rows[from];
-			ranks[at].row = at;
-		}
+		const struct row *row = &g_array_index(table->rows, struct row, i);
+		figures_add(&table->totals, &row->figures, 1);
+		table->sampling_variance += row->sampling_variance;
 	}
 }

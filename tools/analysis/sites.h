@@ -2,7 +2,8 @@
 // same in every view and for every process.
 #pragma once
 
-#include "analysis/table.h"
+#include "analysis/query.h"
+#include "model/call.h"
 
 enum call_role {
 	CALL_OWN,

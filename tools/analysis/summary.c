@@ -4,18 +4,10 @@
 
 struct summary summary_of(const struct table *table)
 {
-	const struct figures *totals = &table->totals;
-	struct summary summary = {
-	        .padding_bytes = totals->padding_bytes,
-	        .rounding_bytes = totals->slack_bytes,
-	        .header_bytes = totals->overhead_bytes,
-	        .object_header_bytes = figures_object_header_bytes(totals),
-	};
-	summary.data_bytes =
-	        totals->requested_bytes - summary.padding_bytes - summary.object_header_bytes;
+	struct summary summary = {0};
 	for (guint i = 0; i < table->rows->len; i++) {
 		const struct advice *advice = &g_array_index(table->rows, struct row, i).advice;
-		summary.saving_bytes += advice->upper_bound ? 0 : advice->saving_bytes;
+		summary.saving_bytes[advice->certainty] += advice->saving_bytes;
 		summary.untouched_bytes += advice->untouched_bytes;
 	}
 	bool rss_known = true;
@@ -60,7 +52,7 @@ GArray *summary_zone_objects(const struct table *table)
 	return sums;
 }
 
-GArray *summary_leading_rows(const struct table *table, size_t count, size_t largest)
+GPtrArray *summary_leading_rows(const struct table *table, size_t count, size_t largest)
 {
 	const struct row *rows = (const void *)table->rows->data;
 	guint total = table->rows->len;
@@ -75,13 +67,13 @@ GArray *summary_leading_rows(const struct table *table, size_t count, size_t lar
 				best = i;
 		chosen[best] = true;
 	}
-	GArray *indexes = g_array_new(false, false, sizeof(guint));
+	GPtrArray *leading = g_ptr_array_new();
 	size_t others = count - largest;
-	for (guint i = 0; i < total && indexes->len < count; i++) {
+	for (guint i = 0; i < total && leading->len < count; i++) {
 		if (!chosen[i] && !others)
 			continue;
 		others -= !chosen[i];
-		g_array_append_val(indexes, i);
+		g_ptr_array_add(leading, (void *)&rows[i]);
 	}
-	return indexes;
+	return leading;
 }

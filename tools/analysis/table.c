@@ -1,20 +1,17 @@
 #include "analysis/table.h"
 
-#include "analysis/census.h"
 #include "analysis/pricing.h"
-#include "analysis/rows.h"
-#include "analysis/selection.h"
 #include "analysis/sites.h"
-#include "analysis/table_notes.h"
 
 #include <math.h>
 
-static struct table *table_new(const struct profile *profile, const struct query *query)
+struct table *table_new(const struct profile *profile, const struct query *query)
 {
 	struct table *table = g_new0(struct table, 1);
 	table->profile = profile;
 	table->query = *query;
-	table->warnings = g_ptr_array_new();
+	table->notes = g_array_new(false, false, sizeof(struct note));
+	table->memory = g_ptr_array_new_with_free_func(g_free);
 	table->processes = g_ptr_array_new();
 	table->wrappers = g_ptr_array_new();
 	table->strings = g_string_chunk_new(4096);
@@ -23,39 +20,12 @@ static struct table *table_new(const struct profile *profile, const struct query
 	return table;
 }
 
-struct table *table_build(const struct profile *profile, const struct query *query, GError **error)
-{
-	g_autoptr(Table) table = table_new(profile, query);
-	if (!selection_choose_processes(table, error))
-		return NULL;
-	table->sites = sites_new(profile, query);
-	g_autoptr(GArray) shares = selection_collect_shares(table);
-	rows_build(table, shares);
-	census_take(table);
-	table_notes_fill(table);
-	table_sort(table);
-	return g_steal_pointer(&table);
-}
-
-struct table *table_regroup(const struct table *source, enum grouping by)
-{
-	struct table *table = table_new(source->profile, &source->query);
-	table->query.by = by;
-	g_ptr_array_extend(table->processes, source->processes, NULL, NULL);
-	table->sites = g_rc_box_acquire(source->sites);
-	rows_build(table, source->shares);
-	table->census = source->census;
-	g_ptr_array_extend(table->wrappers, source->wrappers, NULL, NULL);
-	table_notes_fill(table);
-	table_sort(table);
-	return table;
-}
-
 void table_free(struct table *table)
 {
 	if (!table)
 		return;
-	g_ptr_array_unref(table->warnings);
+	g_array_unref(table->notes);
+	g_ptr_array_unref(table->memory);
 	g_ptr_array_unref(table->processes);
 	g_ptr_array_unref(table->wrappers);
 	g_clear_pointer(&table->rows, g_array_unref);
@@ -67,22 +37,33 @@ void table_free(struct table *table)
 	g_free(table);
 }
 
-// A sure saving comes before an equal upper bound.
-static struct rank rank_by_saving(const struct row *row)
+void table_add_note(struct table *table, enum note_level level, const char *kind,
+                    const char *format, ...)
 {
-	return (struct rank){row->advice.saving_bytes * 2 + !row->advice.upper_bound,
-	                     row->figures.footprint_bytes};
+	va_list arguments;
+	va_start(arguments, format);
+	g_autofree char *text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	struct note note = {level, kind, g_string_chunk_insert(table->strings, text)};
+	guint place = table->notes->len;
+	while (place && g_array_index(table->notes, struct note, place - 1).level > level)
+		place--;
+	g_array_insert_val(table->notes, place, note);
 }
 
-static struct rank rank_by_footprint(const struct row *row)
+const struct note *table_find_note(const struct table *table, const char *kind)
 {
-	return (struct rank){row->figures.footprint_bytes, 0};
+	for (guint i = 0; i < table->notes->len; i++)
+		if (g_str_equal(g_array_index(table->notes, struct note, i).kind, kind))
+			return &g_array_index(table->notes, struct note, i);
+	return NULL;
 }
 
-void table_sort(struct table *table)
+const struct note *table_warning(const struct table *table, size_t index)
 {
-	// Leaks and churn rank by their size.
-	rows_sort(table->rows, table->query.view == VIEW_PEAK ? rank_by_saving : rank_by_footprint);
+	const struct note *notes = (const void *)table->notes->data;
+	return index < table->notes->len && notes[index].level != NOTE_REMARK ? &notes[index]
+	                                                                      : NULL;
 }
 
 struct figures table_share_figures(const struct table *table, struct share share)

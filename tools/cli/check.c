@@ -46,7 +46,7 @@ static bool require_complete(const struct table *table, const char *path, GError
 {
 	return table->complete ||
 	       fail(error, "%s is incomplete, so no budget can pass: %s", path,
-	            table->warnings->len ? (char *)table->warnings->pdata[0] : "profile it again");
+	            table_warning(table, 0) ? table_warning(table, 0)->text : "profile it again");
 }
 
 // An empty view is a result if the run made such blocks at all: they were freed.

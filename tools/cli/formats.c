@@ -58,9 +58,13 @@ bool format_write(const struct format *format, const struct report *report,
 		            format->name);
 	if (!format->write(output->stream, report, error) || !output_close(output, error))
 		return false;
-	// The other formats have no place to say that something is missing.
-	if (!g_str_equal(format->name, "text") && !g_str_equal(format->name, "json"))
-		for (guint i = 0; i < report->table->warnings->len; i++)
-			terminal_say("%s", (char *)report->table->warnings->pdata[i]);
+	// CSV has no place for notes, and the others are not read before they are passed on.
+	if (format->write == report_write_csv)
+		for (guint i = 0; i < report->table->notes->len; i++)
+			terminal_say("%s",
+			             g_array_index(report->table->notes, struct note, i).text);
+	else if (!g_str_equal(format->name, "text") && !g_str_equal(format->name, "json"))
+		for (size_t i = 0; table_warning(report->table, i); i++)
+			terminal_say("%s", table_warning(report->table, i)->text);
 	return true;
 }

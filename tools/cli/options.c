@@ -1,12 +1,15 @@
 #include "cli/options.h"
 
+#include "analysis/grouping.h"
+#include "analysis/ranking.h"
 #include "base/failure.h"
 #include "cli/command.h"
 #include "common/allocator_model.h"
 
 // Read as file names, which GLib passes on without converting from the locale.
 static struct {
-	char *by, *view, *allocator, *process, *filter, *top, *format, *weight, *output, *sysroot;
+	char *by, *sort, *view, *allocator, *process, *filter, *top, *format, *weight, *output,
+	        *sysroot;
 	char **fold, **debug_folders;
 	gboolean no_fold, debuginfod;
 } given;
@@ -22,6 +25,7 @@ static const struct {
 } shared_entries[] = {
         {OPTION_BY,
          TEXT("by", by, "KEY", "Group by site (default), type, class, size, module or stack")},
+        {OPTION_BY, TEXT("sort", sort, "KEY", "Rank rows by saving, footprint or waste")},
         {OPTION_QUERY,
          TEXT("view", view, "VIEW", "Blocks live at the peak (default) or at exit, or the total")},
         {OPTION_QUERY, TEXT("allocator", allocator, "NAME",
@@ -73,9 +77,27 @@ const struct allocator_model *options_model(const char *option, const char *valu
 	return model < 0 ? NULL : &allocator_models[model];
 }
 
+static int read_grouping(GError **error)
+{
+	const char *names[GROUPING_COUNT + 1] = {0};
+	for (int i = 0; i < GROUPING_COUNT; i++)
+		names[i] = groupings[i].name;
+	return given.by ? options_choice("--by", given.by, names, error) : BY_SITE;
+}
+
+static const struct sort_key *read_sort_key(GError **error)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	for (const struct sort_key *key = sort_keys; key->name; key++)
+		g_ptr_array_add(names, (char *)key->name);
+	g_ptr_array_add(names, NULL);
+	int key = options_choice("--sort", given.sort, (const char **)names->pdata, error);
+	return key < 0 ? NULL : &sort_keys[key];
+}
+
 static bool read_query(struct query *query, GError **error)
 {
-	int by = given.by ? options_choice("--by", given.by, grouping_names, error) : BY_SITE;
+	int by = read_grouping(error);
 	if (by < 0)
 		return false;
 	int view = given.view ? options_choice("--view", given.view, view_names, error) : VIEW_PEAK;
@@ -89,6 +111,8 @@ static bool read_query(struct query *query, GError **error)
 	        .fold = given.fold,
 	        .no_fold = given.no_fold,
 	};
+	if (given.sort && !(query->sort = read_sort_key(error)))
+		return false;
 	if (given.allocator)
 		query->model = options_model("--allocator", given.allocator, error);
 	return !given.allocator || query->model;

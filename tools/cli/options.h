@@ -8,7 +8,7 @@ struct command;
 
 enum shared_option {
 	OPTION_QUERY = 1 << 0,   // --view --allocator --process --filter --fold --no-fold
-	OPTION_BY = 1 << 1,      // --by
+	OPTION_BY = 1 << 1,      // --by --sort
 	OPTION_TOP = 1 << 2,     // --top
 	OPTION_FORMAT = 1 << 3,  // --format
 	OPTION_OUTPUT = 1 << 4,  // -o

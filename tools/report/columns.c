@@ -14,29 +14,14 @@ static struct cell text_cell(const char *text)
 	return (struct cell){.known = text != NULL, .text = text};
 }
 
-#define FIGURE(name) \
+#define FIGURE_CELL(name, title, kind, basis, ...) \
 	static struct cell name(const struct row *row) \
 	{ \
-		return number_if(true, row->figures.name); \
+		const struct figures *all = &row->figures; \
+		return number_if(figures_know(all, all->name, all->basis), all->name); \
 	}
 
-FIGURE(blocks)
-FIGURE(requested_bytes)
-FIGURE(round16_bytes)
-FIGURE(slack16_bytes)
-FIGURE(usable_bytes)
-FIGURE(slack_bytes)
-FIGURE(overhead_bytes)
-FIGURE(footprint_bytes)
-FIGURE(typed_bytes)
-FIGURE(short_lived_blocks)
-
-static struct cell padding_bytes(const struct row *row)
-{
-	const struct figures *figures = &row->figures;
-	bool known = figures->typed_bytes || figures->padding_bytes || !figures->footprint_bytes;
-	return number_if(known, figures->padding_bytes);
-}
+FIGURES(FIGURE_CELL)
 
 static struct cell function(const struct row *row)
 {
@@ -65,7 +50,7 @@ static struct cell type(const struct row *row)
 
 static struct cell instance_size(const struct row *row)
 {
-	return number_if(row->typing && row->typing->type, (int64_t)row->instance_bytes);
+	return number_if(row_type(row) != NULL, (int64_t)row->instance_bytes);
 }
 
 static struct cell saving_bytes(const struct row *row)
@@ -80,7 +65,7 @@ static struct cell advice(const struct row *row)
 
 static struct cell saving_is_upper_bound(const struct row *row)
 {
-	return number_if(true, row->advice.upper_bound);
+	return number_if(true, advice_is_upper_bound(&row->advice));
 }
 
 static struct cell untouched_bytes(const struct row *row)
@@ -108,32 +93,36 @@ static struct cell sampling_error(const struct row *row)
 	return number_if(true, sampling_error_bytes(row->sampling_variance));
 }
 
+static struct cell findings(const struct row *row)
+{
+	return number_if(true, row->advice.findings.count);
+}
+
+#define PLACE_DATA false
+#define PLACE_TABLES true
+#define FIGURE_COLUMN(name, words, unit, basis, place, help) \
+	{#name, words, COLUMN_##unit, name, .meaning = (help), .in_tables = PLACE_##place},
+
 const struct column columns[] = {
-        {"blocks", "Blocks", COLUMN_COUNT, blocks},
-        {"requested_bytes", "Requested", COLUMN_BYTES, requested_bytes},
-        {"round16_bytes", "16-byte", COLUMN_BYTES, round16_bytes},
-        {"slack16_bytes", "Waste16", COLUMN_BYTES, slack16_bytes},
-        {"usable_bytes", "Usable", COLUMN_BYTES, usable_bytes},
-        {"slack_bytes", "Slack", COLUMN_BYTES, slack_bytes},
-        {"overhead_bytes", "Headers", COLUMN_BYTES, overhead_bytes},
-        {"footprint_bytes", "Footprint", COLUMN_BYTES, footprint_bytes},
-        {"padding_bytes", "Padding", COLUMN_BYTES, padding_bytes},
-        {"typed_bytes", "Typed", COLUMN_BYTES, typed_bytes},
-        {"short_lived_blocks", "Short-lived", COLUMN_COUNT, short_lived_blocks},
-        {"function", "Site", COLUMN_TEXT, function},
-        {"file", "File", COLUMN_TEXT, file},
-        {"line", "Line", COLUMN_NUMBER, line},
-        {"module", "Module", COLUMN_TEXT, module},
-        {"type", "Type", COLUMN_TEXT, type},
-        {"instance_size", "Instance", COLUMN_NUMBER, instance_size},
-        {"saving_bytes", "Saves", COLUMN_BYTES, saving_bytes},
-        {"advice", "Change", COLUMN_TEXT, advice},
-        {"saving_is_upper_bound", "At most", COLUMN_FLAG, saving_is_upper_bound},
-        {"untouched_bytes", "Untouched", COLUMN_BYTES, untouched_bytes},
-        {"min_requested", "Smallest", COLUMN_NUMBER, min_requested},
-        {"max_requested", "Largest", COLUMN_NUMBER, max_requested},
-        {"size_asked", "Size asked", COLUMN_FLAG, size_asked},
-        {"sampling_error_bytes", "Error", COLUMN_BYTES, sampling_error},
+        FIGURES(FIGURE_COLUMN)
+        // Then what is not added up.
+        COLUMN("function", "Site", TEXT, function),
+        COLUMN("file", "File", TEXT, file),
+        COLUMN("line", "Line", NUMBER, line),
+        COLUMN("module", "Module", TEXT, module),
+        COLUMN("type", "Type", TEXT, type),
+        COLUMN("instance_size", "Instance", NUMBER, instance_size),
+        COLUMN("saving_bytes", "Saves", BYTES, saving_bytes,
+               .meaning =
+                       "The fall in footprint if the advice is followed; < marks an upper bound"),
+        COLUMN("advice", "Change", TEXT, advice),
+        COLUMN("saving_is_upper_bound", "At most", FLAG, saving_is_upper_bound),
+        COLUMN("untouched_bytes", "Untouched", BYTES, untouched_bytes),
+        COLUMN("min_requested", "Smallest", NUMBER, min_requested),
+        COLUMN("max_requested", "Largest", NUMBER, max_requested),
+        COLUMN("size_asked", "Size asked", FLAG, size_asked),
+        COLUMN("sampling_error_bytes", "Error", BYTES, sampling_error),
+        COLUMN("findings", "Findings", FINDINGS, findings),
 };
 const size_t column_count = G_N_ELEMENTS(columns);
 
@@ -142,6 +131,9 @@ const struct column *column_named(const char *key)
 	for (size_t i = 0; i < column_count; i++)
 		if (g_str_equal(columns[i].key, key))
 			return &columns[i];
+	for (const struct column *column = block_columns; column->key; column++)
+		if (g_str_equal(column->key, key))
+			return column;
 	g_assert_not_reached();
 }
 

@@ -3,6 +3,7 @@
 #include "report/report.h"
 #include "report/safe_text.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #define ROWS_PER_STEP 4096
@@ -35,6 +36,17 @@ static void open_text(struct csv *csv, const char *text)
 	text_append(csv->line, escape(csv, text));
 }
 
+static void put_findings(struct csv *csv, struct findings findings)
+{
+	for (uint32_t i = 0; i < findings.count; i++) {
+		const struct finding *finding = &findings.list[i];
+		g_string_append_printf(csv->line, "%s%s %s %" PRId64 ": %s%s", i ? " | " : "\"",
+		                       finding->kind->name, certainty_names[finding->certainty],
+		                       finding->saving_bytes, escape(csv, finding->text),
+		                       i + 1 < findings.count ? "" : "\"");
+	}
+}
+
 static void put_cells(struct csv *csv, const struct row *row, const struct column *list,
                       size_t count)
 {
@@ -42,6 +54,8 @@ static void put_cells(struct csv *csv, const struct row *row, const struct colum
 		struct cell cell = row ? column->cell(row) : (struct cell){0};
 		if (!row) {
 			text_append(csv->line, column->key);
+		} else if (column->kind == COLUMN_FINDINGS) {
+			put_findings(csv, row->advice.findings);
 		} else if (cell.known && column->kind == COLUMN_TEXT) {
 			open_text(csv, cell.text);
 			g_string_append_c(csv->line, '"');

@@ -1,5 +1,6 @@
 #include "report/diff_columns.h"
 
+#include "analysis/credit.h"
 #include "analysis/diff.h"
 
 static struct cell status(const struct row *row)
@@ -26,23 +27,31 @@ static struct cell after(const struct row *row)
 
 static struct cell predicted(const struct row *row)
 {
-	if (!row->before || row->before->advice.kind == ADVICE_NONE)
+	if (!row->before || !advice_first(&row->before->advice))
 		return (struct cell){0};
 	return (struct cell){.known = true, .number = row->before->advice.saving_bytes};
 }
 
-// Of a row that is gone, nobody knows where the bytes went.
+// Of a row that is gone, mostly nobody knows where the bytes went.
 static struct cell obtained(const struct row *row)
 {
-	if (!predicted(row).known || !row->after)
+	if (!predicted(row).known || (!row->after && !row->followed))
 		return (struct cell){0};
-	return (struct cell){.known = true, .number = -row->figures.footprint_bytes};
+	return (struct cell){.known = true, .number = credit_obtained_bytes(row)};
+}
+
+static struct cell followed(const struct row *row)
+{
+	return (struct cell){.known = true, .number = row->followed};
 }
 
 const struct column diff_columns[DIFF_COLUMNS] = {
-        [DIFF_STATUS] = {"status", "Status", COLUMN_TEXT, status},
-        [DIFF_BEFORE] = {"before_footprint_bytes", "Before", COLUMN_BYTES, before},
-        [DIFF_AFTER] = {"after_footprint_bytes", "After", COLUMN_BYTES, after},
-        [DIFF_PREDICTED] = {"predicted_saving_bytes", "Predicted", COLUMN_BYTES, predicted},
-        [DIFF_OBTAINED] = {"obtained_saving_bytes", "Obtained", COLUMN_BYTES, obtained},
+        [DIFF_STATUS] = COLUMN("status", "Status", TEXT, status),
+        [DIFF_BEFORE] = COLUMN("before_footprint_bytes", "Before", BYTES, before),
+        [DIFF_AFTER] = COLUMN("after_footprint_bytes", "After", BYTES, after),
+        [DIFF_PREDICTED] = COLUMN("predicted_saving_bytes", "Predicted", BYTES, predicted,
+                                  .meaning = "What the advice of the earlier capture promised"),
+        [DIFF_OBTAINED] = COLUMN("obtained_saving_bytes", "Obtained", BYTES, obtained,
+                                 .meaning = "What following it saved, on as many blocks as before"),
+        [DIFF_FOLLOWED] = COLUMN("advice_followed", "Followed", FLAG, followed),
 };

@@ -1,5 +1,6 @@
 #include "report/diff_text.h"
 
+#include "analysis/credit.h"
 #include "analysis/diff.h"
 #include "report/diff_columns.h"
 #include "report/grid.h"
@@ -7,6 +8,7 @@
 #include "report/row_grid.h"
 #include "report/row_label.h"
 #include "report/safe_text.h"
+#include "report/text.h"
 
 #include <stdlib.h>
 
@@ -45,14 +47,6 @@ char *diff_headline(const struct report *report)
 	return g_string_free(line, false);
 }
 
-void diff_print_warnings(FILE *out, const struct table *table)
-{
-	if (!table->complete)
-		paragraph_print(out, 0, 2, "INCOMPLETE: a capture lacks some of its blocks.");
-	for (uint32_t i = 0; i < table->warnings->len; i++)
-		paragraph_print(out, 0, 2, "Note: %s.", (char *)table->warnings->pdata[i]);
-}
-
 static void print_totals(FILE *out, const struct table *changes)
 {
 	static const char *const keys[] = {"blocks", "requested_bytes", "padding_bytes",
@@ -71,7 +65,7 @@ static void print_totals(FILE *out, const struct table *changes)
 
 static void print_savings(FILE *out, const struct table *changes)
 {
-	struct savings savings = diff_savings(changes);
+	struct savings savings = credit_savings(changes);
 	if (!savings.rows)
 		return;
 	g_autoptr(GString) line = g_string_new(NULL);
@@ -86,22 +80,25 @@ static void print_savings(FILE *out, const struct table *changes)
 	paragraph_print(out, 2, 4, "%s", line->str);
 }
 
-// Only what is news: that the row came or went, or the advice that it followed.
+// Only what is news: that the row came or went, or what became of its advice.
 static struct cell remark(const struct row *row)
 {
 	if (!row->before || !row->after)
 		return diff_columns[DIFF_STATUS].cell(row);
-	return (struct cell){diff_row_followed_advice(row), 0,
-	                     diff_row_followed_advice(row) ? row->advice.text : NULL};
+	const char *text = row->followed ? row->advice.text : NULL;
+	if (!text && row->before->advice.saving_bytes && row->figures.blocks)
+		text = row->figures.blocks < 0 ? "fewer blocks; advice not followed"
+		                               : "more blocks; advice not followed";
+	return (struct cell){text != NULL, 0, text};
 }
 
 // Unless rows are asked for by number, those that are lost beside the first are left out.
 static bool is_notable(const struct report *report, const struct row *row)
 {
 	const struct row *first = &g_array_index(report->table->rows, struct row, 0);
-	bool reordered = row->advice.kind == ADVICE_REORDER && row->figures.padding_bytes < 0 &&
-	                 !row->figures.blocks;
-	return report->top || reordered ||
+	bool reordered = advice_finding(&row->advice, "reorder") &&
+	                 row->figures.padding_bytes < 0 && !row->figures.blocks;
+	return report->top || report->table->query.sort || reordered || row->followed ||
 	       llabs(row->figures.footprint_bytes) >=
 	               (llabs(first->figures.footprint_bytes) + NOTABLE_PART - 1) / NOTABLE_PART;
 }
@@ -110,14 +107,14 @@ static void print_rows(FILE *out, const struct report *report)
 {
 	const struct table *changes = report->table;
 	const struct row_grid_column chosen[] = {
-	        {column_named("footprint_bytes"), 0, "change"},
+	        {column_named("footprint_bytes"), 0, "CHANGE"},
 	        {&diff_columns[DIFF_BEFORE], 1, NULL},
 	        {column_named("blocks"), 2, NULL},
 	        {&diff_columns[DIFF_PREDICTED], 0, NULL},
 	        {&diff_columns[DIFF_OBTAINED], 0, NULL},
-	        {row_subject_column(changes), 0, changes->query.by == BY_SIZE ? "size" : NULL},
+	        {row_subject_column(changes), 0, changes->query.by == BY_SIZE ? "SIZE" : NULL},
 	        {column_named("type"), 3, NULL},
-	        {&(struct column){"remark", "Note", COLUMN_TEXT, remark}, 4, NULL},
+	        {&(struct column)COLUMN("remark", "Note", TEXT, remark), 4, NULL},
 	};
 	size_t limit = report->top ?: SCREEN_ROWS;
 	g_autoptr(GPtrArray) rows = g_ptr_array_new();
@@ -155,8 +152,9 @@ bool report_write_diff_text(FILE *out, const struct report *report, G_GNUC_UNUSE
 	paragraph_print(out, 0, 4, "%s", headline);
 	print_totals(out, report->table);
 	print_savings(out, report->table);
-	diff_print_warnings(out, report->table);
+	text_print_warnings(out, report->table);
 	fputc('\n', out);
 	print_rows(out, report);
+	text_print_notes(out, report);
 	return true;
 }

@@ -9,8 +9,6 @@ report_writer report_write_diff_text;
 char *diff_headline(const struct report *report);
 // "+1.6 MB"
 char *signed_bytes_text(int64_t bytes);
-// The warnings of a diff or a check, which may come from two captures.
-void diff_print_warnings(FILE *out, const struct table *table);
 
 // For each view: "peak heap" and so on.
 extern const char *const view_titles[VIEW_COUNT];

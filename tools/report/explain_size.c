@@ -6,7 +6,7 @@
 #include <jansson.h>
 
 static const struct grid_column titles[] = {
-        {"ALLOCATOR", true, 0},   {"USABLE", false, 0},    {"SLACK", false, 0},
+        {"ALLOCATOR", true, 0},   {"USABLE", false, 0},    {"ROUNDING", false, 0},
         {"HEADER", false, 1},     {"FOOTPRINT", false, 0}, {"NEXT LOWER", false, 2},
         {"MODELLED ON", true, 3},
 };

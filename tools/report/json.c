@@ -1,5 +1,6 @@
 // Streamed, as a report may have a million rows. Jansson quotes the strings.
-#include "analysis/pricing.h"
+#include "analysis/grouping.h"
+#include "analysis/model_totals.h"
 #include "analysis/summary.h"
 #include "base/number_text.h"
 #include "base/progress.h"
@@ -97,6 +98,43 @@ static void end(struct json *json, char bracket)
 	g_string_append_c(json->text, bracket);
 }
 
+static void put_findings(struct json *json, struct findings findings)
+{
+	put(json, "findings", "[");
+	for (uint32_t i = 0; i < findings.count; i++) {
+		const struct finding *finding = &findings.list[i];
+		put(json, NULL, "{");
+		put_string(json, "kind", finding->kind->name);
+		put_string(json, "member", finding->member);
+		put_string(json, "certainty", certainty_names[finding->certainty]);
+		put_number(json, "saving_bytes", finding->saving_bytes);
+		put_string(json, "text", finding->text);
+		put_flag(json, "advised", finding->advised);
+		end(json, '}');
+	}
+	end(json, ']');
+}
+
+static void put_notes(struct json *json, const struct table *table)
+{
+	static const char *const levels[] = {
+	        [NOTE_LOSS] = "loss", [NOTE_WARNING] = "warning", [NOTE_REMARK] = "remark"};
+	put(json, "warnings", "[");
+	for (size_t i = 0; table_warning(table, i); i++)
+		put_string(json, NULL, table_warning(table, i)->text);
+	end(json, ']');
+	put(json, "notes", "[");
+	for (guint i = 0; i < table->notes->len; i++) {
+		const struct note *note = &g_array_index(table->notes, struct note, i);
+		put(json, NULL, "{");
+		put_string(json, "kind", note->kind);
+		put_string(json, "level", levels[note->level]);
+		put_string(json, "text", note->text);
+		end(json, '}');
+	}
+	end(json, ']');
+}
+
 static void put_cells(struct json *json, const struct row *row, const struct column *list,
                       size_t count)
 {
@@ -104,6 +142,8 @@ static void put_cells(struct json *json, const struct row *row, const struct col
 		struct cell cell = column->cell(row);
 		if (!cell.known || column->kind == COLUMN_TEXT)
 			put_string(json, column->key, cell.text);
+		else if (column->kind == COLUMN_FINDINGS)
+			put_findings(json, row->advice.findings);
 		else if (column->kind == COLUMN_FLAG)
 			put_flag(json, column->key, cell.number);
 		else
@@ -158,15 +198,18 @@ static void put_summary(struct json *json, const struct table *table)
 	put_number(json, "sampling_error_bytes", sampling_error_bytes(table->sampling_variance));
 	put_number(json, "stacks", table->census.stacks);
 	put_number(json, "cut_stacks", table->census.cut_stacks);
-	put_number(json, "taggable_blocks",
-	           table->census.objects ? pricing_taggable_blocks(table) : 0);
+	put_number(json, "taggable_blocks", table->census.taggable_blocks);
 	put_strings(json, "wrappers", table->wrappers);
+	put_findings(json, table->findings);
+	put(json, "savings", "{");
+	for (enum certainty certainty = 0; certainty < CERTAINTY_COUNT; certainty++)
+		put_number(json, certainty_names[certainty], summary.saving_bytes[certainty]);
+	end(json, '}');
 
-	int64_t footprints[ALLOCATOR_MODEL_COUNT];
-	pricing_model_footprints(table, footprints);
+	struct model_totals totals = model_totals_of(table);
 	put(json, "modelled_footprint_bytes", "{");
 	for (int i = 0; i < ALLOCATOR_MODEL_COUNT; i++)
-		put_number(json, allocator_models[i].name, footprints[i]);
+		put_number(json, allocator_models[i].name, totals.modelled[i].footprint_bytes);
 	end(json, '}');
 
 	g_autoptr(GArray) zones = summary_zone_objects(table);
@@ -240,11 +283,11 @@ bool report_write_json(FILE *out, const struct report *report, G_GNUC_UNUSED GEr
 	struct json json = {.report = report, .text = text, .pieces = pieces};
 	put_number(&json, "schema", SCHEMA);
 	put_string(&json, "view", view_names[table->query.view]);
-	put_string(&json, "by", grouping_names[table->query.by]);
+	put_string(&json, "by", groupings[table->query.by].name);
 	put_string(&json, "allocator", table->allocator);
 	put_flag(&json, "measured", table->measured);
 	put_flag(&json, "complete", table->complete);
-	put_strings(&json, "warnings", table->warnings);
+	put_notes(&json, table);
 	put_processes(&json, report->after ?: table);
 	put_totals(&json, "totals", table);
 	if (report->before && report->after) {

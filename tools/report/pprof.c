@@ -250,8 +250,8 @@ static void write_header(struct writer *writer, const struct table *table, const
 	header.default_sample_type = types[0].type;
 	emit(writer, &header);
 	EMIT_ONE(writer, comment, string_index(writer, basis));
-	for (uint32_t i = 0; i < table->warnings->len; i++)
-		EMIT_ONE(writer, comment, string_index(writer, table->warnings->pdata[i]));
+	for (uint32_t i = 0; table_warning(table, i); i++)
+		EMIT_ONE(writer, comment, string_index(writer, table_warning(table, i)->text));
 }
 
 bool report_write_pprof(FILE *out, const struct report *report, GError **error)

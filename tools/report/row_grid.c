@@ -7,13 +7,16 @@
 void row_grid_print(FILE *out, const struct report *report, const struct row *const *rows,
                     size_t row_count, const struct row_grid_column *chosen, size_t chosen_count)
 {
-	g_autofree struct grid_column *headings = g_new(struct grid_column, chosen_count);
-	g_auto(GStrv) titles = g_new0(char *, chosen_count + 1);
+	g_autofree struct grid_column *headings = g_new0(struct grid_column, chosen_count);
+	g_autoptr(GPtrArray) titles = g_ptr_array_new_with_free_func(g_free);
 	for (size_t i = 0; i < chosen_count; i++) {
 		const struct column *column = chosen[i].column;
-		titles[i] = g_ascii_strup(chosen[i].title ?: column->title, -1);
-		headings[i] = (struct grid_column){titles[i], column->kind == COLUMN_TEXT,
-		                                   chosen[i].spill};
+		if (!column)
+			continue;
+		char *title = g_ascii_strup(column->title, -1);
+		g_ptr_array_add(titles, title);
+		headings[i] = (struct grid_column){chosen[i].title ?: title,
+		                                   column->kind == COLUMN_TEXT, chosen[i].spill};
 	}
 	struct grid *grid = grid_new(headings, chosen_count);
 	for (size_t i = 0; i < row_count; i++) {
@@ -21,8 +24,9 @@ void row_grid_print(FILE *out, const struct report *report, const struct row *co
 			bool repeated = chosen[j].spill &&
 			                chosen[j].column == row_subject_column(report->table);
 			grid_take(grid,
-			          repeated ? NULL
-			                   : row_label(report->table, chosen[j].column, rows[i]));
+			          repeated || !chosen[j].column
+			                  ? NULL
+			                  : row_label(report->table, chosen[j].column, rows[i]));
 		}
 		if (report->table->query.by == BY_STACK) {
 			const struct table *side = NULL;

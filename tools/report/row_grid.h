@@ -5,9 +5,9 @@
 #include "report/report.h"
 
 struct row_grid_column {
-	const struct column *column;
-	int spill;         // as in struct grid_column
-	const char *title; // NULL for the column's own
+	const struct column *column; // NULL to leave it out
+	int spill;                   // as in struct grid_column
+	const char *title;           // as printed; NULL for the column's own, in capitals
 };
 
 // The rows are the report's. In a table by stack, each is followed by its nearest callers.

@@ -1,27 +1,11 @@
 #include "report/row_label.h"
 
+#include "analysis/grouping.h"
 #include "report/text.h"
-
-#include <inttypes.h>
 
 const struct column *row_subject_column(const struct table *table)
 {
-	static const char *const keys[GROUPING_COUNT] = {
-	        [BY_SITE] = "function",      [BY_TYPE] = "type",     [BY_CLASS] = "type",
-	        [BY_SIZE] = "min_requested", [BY_MODULE] = "module", [BY_STACK] = "function",
-	};
-	return column_named(keys[table->query.by]);
-}
-
-static char *subject_label(const struct table *table, const struct row *row)
-{
-	if (table->query.by == BY_CLASS)
-		return g_strdup(row->type_name ?: "(not objects)");
-	if (table->query.by != BY_SIZE)
-		return text_subject(table, row);
-	if (row->min_requested == row->max_requested)
-		return g_strdup_printf("%" PRIu64, row->min_requested);
-	return g_strdup_printf("%" PRIu64 "-%" PRIu64, row->min_requested, row->max_requested);
+	return column_named(groupings[table->query.by].column);
 }
 
 static bool is_figure(const struct column *column)
@@ -34,10 +18,12 @@ static bool is_figure(const struct column *column)
 
 char *row_label(const struct table *table, const struct column *column, const struct row *row)
 {
+	if (column->label)
+		return column->label(table, row);
 	bool difference = row->before || row->after;
 	struct cell cell = column->cell(row);
 	if (column == row_subject_column(table))
-		return subject_label(table, row);
+		return text_subject(table, row);
 	if (!difference && g_str_equal(column->key, "advice"))
 		return text_change(table, row);
 	if (!difference && g_str_equal(column->key, "saving_bytes"))

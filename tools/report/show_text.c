@@ -1,11 +1,11 @@
 #include "report/show_text.h"
 
-#include "advice/advice.h"
 #include "advice/saving.h"
 #include "analysis/breakdown.h"
 #include "analysis/type_lookup.h"
 #include "base/number_text.h"
 #include "layout/reorder.h"
+#include "report/advice_text.h"
 #include "report/grid.h"
 #include "report/layout_text.h"
 #include "report/lines.h"
@@ -44,7 +44,7 @@ static void print_headline(FILE *out, const struct table *table, const struct ro
 		                       row->frame->line);
 	if (title->len)
 		paragraph_print(out, 0, 2, "%s", title->str);
-	paragraph_print(out, 0, 2, "%s %s %s: %s asked, footprint %s %s %s",
+	paragraph_print(out, 0, 2, "%s %s %s: %s requested, footprint %s %s %s",
 	                as_count(figures->blocks).text, figures->blocks == 1 ? "block" : "blocks",
 	                views[table->query.view], as_bytes(figures->requested_bytes).text,
 	                as_bytes(figures->footprint_bytes).text,
@@ -53,48 +53,6 @@ static void print_headline(FILE *out, const struct table *table, const struct ro
 	                                   : "estimated on",
 	                table->allocator);
 	text_print_warnings(out, table);
-}
-
-static void print_advice(FILE *out, const struct table *table, const struct row *row)
-{
-	static const char *const explanations[] = {
-	        [ADVICE_SHAVE] =
-	                "The size is just over the edge of a class. Narrow or drop a member, or "
-	                "let a buffer's header count towards its round size.",
-	        [ADVICE_USE_SLACK] = "These buffers grow by realloc. Take malloc_usable_size or "
-	                             "malloc_good_size as their capacity: that room is paid for.",
-	        [ADVICE_POOL] =
-	                "Rounding and headers are much of what these blocks cost. Keep the bytes "
-	                "inside their owner, or carve them from larger blocks.",
-	};
-	struct advice advice = advice_for_row(table, row);
-	fputc('\n', out);
-	if (advice.kind == ADVICE_NONE)
-		line_print(out, "Advice: no change that would save much is known.");
-	else if (advice.saving_bytes == 0)
-		paragraph_print(out, 0, 2, "Advice: %s.", advice.text);
-	else
-		paragraph_print(out, 0, 2, "Advice: %s. Saves %s%s.", advice.text,
-		                advice.upper_bound ? "at most " : "",
-		                as_bytes(advice.saving_bytes).text);
-	if (explanations[advice.kind])
-		paragraph_print(out, 2, 2, "%s", explanations[advice.kind]);
-	int64_t pooling = advice.kind == ADVICE_SHAVE ? advice_pooling_bound(table, row) : 0;
-	if (pooling)
-		paragraph_print(out, 2, 2,
-		                "Or keep the size, and carve the blocks from one large one: that "
-		                "saves at most %s.",
-		                as_bytes(pooling).text);
-	if (advice.untouched_bytes)
-		paragraph_print(
-		        out, 2, 2,
-		        "%s of the slack is whole pages that are never touched. They take no "
-		        "memory, and are no part of a saving.",
-		        as_bytes(advice.untouched_bytes).text);
-	if (row->asked)
-		paragraph_print(
-		        out, 2, 2,
-		        "The program asks for these blocks' size, so the slack may be in use.");
 }
 
 static void print_candidates(FILE *out, const struct bucket *bucket)
@@ -161,7 +119,7 @@ static void print_anatomy(FILE *out, const struct table *table, const struct row
 	        [PART_EXTRA] = {"beyond the type", "extra bytes"},
 	        [PART_HIDDEN_HEADER] = {"hidden header", "hidden header"},
 	        [PART_ROUNDING] = {"rounding to 16", "rounding to 16"},
-	        [PART_SLACK] = {"allocator's slack", "allocator's slack"},
+	        [PART_SLACK] = {"further rounding", "further rounding"},
 	        [PART_OVERHEAD] = {"allocator's header", "allocator's header"},
 	};
 	const struct figures *figures = &row->figures;
@@ -215,8 +173,8 @@ static void print_type(FILE *out, const struct table *table, const struct row *r
 static void print_sizes(FILE *out, const struct table *table, const struct row *row)
 {
 	static const struct grid_column titles[] = {
-	        {"  ASKED", false, 0}, {"16-BYTE", false, 0}, {"MALLOC_SIZE", false, 0},
-	        {"BLOCKS", false, 0},  {"SLACK", false, 1},   {"FOOTPRINT", false, 0},
+	        {"  REQUEST", false, 0}, {"16-BYTE", false, 0},  {"MALLOC_SIZE", false, 0},
+	        {"BLOCKS", false, 0},    {"ROUNDING", false, 1}, {"FOOTPRINT", false, 0},
 	};
 	struct portions sizes = breakdown_portions(table, row, PORTION_SIZE);
 	struct grid *grid = grid_new(titles, G_N_ELEMENTS(titles));
@@ -262,8 +220,9 @@ static void print_stacks(FILE *out, const struct table *table, const struct row 
 		print_frames(out, table, table_site(table, stack->example));
 	}
 	print_rest(out, stacks.count, MAX_STACKS, "stacks");
-	if (table->census.cycles_folded)
-		paragraph_print(out, 2, 2, "Note: %s.", CYCLES_FOLDED_NOTE);
+	const struct note *folded = table_find_note(table, "cycles_folded");
+	if (folded && folded->level == NOTE_REMARK)
+		paragraph_print(out, 2, 2, "%s.", folded->text);
 }
 
 static void print_zone_objects(FILE *out, const struct table *table, const struct type *type)
@@ -290,7 +249,7 @@ void show_print_row(FILE *out, const struct table *table, const struct row *row)
 	print_headline(out, table, row);
 	if (typings.count) {
 		print_zone_objects(out, table, heaviest_type(&typings));
-		print_advice(out, table, row);
+		advice_text_print(out, table, row);
 		print_evidence(out, row, &typings);
 		print_type(out, table, row, &typings);
 		print_sizes(out, table, row);
@@ -321,8 +280,7 @@ void show_print_holders(FILE *out, const struct table *table, const struct type 
 	for (guint i = 0; i < MIN(rows->len, MAX_PORTIONS); i++) {
 		const struct row *row = rows->pdata[i];
 		grid_take(grid, count_text(row - (const struct row *)table->rows->data + 1));
-		grid_take(grid, g_strconcat(row->advice.upper_bound ? "<" : "",
-		                            as_bytes(row->advice.saving_bytes).text, NULL));
+		grid_take(grid, text_saving(row));
 		grid_take(grid, bytes_text(row->figures.footprint_bytes));
 		grid_take(grid, g_strdup(row->type_name));
 		grid_take(grid, g_strdup(row->advice.text));

@@ -1,6 +1,7 @@
 #include "report/text.h"
 
 #include "analysis/summary.h"
+#include "analysis/table_build.h"
 #include "report/grid.h"
 
 #define SCREEN_ROWS 10
@@ -29,9 +30,9 @@ bool report_write_text(FILE *out, const struct report *report, G_GNUC_UNUSED GEr
 	fputc('\n', out);
 	bool with_classes = table->query.by == BY_SITE && table->rows->len && table->census.objects;
 	size_t screenful = with_classes ? SCREEN_ROWS_WITH_CLASSES : SCREEN_ROWS;
-	g_autoptr(GArray) rows = report->top
-	                                 ? summary_leading_rows(table, report->top, 0)
-	                                 : summary_leading_rows(table, screenful, SCREEN_LARGEST);
+	g_autoptr(GPtrArray) rows =
+	        report->top ? summary_leading_rows(table, report->top, 0)
+	                    : summary_leading_rows(table, screenful, SCREEN_LARGEST);
 	if (!table->rows->len)
 		paragraph_print(out, 0, 0, "%s", empty_reason(table));
 	else if (table->query.by == BY_CLASS)

@@ -1,4 +1,4 @@
-#include "analysis/pricing.h"
+#include "analysis/model_totals.h"
 #include "analysis/summary.h"
 #include "report/safe_text.h"
 #include "report/text.h"
@@ -84,27 +84,38 @@ static char *heap_line(const struct table *table, const struct summary *summary)
 	return g_string_free(line, false);
 }
 
-static void append_part(GString *line, const char *name, int64_t bytes, const struct table *table)
+static char *split_line(const struct table *table)
 {
-	append_bytes(line, name, bytes);
-	if (bytes)
-		g_string_append_printf(line, " %.0f%%",
-		                       percent(bytes, table->totals.footprint_bytes));
+	struct split split = figures_split(&table->totals);
+	GString *line = g_string_new(NULL);
+	for (const struct split_part *part = split.parts; part < split.parts + split.count;
+	     part++) {
+		g_string_append_printf(line, "%s%s", line->len ? " | " : "", part->name);
+		if (part->known)
+			append_bytes(line, " ", part->bytes);
+		else
+			g_string_append(line, " unknown");
+		if (part->bytes)
+			g_string_append_printf(line, " %.0f%%",
+			                       percent(part->bytes, table->totals.footprint_bytes));
+	}
+	return g_string_free(line, false);
 }
 
-static char *split_line(const struct table *table, const struct summary *summary)
+static char *savings_text(const struct summary *summary)
 {
-	GString *line = g_string_new(NULL);
-	append_part(line, "data ", summary->data_bytes, table);
-	if (table->totals.typed_bytes)
-		append_part(line, " | padding ", summary->padding_bytes, table);
-	else
-		g_string_append(line, " | padding unknown");
-	append_part(line, " | rounding ", summary->rounding_bytes, table);
-	append_part(line, " | malloc headers ", summary->header_bytes, table);
-	if (summary->object_header_bytes)
-		append_part(line, " | object headers ", summary->object_header_bytes, table);
-	return g_string_free(line, false);
+	static const char *const phrases[CERTAINTY_COUNT][2] = {
+	        {"", ""}, {"", " on this run's data"}, {"at most ", ""}};
+	GString *text = g_string_new(NULL);
+	for (enum certainty certainty = 0; certainty < CERTAINTY_COUNT; certainty++) {
+		if (!summary->saving_bytes[certainty])
+			continue;
+		bool more = text->len;
+		append_bytes(g_string_append(text, more ? ", and " : ""), phrases[certainty][0],
+		             summary->saving_bytes[certainty]);
+		g_string_append_printf(text, "%s%s", more ? " more" : "", phrases[certainty][1]);
+	}
+	return g_string_free(text, false);
 }
 
 static char *facts_line(const struct table *table, const struct summary *summary)
@@ -114,22 +125,22 @@ static char *facts_line(const struct table *table, const struct summary *summary
 	append_bytes(line, "in 16-byte classes: ", totals->slack16_bytes);
 	g_string_append_printf(line, " of rounding | %.0f%% has a known type",
 	                       percent(totals->typed_bytes, totals->footprint_bytes));
+	g_autofree char *savings = savings_text(summary);
 	if (table->query.view == VIEW_TOTAL)
 		g_string_append_printf(line, " | %.0f%% of blocks short-lived",
 		                       percent(totals->short_lived_blocks, totals->blocks));
-	else if (summary->saving_bytes)
-		append_bytes(line, " | the changes save ", summary->saving_bytes);
+	else if (*savings)
+		g_string_append_printf(line, " | the changes save %s", savings);
 	return g_string_free(line, false);
 }
 
 static char *models_line(const struct table *table)
 {
-	int64_t footprints[ALLOCATOR_MODEL_COUNT];
-	pricing_model_footprints(table, footprints);
+	struct model_totals totals = model_totals_of(table);
 	GString *line = g_string_new("modelled:");
 	for (int i = 0; i < ALLOCATOR_MODEL_COUNT; i++) {
 		g_string_append_printf(line, "%s %s", i ? "," : "", allocator_models[i].name);
-		append_bytes(line, " ", footprints[i]);
+		append_bytes(line, " ", totals.modelled[i].footprint_bytes);
 	}
 	return g_string_free(line, false);
 }
@@ -140,7 +151,7 @@ char **text_headline(const struct table *table)
 	char **lines = g_new0(char *, 5);
 	lines[0] = heap_line(table, &summary);
 	if (table->totals.blocks) {
-		lines[1] = split_line(table, &summary);
+		lines[1] = split_line(table);
 		lines[2] = facts_line(table, &summary);
 		lines[3] = models_line(table);
 	}

@@ -1,16 +1,17 @@
+#include "analysis/grouping.h"
+#include "analysis/ranking.h"
 #include "report/columns.h"
 #include "report/grid.h"
+#include "report/row_grid.h"
+#include "report/row_label.h"
 #include "report/safe_text.h"
 #include "report/text.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #define STACK_LINES 12
-#define TYPE_WIDTH 60
-#define STRAY_BYTES 0.8
 
-static char *site_text(const char *function, const struct frame *frame)
+char *text_site(const char *function, const struct frame *frame)
 {
 	if (frame && frame->file) {
 		g_autofree char *file = g_path_get_basename(frame->file);
@@ -29,44 +30,15 @@ char *text_call(const struct table *table, struct call call)
 	const struct module *module = call_location(table->profile, call)->module;
 	if (frame->function && !frame->file && module)
 		return g_strdup_printf("%s  %s", name, module->name);
-	return site_text(name, frame);
-}
-
-// For one block. A mean is marked, unless few blocks stray from one size class.
-static char *each_text(const struct row *row, int64_t bytes)
-{
-	int64_t blocks = row->figures.blocks;
-	double mean = (double)bytes / (double)blocks;
-	int64_t class = (int64_t)mean / 8 * 8;
-	bool stray = row->min_requested == row->max_requested && mean - (double)class < STRAY_BYTES;
-	int64_t each = stray && bytes % blocks ? class : llround(mean);
-	bool mixed = (row->min_requested + 15) / 16 != (row->max_requested + 15) / 16;
-	const char *mark = bytes && (mixed || (bytes % blocks && !stray)) ? "~" : "";
-	g_autofree char *number =
-	        each < 100000 ? g_strdup_printf("%" PRId64, each) : bytes_text(each);
-	return g_strconcat(mark, number, NULL);
-}
-
-static char *asked_text(const struct row *row)
-{
-	// The 16-byte class is that of the object alone, so its hidden header is shown apart.
-	const struct figures *figures = &row->figures;
-	int64_t headers = figures_object_header_bytes(figures);
-	if (headers > 0 && headers % figures->blocks == 0) {
-		g_autofree char *payload = each_text(row, figures->requested_bytes - headers);
-		return g_strdup_printf("%s+%" PRId64, payload, headers / figures->blocks);
-	}
-	if (row->min_requested < row->max_requested && row->max_requested < 1000)
-		return g_strdup_printf("%" PRIu64 "-%" PRIu64, row->min_requested,
-		                       row->max_requested);
-	return each_text(row, row->figures.requested_bytes);
+	return text_site(name, frame);
 }
 
 char *text_saving(const struct row *row)
 {
 	g_autofree char *bytes = bytes_text(row->advice.saving_bytes);
-	return g_strconcat(row->advice.upper_bound && row->advice.saving_bytes ? "<" : "", bytes,
-	                   NULL);
+	return g_strconcat(advice_is_upper_bound(&row->advice) && row->advice.saving_bytes ? "<"
+	                                                                                   : "",
+	                   bytes, NULL);
 }
 
 char *text_change(const struct table *table, const struct row *row)
@@ -77,29 +49,24 @@ char *text_change(const struct table *table, const struct row *row)
 		g_string_append_printf(text, "[%.0f%% short-lived] ",
 		                       100.0 * (double)figures->short_lived_blocks /
 		                               (double)figures->blocks);
-	if (row->asked)
-		g_string_append(text, "[size asked: slack may be in use] ");
+	if (row_may_use_rounding(row))
+		g_string_append(text, "[size asked: rounding may be in use] ");
 	g_string_append(text, row->advice.text ?: "");
 	return g_strchomp(g_string_free(text, false));
-}
-
-static char *error_text(const struct row *row)
-{
-	return row->sampling_variance > 0 ? column_text(column_named("sampling_error_bytes"), row)
-	                                  : NULL;
 }
 
 // What the row is of, which is never spilled.
 char *text_subject(const struct table *table, const struct row *row)
 {
-	switch (table->query.by) {
-	case BY_TYPE:
-		return g_strdup(row->type_name ?: "(type unknown)");
-	case BY_MODULE:
-		return g_strdup(row->module ? row->module->name : "(no module)");
-	default:
-		return row->function ? site_text(row->function, row->frame) : g_strdup("(several)");
-	}
+	const struct grouping_rule *rule = &groupings[table->query.by];
+	const struct column *column = column_named(rule->column);
+	if (column == column_named("function") && row->function)
+		return text_site(row->function, row->frame);
+	if (column->kind == COLUMN_TEXT)
+		return g_strdup(column->cell(row).text ?: rule->unnamed);
+	if (row->min_requested == row->max_requested)
+		return g_strdup_printf("%" PRIu64, row->min_requested);
+	return g_strdup_printf("%" PRIu64 "-%" PRIu64, row->min_requested, row->max_requested);
 }
 
 void text_add_stack(struct grid *grid, const struct table *table, const struct row *row)
@@ -115,101 +82,76 @@ void text_add_stack(struct grid *grid, const struct table *table, const struct r
 		grid_take_note(grid, text_call(table, call));
 }
 
-static void print_rest(FILE *out, const struct table *table, size_t shown, int64_t shown_bytes)
+static void print_rest(FILE *out, const struct table *table, const GPtrArray *shown)
 {
-	if (shown >= table->rows->len)
-		return;
-	g_autofree char *rows = count_text((int64_t)(table->rows->len - shown));
-	g_autofree char *bytes = bytes_text(table->totals.footprint_bytes - shown_bytes);
-	paragraph_print(out, 0, 2, "and %s more with %s; --top N shows them", rows, bytes);
+	int64_t rest_bytes = table->totals.footprint_bytes;
+	for (guint i = 0; i < shown->len; i++)
+		rest_bytes -= ((const struct row *)shown->pdata[i])->figures.footprint_bytes;
+	g_autofree char *rows = count_text(table->rows->len - shown->len);
+	g_autofree char *bytes = bytes_text(rest_bytes);
+	if (shown->len < table->rows->len)
+		paragraph_print(out, 0, 2, "and %s more with %s; --top N shows them", rows, bytes);
 }
 
-void text_print_rows(FILE *out, const struct table *table, const GArray *indexes)
+// The figure that ranks the rows, unless it is shown anyway.
+static const struct column *sort_column(const struct table *table)
+{
+	const char *key = table->query.sort ? table->query.sort->column : "saving_bytes";
+	return g_str_equal(key, "saving_bytes") || g_str_equal(key, "footprint_bytes")
+	               ? NULL
+	               : column_named(key);
+}
+
+void text_print_rows(FILE *out, const struct table *table, const GPtrArray *rows)
 {
 	enum grouping by = table->query.by;
-	const struct grid_column titles[] = {
-	        {"#", false, 0},
-	        {"SAVES", false, 0},
-	        {"TOTAL", false, 0},
-	        {"+/-", false, 5},
-	        {"BLOCKS", false, 4},
-	        {"ASKED", false, 3},
-	        {"16-BYTE", false, 2},
-	        {"COSTS", false, 1},
-	        {by == BY_TYPE     ? "TYPE"
-	         : by == BY_MODULE ? "MODULE"
-	                           : "SITE",
-	         true, 0},
-	        {by == BY_TYPE ? "SITE" : "TYPE", true, 6},
-	        {"CHANGE", true, 7},
+	const struct row_grid_column chosen[] = {
+	        {column_named("number"), 0, NULL},
+	        {column_named("saving_bytes"), 0, NULL},
+	        {column_named("footprint_bytes"), 0, NULL},
+	        {sort_column(table), 0, NULL},
+	        {column_named("error"), 5, NULL},
+	        {column_named("blocks"), 4, NULL},
+	        {column_named("block_request"), by == BY_SIZE ? 0 : 3, NULL},
+	        {column_named("block_round16"), 2, NULL},
+	        {column_named("block_footprint"), 1, NULL},
+	        {by == BY_SIZE ? column_named("site") : row_subject_column(table), 0, NULL},
+	        {column_named(by == BY_TYPE ? "site" : "short_type"), 6, NULL},
+	        {column_named("advice"), 7, NULL},
 	};
-	struct grid *grid = grid_new(titles, G_N_ELEMENTS(titles));
-	int64_t shown_bytes = 0;
-	for (guint i = 0; i < indexes->len; i++) {
-		guint index = g_array_index(indexes, guint, i);
-		const struct row *row = &g_array_index(table->rows, struct row, index);
-		const struct figures *figures = &row->figures;
-		shown_bytes += figures->footprint_bytes;
-		grid_take(grid, g_strdup_printf("%u", index + 1));
-		grid_take(grid, text_saving(row));
-		grid_take(grid, bytes_text(figures->footprint_bytes));
-		grid_take(grid, error_text(row));
-		grid_take(grid, count_text(figures->blocks));
-		grid_take(grid, asked_text(row));
-		grid_take(grid, each_text(row, figures->round16_bytes));
-		grid_take(grid, each_text(row, figures->footprint_bytes));
-		grid_take(grid, text_subject(table, row));
-		if (by == BY_TYPE)
-			grid_take(grid,
-			          row->function ? site_text(row->function, row->frame) : NULL);
-		else
-			grid_take(grid, safe_text_fit(row->type_name, TYPE_WIDTH));
-		grid_take(grid, text_change(table, row));
-		if (by == BY_STACK)
-			text_add_stack(grid, table, row);
-	}
-	grid_print(grid, out);
-	print_rest(out, table, indexes->len, shown_bytes);
+	row_grid_print(out, &(struct report){.table = table}, (const struct row **)rows->pdata,
+	               rows->len, chosen, G_N_ELEMENTS(chosen));
+	print_rest(out, table, rows);
 }
 
 void text_print_classes(FILE *out, const struct table *table, size_t count, bool numbered)
 {
-	static const struct grid_column titles[] = {
-	        {"#", false, 0},           {"SAVES", false, 0},   {"Objective-C", true, 0},
-	        {"TOTAL", false, 3},       {"OBJECTS", false, 0}, {"INSTANCE", false, 0},
-	        {"16-BYTE", false, 0},     {"WASTE16", false, 2}, {"HEADER", false, 4},
-	        {"MALLOC_SIZE", false, 1}, {"CHANGE", true, 5},
+	// The header is the same for every class, so its column makes way for the advice.
+	const struct row_grid_column chosen[] = {
+	        {numbered ? column_named("number") : NULL, 0, NULL},
+	        {numbered ? column_named("saving_bytes") : NULL, 0, NULL},
+	        {row_subject_column(table), 0, "Objective-C"},
+	        {column_named("footprint_bytes"), 3, NULL},
+	        {sort_column(table), 0, NULL},
+	        {column_named("blocks"), 0, "OBJECTS"},
+	        {column_named("instance_size"), 0, NULL},
+	        {column_named("block_round16"), 0, NULL},
+	        {column_named("slack16_bytes"), 2, NULL},
+	        {numbered ? NULL : column_named("block_object_header"), 4, NULL},
+	        {column_named("block_usable"), 1, NULL},
+	        {numbered ? column_named("advice") : NULL, 5, NULL},
 	};
-	struct grid *grid = grid_new(titles, G_N_ELEMENTS(titles));
-	size_t next = 0;
-	int64_t shown_bytes = 0;
-	for (size_t shown = 0; shown < count && next < table->rows->len; next++) {
-		const struct row *row = &g_array_index(table->rows, struct row, next);
-		const struct figures *figures = &row->figures;
-		if (!row->type_name && !numbered)
-			continue;
-		shown++;
-		shown_bytes += figures->footprint_bytes;
-		grid_take(grid, numbered ? g_strdup_printf("%zu", next + 1) : NULL);
-		grid_take(grid, numbered ? text_saving(row) : NULL);
-		grid_take(grid, g_strdup(row->type_name ?: "(not objects)"));
-		grid_take(grid, bytes_text(figures->footprint_bytes));
-		grid_take(grid, count_text(figures->blocks));
-		grid_take(grid, column_text(column_named("instance_size"), row));
-		grid_take(grid, each_text(row, figures->round16_bytes));
-		grid_take(grid, bytes_text(figures->slack16_bytes));
-		grid_take(grid, row->type_name && !numbered
-		                        ? count_text(figures_object_header_bytes(figures) /
-		                                     figures->blocks)
-		                        : NULL);
-		grid_take(grid, each_text(row, figures->usable_bytes));
-		grid_take(grid, numbered ? text_change(table, row) : NULL);
+	g_autoptr(GPtrArray) rows = g_ptr_array_new();
+	for (guint i = 0; rows->len < count && i < table->rows->len; i++) {
+		struct row *row = &g_array_index(table->rows, struct row, i);
+		if (row->type_name || numbered)
+			g_ptr_array_add(rows, row);
 	}
-	grid_print(grid, out);
+	row_grid_print(out, &(struct report){.table = table}, (const struct row **)rows->pdata,
+	               rows->len, chosen, G_N_ELEMENTS(chosen));
 	if (!numbered)
 		return;
-	// The header is the same for every class, and its column has made way for the advice.
-	print_rest(out, table, next, shown_bytes);
+	print_rest(out, table, rows);
 	int64_t header_bytes = figures_object_header_bytes(&table->totals);
 	if (header_bytes > 0 && table->census.objects)
 		paragraph_print(out, 0, 2,

@@ -13,10 +13,10 @@ static void print_culprits(FILE *out, const struct verdict *verdict, const struc
 {
 	const struct row_grid_column chosen[] = {
 	        {column_named(verdict->kind == BUDGET_SLACK ? "slack_bytes" : "footprint_bytes"), 0,
-	         budget_titles[verdict->kind]},
+	         verdict->kind == BUDGET_GROWTH ? "GROWTH" : NULL},
 	        {column_named("blocks"), 1, NULL},
 	        {row_subject_column(report->table), 0,
-	         report->table->query.by == BY_SIZE ? "size" : NULL},
+	         report->table->query.by == BY_SIZE ? "SIZE" : NULL},
 	        {column_named("type"), 2, NULL},
 	};
 	size_t count = MIN(report->top, verdict->culprits->len);
@@ -57,5 +57,5 @@ void verdict_print_basis(FILE *out, const struct report *report)
 {
 	g_auto(GStrv) headline = text_headline(report->after ?: report->table);
 	paragraph_print(out, 0, 4, "%s", headline[0]);
-	diff_print_warnings(out, report->table);
+	text_print_warnings(out, report->table);
 }

@@ -6,6 +6,7 @@
 #include "report/safe_text.h"
 #include "report/show_text.h"
 #include "report/terminal.h"
+#include "report/text.h"
 #include "tui/screen.h"
 
 #include <curses.h>
@@ -70,10 +71,11 @@ static void open_pager(struct browser *browser, const char *text)
 static void open_help(struct browser *browser)
 {
 	g_autoptr(GString) text = g_string_new(help);
-	const GPtrArray *warnings = browser->listing.table->warnings;
-	for (uint32_t i = 0; i < warnings->len; i++) {
-		g_autofree char *warning = safe_text(warnings->pdata[i]);
-		g_string_append_printf(text, "\nWarning: %s", warning);
+	const GArray *notes = browser->listing.table->notes;
+	for (uint32_t i = 0; i < notes->len; i++) {
+		g_autofree char *note = text_note(&g_array_index(notes, struct note, i));
+		g_autofree char *safe = safe_text(note);
+		g_string_append_printf(text, "\n%s", safe);
 	}
 	open_pager(browser, text->str);
 }

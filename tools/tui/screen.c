@@ -1,5 +1,6 @@
 #include "tui/screen.h"
 
+#include "analysis/grouping.h"
 #include "report/row_label.h"
 #include "report/safe_text.h"
 
@@ -76,7 +77,8 @@ static int fields_needing(const struct table *table, int need, struct field *fie
 			continue;
 		const struct column *column = column_named(choice->key);
 		int cells = choice->stretch ? choice->stretch * CELLS_PER_STRETCH
-		                            : NUMBER_CELLS + 2 * (column->kind == COLUMN_COUNT);
+		                            : MAX(NUMBER_CELLS + 2 * (column->kind == COLUMN_COUNT),
+		                                  (int)strlen(column->title));
 		*fields++ = (struct field){column, cells, choice->stretch};
 		spare -= cells + 1 + (choice->stretch > 0);
 	}
@@ -239,8 +241,9 @@ static void draw_header(const struct screen *screen)
 	put(LINE_SPLIT, 0, A_NORMAL, lines[1] ?: "");
 	bool doubtful = !table->complete || !table->measured;
 	const char *notice = screen->notice
-	                             ?: doubtful && table->warnings->len ? table->warnings->pdata[0]
-	                                                                 : NULL;
+	                             ?: doubtful && table_warning(table, 0)
+	                                ? table_warning(table, 0)->text
+	                                : NULL;
 	g_autofree char *third = safe_text(notice ?: lines[1] ? lines[2] : NULL);
 	put(LINE_NOTICE, 0, notice ? COLOR_PAIR(PAIR_NOTICE) : A_NORMAL, third);
 }
@@ -258,7 +261,7 @@ static void draw_keys(const struct screen *screen)
 	} else {
 		g_string_printf(keys, "%u row%s by %s", listing->rows->len,
 		                listing->rows->len == 1 ? "" : "s",
-		                grouping_names[listing->table->query.by]);
+		                groupings[listing->table->query.by].name);
 		if (*search)
 			g_string_append_printf(keys, " with '%s'", search);
 		g_string_append(keys,

@@ -15,10 +15,8 @@ static json_t *flame_weights(const GArray *nodes)
 		enum weight weight;
 		const char *title;
 	} shown[] = {
-	        {WEIGHT_WASTE, "Waste"},
-	        {WEIGHT_SLACK, "Rounding"},
-	        {WEIGHT_SLACK16, "16-byte rounding"},
-	        {WEIGHT_FOOTPRINT, "Footprint"},
+	        {WEIGHT_WASTE, "Waste"},        {WEIGHT_SLACK, "Rounding"},
+	        {WEIGHT_SLACK16, "Rounding16"}, {WEIGHT_FOOTPRINT, "Footprint"},
 	        {WEIGHT_BLOCKS, "Blocks"},
 	};
 	json_t *weights = json_array();

@@ -91,9 +91,10 @@ static int compare_rows(const void *left, const void *right)
 {
 	const struct row *rows[] = {*(struct row *const *)left, *(struct row *const *)right};
 	int64_t savings[2];
-	for (size_t i = 0; i < 2; i++)
-		savings[i] =
-		        rows[i]->advice.kind == ADVICE_REORDER ? rows[i]->advice.saving_bytes : -1;
+	for (size_t i = 0; i < 2; i++) {
+		const struct finding *reorder = advice_finding(&rows[i]->advice, "reorder");
+		savings[i] = reorder ? reorder->saving_bytes : -1;
+	}
 	return ORDER(savings[1], savings[0])
 	               ?: ORDER(weight_of(&rows[1]->figures, WEIGHT_WASTE),
 	                        weight_of(&rows[0]->figures, WEIGHT_WASTE));

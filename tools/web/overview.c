@@ -1,26 +1,24 @@
 // The head and foot of the page, and the comparison of allocators.
-#include "analysis/diff.h"
-#include "analysis/flame.h"
-#include "analysis/pricing.h"
+#include "analysis/credit.h"
+#include "analysis/model_totals.h"
 #include "report/diff_text.h"
 #include "report/safe_text.h"
 #include "report/text.h"
 #include "web/page_data.h"
 
-#include <stdlib.h>
-
-#define WARNINGS 20
+#define MOST_NOTES 20
 
 static json_t *heap_of(const char *title, const struct figures *figures)
 {
-	int64_t object_headers = figures_object_header_bytes(figures);
-	return json_pack("{sb so sI s[{ss sI} {ss sI} {ss sI} {ss sI}]}", "typed",
-	                 figures->typed_bytes != 0, "title", page_text(title), "footprint",
-	                 (json_int_t)figures->footprint_bytes, "parts", "kind", "data", "bytes",
-	                 (json_int_t)(figures->footprint_bytes - weight_of(figures, WEIGHT_WASTE)),
-	                 "kind", "padding", "bytes", (json_int_t)figures->padding_bytes, "kind",
-	                 "rounding", "bytes", (json_int_t)figures->slack_bytes, "kind", "headers",
-	                 "bytes", (json_int_t)(figures->overhead_bytes + object_headers));
+	struct split split = figures_split(figures);
+	json_t *parts = json_array();
+	for (const struct split_part *part = split.parts; part < split.parts + split.count; part++)
+		json_array_append_new(parts,
+		                      json_pack("{ss ss sI sb}", "name", part->name, "meaning",
+		                                part->meaning, "bytes", (json_int_t)part->bytes,
+		                                "known", part->known));
+	return json_pack("{so sI so}", "title", page_text(title), "footprint",
+	                 (json_int_t)figures->footprint_bytes, "parts", parts);
 }
 
 // Frees the value, and takes the note.
@@ -36,40 +34,24 @@ static void add_basics(json_t *document, const struct table *table, const char *
 {
 	const struct process *first = table->processes->len ? table->processes->pdata[0] : NULL;
 	json_t *warnings = json_array();
-	if (!table->complete)
-		json_array_append_new(warnings,
-		                      json_string("INCOMPLETE: some blocks were not recorded."));
-	for (uint32_t i = 0; i < MIN(table->warnings->len, WARNINGS); i++)
-		json_array_append_new(warnings,
-		                      page_printf("Note: %s.", (char *)table->warnings->pdata[i]));
-	if (table->census.cycles_folded && table->query.by != BY_STACK)
-		json_array_append_new(warnings, page_printf("Note: %s.", CYCLES_FOLDED_NOTE));
+	json_t *remarks = json_array();
+	for (guint i = 0; i < table->notes->len; i++) {
+		const struct note *note = &g_array_index(table->notes, struct note, i);
+		json_t *list = note->level == NOTE_REMARK ? remarks : warnings;
+		g_autofree char *text = text_note(note);
+		if (json_array_size(list) < MOST_NOTES)
+			json_array_append_new(list, page_text(text));
+	}
+	json_array_append_new(remarks,
+	                      json_string("Made by heapslack " PACKAGE_VERSION
+	                                  ", with d3-hierarchy (Mike Bostock, BSD-3-Clause)."));
 	json_object_update_new(
 	        document,
-	        json_pack("{so so so so s[] s[s]}", "program",
+	        json_pack("{so so so so s[] so so}", "program",
 	                  page_text(first ? first->program : ""), "command",
 	                  page_text(first && table->processes->len == 1 ? first->command : ""),
 	                  "headline", page_text(headline), "warnings", warnings, "tiles", "notes",
-	                  "Made by heapslack " PACKAGE_VERSION
-	                  ", with d3-hierarchy (Mike Bostock, BSD-3-Clause)."));
-}
-
-// The notes under the text report, each on one line.
-static void add_notes(json_t *document, const struct table *table)
-{
-	char *text = NULL;
-	size_t length = 0;
-	FILE *stream = open_memstream(&text, &length);
-	text_print_notes(stream, &(struct report){.table = table});
-	fclose(stream);
-	g_auto(GStrv) notes = g_regex_split_simple("\n(?! )", text, 0, 0);
-	json_t *list = json_array();
-	for (char **note = notes; *note; note++)
-		if (**note)
-			json_array_append_new(list, page_text(g_strdelimit(*note, "\n", ' ')));
-	json_array_extend(list, json_object_get(document, "notes"));
-	json_object_set_new(document, "notes", list);
-	free(text);
+	                  remarks, "findings", page_findings(table->findings)));
 }
 
 static double percent_of(int64_t part, const struct figures *totals)
@@ -79,16 +61,17 @@ static double percent_of(int64_t part, const struct figures *totals)
 
 static void add_saving_tile(json_t *document, const struct table *sites)
 {
-	int64_t savings[2] = {0}; // sure, and at most
-	for (uint32_t i = 0; i < sites->rows->len; i++) {
-		const struct advice *advice = &g_array_index(sites->rows, struct row, i).advice;
-		savings[advice->upper_bound] += advice->saving_bytes;
-	}
-	g_autofree char *more = bytes_text(savings[true]);
-	add_tile(document, "The changes save", bytes_text(savings[false]),
-	         savings[true] ? page_printf("and perhaps up to %s more", more)
-	                       : page_printf("%.1f%% of the footprint",
-	                                     percent_of(savings[false], &sites->totals)));
+	struct summary summary = summary_of(sites);
+	const int64_t *savings = summary.saving_bytes;
+	g_autofree char *more = bytes_text(savings[CERTAINTY_AT_MOST]);
+	add_tile(document, "The changes save", bytes_text(savings[CERTAINTY_CERTAIN]),
+	         savings[CERTAINTY_AT_MOST]
+	                 ? page_printf("and at most %s more", more)
+	                 : page_printf("%.1f%% of the footprint",
+	                               percent_of(savings[CERTAINTY_CERTAIN], &sites->totals)));
+	if (savings[CERTAINTY_OBSERVED])
+		add_tile(document, "On this run's data", bytes_text(savings[CERTAINTY_OBSERVED]),
+		         json_string("more can be saved"));
 }
 
 void page_add_overview(json_t *document, const struct page *page)
@@ -96,10 +79,9 @@ void page_add_overview(json_t *document, const struct page *page)
 	const struct table *table = page->tables[BY_SITE];
 	const struct figures *totals = &table->totals;
 	g_auto(GStrv) headline = text_headline(table);
-	add_basics(document, table, headline[0]);
-	add_notes(document, table);
-	int64_t waste = weight_of(totals, WEIGHT_WASTE);
-	add_tile(document, "Paid for, never used", bytes_text(waste),
+	add_basics(document, page->report->table, headline[0]);
+	int64_t waste = figures_waste_bytes(totals);
+	add_tile(document, "Waste", bytes_text(waste),
 	         page_printf("%.1f%% of the footprint", percent_of(waste, totals)));
 	add_saving_tile(document, table);
 	add_tile(document, "In 16-byte classes", bytes_text(totals->slack16_bytes),
@@ -116,15 +98,13 @@ void page_add_diff_overview(json_t *document, const struct page *page)
 	const struct figures *change = &report->table->totals;
 	g_autofree char *headline = diff_headline(report);
 	add_basics(document, report->table, headline);
-	struct savings savings = diff_savings(report->table);
+	struct savings savings = credit_savings(report->table);
 	add_tile(document, "Footprint", signed_bytes_text(change->footprint_bytes),
 	         json_string("after less before"));
-	add_tile(document, "Paid for, never used",
-	         signed_bytes_text(weight_of(change, WEIGHT_WASTE)),
+	add_tile(document, "Waste", signed_bytes_text(figures_waste_bytes(change)),
 	         json_string("padding, rounding and headers"));
 	add_tile(document, savings.upper_bound ? "Saving predicted, at most" : "Saving predicted",
-	         bytes_text(savings.predicted_bytes),
-	         json_string("where advice seems to have been followed"));
+	         bytes_text(savings.predicted_bytes), json_string("where advice was followed"));
 	add_tile(document, "Saving obtained", bytes_text(savings.obtained_bytes),
 	         json_string(savings.moved_bytes ? "in those rows, less what moved to others"
 	                                         : "in those rows"));
@@ -136,7 +116,7 @@ void page_add_diff_overview(json_t *document, const struct page *page)
 void page_add_allocators(json_t *document, const struct page *page)
 {
 	const struct table *table = page->report->table;
-	struct model_totals totals = pricing_model_totals(table);
+	struct model_totals totals = model_totals_of(table);
 	json_t *heaps = json_array();
 	for (size_t i = 0; i <= ALLOCATOR_MODEL_COUNT; i++) {
 		const struct allocator_model *model = i ? &allocator_models[i - 1] : NULL;

@@ -1,7 +1,10 @@
 // The HTML report: the page as built, followed by its data.
 #include "advice/advice.h"
 #include "analysis/flame.h"
+#include "analysis/ranking.h"
+#include "analysis/table_build.h"
 #include "base/progress.h"
+#include "report/advice_text.h"
 #include "report/safe_text.h"
 #include "web/page_data.h"
 
@@ -10,6 +13,7 @@
 
 #define DATA_LIMIT_BYTES 4500000
 #define TEXT_LIMIT_CELLS 600
+#define MOST_FINDINGS 12
 
 extern const char page_shell[];
 __asm__(".pushsection .rodata\n"
@@ -32,6 +36,16 @@ json_t *page_printf(const char *format, ...)
 	g_autofree char *text = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
 	return page_text(text);
+}
+
+json_t *page_findings(struct findings findings)
+{
+	json_t *list = json_array();
+	for (uint32_t i = 0; i < MIN(findings.count, MOST_FINDINGS); i++) {
+		g_autofree char *text = finding_sentence(&findings.list[i]);
+		json_array_append_new(list, page_text(text));
+	}
+	return list;
 }
 
 // No "<" is left, so no name can end the script element or open a comment in it.

@@ -25,6 +25,8 @@ static inline size_t page_limit(const struct page *page, size_t limit, size_t av
 // Safe text of bounded length, or null.
 json_t *page_text(const char *text);
 json_t *page_printf(const char *format, ...) G_GNUC_PRINTF(1, 2);
+// A sentence for each.
+json_t *page_findings(struct findings findings);
 // How many of a table's rows the page holds.
 size_t page_row_count(const struct page *page, const struct table *table);
 

@@ -1,6 +1,8 @@
 // The page's tables and its ranked advice.
 #include "analysis/breakdown.h"
 #include "analysis/diff.h"
+#include "analysis/grouping.h"
+#include "analysis/ranking.h"
 #include "base/order.h"
 #include "report/diff_columns.h"
 #include "report/row_label.h"
@@ -12,11 +14,6 @@
 #define ROWS_WITH_STACKS 150
 #define STACKS_PER_ROW 3
 #define FRAMES_PER_STACK 40
-
-static const char *const table_titles[GROUPING_COUNT] = {
-        [BY_SITE] = "Sites", [BY_TYPE] = "Types",     [BY_CLASS] = "Objective-C classes",
-        [BY_SIZE] = "Sizes", [BY_MODULE] = "Modules", [BY_STACK] = "Stacks",
-};
 
 // In a diff, the rows that changed, which come first.
 static size_t rows_of_interest(const struct page *page, const struct table *table)
@@ -62,12 +59,14 @@ static GPtrArray *choose_columns(const struct page *page, const struct table *ta
 			g_ptr_array_add(chosen, (void *)&diff_columns[shown[i]]);
 		return chosen;
 	}
-	choose(chosen, "requested_bytes");
-	if (table->totals.typed_bytes)
-		choose(chosen, "padding_bytes");
-	choose(chosen, "slack_bytes");
-	choose(chosen, "slack16_bytes");
-	choose(chosen, "overhead_bytes");
+	const struct row totals = {.figures = table->totals};
+	for (size_t i = 0; i < FIGURE_COLUMNS; i++)
+		if (columns[i].in_tables && columns[i].cell(&totals).known)
+			g_ptr_array_add(chosen, (void *)&columns[i]);
+	if (table->query.sort &&
+	    !g_ptr_array_find(chosen, column_named(table->query.sort->column), NULL) &&
+	    !g_str_equal(table->query.sort->column, "saving_bytes"))
+		choose(chosen, table->query.sort->column);
 	if (table->query.by != BY_MODULE)
 		choose(chosen, "saving_bytes");
 	return chosen;
@@ -131,6 +130,8 @@ static json_t *row_item(const struct page *page, const struct table *table, cons
 	                         page_text(row->frame && row->frame->file ? row->frame->file
 	                                   : row->module                  ? row->module->name
 	                                                                  : ""));
+	if (row->advice.findings.count > 1 && !page->report->before)
+		json_object_set_new(item, "findings", page_findings(row->advice.findings));
 	size_t layout = GPOINTER_TO_SIZE(
 	        g_hash_table_lookup(page->layout_numbers, row->typing ? row->typing->type : NULL));
 	if (layout)
@@ -158,8 +159,9 @@ static json_t *table_item(const struct page *page, const struct table *table)
 	for (uint32_t i = 0; i < chosen->len; i++) {
 		const struct column *column = chosen->pdata[i];
 		json_array_append_new(headings,
-		                      json_pack("{ss ss ss}", "key", column->key, "title",
-		                                column->title, "kind", kinds[column->kind]));
+		                      json_pack("{ss ss ss ss*}", "key", column->key, "title",
+		                                column->title, "kind", kinds[column->kind],
+		                                "meaning", column->meaning));
 	}
 	json_t *rows = json_array();
 	size_t count = page_row_count(page, table);
@@ -172,9 +174,9 @@ static json_t *table_item(const struct page *page, const struct table *table)
 			folded_bytes +=
 			        g_array_index(table->rows, struct row, i).figures.footprint_bytes;
 	}
-	return json_pack("{ss so so s{sI sI}}", "title", table_titles[table->query.by], "columns",
-	                 headings, "rows", rows, "folded", "rows", (json_int_t)(all - count),
-	                 "footprint", folded_bytes);
+	return json_pack("{ss so so s{sI sI}}", "title", groupings[table->query.by].title,
+	                 "columns", headings, "rows", rows, "folded", "rows",
+	                 (json_int_t)(all - count), "footprint", folded_bytes);
 }
 
 void page_add_tables(json_t *document, const struct page *page)
@@ -198,27 +200,24 @@ static int compare_savings(const void *left, const void *right)
 
 void page_add_advice(json_t *document, const struct page *page)
 {
-	static const char *const kinds[] = {[ADVICE_NONE] = "",
-	                                    [ADVICE_REORDER] = "reorder",
-	                                    [ADVICE_SHAVE] = "shave",
-	                                    [ADVICE_USE_SLACK] = "slack",
-	                                    [ADVICE_POOL] = "pool"};
 	const struct table *table = page->tables[BY_SITE];
 	struct row *rows = (struct row *)table->rows->data;
 	g_autoptr(GPtrArray) advised = g_ptr_array_new();
 	for (size_t i = 0, count = page_row_count(page, table); i < count; i++)
-		if (rows[i].advice.text)
+		if (advice_first(&rows[i].advice))
 			g_ptr_array_add(advised, &rows[i]);
 	g_ptr_array_sort(advised, compare_savings);
 	json_t *list = json_array();
 	for (uint32_t i = 0; i < advised->len; i++) {
 		const struct row *row = advised->pdata[i];
-		json_array_append_new(
-		        list, json_pack("{ss sI sI sb so sI}", "kind", kinds[row->advice.kind],
-		                        "row", (json_int_t)(row - rows), "saving",
-		                        (json_int_t)row->advice.saving_bytes, "upperBound",
-		                        row->advice.upper_bound, "type", page_text(row->type_name),
-		                        "blocks", (json_int_t)row->figures.blocks));
+		json_array_append_new(list,
+		                      json_pack("{ss sI sI ss so sI}", "explanation",
+		                                advice_first(&row->advice)->kind->explanation,
+		                                "row", (json_int_t)(row - rows), "saving",
+		                                (json_int_t)row->advice.saving_bytes, "certainty",
+		                                certainty_names[row->advice.certainty], "type",
+		                                page_text(row->type_name), "blocks",
+		                                (json_int_t)row->figures.blocks));
 	}
 	json_object_set_new(document, "advice", list);
 }

@@ -6,12 +6,7 @@ import { revealSite } from "./tables.js";
 /** @import { Advice } from "./data.js" */
 
 const FIRST_ADVICE = 5;
-const ADVICE_HINTS = {
-	reorder: "The same members in another order leave fewer holes.",
-	shave: "The request is just above the limit of a size class.",
-	slack: "The allocator has already given more than was asked for.",
-	pool: "In blocks this small, headers and rounding outweigh much of the data.",
-};
+const CAPTIONS = { certain: "saves", observed: "saves on this run", at_most: "saves at most" };
 
 /**
  * @param {Advice} advice
@@ -19,13 +14,13 @@ const ADVICE_HINTS = {
  */
 function adviceItem(advice, largestSaving) {
 	const width = (100 * advice.saving) / (largestSaving || 1);
-	const caption = advice.upperBound ? "saves at most" : advice.saving ? "saves" : "saves here";
+	const caption = advice.saving ? CAPTIONS[advice.certainty] : "saves here";
 	const row = report.tables[0].rows[advice.row];
 	const [site] = row.cells;
 	const reveal = () => revealSite(advice.row);
 	return html(
 		"li",
-		{ class: advice.upperBound ? "bound" : undefined },
+		{ class: advice.certainty === "at_most" ? "bound" : undefined },
 		html(
 			"div",
 			{ class: "saving" },
@@ -37,7 +32,7 @@ function adviceItem(advice, largestSaving) {
 			"div",
 			{},
 			html("p", { class: "change" }, withArrows(row.advice)),
-			html("small", { class: "muted" }, ADVICE_HINTS[advice.kind]),
+			html("small", { class: "muted" }, advice.explanation),
 		),
 		html(
 			"div",
@@ -65,6 +60,7 @@ export function adviceSection(ranked) {
 		ranked.length
 			? "Ranked by the fall in footprint, after the allocator has rounded again."
 			: "No change of layout or size would make this heap smaller.",
+		...report.findings.map((text) => html("p", {}, `For the whole process: ${text}`)),
 		list,
 		more,
 	);

@@ -5,6 +5,7 @@
  * @property {string} key
  * @property {string} title
  * @property {"bytes" | "count" | "text"} kind
+ * @property {string} [meaning]
  */
 
 /**
@@ -19,6 +20,7 @@
  * @property {(number | null)[]} values the same as numbers; null for text and what is unknown
  * @property {string} place the source file or module
  * @property {string} advice
+ * @property {string[]} [findings] each priced alone, if there are several
  * @property {number} [layout] an index of Report.layouts
  * @property {Stack[]} [stacks]
  * @property {number} [stackCount]
@@ -35,9 +37,9 @@
 /**
  * @typedef {object} Advice
  * @property {number} row in the table of sites
- * @property {"reorder" | "shave" | "slack" | "pool"} kind
+ * @property {string} explanation
  * @property {number} saving
- * @property {boolean} upperBound
+ * @property {"certain" | "observed" | "at_most"} certainty
  * @property {string | null} type
  * @property {number} blocks
  */
@@ -99,7 +101,9 @@
 
 /**
  * @typedef {object} Part
- * @property {"data" | "padding" | "rounding" | "headers"} kind
+ * @property {string} name
+ * @property {string} meaning
+ * @property {boolean} known
  * @property {number} bytes
  */
 
@@ -108,7 +112,6 @@
  * @property {string} title
  * @property {string} [note]
  * @property {boolean} [current]
- * @property {boolean} typed whether any block has a known type, and so a known padding
  * @property {number} footprint
  * @property {Part[]} parts
  */
@@ -125,6 +128,7 @@
  * @property {string} program
  * @property {string} command
  * @property {string} headline
+ * @property {string[]} findings for the whole process
  * @property {string[]} warnings
  * @property {{title: string, value: string, note: string}[]} tiles
  * @property {Table[]} tables

@@ -4,16 +4,22 @@ import { formatBytes, formatShare } from "./format.js";
 
 /** @import { Heap, Part } from "./data.js" */
 
-const PARTS = {
-	data: { title: "Data", help: "what the program stores" },
-	padding: { title: "Padding", help: "holes inside known types" },
-	rounding: { title: "Rounding", help: "slack, up to the allocator's size class" },
-	headers: { title: "Headers", help: "of the allocator and runtime" },
-};
+/**
+ * Both kinds of header share a colour, which the name's last word selects.
+ * @param {Part} part
+ */
+function partClass(part) {
+	return part.name.replace(/.* /, "");
+}
+
+/** @param {Part} part */
+function partTitle(part) {
+	return part.name[0].toUpperCase() + part.name.slice(1);
+}
 
 /** @param {Part} part */
 function describePart(part) {
-	return `${PARTS[part.kind].title} ${formatBytes(part.bytes)}`;
+	return `${partTitle(part)} ${formatBytes(part.bytes)}`;
 }
 
 /**
@@ -32,7 +38,7 @@ function heapBar(heap, fullWidthBytes) {
 		"div",
 		attributes,
 		...parts.map((part) =>
-			html("span", { class: part.kind, style: `flex:${part.bytes}`, title: describePart(part) }),
+			html("span", { class: partClass(part), style: `flex:${part.bytes}`, title: describePart(part) }),
 		),
 	);
 }
@@ -47,15 +53,14 @@ export function legendKey(kind, title) {
 
 /** @param {Heap} heap */
 export function heapSplit(heap) {
-	const known = (/** @type {Part} */ part) => heap.typed || part.kind !== "padding";
 	const keys = heap.parts.map((part) =>
 		html(
 			"div",
 			{},
-			legendKey(part.kind, PARTS[part.kind].title),
-			html("b", {}, known(part) ? formatBytes(part.bytes) : "unknown"),
-			html("span", { class: "muted" }, known(part) && formatShare(part.bytes, heap.footprint)),
-			html("small", { class: "muted" }, PARTS[part.kind].help),
+			legendKey(partClass(part), partTitle(part)),
+			html("b", {}, part.known ? formatBytes(part.bytes) : "unknown"),
+			html("span", { class: "muted" }, part.known && formatShare(part.bytes, heap.footprint)),
+			html("small", { class: "muted" }, part.meaning),
 		),
 	);
 	return html(
@@ -89,7 +94,7 @@ export function heapComparison(heaps) {
 			),
 		);
 	});
-	const keys = Object.entries(PARTS).map(([kind, part]) => legendKey(kind, part.title));
+	const keys = heaps[0].parts.map((part) => legendKey(partClass(part), partTitle(part)));
 	return html(
 		"div",
 		{},

@@ -9,18 +9,6 @@ import { layoutMaps } from "./layouts.js";
 const FIRST_ROWS = 15;
 const UNSORTED = -1;
 
-/** @type {Record<string, string | undefined>} */
-const COLUMN_HELP = {
-	saving_bytes: "The fall in footprint if the advice is followed; < marks an upper bound",
-	footprint_bytes: "What the blocks really cost: usable bytes and the allocator's headers",
-	slack_bytes: "Usable bytes that were not requested",
-	slack16_bytes: "What rounding each block up to 16 bytes wastes",
-	padding_bytes: "Holes and tail padding inside the blocks' type",
-	short_lived_blocks: "Blocks freed before their thread allocated again",
-	predicted_saving_bytes: "What the advice of the earlier capture promised",
-	obtained_saving_bytes: "What the footprint fell by",
-};
-
 const tableState = {
 	table: report.tables[report.firstTable],
 	search: "",
@@ -83,7 +71,7 @@ function drawHead() {
 					{ scope: "col", class: `${column.kind} ${column.key}` },
 					html(
 						"button",
-						{ title: COLUMN_HELP[column.key], click: () => sortBy(index) },
+						{ title: column.meaning, click: () => sortBy(index) },
 						column.title,
 					),
 				),
@@ -139,6 +127,7 @@ function rowDetails(row) {
 				html("code", { class: "muted" }, row.place),
 			),
 			row.advice && html("p", {}, withArrows(row.advice)),
+			...(row.findings ?? []).map((text) => html("p", { class: "muted" }, withArrows(text))),
 			layout && layoutMaps(layout),
 			html("p", { class: "muted" }, stackNote),
 			...stacks.map(stackDetails),

@@ -1,0 +1,17 @@
+// The kinds of finding.
+#pragma once
+
+#include "advice/search.h"
+
+// The row's blocks have one type, or none has any.
+typedef void row_finder(struct search *search, const struct row *row);
+// For the table's processes as a whole.
+typedef void process_finder(struct search *search);
+
+row_finder find_reorder, find_shave, find_use_slack, find_pool;
+
+void kinds_search_row(struct search *search, const struct row *row);
+void kinds_search_processes(struct search *search);
+
+// For search.reordering_savings. The caller frees it.
+GHashTable *reordering_savings_by_type(const struct table *table);

@@ -1,0 +1,103 @@
+// Types that are smaller with their members in another order.
+#include "layout/reorder.h"
+
+#include "advice/kinds.h"
+#include "base/number_text.h"
+
+#include <inttypes.h>
+
+static const struct finding_kind kind = {
+        "reorder", "The same members in another order leave fewer holes.", PROOF_LESS_PADDING};
+
+GHashTable *reordering_savings_by_type(const struct table *table)
+{
+	GHashTable *savings = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	for (guint i = 0; i < table->shares->len; i++) {
+		struct share share = g_array_index(table->shares, struct share, i);
+		if (!share.bucket->typing)
+			continue;
+		struct lot lot = lot_of(table, share, NULL);
+		int64_t saving = lot_saving(lot, lot_reordered_bytes(table, lot));
+		if (saving == 0)
+			continue;
+		gpointer type = (gpointer)share.bucket->typing->type;
+		int64_t *sum = g_hash_table_lookup(savings, type);
+		if (!sum) {
+			sum = g_new0(int64_t, 1);
+			g_hash_table_insert(savings, type, sum);
+		}
+		*sum += saving;
+	}
+	return savings;
+}
+
+static bool is_notable(const struct search *search, const struct type *type)
+{
+	if (!search->reordering_savings)
+		return true;
+	const int64_t *saving = g_hash_table_lookup(search->reordering_savings, type);
+	return saving && *saving >= search->notable_bytes;
+}
+
+// Of the heaviest lot that can shrink, as builds may differ in a type; NULL when none can.
+static const struct type *shrinking_type(const struct table *table, const struct row *row)
+{
+	const struct type *type = NULL;
+	uint64_t heaviest = 0;
+	for (uint32_t i = 0; row_type(row) && i < row->share_count; i++) {
+		struct lot lot = lot_of(table, row->shares[i], NULL);
+		uint64_t bytes = lot_reordered_bytes(table, lot) * lot.blocks;
+		if (bytes > heaviest) {
+			heaviest = bytes;
+			type = lot.bucket->typing->type;
+		}
+	}
+	return type;
+}
+
+// NULL when it saves a little somewhere, but nowhere enough to tell.
+static const char *saving_elsewhere(const struct search *search, const struct row *row)
+{
+	bool saves = false;
+	for (size_t i = 0; i < ALLOCATOR_MODEL_COUNT; i++) {
+		int64_t saving = saving_by_reordering(search->table, row, &allocator_models[i]);
+		saves |= saving > 0;
+		if (saving == 0 || saving < search->notable_bytes)
+			continue;
+		g_autofree char *amount = bytes_text(saving);
+		g_autofree char *text = g_strdup_printf(" saves nothing here, %s on %s", amount,
+		                                        allocator_models[i].name);
+		return g_string_chunk_insert_const(search->table->strings, text);
+	}
+	return saves ? NULL : " saves nothing on any allocator";
+}
+
+static void apply(const struct table *table, G_GNUC_UNUSED const struct proposal *proposal,
+                  G_GNUC_UNUSED struct lot lot, struct outcome *outcome)
+{
+	outcome->type = reorder_best(table->layouts, outcome->type);
+}
+
+void find_reorder(struct search *search, const struct row *row)
+{
+	const struct table *table = search->table;
+	const struct type *type = shrinking_type(table, row);
+	if (!type)
+		return;
+	int64_t saving = saving_by_reordering(table, row, NULL);
+	struct proposal proposal = {
+	        .finding = {.kind = &kind, .certainty = CERTAINTY_CERTAIN, .saving_bytes = saving},
+	        .apply = apply,
+	};
+	if (!saving && row->figures.footprint_bytes >= search->notable_bytes)
+		proposal.aside = saving_elsewhere(search, row);
+	if (saving ? !is_notable(search, type) : !proposal.aside)
+		return;
+	// Names the declaration to edit, unless it is the row's own type.
+	const struct type *best = reorder_best(table->layouts, type);
+	g_autoptr(GPtrArray) changed = reorder_changed_types(table->layouts, type);
+	const struct type *edited = changed->len ? changed->pdata[changed->len - 1] : best;
+	search_propose(search, proposal, "reorder%s%s: %" PRIu64 " -> %" PRIu64,
+	               edited == best ? "" : " ", edited == best ? "" : edited->name, type->size,
+	               best->size);
+}

@@ -1,0 +1,46 @@
+// What each kind of finding is written against. A kind is one file, and one row in kinds.c.
+#pragma once
+
+#include "advice/saving.h"
+
+// What a bucket's blocks become under the changes that were applied so far.
+struct outcome {
+	const struct type *type; // at first the bucket's own, or NULL; the request follows its size
+	uint64_t blocks;
+	uint64_t fewer_bytes; // off each request, besides
+	int64_t cost_bytes;   // of the remedies, for all of the blocks
+};
+
+struct search {
+	const struct table *table;
+	int64_t notable_bytes; // a sure saving is not worth telling below this
+	int64_t large_bytes;   // the same for what is speculative, or pays only elsewhere
+	// type -> the int64_t that its best order saves in all rows; NULL when all are notable
+	GHashTable *reordering_savings;
+	GArray *proposals; // struct proposal: those made so far for the row
+};
+
+struct proposal {
+	struct finding finding;
+	// Makes the change. Sure proposals that have this are applied one after another, in the
+	// order of the kinds, and priced together; of those for one member, only the one that saves
+	// most. Those that the others can do without are dropped. NULL if it goes with no other.
+	void (*apply)(const struct table *table, const struct proposal *proposal, struct lot lot,
+	              struct outcome *outcome);
+	uint64_t detail;   // for apply()
+	const char *aside; // follows the text, unless the change is advised together with others
+};
+
+// Gives the proposal its text. Its other strings must live as long as the table.
+void search_propose(struct search *search, struct proposal proposal, const char *format, ...)
+        G_GNUC_PRINTF(3, 4);
+
+// Whether a proposal of that kind was made for the row.
+bool search_has(const struct search *search, const char *kind);
+
+bool search_is_notable(const struct search *search, int64_t bytes);
+bool search_is_large(const struct search *search, int64_t bytes);
+
+// What the proposals (const struct proposal *) save together. Each can be applied.
+int64_t search_price(const struct table *table, const struct row *row,
+                     const struct proposal *const *proposals, size_t count);

@@ -1,0 +1,168 @@
+// A row also falls when the program does less work. So advice is judged by what one block costs.
+#include "analysis/credit.h"
+
+#include "base/number_text.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+// Less than this part of a prediction, or of a row's blocks, is noise between runs.
+#define NOISE_PART 10
+
+static enum proof proof_of(const struct row *change)
+{
+	const struct finding *first = change->before ? advice_first(&change->before->advice) : NULL;
+	return first && change->before->advice.saving_bytes > 0 ? first->kind->proof : PROOF_NONE;
+}
+
+static bool is_array(const struct row *row)
+{
+	return row_type(row) && row->typing->shape == SHAPE_ARRAY && row->instance_bytes;
+}
+
+static bool has_smaller_type(const struct row *change)
+{
+	return row_type(change->before) && row_type(change->after) &&
+	       change->after->instance_bytes < change->before->instance_bytes;
+}
+
+// Arrays of a type that shrank are compared by the element, as their lengths may have changed too.
+static double units_of(const struct row *change, const struct row *side)
+{
+	if (is_array(change->before) && is_array(change->after) && has_smaller_type(change))
+		return (double)side->figures.requested_bytes / (double)side->instance_bytes;
+	return (double)side->figures.blocks;
+}
+
+// The fall in a figure, had the later run made as many units as the earlier.
+static int64_t scaled_fall(const struct row *change, int64_t before, int64_t after)
+{
+	double scale = units_of(change, change->before) / MAX(units_of(change, change->after), 1);
+	return before - llround(MIN((double)after * scale, 0x1p60));
+}
+
+#define FALL(change, figure) \
+	scaled_fall(change, (change)->before->figures.figure, (change)->after->figures.figure)
+
+// A mean also falls when the run makes fewer of a row's larger blocks.
+static bool has_smaller_blocks(const struct row *change)
+{
+	if (typing_is_record(change->before->typing) && row_type(change->after))
+		return has_smaller_type(change);
+	const struct row *before = change->before;
+	const struct row *after = change->after;
+	bool smaller = after->max_requested < before->max_requested &&
+	               after->min_requested < before->min_requested;
+	return has_smaller_type(change) ||
+	       (FALL(change, requested_bytes) > 0 && (smaller || !change->figures.blocks));
+}
+
+static bool has_less_padding(const struct row *change)
+{
+	if (!change->after->figures.typed_bytes)
+		return has_smaller_blocks(change);
+	if (row_type(change->before) ? !has_smaller_type(change) : change->figures.blocks != 0)
+		return false;
+	return FALL(change, padding_bytes) > 0;
+}
+
+static bool shows_proof(const struct row *change)
+{
+	switch (proof_of(change)) {
+	case PROOF_LESS_PADDING:
+		return has_less_padding(change);
+	case PROOF_SMALLER_BLOCKS:
+		return has_smaller_blocks(change);
+	case PROOF_LESS_ROUNDING:
+		return FALL(change, slack_bytes) > change->before->figures.slack_bytes / 2 &&
+		       (change->after->asked || !change->figures.blocks);
+	default:
+		return false;
+	}
+}
+
+// Of a row that was advised to pool and has lost nearly all its blocks, what they held; else 0.
+static int64_t departed_bytes(const struct row *change)
+{
+	if (proof_of(change) != PROOF_BLOCKS_MOVED)
+		return 0;
+	const struct figures *before = &change->before->figures;
+	bool left = before->blocks + change->figures.blocks <= before->blocks / NOISE_PART;
+	return left ? before->requested_bytes : 0;
+}
+
+int64_t credit_obtained_bytes(const struct row *change)
+{
+	if (!change->followed)
+		return 0;
+	if (departed_bytes(change))
+		return change->before->figures.footprint_bytes - departed_bytes(change);
+	return FALL(change, footprint_bytes);
+}
+
+static void note_block_counts(struct table *changes)
+{
+	int64_t rows = 0;
+	int64_t before = 0;
+	int64_t after = 0;
+	for (uint32_t i = 0; i < changes->rows->len; i++) {
+		const struct row *row = &g_array_index(changes->rows, struct row, i);
+		if (proof_of(row) == PROOF_NONE || !row->after ||
+		    (row->followed && departed_bytes(row)) ||
+		    llabs(row->figures.blocks) <=
+		            row->before->figures.blocks / NOISE_PART / NOISE_PART)
+			continue;
+		rows++;
+		before += row->before->figures.blocks;
+		after += row->after->figures.blocks;
+	}
+	g_autofree char *row_count = count_text(rows);
+	g_autofree char *befores = count_text(before);
+	g_autofree char *afters = count_text(after);
+	if (rows)
+		table_add_note(
+		        changes, NOTE_WARNING, "block_count_changed",
+		        "the number of blocks changed from %s to %s in %s row%s with advice; "
+		        "only smaller blocks count as a saving obtained",
+		        befores, afters, row_count, rows == 1 ? "" : "s");
+}
+
+void credit_fill(struct table *changes)
+{
+	struct row *rows = (struct row *)changes->rows->data;
+	// Bytes that went into a pool or into their owners show in the rows that grew, or stay in
+	// their own row as a few large blocks.
+	int64_t arrived_bytes = 0;
+	for (uint32_t i = 0; i < changes->rows->len; i++)
+		arrived_bytes += departed_bytes(&rows[i]) ? departed_bytes(&rows[i]) +
+		                                                    rows[i].figures.requested_bytes
+		                                          : MAX(rows[i].figures.requested_bytes, 0);
+	for (uint32_t i = 0; i < changes->rows->len; i++) {
+		struct row *row = &rows[i];
+		int64_t departed = departed_bytes(row);
+		if (departed) {
+			row->followed = arrived_bytes >= departed - departed / NOISE_PART;
+			arrived_bytes -= row->followed ? departed : 0;
+		} else if (row->after && shows_proof(row)) {
+			row->followed = FALL(row, footprint_bytes) >
+			                row->before->advice.saving_bytes / NOISE_PART;
+		}
+	}
+	note_block_counts(changes);
+}
+
+struct savings credit_savings(const struct table *changes)
+{
+	struct savings savings = {0};
+	for (uint32_t i = 0; i < changes->rows->len; i++) {
+		const struct row *row = &g_array_index(changes->rows, struct row, i);
+		if (!row->followed)
+			continue;
+		savings.rows++;
+		savings.predicted_bytes += row->before->advice.saving_bytes;
+		savings.obtained_bytes += credit_obtained_bytes(row);
+		savings.moved_bytes += departed_bytes(row);
+		savings.upper_bound |= advice_is_upper_bound(&row->before->advice);
+	}
+	return savings;
+}

@@ -1,0 +1,76 @@
+// What is added up over blocks.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// A row here makes a member of struct figures, and a column of every format.
+//   name   also the key in JSON and CSV
+//   basis  the figure that is 0 where this one was not measured, which makes it null
+//   place  DATA for JSON and CSV alone; TABLES for the page's tables too, where it is known
+#define FIGURES(X) \
+	X(blocks, "Blocks", COUNT, footprint_bytes, DATA, NULL) \
+	X(requested_bytes, "Requested", BYTES, footprint_bytes, TABLES, \
+	  "Bytes asked of the allocator") \
+	X(round16_bytes, "In 16-byte classes", BYTES, footprint_bytes, DATA, NULL) \
+	X(slack16_bytes, "Rounding16", BYTES, footprint_bytes, TABLES, \
+	  "What rounding each block up to 16 bytes adds") \
+	X(usable_bytes, "Usable", BYTES, footprint_bytes, DATA, NULL) \
+	X(slack_bytes, "Rounding", BYTES, footprint_bytes, TABLES, \
+	  "What the allocator adds to reach a size class") \
+	X(overhead_bytes, "Headers", BYTES, footprint_bytes, TABLES, \
+	  "The allocator's own headers") \
+	X(footprint_bytes, "Footprint", BYTES, footprint_bytes, DATA, \
+	  "What the blocks cost: usable bytes and the allocator's headers") \
+	X(padding_bytes, "Padding", BYTES, typed_bytes, TABLES, \
+	  "Holes and tail padding inside known types") \
+	X(typed_bytes, "Typed", BYTES, footprint_bytes, DATA, "The footprint with a known type") \
+	X(short_lived_blocks, "Short-lived", COUNT, footprint_bytes, DATA, \
+	  "Blocks freed before their thread allocated again")
+
+// Signed, as a diff holds differences.
+struct figures {
+#define MEMBER(name, ...) int64_t name;
+	FIGURES(MEMBER)
+#undef MEMBER
+};
+
+// Adds sign (1 or -1) times the figures.
+static inline void figures_add(struct figures *sum, const struct figures *figures, int sign)
+{
+#define ADD(name, ...) sum->name += sign * figures->name;
+	FIGURES(ADD)
+#undef ADD
+}
+
+// Of no blocks at all, everything is known.
+static inline bool figures_know(const struct figures *figures, int64_t figure, int64_t basis)
+{
+	return figure || basis || !figures->footprint_bytes;
+}
+
+// The Objective-C runtime's hidden headers: what was requested beyond the payload.
+static inline int64_t figures_object_header_bytes(const struct figures *figures)
+{
+	return figures->requested_bytes - (figures->round16_bytes - figures->slack16_bytes);
+}
+
+// All of the footprint that is not data.
+static inline int64_t figures_waste_bytes(const struct figures *figures)
+{
+	return figures->padding_bytes + figures->slack_bytes + figures->overhead_bytes +
+	       figures_object_header_bytes(figures);
+}
+
+// Where a footprint goes. The parts add up to it.
+struct split {
+	int count;
+	struct split_part {
+		const char *name;
+		const char *meaning;
+		int64_t bytes;
+		bool known;
+	} parts[5];
+};
+
+struct split figures_split(const struct figures *figures);

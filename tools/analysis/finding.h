@@ -1,0 +1,64 @@
+// Changes that would save memory. tools/advice finds them.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// From the surest.
+enum certainty {
+	CERTAINTY_CERTAIN,  // follows from the layout alone, and the change keeps the meaning
+	CERTAINTY_OBSERVED, // the data of this run allow it
+	CERTAINTY_AT_MOST,  // an upper bound
+	CERTAINTY_COUNT
+};
+
+// As in JSON.
+extern const char *const certainty_names[CERTAINTY_COUNT];
+
+// What a later capture shows if the change was made.
+enum proof {
+	PROOF_LESS_PADDING,
+	PROOF_SMALLER_BLOCKS,
+	PROOF_LESS_ROUNDING,
+	PROOF_BLOCKS_MOVED, // the blocks are gone, and their bytes are in others
+	PROOF_NONE,
+};
+
+struct finding_kind {
+	const char *name; // as in JSON
+	const char *explanation;
+	enum proof proof;
+};
+
+struct finding {
+	const struct finding_kind *kind;
+	const char *member; // NULL unless it is about one
+	const char *text;
+	int64_t saving_bytes; // if nothing else is changed
+	enum certainty certainty;
+	bool advised; // it is part of its row's advice
+};
+
+struct findings {
+	const struct finding *list; // the advised ones first, then by saving
+	uint32_t count;
+};
+
+// A row's best findings that go together, priced together. Upper bounds go with nothing surer.
+struct advice {
+	int64_t saving_bytes;
+	int64_t untouched_bytes; // whole pages of rounding; never part of the saving
+	const char *text;        // NULL when there is none
+	struct findings findings;
+	enum certainty certainty; // of the least sure
+};
+
+static inline bool advice_is_upper_bound(const struct advice *advice)
+{
+	return advice->certainty == CERTAINTY_AT_MOST;
+}
+
+// The advised finding that saves most; NULL when there is none.
+const struct finding *advice_first(const struct advice *advice);
+// The finding of that kind, advised or not, that comes first; or NULL.
+const struct finding *advice_finding(const struct advice *advice, const char *kind);

@@ -1,0 +1,52 @@
+#include "analysis/grouping.h"
+
+#include "base/identity.h"
+
+#define KEY(...) ((struct row_key){{__VA_ARGS__}, G_N_ELEMENTS(((uint64_t[]){__VA_ARGS__}))})
+
+static uint64_t module_identity(const struct row *row)
+{
+	return identity_of(row->module ? row->module->name : NULL);
+}
+
+// One line may make several types, and each needs a change of its own.
+static struct row_key by_site(struct row *row)
+{
+	const struct type *type = row_type(row);
+	return KEY(identity_of(row->function), module_identity(row),
+	           identity_of(row->frame ? row->frame->file : NULL),
+	           row->frame ? row->frame->line : 0, identity_of(type ? type->name : NULL));
+}
+
+static struct row_key by_type(struct row *row)
+{
+	return KEY(identity_of(row->type_name), row_type(row) ? row_type(row)->size : 0);
+}
+
+static struct row_key by_class(struct row *row)
+{
+	if (!row_type(row) || row_type(row)->kind != TYPE_OBJC_CLASS) {
+		row->typing = NULL;
+		row->type_name = NULL;
+	}
+	return by_type(row);
+}
+
+static struct row_key by_size(struct row *row)
+{
+	return KEY(row->min_requested, row->max_requested);
+}
+
+static struct row_key by_module(struct row *row)
+{
+	return KEY(module_identity(row));
+}
+
+const struct grouping_rule groupings[GROUPING_COUNT] = {
+        [BY_SITE] = {"site", "Sites", "function", "(several)", by_site},
+        [BY_TYPE] = {"type", "Types", "type", "(type unknown)", by_type},
+        [BY_CLASS] = {"class", "Objective-C classes", "type", "(not objects)", by_class},
+        [BY_SIZE] = {"size", "Sizes", "min_requested", NULL, by_size},
+        [BY_MODULE] = {"module", "Modules", "module", "(no module)", by_module},
+        [BY_STACK] = {"stack", "Stacks", "function", "(several)", NULL},
+};

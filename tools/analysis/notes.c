@@ -1,0 +1,262 @@
+#include "analysis/notes.h"
+
+#include "analysis/sites.h"
+#include "analysis/summary.h"
+#include "analysis/wrapper_names.h"
+#include "base/number_text.h"
+#include "base/order.h"
+#include "common/allocator_model.h"
+
+#define LISTED 4
+#define NAME_CHARACTERS 32
+// Code, stacks and libraries alone take some megabytes.
+#define UNEXPLAINED_RSS_BYTES 24000000
+#define NOTABLE_SHARE 0.01
+
+#define CYCLES_FOLDED \
+	" were very many stacks, so some leave out the frames between a function and its " \
+	"outermost call"
+
+static void warn_of_processes(struct table *table)
+{
+	uint64_t sample_bytes = 0;
+	bool exited = true;
+	bool cycles_folded = false;
+	for (guint i = 0; i < table->processes->len; i++) {
+		const struct process *process = table->processes->pdata[i];
+		sample_bytes = MAX(sample_bytes, process->sample_bytes);
+		exited &= (process->flags & RAW_EXITED) != 0;
+		cycles_folded |= (process->flags & RAW_CYCLES_FOLDED) != 0;
+	}
+	g_autofree char *interval = bytes_text((int64_t)sample_bytes);
+	g_autofree char *error = bytes_text(sampling_error_bytes(table->sampling_variance));
+	if (sample_bytes)
+		table_add_note(table, NOTE_WARNING, "sampled",
+		               "sampled once in %s: figures are estimates, and the footprint's "
+		               "error is %s "
+		               "(95%% confidence)",
+		               interval, error);
+	if (cycles_folded && table->query.by == BY_STACK)
+		table_add_note(table, NOTE_WARNING, "cycles_folded", "there" CYCLES_FOLDED);
+	else if (cycles_folded)
+		table_add_note(table, NOTE_REMARK, "cycles_folded", "There" CYCLES_FOLDED);
+	if (!exited && table->query.view == VIEW_EXIT)
+		table_add_note(
+		        table, NOTE_WARNING, "no_exit",
+		        "a process did not reach the end of exit() (still running, killed, _exit "
+		        "or "
+		        "exec): its blocks are those that were last live, and need not be leaks");
+}
+
+static bool is_folded(const struct sites *sites, const char *name)
+{
+	for (guint i = 0; i < sites->all->len; i++) {
+		const struct call_site *site = sites->all->pdata[i];
+		if (wrapper_is_named(name, site->module, site->name))
+			return true;
+	}
+	return false;
+}
+
+static void warn_of_folds(struct table *table)
+{
+	for (char **name = table->query.fold; name && *name; name++)
+		if (!is_folded(table->sites, *name))
+			table_add_note(
+			        table, NOTE_WARNING, "unused_fold",
+			        "--fold %s matches no site; give a name as the report prints it",
+			        *name);
+}
+
+static void warn_of_apple_model(struct table *table)
+{
+	if (!table->query.model || !table->query.model->apple || !table->census.objects)
+		return;
+	g_autofree char *count = count_text(table->census.taggable_blocks);
+	table_add_note(table, NOTE_WARNING, "tagged_pointers",
+	               "numbers and short strings that Apple would keep in tagged pointers, at no "
+	               "cost: %s",
+	               count);
+	table_add_note(
+	        table, NOTE_WARNING, "apple_foundation",
+	        "Apple's own Foundation classes have other layouts and allocate differently: "
+	        "only your own classes carry over");
+}
+
+void notes_add_warnings(struct table *table)
+{
+	for (guint i = 0; i < table->profile->losses->len; i++)
+		table_add_note(table, NOTE_LOSS, "incomplete", "%s",
+		               (char *)table->profile->losses->pdata[i]);
+	warn_of_processes(table);
+	warn_of_folds(table);
+	warn_of_apple_model(table);
+}
+
+static void append_shortened(GString *list, const char *name)
+{
+	g_autofree char *valid = g_utf8_make_valid(name, -1);
+	bool cut = g_utf8_strlen(valid, -1) > NAME_CHARACTERS;
+	if (cut)
+		*g_utf8_offset_to_pointer(valid, NAME_CHARACTERS) = '\0';
+	g_string_append_printf(list, "%s%s", valid, cut ? "..." : "");
+}
+
+// Appends to a list of which only the first few are named.
+static void list_item(GString *list, guint index, guint count, const char *name, const char *detail)
+{
+	if (index < LISTED) {
+		append_shortened(g_string_append(list, index ? ", " : ""), name);
+		g_string_append(list, detail);
+	} else if (index == LISTED) {
+		g_string_append_printf(list, " and %u more", count - LISTED);
+	}
+}
+
+static void note_objects(struct table *table)
+{
+	g_autoptr(GArray) zones = summary_zone_objects(table);
+	g_autoptr(GString) list = g_string_new(NULL);
+	for (guint i = 0; i < zones->len; i++) {
+		struct zone_objects zone = g_array_index(zones, struct zone_objects, i);
+		g_autofree char *count = count_text((int64_t)zone.allocated);
+		g_autofree char *detail = g_strconcat(" ", count, NULL);
+		list_item(list, i, zones->len, zone.type->name, detail);
+	}
+	if (zones->len)
+		table_add_note(
+		        table, NOTE_REMARK, "zone_objects",
+		        "Objects carved from custom zones, whose blocks are counted instead: %s",
+		        list->str);
+	int64_t taggable = table->census.taggable_blocks;
+	g_autofree char *count = count_text(taggable);
+	if (taggable && !(table->query.model && table->query.model->apple))
+		table_add_note(table, NOTE_REMARK, "tagged_pointers",
+		               "%s numbers and short strings would be tagged pointers on Apple's "
+		               "platforms",
+		               count);
+}
+
+static void note_caveats(struct table *table)
+{
+	struct summary summary = summary_of(table);
+	double notable = NOTABLE_SHARE * (double)table->totals.footprint_bytes;
+	g_autofree char *untouched = bytes_text(summary.untouched_bytes);
+	if ((double)summary.untouched_bytes > notable)
+		table_add_note(
+		        table, NOTE_REMARK, "untouched_pages",
+		        "%s of the rounding is whole pages that are never touched: no RSS, and no "
+		        "saving",
+		        untouched);
+	int64_t unexplained = summary.max_rss_bytes - table->census.peak_footprint_bytes;
+	g_autofree char *rest = bytes_text(unexplained);
+	if (unexplained > MAX(table->census.peak_footprint_bytes, UNEXPLAINED_RSS_BYTES))
+		table_add_note(
+		        table, NOTE_REMARK, "rss_outside_heap",
+		        "%s of RSS is not in malloc's blocks: code, mapped files, free memory or "
+		        "the "
+		        "program's own pools. To see inside pools, turn them off%s",
+		        rest,
+		        g_str_has_prefix(((struct process *)table->processes->pdata[0])->program,
+		                         "python")
+		                ? " with PYTHONMALLOC=malloc"
+		                : "");
+	g_autofree char *error = bytes_text(summary.peak_error_bytes);
+	if (table->query.view == VIEW_PEAK && (double)summary.peak_error_bytes > notable)
+		table_add_note(table, NOTE_REMARK, "peak_error",
+		               "With several threads, the true peak may be up to %s higher", error);
+	g_autofree char *cut = count_text(table->census.cut_stacks);
+	g_autofree char *stacks = count_text(table->census.stacks);
+	if (table->census.cut_stacks)
+		table_add_note(
+		        table, NOTE_REMARK, "cut_stacks",
+		        "%s of %s stacks were cut short, by generated code or code without unwind "
+		        "tables",
+		        cut, stacks);
+}
+
+static void note_symbol_hint(struct table *table)
+{
+	const struct module *module = table->census.unnamed_module;
+	if (!module)
+		return;
+	if (module->symbols == SYMBOLS_FILE_MISSING)
+		table_add_note(table, NOTE_REMARK, "no_symbols",
+		               "No symbols: %s is missing or was rebuilt. For a raw capture, name "
+		               "the right "
+		               "copy with --sysroot or --debug-dir",
+		               module->path);
+	else
+		table_add_note(
+		        table, NOTE_REMARK, "no_symbols",
+		        "%s %s. For symbols, lines and types, build with -g or install its -dbgsym "
+		        "package, and record again",
+		        module->name,
+		        module->symbols == SYMBOLS_STRIPPED ? "is stripped" : "has no debug info");
+}
+
+struct other {
+	const struct process *process;
+	uint64_t peak_bytes;
+};
+
+static int compare_others(const void *left, const void *right)
+{
+	return ORDER(((const struct other *)right)->peak_bytes,
+	             ((const struct other *)left)->peak_bytes);
+}
+
+static void note_other_processes(struct table *table)
+{
+	g_autoptr(GArray) others = g_array_new(false, false, sizeof(struct other));
+	for (guint i = 0; i < table->profile->processes->len; i++) {
+		const struct process *process = table->profile->processes->pdata[i];
+		if (!table_selects(table, process))
+			g_array_append_vals(
+			        others, &(struct other){process, process_peak_footprint(process)},
+			        1);
+	}
+	g_array_sort(others, compare_others);
+	g_autoptr(GString) list = g_string_new(NULL);
+	for (guint i = 0; i < others->len; i++) {
+		struct other other = g_array_index(others, struct other, i);
+		g_autofree char *peak = bytes_text((int64_t)other.peak_bytes);
+		guint pooled = other.process->pooled->len;
+		g_autofree char *detail =
+		        pooled ? g_strdup_printf(" (%u added up, %s)", pooled, peak)
+		               : g_strdup_printf(" (pid %u, %s)", other.process->pid, peak);
+		list_item(list, i, others->len, other.process->program, detail);
+	}
+	if (others->len)
+		table_add_note(table, NOTE_REMARK, "other_processes",
+		               "Other processes: %s; see --process", list->str);
+}
+
+static void note_wrappers(struct table *table)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	for (guint i = 0; i < table->wrappers->len; i++) {
+		// One name stands for all instances of a template.
+		const char *full = table->wrappers->pdata[i];
+		g_autofree char *name = g_strndup(full, strcspn(full, "<") ?: strlen(full));
+		if (!g_hash_table_contains(seen, name)) {
+			g_ptr_array_add(names, name);
+			g_hash_table_add(seen, g_steal_pointer(&name));
+		}
+	}
+	g_autoptr(GString) list = g_string_new(NULL);
+	for (guint i = 0; i < names->len; i++)
+		list_item(list, i, names->len, names->pdata[i], "");
+	if (list->len)
+		table_add_note(table, NOTE_REMARK, "wrappers", "Folded wrappers: %s", list->str);
+}
+
+void notes_add_remarks(struct table *table)
+{
+	note_objects(table);
+	note_caveats(table);
+	note_symbol_hint(table);
+	note_other_processes(table);
+	note_wrappers(table);
+}

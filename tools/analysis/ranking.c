@@ -1,0 +1,77 @@
+#include "analysis/ranking.h"
+
+#include "base/key_sort.h"
+#include "base/large.h"
+#include "base/order.h"
+
+static int64_t saving(const struct row *row)
+{
+	return row->advice.saving_bytes;
+}
+
+static int64_t footprint(const struct row *row)
+{
+	return row->figures.footprint_bytes;
+}
+
+static int64_t waste(const struct row *row)
+{
+	return figures_waste_bytes(&row->figures);
+}
+
+const struct sort_key sort_keys[] = {
+        {"saving", "saving_bytes", saving},
+        {"footprint", "footprint_bytes", footprint},
+        {"waste", "waste_bytes", waste},
+        {0},
+};
+
+// A sure saving comes before an equal upper bound.
+static struct rank rank_by_key(const struct row *row, const struct sort_key *key)
+{
+	int64_t value = key->value(row);
+	bool bound = key->value == saving && value && advice_is_upper_bound(&row->advice);
+	return (struct rank){value * 2 + !bound, footprint(row)};
+}
+
+void table_sort(struct table *table)
+{
+	// Leaks and churn rank by their size.
+	struct sort_key usual = {.value = table->query.view == VIEW_PEAK ? saving : footprint};
+	rows_sort(table->rows, rank_by_key, table->query.sort ?: &usual);
+}
+
+struct ranked_row {
+	uint64_t key; // falls as the first rank rises
+	int64_t second;
+	guint row;
+};
+
+static int compare_seconds(const void *left_data, const void *right_data)
+{
+	const struct ranked_row *left = left_data;
+	const struct ranked_row *right = right_data;
+	return ORDER(right->second, left->second);
+}
+
+// Rows are large: their ranks are sorted, and each row moves once.
+void rows_sort(GArray *array, row_ranker *rank_of, const struct sort_key *key)
+{
+	struct row *rows = (void *)array->data;
+	g_autoptr(GArray) order = large_array_new(sizeof(struct ranked_row), array->len);
+	struct ranked_row *ranks = (void *)g_array_set_size(order, array->len)->data;
+	for (guint i = 0; i < array->len; i++) {
+		struct rank rank = rank_of(&rows[i], key);
+		ranks[i] = (struct ranked_row){INT64_MAX - (uint64_t)rank.first, rank.second, i};
+	}
+	key_sort(order, compare_seconds);
+	for (guint start = 0; start < array->len; start++) {
+		if (ranks[start].row == start)
+			continue;
+		struct row first = rows[start];
+		for (guint at = start, from; (from = ranks[at].row) != at; at = from) {
+			rows[at] = from == start ? first : rows[from];
+			ranks[at].row = at;
+		}
+	}
+}

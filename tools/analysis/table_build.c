@@ -1,0 +1,53 @@
+#include "analysis/table_build.h"
+
+#include "analysis/census.h"
+#include "analysis/notes.h"
+#include "analysis/ranking.h"
+#include "analysis/rows.h"
+#include "analysis/selection.h"
+#include "analysis/sites.h"
+#include "common/allocator_model.h"
+
+static void describe_source(struct table *table)
+{
+	const struct allocator_model *model = table->query.model;
+	const char *allocator = NULL;
+	table->measured = !model;
+	for (guint i = 0; i < table->processes->len; i++) {
+		const struct process *process = table->processes->pdata[i];
+		table->measured &= !process->sample_bytes;
+		allocator = !i || allocator == process->allocator ? process->allocator : "mixed";
+	}
+	table->allocator = model ? model->name : allocator ?: "unknown";
+	table->complete = table->profile->losses->len == 0;
+}
+
+struct table *table_build(const struct profile *profile, const struct query *query, GError **error)
+{
+	g_autoptr(Table) table = table_new(profile, query);
+	if (!selection_choose_processes(table, error))
+		return NULL;
+	table->sites = sites_new(profile, query);
+	g_autoptr(GArray) shares = selection_collect_shares(table);
+	rows_build(table, shares);
+	census_take(table);
+	describe_source(table);
+	notes_add_warnings(table);
+	table_sort(table);
+	return g_steal_pointer(&table);
+}
+
+struct table *table_regroup(const struct table *source, enum grouping by)
+{
+	struct table *table = table_new(source->profile, &source->query);
+	table->query.by = by;
+	g_ptr_array_extend(table->processes, source->processes, NULL, NULL);
+	table->sites = g_rc_box_acquire(source->sites);
+	rows_build(table, source->shares);
+	table->census = source->census;
+	g_ptr_array_extend(table->wrappers, source->wrappers, NULL, NULL);
+	describe_source(table);
+	g_array_append_vals(table->notes, source->notes->data, source->notes->len);
+	table_sort(table);
+	return table;
+}
