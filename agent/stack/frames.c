@@ -8,6 +8,8 @@
 
 #include <sys/auxv.h>
 
+_Static_assert(sizeof(struct known_frame) == 64, "a frame is one cache line");
+
 #define FIRST_SLOT_BITS 9
 #define LEARNING_STACK_BYTES (256 << 10)
 
@@ -46,13 +48,72 @@ static void insert(struct frame_table *table, struct known_frame *frame)
 
 static bool is_loaded(const struct known_frame *frame)
 {
+	struct dl_find_object object;
 	if (frame->id == FRAME_HIDDEN)
 		return true;
-	const struct raw_frame *record = capture_record(frame->id);
-	struct dl_find_object object;
 	if (_dl_find_object((void *)(frame->pc - 1), &object) != 0)
-		return !record->module;
-	return module_is_noted_as(object.dlfo_link_map, record->module);
+		return !frame->load_number;
+	return frame->load_number && frame->load_number == module_load_number(object.dlfo_link_map);
+}
+
+static uint64_t hash_record(const struct raw_frame *record)
+{
+	return mix_hash(hash_word(record->module), record->address);
+}
+
+static uint64_t hash_record_id(uint32_t id)
+{
+	return hash_record(capture_record(id));
+}
+
+static bool record_matches(uint32_t id, const void *record)
+{
+	return __builtin_memcmp(capture_record(id), record, sizeof(struct raw_frame)) == 0;
+}
+
+static uint32_t *unloaded_slot(const struct frame_table *table, const struct raw_frame *record)
+{
+	return id_index_find(&table->unloaded_ids, hash_record(record), record_matches, record);
+}
+
+static void retire(struct frame_table *table, struct known_frame *frame)
+{
+	if (table->unloaded_ids.slots || id_index_grow(&table->unloaded_ids, hash_record_id)) {
+		uint32_t *slot = unloaded_slot(table, capture_record(frame->id));
+		if (!*slot)
+			id_index_add(&table->unloaded_ids, slot, hash_record_id(frame->id),
+			             frame->id, hash_record_id);
+	}
+	// It may still be another's guess.
+	*frame = (struct known_frame){.pc = UINTPTR_MAX,
+	                              .rule = table->unlearnt.rule,
+	                              .last_caller = table->spares,
+	                              .last_parent = NO_PARENT};
+	table->spares = frame;
+}
+
+static struct known_frame *take_frame(struct frame_table *table)
+{
+	struct known_frame *frame = table->spares;
+	if (frame == &table->unlearnt)
+		return pool_take(&table->pool, sizeof *frame);
+	table->spares = frame->last_caller;
+	return frame;
+}
+
+// Needs room for the record.
+static uint32_t find_id(struct frame_table *table, const struct raw_frame *record)
+{
+	uint32_t id = table->unloaded_ids.slots ? id_index_id(unloaded_slot(table, record)) : 0;
+	return id ?: capture_append(&table->appender, record, sizeof *record);
+}
+
+// A sum of mere products would be the same for all sets whose ids have the same sum.
+static uint64_t hash_id(uint32_t id)
+{
+	uint64_t hash = hash_word(id + 1);
+	hash = hash_word(hash ^ hash >> 32);
+	return hash ^ hash >> 29;
 }
 
 static bool grow(struct frame_table *table, uint32_t shift)
@@ -79,6 +140,7 @@ bool frame_table_init(struct frame_table *table)
 	table->appender.kind = RAW_CHUNK_FRAMES;
 	table->unlearnt.pc = UINTPTR_MAX;
 	table->unlearnt.last_caller = &table->unlearnt;
+	table->spares = &table->unlearnt;
 	table->unlearnt.last_parent = NO_PARENT;
 	table->unlearnt.rule.flags = RULE_UNKNOWN | RULE_UNUSUAL;
 	return grow(table, 64 - FIRST_SLOT_BITS);
@@ -99,7 +161,7 @@ COLD void frame_table_purge(struct frame_table *table)
 		if (frame && is_loaded(frame))
 			insert(table, frame);
 		else if (frame)
-			frame->pc = UINTPTR_MAX; // it may still be another's guess
+			retire(table, frame);
 	}
 }
 
@@ -107,7 +169,7 @@ static void learn(void *argument)
 {
 	struct lesson_request *request = argument;
 	struct frame_table *table = request->table;
-	struct known_frame *frame = pool_take(&table->pool, sizeof *frame);
+	struct known_frame *frame = take_frame(table);
 	struct raw_frame record = {.address = request->pc};
 	if (!frame || (table->count > table->mask / 8 * 3 && !grow(table, table->shift - 1)) ||
 	    (!capture_has_room(&table->appender, sizeof record) &&
@@ -119,7 +181,7 @@ static void learn(void *argument)
 	frame->pc = request->pc;
 	frame->last_parent = NO_PARENT;
 	frame->last_caller = frame;
-	frame->rule = unwind_rule_learn(frame->pc, in_object ? &object : NULL, &frame->function);
+	frame->rule = unwind_rule_learn(frame->pc, in_object ? &object : NULL);
 	// The loader's entry code, which runs the libraries' constructors, has no table and no
 	// caller.
 	if (frame->rule.flags & RULE_UNKNOWN && in_object &&
@@ -128,8 +190,10 @@ static void learn(void *argument)
 	if (frame->pc && !(in_object && object.dlfo_link_map == module_at(&learning_stack))) {
 		record.module = in_object ? module_note(&object) : 0;
 		record.address -= record.module ? object.dlfo_link_map->l_addr : 0;
-		frame->id = capture_append(&table->appender, &record, sizeof record);
+		frame->id = find_id(table, &record);
+		frame->load_number = in_object ? module_load_number(object.dlfo_link_map) : 0;
 	}
+	frame->hash = hash_id(frame->id);
 	insert(table, frame);
 	request->frame = frame;
 }

@@ -3,6 +3,7 @@
 
 #include "agent/stack/unwind_rule.h"
 #include "agent/system/capture.h"
+#include "agent/system/id_index.h"
 #include "agent/system/pages.h"
 
 // Frames of the agent itself, and the zero that ends some stacks, are in no capture.
@@ -12,9 +13,11 @@
 struct known_frame {
 	uintptr_t pc;
 	struct unwind_rule rule;
-	uintptr_t function;
 	struct known_frame *last_caller; // a guess that spares a look-up; never NULL
+	uint64_t hash;                   // of the id, and fit to be added up
 	uint32_t id;
+	uint32_t load_number; // of its module, or 0
+	uint32_t first_depth; // where the kept stack holds it first; stale unless that agrees
 	// The latest node made of it, and that node's parent.
 	uint32_t last_parent;
 	uint32_t last_node;
@@ -27,6 +30,9 @@ struct frame_table {
 	uint32_t count;
 	struct appender appender;
 	struct pool pool;
+	// A module may be loaded again, anywhere. Its frames then get the ids that they had.
+	struct id_index unloaded_ids;
+	struct known_frame *spares;  // linked by last_caller, and ending in unlearnt
 	struct known_frame unlearnt; // for a frame that cannot be learnt just now
 };
 

@@ -1,6 +1,7 @@
 #include "agent/stack/modules.h"
 
 #include "agent/system/capture.h"
+#include "agent/system/id_index.h"
 #include "agent/system/kernel.h"
 #include "agent/system/lock.h"
 #include "agent/system/locked_hash.h"
@@ -13,11 +14,20 @@
 
 struct module {
 	const void *link_map;
-	uint32_t note; // 0 once unloaded
+	// Both are 0 once it is unloaded.
+	uint32_t note;
+	uint32_t load_number;
 	UT_hash_handle hh;
 };
 
+// What a note says.
+struct description {
+	const struct raw_module *module;
+	const char *path;
+};
+
 static struct module *modules;
+static struct id_index notes;
 
 // The ELF header is mapped at the start of every library that a linker makes by default.
 static const ElfW(Phdr) * program_headers(const struct dl_find_object *object, size_t *count)
@@ -70,7 +80,41 @@ static const char *find_path(const struct link_map *map, const ElfW(Phdr) * firs
 	return path;
 }
 
-static uint32_t write_note(const struct dl_find_object *object)
+static uint64_t hash_path(const char *path)
+{
+	unsigned hash;
+	HASH_VALUE(path, strlen(path), hash);
+	return hash_word(hash);
+}
+
+static uint64_t hash_note_id(uint32_t id)
+{
+	return hash_path(((const struct raw_module *)capture_record(id))->path);
+}
+
+static bool note_matches(uint32_t id, const void *key)
+{
+	const struct description *description = key;
+	const struct raw_module *noted = capture_record(id);
+	return strcmp(noted->path, description->path) == 0 &&
+	       memcmp(noted->build_id, description->module->build_id, sizeof noted->build_id) == 0;
+}
+
+static uint32_t find_or_add_note(struct raw_module *module, const char *path)
+{
+	if (!notes.slots && !id_index_grow(&notes, hash_note_id))
+		return 0;
+	uint64_t hash = hash_path(path);
+	uint32_t *slot =
+	        id_index_find(&notes, hash, note_matches, &(struct description){module, path});
+	if (*slot)
+		return id_index_id(slot);
+	uint32_t id = capture_add_note(&module->note, sizeof *module, path, "");
+	id_index_add(&notes, slot, hash, id, hash_note_id);
+	return id;
+}
+
+static uint32_t note_object(const struct dl_find_object *object)
 {
 	const struct link_map *map = object->dlfo_link_map;
 	struct raw_module module = {.note.kind = RAW_NOTE_MODULE};
@@ -84,7 +128,7 @@ static uint32_t write_note(const struct dl_find_object *object)
 		else if (segment->p_type == PT_NOTE && kernel_can_read((uintptr_t)memory))
 			read_build_id(memory, segment, &module);
 	}
-	return capture_add_note(&module.note, sizeof module, find_path(map, first_segment), "");
+	return find_or_add_note(&module, find_path(map, first_segment));
 }
 
 // Under sampling a link map may have no cell yet; the free hook must still see it.
@@ -104,14 +148,15 @@ static struct module *find_module(const void *link_map)
 	return module;
 }
 
-bool module_is_noted_as(const void *link_map, uint32_t note)
+uint32_t module_load_number(const void *link_map)
 {
 	const struct module *module = find_module(link_map);
-	return module && module->note == note;
+	return module ? module->load_number : 0;
 }
 
 uint32_t module_note(const struct dl_find_object *object)
 {
+	static uint32_t load_count;
 	const void *link_map = object->dlfo_link_map;
 	struct module *module = find_module(link_map);
 	if (!module) {
@@ -122,7 +167,8 @@ uint32_t module_note(const struct dl_find_object *object)
 		HASH_ADD_PTR(modules, link_map, module);
 	}
 	if (!module->note) {
-		module->note = write_note(object);
+		module->note = note_object(object);
+		module->load_number = ++load_count;
 		watch(link_map);
 	}
 	return module->note;
@@ -133,7 +179,7 @@ void module_forget(const void *block)
 	LOCKED_SECTION(section);
 	struct module *module = find_module(block);
 	if (module && module->note) {
-		module->note = 0;
+		module->note = module->load_number = 0;
 		generation_advance();
 	}
 }

@@ -5,11 +5,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// The id of the object's note, written on first use; 0 on failure. Needs a quiet locked section.
+// The id of the object's note, which all loads of one file share; 0 on failure. Needs a quiet
+// locked section.
 uint32_t module_note(const struct dl_find_object *object);
 
-// Whether the note still describes the object. Needs the lock.
-bool module_is_noted_as(const void *link_map, uint32_t note);
+// Differs for each load of an object; 0 until it is noted. Needs the lock.
+uint32_t module_load_number(const void *link_map);
 
 // Called as a watched block is freed. The loader frees an object's link map when it unloads it,
 // whoever asked for that, and before it loads another in its place.

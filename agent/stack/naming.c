@@ -1,108 +1,104 @@
 #include "agent/stack/naming.h"
 
-#define NO_NODE UINT32_MAX
-
 bool naming_init(struct walker *walker)
 {
 	return tree_init(&walker->tree) && name_cache_init(&walker->paths);
 }
 
-// Adds the frames after the outer one, up to the inner one.
-ALWAYS_INLINE uint32_t extend(struct tree *tree, uint32_t node, const struct stack_frame *outer,
-                              const struct stack_frame *inner)
+ALWAYS_INLINE uint32_t last_exact_depth(const struct walker *walker)
 {
-	while (outer++ != inner)
-		if (outer->known != outer[-1].known)
-			node = tree_child(tree, node, outer->known);
-	return node;
+	return tree_is_large(&walker->tree) ? 0 : MAX_EXACT_DEPTH;
 }
 
-static COLD void cut_section_slow(struct walker *walker, uint32_t depth)
+ALWAYS_INLINE bool repeats_caller(const struct stack_frame *frame)
 {
-	struct stack_frame *frame = &walker->kept[depth];
-	const struct stack_frame *outer = &walker->kept[section_start(depth)];
-	frame->node = extend(&walker->tree, tree_child(&walker->tree, RAW_ROOT_CUT, outer->known),
-	                     outer, frame);
-	frame->path_hash = hash_word(frame->node);
+	return frame->known == frame[-1].known;
 }
 
-// The depth of the first call of that frame's function, within its section.
-ALWAYS_INLINE uint32_t first_call(struct walker *walker, const struct stack_frame *kept,
-                                  uint32_t depth)
-{
-	uintptr_t function = kept[depth].function;
-	uint32_t *first = &walker->first_depths[hash_word(function) >> (64 - WALKER_FUNCTION_BITS)];
-	if (*first >= depth || kept[*first].function != function ||
-	    unlikely(*first <= (depth & -SECTION_FRAMES) || kept[depth].known->id == FRAME_HIDDEN))
-		*first = depth;
-	return *first;
-}
-
-// Decides where each new kept frame hangs, down to that depth.
-ALWAYS_INLINE void hash_paths(struct walker *walker, uint32_t last_depth, bool folding)
+// Gives each new kept frame its hashes, down to that depth.
+ALWAYS_INLINE void hash_paths(struct walker *walker, uint32_t last_depth)
 {
 	struct stack_frame *kept = walker->kept;
-	uint32_t depth = walker->hashed_depth;
+	uint32_t depth = walker->hashed_depth, exact_depth = last_exact_depth(walker);
 	while (depth < last_depth) {
 		struct stack_frame *frame = &kept[++depth];
-		frame->function = frame->known->function;
-		if (frame->known == frame[-1].known) {
-			frame->parent_depth = frame[-1].parent_depth;
-			frame->path_hash = frame[-1].path_hash;
-			frame->node = frame[-1].node;
-		} else {
-			frame->parent_depth =
-			        (folding ? first_call(walker, kept, depth) : depth) - 1;
-			frame->path_hash = mix_hash(kept[frame->parent_depth].path_hash,
-			                            (uintptr_t)frame->known);
-			frame->node = NO_NODE;
+		struct known_frame *known = frame->known;
+		frame->set_hash = frame[-1].set_hash;
+		if (known->first_depth >= depth || kept[known->first_depth].known != known) {
+			known->first_depth = depth;
+			frame->set_hash += known->hash;
 		}
-		if (unlikely(depth % SECTION_FRAMES == 0))
-			cut_section_slow(walker, depth);
+		uint64_t outside = depth > exact_depth ? frame->set_hash : frame[-1].path_hash;
+		frame->path_hash = repeats_caller(frame) ? frame[-1].path_hash
+		                                         : mix_hash(outside, known->hash);
+		frame->node = NO_NODE;
 	}
 	walker->hashed_depth = depth;
 }
 
-static uint32_t find_node(struct walker *walker, uint32_t depth)
+ALWAYS_INLINE uint32_t child_node(struct walker *walker, uint32_t parent,
+                                  const struct stack_frame *frame)
 {
-	// The room for stepping is free, and holds the way back in.
-	uint32_t count = 0;
-	for (; walker->kept[depth].node == NO_NODE; depth = walker->kept[depth].parent_depth)
-		walker->stepped[count++].parent_depth = depth;
-	uint32_t node = walker->kept[depth].node;
-	while (count) {
-		struct stack_frame *frame = &walker->kept[walker->stepped[--count].parent_depth];
-		node = frame->node = tree_child(&walker->tree, node, frame->known);
-	}
-	return node;
+	return repeats_caller(frame) ? parent : tree_child(&walker->tree, parent, frame->known);
 }
 
-static NOINLINE struct stack_name *add_path(struct walker *walker, uint64_t hash, uint32_t anchor)
+ALWAYS_INLINE bool is_folded(const struct stack_frame *frame, const struct stack_frame *last_exact)
 {
-	uint32_t node = extend(&walker->tree, find_node(walker, anchor), &walker->kept[anchor],
-	                       &walker->kept[walker->depth]);
+	return frame > last_exact && !repeats_caller(frame);
+}
+
+// Goes outwards to a frame whose node is known, and back in.
+static uint32_t find_node(struct walker *walker, struct stack_frame *inner)
+{
+	const struct stack_frame *last_exact = walker->kept + last_exact_depth(walker);
+	struct stack_frame *frame = inner;
+	for (; frame->node == NO_NODE; frame--)
+		if (is_folded(frame, last_exact) &&
+		    (frame->node = folded_paths_find(&walker->folded, frame->path_hash)) != NO_NODE)
+			break;
+	while (frame++ != inner) {
+		bool folded = is_folded(frame, last_exact);
+		// A cycle that adds no call to the set leads back to a path that was just added.
+		if (folded && frame->set_hash == frame[-1].set_hash &&
+		    (frame->node = folded_paths_find(&walker->folded, frame->path_hash)) != NO_NODE)
+			continue;
+		frame->node = child_node(walker, frame[-1].node, frame);
+		if (folded && !walker->folded.count)
+			capture_set_flags(RAW_CYCLES_FOLDED);
+		if (folded)
+			folded_paths_add(&walker->folded, frame->path_hash, frame->node);
+	}
+	return inner->node;
+}
+
+static NOINLINE struct stack_name *add_path(struct walker *walker, uint64_t hash,
+                                            struct stack_frame *frame)
+{
+	uint32_t node = find_node(walker, frame);
+	while (frame++ != &walker->kept[walker->depth])
+		node = child_node(walker, node, frame);
 	return name_cache_add(&walker->paths, (struct stack_name){.hash = hash, .node = node});
 }
 
+// That of the outermost of the unfolded frames, in which a folded path ends.
 ALWAYS_INLINE uint32_t last_foldable_depth(const struct walker *walker)
 {
-	uint32_t depth = walker->depth, first = depth & -SECTION_FRAMES;
-	while (depth > first && unlikely(walker->kept[depth].known->id == FRAME_HIDDEN))
+	uint32_t depth = walker->depth;
+	while (depth && unlikely(walker->kept[depth].known->id == FRAME_HIDDEN))
 		depth--;
-	return depth - first > UNFOLDED_FRAMES ? depth - UNFOLDED_FRAMES : first;
+	return depth >= UNFOLDED_FRAMES ? depth + 1 - UNFOLDED_FRAMES : 0;
 }
 
 struct stack_name *naming_find(struct walker *walker, uint64_t variant)
 {
-	bool folding = tree_folds_cycles(&walker->tree);
-	uint32_t anchor = folding ? last_foldable_depth(walker) : walker->depth;
-	hash_paths(walker, anchor, folding);
-	const struct stack_frame *frame = &walker->kept[anchor];
-	uint64_t hash = frame->path_hash;
-	while (frame++ != &walker->kept[walker->depth])
-		if (frame->known != frame[-1].known)
-			hash = mix_hash(hash, (uintptr_t)frame->known);
+	uint32_t depth = last_foldable_depth(walker);
+	hash_paths(walker, depth);
+	struct stack_frame *outer = &walker->kept[depth];
+	uint64_t hash = outer->path_hash;
+	for (const struct stack_frame *frame = outer; frame++ != &walker->kept[walker->depth];)
+		if (!repeats_caller(frame))
+			hash = mix_hash(hash, frame->known->hash);
 	hash = hash_word(hash + variant + 1);
 	hash ^= hash >> 32; // for hash_place
-	return name_cache_find(&walker->paths, hash) ?: add_path(walker, hash, anchor);
+	return name_cache_find(&walker->paths, hash) ?: add_path(walker, hash, outer);
 }

@@ -1,16 +1,17 @@
 // From the walker's kept stack to a node of its tree.
 //
-// Direct recursion is kept once. In a large tree, a function that is already on the stack takes
-// the place of its first call, and what lay between is left out; that bounds the tree. The
-// innermost frames are never folded so, as they decide the site.
-//
-// A visit to a large tree misses the cache at every frame, so a stack is first looked up by a
-// 64-bit hash of its path.
+// Direct recursion is kept once. In a large tree, and far down a deep stack, paths are also folded:
+// all that have the same set of return addresses, and end in the same one, share the node of the
+// first. So a node has exactly the calls of each stack that it names, and each of its frames does
+// call the next; only their order and number may differ. The set cannot be one of functions, as
+// each return address may lie in other inlined ones.
 #pragma once
 
 #include "agent/stack/walk.h"
 
+// So many innermost frames are always exact, as they decide the site.
 #define UNFOLDED_FRAMES 4
+#define MAX_EXACT_DEPTH 2048
 
 bool naming_init(struct walker *walker);
 struct stack_name *naming_find(struct walker *walker, uint64_t variant);

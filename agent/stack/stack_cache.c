@@ -60,6 +60,8 @@ void stack_cache_forget(struct stack_cache *cache)
 {
 	drop_lists(cache);
 	cache->salt = hash_word(cache->salt + 1);
+	// No name will be found again, so they are no reason to grow.
+	cache->names.added_count = 0;
 }
 
 void stack_cache_adopt(struct stack_cache *cache)

@@ -25,8 +25,7 @@ bool tree_init(struct tree *tree)
 
 ALWAYS_INLINE uint32_t add_node(struct tree *tree, const struct raw_node *node)
 {
-	if (unlikely(++tree->node_count == TREE_EXACT_NODES))
-		capture_set_flags(RAW_CYCLES_FOLDED);
+	tree->node_count++;
 	return tree->newest = capture_append(&tree->appender, node, sizeof *node);
 }
 

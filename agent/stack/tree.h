@@ -4,7 +4,7 @@
 #include "agent/stack/frames.h"
 #include "agent/system/id_index.h"
 
-// Interpreters and compilers recurse along ever new paths. Past this many nodes, cycles are folded.
+// Interpreters and compilers recurse along ever new paths. Past this many nodes, paths are folded.
 #define TREE_EXACT_NODES 65536
 
 struct tree {
@@ -17,7 +17,7 @@ struct tree {
 bool tree_init(struct tree *tree);
 uint32_t tree_look_up_child(struct tree *tree, uint32_t parent, struct known_frame *frame);
 
-ALWAYS_INLINE bool tree_folds_cycles(const struct tree *tree)
+ALWAYS_INLINE bool tree_is_large(const struct tree *tree)
 {
 	return tree->node_count >= TREE_EXACT_NODES;
 }

@@ -32,8 +32,8 @@ struct lesson {
 	uintptr_t ip;
 	const struct dl_find_object *object;
 	struct dl_find_object tables; // where the latest real read was
-	uintptr_t function;           // 0 without a table
-	uint64_t loads[MAX_LOADS];    // the made-up addresses that were read
+	bool has_table;
+	uint64_t loads[MAX_LOADS]; // the made-up addresses that were read
 	unsigned load_count;
 };
 
@@ -92,7 +92,7 @@ static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
 	};
 	if (search_unwind_table(space, ip, &description, procedure, need_unwind_info, argument) < 0)
 		return -UNW_ESTOPUNWIND;
-	lesson->function = procedure->start_ip;
+	lesson->has_table = true;
 	return 0;
 }
 
@@ -240,16 +240,14 @@ static struct unwind_rule read_rule(const struct lesson *lesson, uint64_t sp, ui
 	return rule;
 }
 
-static struct unwind_rule step_once(uintptr_t return_address, const struct dl_find_object *object,
-                                    uintptr_t *function)
+static struct unwind_rule step_once(uintptr_t return_address, const struct dl_find_object *object)
 {
 	bool bare_signal = arch_is_bare_signal_return(return_address);
 	struct lesson lesson = {.ip = return_address - !bare_signal, .object = object};
 	unw_cursor_t cursor;
 	unw_word_t sp, pc, fp;
 	int step = unw_init_remote(&cursor, made_up_space, &lesson) < 0 ? -1 : unw_step(&cursor);
-	*function = lesson.function ?: return_address;
-	if (step < 0 || !(lesson.function || bare_signal))
+	if (step < 0 || !(lesson.has_table || bare_signal))
 		return (struct unwind_rule){.flags = RULE_UNKNOWN};
 	if (step == 0)
 		return (struct unwind_rule){.flags = RULE_OUTERMOST};
@@ -267,11 +265,10 @@ static bool is_within_frame(const struct unwind_rule *rule, int32_t offset)
 	return offset >= 0 && offset <= rule->sp_offset - (int32_t)sizeof(uintptr_t);
 }
 
-struct unwind_rule unwind_rule_learn(uintptr_t return_address, const struct dl_find_object *object,
-                                     uintptr_t *function)
+struct unwind_rule unwind_rule_learn(uintptr_t return_address, const struct dl_find_object *object)
 {
 	this_thread.is_learning = true;
-	struct unwind_rule rule = return_address ? step_once(return_address, object, function)
+	struct unwind_rule rule = return_address ? step_once(return_address, object)
 	                                         : (struct unwind_rule){.flags = RULE_OUTERMOST};
 	this_thread.is_learning = false;
 	if (rule.flags & ~(RULE_FROM_FP | RULE_SAVES_FP) ||

@@ -32,7 +32,5 @@ struct unwind_rule {
 
 bool unwind_rule_start(void);
 
-// The object is the one that holds the call, or NULL. Also gives the start of the calling function,
-// where a table tells it. Needs a quiet locked section.
-struct unwind_rule unwind_rule_learn(uintptr_t return_address, const struct dl_find_object *object,
-                                     uintptr_t *function);
+// The object is the one that holds the call, or NULL. Needs a quiet locked section.
+struct unwind_rule unwind_rule_learn(uintptr_t return_address, const struct dl_find_object *object);

@@ -7,10 +7,16 @@
 #include AGENT_ARCH_HEADER
 #include "agent/stack/naming.h"
 #include "agent/stack/readable.h"
+#include "agent/system/kernel.h"
 #include "agent/system/words.h"
+
+#include <time.h>
 
 #define FIRST_CAPACITY 128
 #define MAX_CHECKS_PER_FRAME 3
+#define ALWAYS_CONFIRMED_FRAMES 1024
+// No processor returns from so many frames, and calls as many again, in a nanosecond.
+#define MAX_FRAMES_PER_NS 2
 
 static COLD bool grow_slow(struct walker *walker)
 {
@@ -145,16 +151,37 @@ ALWAYS_INLINE const struct check *checks_confirm(const struct check *start, cons
 	return end;
 }
 
-// Returns the frame itself if all outside it is unchanged, or else the deepest that still may be.
-ALWAYS_INLINE struct stack_frame *confirm(const struct walker *walker, struct stack_frame *frame)
+// Returns the frame itself if all outside it, up to the outer one, is unchanged. Otherwise returns
+// the deepest that still may be.
+ALWAYS_INLINE struct stack_frame *confirm_up_to(const struct stack_frame *outer,
+                                                struct stack_frame *frame)
 {
-	const struct check *start = walker->checks;
-	if (unlikely(frame >= walker->kept + SECTION_FRAMES))
-		start = walker->kept[section_start(frame - walker->kept)].checks_end;
-	const struct check *end = checks_confirm(start, frame->checks_end);
-	while (unlikely(end != start) && frame->checks_end >= end)
+	const struct check *end = checks_confirm(outer->checks_end, frame->checks_end);
+	while (unlikely(end != outer->checks_end) && frame->checks_end >= end)
 		frame--;
 	return frame;
+}
+
+// Confirming all of a deep stack for each allocation would take quadratic time. But to change a far
+// frame, the program must make every call from there to here again, so only the frames that it has
+// had time for can differ. Without a working clock, all are confirmed.
+static COLD struct stack_frame *confirm_deep(struct walker *walker, struct stack_frame *frame)
+{
+	uint64_t depth = frame - walker->kept;
+	uint64_t elapsed_ns = kernel_clock_ns(CLOCK_MONOTONIC) - walker->confirmed_ns;
+	uint64_t reach = ALWAYS_CONFIRMED_FRAMES + elapsed_ns * MAX_FRAMES_PER_NS;
+	bool all = !elapsed_ns || elapsed_ns >= depth || reach >= depth;
+	struct stack_frame *confirmed = confirm_up_to(all ? walker->kept : frame - reach, frame);
+	if (confirmed == frame)
+		walker->confirmed_ns = kernel_clock_ns(CLOCK_MONOTONIC);
+	return confirmed;
+}
+
+ALWAYS_INLINE struct stack_frame *confirm(struct walker *walker, struct stack_frame *frame)
+{
+	return likely(frame < walker->kept + 2 * ALWAYS_CONFIRMED_FRAMES)
+	               ? confirm_up_to(walker->kept, frame)
+	               : confirm_deep(walker, frame);
 }
 
 ALWAYS_INLINE struct check *add_check(struct check *check, uintptr_t slot)
@@ -192,7 +219,8 @@ ALWAYS_INLINE struct check *keep_link(struct stack_frame *frame, struct check *c
 static NOINLINE void keep_outermost(struct stack_frame *root, const struct stack_frame *stepped)
 {
 	const struct unwind_rule *rule = &stepped->known->rule;
-	root->path_hash = root->node = rule->flags & RULE_OUTERMOST ? RAW_ROOT_WHOLE : RAW_ROOT_CUT;
+	root->node = rule->flags & RULE_OUTERMOST ? RAW_ROOT_WHOLE : RAW_ROOT_CUT;
+	root->set_hash = root->path_hash = root->node;
 	root[1] = *stepped;
 	root[1].fp = rule->flags & RULE_FROM_FP ? stepped->fp : FP_UNNEEDED;
 	root[1].pc = stepped->known->pc;

@@ -1,14 +1,9 @@
 // Names the current stack, stepping only through the frames that changed since the last walk.
 #pragma once
 
+#include "agent/stack/folded_paths.h"
 #include "agent/stack/stack_cache.h"
 #include "agent/stack/tree.h"
-
-#define WALKER_FUNCTION_BITS 11
-// So that an allocation costs a bounded time, a stack is cut afresh at each multiple of this
-// depth. It keeps the overlap from before the cut.
-#define SECTION_FRAMES 2048
-#define SECTION_OVERLAP_FRAMES 64
 
 // Those of the function that called the one this is inlined into.
 ALWAYS_INLINE struct registers registers_of_caller(void)
@@ -30,10 +25,9 @@ struct stack_frame {
 	struct known_frame *known;
 	struct check *checks_end; // of this frame and all outside it
 	// The rest is naming's.
-	uint32_t parent_depth; // of the frame that it hangs from in the tree
+	uint64_t set_hash;  // of the distinct return addresses up to here, in any order
+	uint64_t path_hash; // the same for all paths that share a node
 	uint32_t node;
-	uint64_t path_hash;
-	uintptr_t function;
 };
 
 struct walker {
@@ -48,15 +42,9 @@ struct walker {
 	struct name_cache paths; // spares most visits to the tree
 	struct frame_table frames;
 	struct tree tree;
-	// By a hash of the function, where the kept stack holds it first. Stale unless that agrees.
-	uint32_t first_depths[1 << WALKER_FUNCTION_BITS];
+	struct folded_paths folded;
+	uint64_t confirmed_ns; // when a deep stack was last found unchanged
 };
-
-ALWAYS_INLINE uint32_t section_start(uint32_t depth)
-{
-	return likely(depth < SECTION_FRAMES) ? 0
-	                                      : (depth & -SECTION_FRAMES) - SECTION_OVERLAP_FRAMES;
-}
 
 bool walker_init(struct walker *walker);
 void walker_forget_unloaded(struct walker *walker);

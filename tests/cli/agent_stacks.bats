@@ -7,6 +7,7 @@ load agent
 setup_file() {
 	compile agent/stacks.c -O2
 	compile_as stacks_unoptimised agent/stacks.c
+	compile agent/recursion.c -O2
 	compile agent/counts.c -fno-builtin -Wno-use-after-free
 	wrap_agent stack_oracle "$ORACLE_ENTRIES"
 }
@@ -54,9 +55,55 @@ std::regex pattern("a");' >header.cc
 	same "$(counts total | cut -d ' ' -f 1), $(counts exit)" "$blocks, 0 0"
 }
 
-@test "recursion 100,000 deep is counted" {
+@test "recursion 100,000 deep is counted under its caller" {
 	unchanged stacks recursion 100000
-	same "$(counts exit)" "100000 4000000"
+	same "$(counts exit recursion)" "100000 4000000"
+	unchanged recursion mutual_recursion 100000
+	same "$(counts exit mutual_recursion)" "100000 4000000"
+}
+
+# The bytes under each step are those of the program's own books, by filter and in folded stacks.
+agrees_with_books() {
+	heapslack report "$CAPTURE" --view exit --format folded --weight blocks >stacks.txt
+	while read -r step bytes; do
+		same "$step $(counts exit "$step" | cut -d ' ' -f 2)" "$step $bytes"
+		same "$step $(awk "/$step/ {sum += 40 * \$NF} END {print sum + 0}" stacks.txt)" "$step $bytes"
+	done <books
+	same "$(wc -l <books)" 6
+}
+
+@test "folding random recursion neither loses a function nor adds one" {
+	for seed in 1 2 3; do
+		profile recursion random_plans $seed 50000 >books
+		agrees_with_books
+	done
+	stacks_match 30000 recursion random_plans 4 30000
+}
+
+@test "nor does folding a deep stack, of which one far frame has changed" {
+	profile recursion deep_plans 1 1000 >books
+	agrees_with_books
+	stacks_match 90 recursion deep_plans 2 3
+}
+
+@test "ever new paths through a recursion stop adding to the capture" {
+	profile recursion random_plans 1 200000
+	local before
+	before=$(stat -c %s "$CAPTURE")
+	profile recursion random_plans 1 800000
+	(($(stat -c %s "$CAPTURE") <= before + before / 20))
+}
+
+@test "a library that is loaded again, wherever it lands, adds nothing to the capture" {
+	plugin first reloaded_plugin.c -DALLOCATE=allocate_in_first
+	plugin second reloaded_plugin.c -DALLOCATE=allocate_in_second
+	compile agent/reloading.c
+	profile reloading 20 "$PROGRAMS"/{first,second}.so
+	local before
+	before=$(stat -c %s "$CAPTURE")
+	profile reloading 2000 "$PROGRAMS"/{first,second}.so
+	same "$(stat -c %s "$CAPTURE")" "$before"
+	same "$(counts exit allocate_in_first), $(counts exit allocate_in_second)" "2000 80000, 2000 80000"
 }
 
 @test "fibers on small stacks may change threads and be unmapped" {

@@ -1,5 +1,6 @@
 // Linked into a copy of the agent, around its entries and its walker. Compares each walk, and the
 // stack that each block is counted under, with libgcc's unwinder. Says how many blocks it checked.
+#include "agent/ledger/entry.h"
 #include "agent/ledger/record.h"
 #include "agent/stack/naming.h"
 
@@ -7,7 +8,8 @@
 #include <stdlib.h>
 #include <unwind.h>
 
-#define MAX_DEPTH 2000
+#define MAX_DEPTH 16000
+#define MAX_FRAME_ID (1 << 23)
 
 struct truth {
 	uintptr_t pcs[MAX_DEPTH]; // innermost first
@@ -49,21 +51,52 @@ static void compare_walked(const struct truth *truth, const struct walker *walke
 	require(!depth || !walker->kept[depth].known->pc, "walked too far", depth);
 }
 
-// The tree leaves out direct recursion and, once it is large, whole cycles.
-static void compare_tree(const struct truth *truth, struct walker *walker, uint32_t node)
+// Returns the part of the node that is left after so many frames. Direct recursion is kept once.
+static uint32_t compare_in_order(const struct truth *truth, struct walker *walker, uint32_t node,
+                                 uint32_t depth)
 {
-	uint32_t last_id = FRAME_HIDDEN;
+	for (uint32_t index = 0; index < depth && index < truth->depth; index++) {
+		uint32_t id = frame_table_find(&walker->frames, truth->pcs[index])->id;
+		if (id == FRAME_HIDDEN || (index && truth->pcs[index] == truth->pcs[index - 1]))
+			continue;
+		const struct raw_node *record = node > RAW_ROOT_CUT ? capture_record(node) : NULL;
+		require(record && record->frame == id, "node differs", truth->pcs[index]);
+		node = record->parent;
+	}
+	return node;
+}
+
+static void compare_as_sets(const struct truth *truth, struct walker *walker, uint32_t node)
+{
+	static uint32_t marks[MAX_FRAME_ID], latest_mark;
+	uint32_t in_both = add_relaxed(&latest_mark, 2), on_stack = in_both - 1, missing = 0;
 	for (uint32_t index = 0; index < truth->depth; index++) {
 		uint32_t id = frame_table_find(&walker->frames, truth->pcs[index])->id;
-		const struct raw_node *record = node > RAW_ROOT_CUT ? capture_record(node) : NULL;
-		if (record && record->frame == id)
-			node = record->parent;
-		else if (id != FRAME_HIDDEN && id != last_id)
-			require(index >= UNFOLDED_FRAMES && tree_folds_cycles(&walker->tree),
-			        "node differs", truth->pcs[index]);
-		last_id = id ?: last_id;
+		require(id < MAX_FRAME_ID, "too large for the oracle", id);
+		if (id != FRAME_HIDDEN && marks[id] != on_stack) {
+			marks[id] = on_stack;
+			missing++;
+		}
 	}
-	require(node <= RAW_ROOT_CUT, "nodes left over", node);
+	while (node > RAW_ROOT_CUT) {
+		const struct raw_node *record = capture_record(node);
+		require(marks[record->frame] >= on_stack, "a frame was added", record->frame);
+		missing -= marks[record->frame] == on_stack;
+		marks[record->frame] = in_both;
+		node = record->parent;
+	}
+	require(!missing, "frames were lost", missing);
+}
+
+static void compare_tree(const struct truth *truth, struct walker *walker, uint32_t node)
+{
+	if (tree_is_large(&walker->tree) || truth->depth > MAX_EXACT_DEPTH) {
+		compare_in_order(truth, walker, node, UNFOLDED_FRAMES);
+		compare_as_sets(truth, walker, node);
+	} else {
+		node = compare_in_order(truth, walker, node, truth->depth);
+		require(node <= RAW_ROOT_CUT, "nodes left over", node);
+	}
 }
 
 static const struct truth *find_truth(uintptr_t pc)

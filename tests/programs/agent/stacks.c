@@ -107,6 +107,7 @@ static NOINLINE void descend(int depth)
 SCENARIO(recursion)
 {
 	descend(atoi(arguments[0]));
+	KEEP(arguments);
 }
 
 static volatile int handled;
