@@ -18,3 +18,9 @@ stripped_classes_named() {
 	same "$(figure --by type --view exit '[.rows[] | select(.type | . and . != "char[]") |
 		"\(.blocks) \(.type)"] | sort | join(", ")')" '1 Shape, 2 art::Frame<int>, 3 Square, 5 Circle'
 }
+
+# all_but COUNT: none is wrong, and at most that many of the corpus's idioms are left unnamed.
+all_but() {
+	none_wrong
+	((idioms >= 15 && named >= idioms - $1))
+}

@@ -54,7 +54,33 @@ static const char *const known_functions[] = {
         "hashbrown::*",
         "<hashbrown::*",
         "<* as alloc::*",
+        "<* as <*>::to_vec*",
         "<* as core::alloc::*",
+        // Qt, which is mostly installed without debug info
+        "QArrayData*",
+        "QTypedArrayData<*",
+        "QHash<*",
+        "QHashPrivate::*",
+        "QList<*",
+        "QMap<*",
+        "QMapData<*",
+        "QMapNode<*",
+        "QMultiHash<*",
+        "QMultiMap<*",
+        "QSet<*",
+        "QVarLengthArray<*",
+        "QVector<*",
+        "QtPrivate::Q*ArrayOps<*",
+        "QByteArray::*",
+        "QHashData::*",
+        "QListData::*",
+        "QMapDataBase::*",
+        "QString::*",
+        "QStringList::*",
+        "QUtf8::*",
+        "QtPrivate::QStringList_*",
+        "qMallocAligned",
+        "qReallocAligned",
         // Objective-C
         "objc_malloc",
         "objc_atomic_malloc",
@@ -91,10 +117,11 @@ static const char *const known_functions[] = {
 // An offset in one of these tells the program's author nothing; its caller does.
 static const char *const runtime_modules[] = {
         "libc.so*",     "libstdc++.so*",       "libc++*.so*",     "libgcc_s.so*",
-        "libobjc*.so*", "libgnustep-base.so*", "libglib-2.0.so*",
+        "libobjc*.so*", "libgnustep-base.so*", "libglib-2.0.so*", "libQt?Core.so*",
 };
 
-static const char *const library_headers[] = {"*/include/c++/*", "/rustc/*/library/*"};
+static const char *const library_headers[] = {"*/include/c++/*", "*/rustc*/library/*",
+                                              "*/rustlib/src/*", "*/QtCore/q*.h"};
 
 static bool matches_any(const char *text, const char *const *patterns, size_t count)
 {

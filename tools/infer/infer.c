@@ -1,6 +1,7 @@
 #include "infer/infer.h"
 
 #include "infer/choice.h"
+#include "infer/container_typing.h"
 #include "types/type_layout.h"
 #include "types/type_search.h"
 
@@ -195,9 +196,30 @@ static const struct typing *judge(struct inference *inference, const struct rece
 	return remember(inference->by_request, key, typing);
 }
 
+static const struct typing *judge_container(struct inference *inference,
+                                            const struct container *container,
+                                            const struct bucket *bucket)
+{
+	struct memo_key key = {container->function,
+	                       container->element ?: GSIZE_TO_POINTER(container->header_bytes),
+	                       2 * bucket->max_requested +
+	                               (bucket->min_requested != bucket->max_requested)};
+	const struct typing *typing = NULL;
+	if ((!container->element && !container->fixed) ||
+	    look_up(inference->by_request, key, &typing))
+		return typing;
+	struct typing draft =
+	        container_typing(inference->profile, inference->layouts, container, bucket);
+	g_autofree char *evidence = g_strconcat("made by ", container->function, NULL);
+	draft.evidence = evidence;
+	return remember(inference->by_request, key,
+	                draft.type ? keep_typing(inference, draft) : NULL);
+}
+
 struct pending {
 	struct bucket *bucket;
-	const struct receiver *last;
+	struct container container;
+	const struct receiver *last; // unless it is a container's
 };
 
 // All sizes are counted before any is judged: together they tell an array from a header.
@@ -205,15 +227,19 @@ void infer_typings(struct profile *profile, GHashTable *binaries)
 {
 	struct code_set *codes = code_set_new(binaries);
 	struct receivers *receivers = receivers_new(profile, codes);
+	struct containers *containers = containers_new(profile, codes);
 	g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct pending));
 	for (guint i = 0; i < profile->processes->len; i++) {
 		GArray *buckets = ((struct process *)profile->processes->pdata[i])->buckets;
 		for (guint k = 0; k < buckets->len; k++) {
 			struct pending pending = {
 			        .bucket = &g_array_index(buckets, struct bucket, k)};
-			if (!pending.bucket->typing)
+			if (pending.bucket->typing)
+				continue;
+			pending.container = containers_find(containers, pending.bucket->stack);
+			if (!pending.container.kind)
 				pending.last = receivers_add(receivers, pending.bucket);
-			if (pending.last && pending.last->is_informed)
+			if (pending.container.kind || (pending.last && pending.last->is_informed))
 				g_array_append_val(all, pending);
 		}
 	}
@@ -224,9 +250,13 @@ void infer_typings(struct profile *profile, GHashTable *binaries)
 	                              by_size};
 	for (guint i = 0; i < all->len; i++) {
 		struct pending *pending = &g_array_index(all, struct pending, i);
-		pending->bucket->typing = judge(&inference, pending->last, pending->bucket);
+		pending->bucket->typing =
+		        pending->last
+		                ? judge(&inference, pending->last, pending->bucket)
+		                : judge_container(&inference, &pending->container, pending->bucket);
 	}
 	type_layouts_free(inference.layouts);
+	containers_free(containers);
 	receivers_free(receivers);
 	code_set_free(codes);
 }

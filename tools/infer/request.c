@@ -31,7 +31,13 @@ static void add_clues(struct request *request, const struct receiver *receiver, 
 		bool is_wrappers_view = (is_raw && source_type_is_byte(placed.type)) ||
 		                        (clue->in_wrapper && !source_type_is_record(placed.type) &&
 		                         (clue->level || usage->handover.kind));
-		if (placed.type->size && (anywhere || placed.offset >= 0) && !is_wrappers_view)
+		// Rust's allocators deal in u8, and its debug info gives a slice no length.
+		bool is_vague =
+		        source_type_is_rust(placed.type) &&
+		        (placed.type->size != request->requested || placed.offset ||
+		         source_type_is_byte(placed.type) || strstr(placed.type->name ?: "", "<["));
+		if (!is_vague && placed.type->size && (anywhere || placed.offset >= 0) &&
+		    !is_wrappers_view)
 			g_array_append_val(request->clues, placed);
 	}
 }

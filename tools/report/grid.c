@@ -123,6 +123,16 @@ static void fit(struct grid *grid, int width)
 			grid->widths[i] = MIN(grid->widths[i], limit);
 }
 
+static void shorten_column(struct grid *grid, size_t column, int cells)
+{
+	g_autoptr(GPtrArray) texts = g_ptr_array_new();
+	for (guint i = column; i < grid->cells->len; i += grid->count)
+		g_ptr_array_add(texts, grid->cells->pdata[i]);
+	safe_text_fit_apart(texts, cells);
+	for (guint i = 0; i < texts->len; i++)
+		grid->cells->pdata[column + i * grid->count] = texts->pdata[i];
+}
+
 static char *line_text(const struct grid *grid, char *const *cells)
 {
 	GString *line = g_string_new(NULL);
@@ -152,8 +162,7 @@ static void print_row(const struct grid *grid, char *const *cells, const GPtrArr
 		g_autofree char *title = g_ascii_strdown(grid->columns[i].title, -1);
 		if (!grid->columns[i].text)
 			g_string_append_printf(spilled, "%s ", title);
-		g_autofree char *cell = safe_text_fit(cells[i], 2 * READABLE_WIDTH + MAX(room, 0));
-		g_string_append(spilled, cell);
+		g_string_append(spilled, cells[i]);
 	}
 	bool beside =
 	        spilled->len && safe_text_width(line) + GAP + 2 + safe_text_width(spilled->str) <=
@@ -170,6 +179,10 @@ static void print_row(const struct grid *grid, char *const *cells, const GPtrArr
 void grid_print(struct grid *grid, FILE *out)
 {
 	fit(grid, terminal_width(out));
+	int below = MAX(terminal_width(out) - BELOW_INDENT, 0);
+	for (size_t i = 0; i < grid->count; i++)
+		if (grid->columns[i].text)
+			shorten_column(grid, i, grid->widths[i] ?: 2 * READABLE_WIDTH + below);
 	g_autofree char *titles = line_text(grid, NULL);
 	fprintf(out, terminal_has_color(out) ? "\033[1m%s\033[0m\n" : "%s\n", titles);
 	for (guint row = 0; row < grid->cells->len / grid->count; row++) {

@@ -84,6 +84,25 @@ static struct source_type *add_type(struct type_reader *reader, Dwarf_Die *die)
 	return type;
 }
 
+// Libraries keep a value that may not exist yet in raw storage, whose layout would hide its own.
+static struct source_type *find_stored_type(struct source_type *storage)
+{
+	static const char *const wrappers[] = {"__aligned_membuf<*", "__aligned_buffer<*",
+	                                       "MaybeUninit<*", NULL};
+	static const char *const nested[] = {"_Storage", "Entry", NULL};
+	static const char *const owners[] = {"__shared_ptr_emplace<*", "Span<QHashPrivate::*",
+	                                     NULL};
+	Dwarf_Die owner;
+	struct source_type *value = NULL;
+	if (symbol_matches(storage->name, wrappers))
+		value = source_type_argument(storage);
+	else if (symbol_matches(storage->name, nested) &&
+	         die_parent(storage->reader->binary->parents, &storage->die, &owner) &&
+	         symbol_matches(dwarf_diename(&owner) ?: "", owners))
+		value = source_type_argument(source_type_from(storage->reader, &owner));
+	return value && value->size == storage->size ? value : NULL;
+}
+
 struct source_type *source_type_from(struct type_reader *reader, Dwarf_Die *die)
 {
 	Dwarf_Die peeled = *die;
@@ -99,8 +118,13 @@ struct source_type *source_type_from(struct type_reader *reader, Dwarf_Die *die)
 			return NULL;
 	}
 	struct source_type *type = g_hash_table_lookup(reader->types, peeled.addr);
-	if (!type)
+	if (!type) {
 		type = add_type(reader, &peeled);
+		if (type->name && source_type_is_record(type))
+			type->stored = find_stored_type(type);
+	}
+	if (type->stored)
+		return type->stored;
 	if (!type->name && alias.addr &&
 	    (source_type_is_record(type) || type->tag == DW_TAG_enumeration_type)) {
 		type->name_die = alias;
@@ -188,18 +212,56 @@ static uint64_t field_offset_bits(struct field *field)
 	return bits;
 }
 
-// libstdc++ keeps the value of a node or control block in raw storage.
-static struct source_type *stored_type(struct source_type *type)
+struct source_type *source_type_argument(struct source_type *type)
 {
-	if (!type->name || (!g_str_has_prefix(type->name, "__aligned_membuf<") &&
-	                    !g_str_has_prefix(type->name, "__aligned_buffer<")))
-		return type;
 	Dwarf_Die argument;
-	struct source_type *value =
-	        die_template_argument(&type->die, &argument)
-	                ? source_type_complete(source_type_of(type->reader, &argument))
-	                : NULL;
-	return value && value->size == type->size ? value : type;
+	type = source_type_complete(type);
+	return type && die_template_argument(&type->die, &argument)
+	               ? source_type_complete(source_type_of(type->reader, &argument))
+	               : NULL;
+}
+
+static void add_field(struct source_type *type, Dwarf_Die *die, const char *variant)
+{
+	struct field field = {
+	        .die = *die, .variant = variant, .is_base = dwarf_tag(die) == DW_TAG_inheritance};
+	if ((!field.is_base && dwarf_tag(die) != DW_TAG_member) ||
+	    dwarf_hasattr(die, DW_AT_declaration))
+		return;
+	field.type = source_type_complete(source_type_of(type->reader, die));
+	if (!field.type)
+		return;
+	field.name = dwarf_diename(die);
+	// Reading the nested fields now leaves no cycle for later searches to meet.
+	struct source_type *element = source_type_element(field.type);
+	if (element->visiting)
+		return;
+	source_type_fields(element);
+	field.is_virtual = field.is_base && die_number(die, DW_AT_virtuality, 0);
+	field.bits = die_number(die, DW_AT_bit_size, 0);
+	field.offset_bits = field_offset_bits(&field);
+	uint64_t bits = field.bits ? field.bits : 8 * field.type->size;
+	// A base may lend its tail, and a virtual one lies elsewhere.
+	if (field.offset_bits <= 8 * type->size &&
+	    (field.is_base || field.offset_bits + bits <= 8 * type->size))
+		g_array_append_val(type->fields, field);
+}
+
+// Each variant of a Rust enum is a struct as large as the whole. The tag comes last, as it may be
+// spare values of one of their fields.
+static void add_variants(struct source_type *type, Dwarf_Die *variants)
+{
+	DIE_FOR_EACH_CHILD(variant, variants) {
+		Dwarf_Die member;
+		Dwarf_Die record;
+		if (dwarf_tag(&variant) != DW_TAG_variant || dwarf_child(&variant, &member) ||
+		    !die_follow(&member, DW_AT_type, &record))
+			continue;
+		DIE_FOR_EACH_CHILD(die, &record)
+			add_field(type, &die, dwarf_diename(&record));
+	}
+	DIE_FOR_EACH_CHILD(tag, variants)
+		add_field(type, &tag, NULL);
 }
 
 GArray *source_type_fields(struct source_type *type)
@@ -211,28 +273,10 @@ GArray *source_type_fields(struct source_type *type)
 		return type->fields;
 	type->visiting = true;
 	DIE_FOR_EACH_CHILD(die, &type->die) {
-		struct field field = {.die = die, .is_base = dwarf_tag(&die) == DW_TAG_inheritance};
-		if ((!field.is_base && dwarf_tag(&die) != DW_TAG_member) ||
-		    dwarf_hasattr(&die, DW_AT_declaration))
-			continue;
-		field.type = source_type_complete(source_type_of(type->reader, &die));
-		if (!field.type)
-			continue;
-		field.type = stored_type(field.type);
-		field.name = dwarf_diename(&die);
-		// Reading the nested fields now leaves no cycle for later walks to meet.
-		struct source_type *element = source_type_element(field.type);
-		if (element->visiting)
-			continue;
-		source_type_fields(element);
-		field.is_virtual = field.is_base && die_number(&die, DW_AT_virtuality, 0);
-		field.bits = die_number(&die, DW_AT_bit_size, 0);
-		field.offset_bits = field_offset_bits(&field);
-		uint64_t bits = field.bits ? field.bits : 8 * field.type->size;
-		// A base may lend its tail, and a virtual one lies elsewhere.
-		if (field.offset_bits <= 8 * type->size &&
-		    (field.is_base || field.offset_bits + bits <= 8 * type->size))
-			g_array_append_val(type->fields, field);
+		if (dwarf_tag(&die) == DW_TAG_variant_part)
+			add_variants(type, &die);
+		else
+			add_field(type, &die, NULL);
 	}
 	type->visiting = false;
 	return type->fields;
@@ -241,7 +285,7 @@ GArray *source_type_fields(struct source_type *type)
 struct source_type *source_type_tail(struct source_type *type, uint64_t *offset)
 {
 	GArray *fields = source_type_fields(type);
-	if (!fields->len || type->tag == DW_TAG_union_type)
+	if (!fields->len || type->tag == DW_TAG_union_type || source_type_is_rust(type))
 		return NULL;
 	const struct field *last = &g_array_index(fields, struct field, fields->len - 1);
 	struct source_type *element = source_type_element(last->type);
@@ -258,6 +302,11 @@ struct source_type *source_type_tail(struct source_type *type, uint64_t *offset)
 bool source_type_is_record(const struct source_type *type)
 {
 	return die_tag_is_record(type->tag);
+}
+
+bool source_type_is_rust(struct source_type *type)
+{
+	return die_language(&type->die) == DW_LANG_Rust;
 }
 
 bool source_type_is_flexible(struct source_type *type)

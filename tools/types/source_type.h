@@ -24,6 +24,7 @@ struct source_type {
 	GArray *fields; // NULL until source_type_fields
 	struct source_type *definition; // NULL until source_type_complete
 	struct source_type *inner;      // pointed at, or an element; valid if inner_is_read
+	struct source_type *stored;     // if it is only room for another type
 	uint32_t line;                  // where a record is declared
 	bool inner_is_read;
 	bool is_declaration; // of a record
@@ -36,6 +37,7 @@ struct source_type {
 struct field {
 	Dwarf_Die die;
 	const char *name;
+	const char *variant;      // of a Rust enum; NULL for its tag, and in other types
 	struct source_type *type; // never NULL
 	uint64_t offset_bits;     // meaningless for a virtual base
 	uint32_t bits;            // 0 unless it is a bitfield
@@ -56,6 +58,8 @@ struct source_type *source_type_complete(struct source_type *type);
 struct source_type *source_type_pointee(struct source_type *type);
 // Without its array dimensions.
 struct source_type *source_type_element(struct source_type *type);
+// The first type that a template was given. type may be NULL.
+struct source_type *source_type_argument(struct source_type *type);
 // struct field, in the order of declaration.
 GArray *source_type_fields(struct source_type *type);
 // The last field if it is T x[], T x[0] or T x[1], also through a nested struct; else NULL.
@@ -65,6 +69,7 @@ bool field_covers(const struct field *field, uint64_t offset, bool is_last);
 
 bool source_type_is_pointer(const struct source_type *type);
 bool source_type_is_record(const struct source_type *type);
+bool source_type_is_rust(struct source_type *type);
 bool source_type_is_flexible(struct source_type *type);
 bool source_type_is_byte(const struct source_type *type);
 bool source_type_is_polymorphic(struct source_type *type);

@@ -26,7 +26,7 @@ def main():
         if misnamed:
             wrong += 1
             print(f"wrong: {idiom}: {misnamed}, not {types}")
-        if idiom.startswith("idiom_"):
+        if "idiom_" in idiom:
             idioms += 1
             named += all(found)
             if not all(found):
