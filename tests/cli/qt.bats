@@ -13,7 +13,8 @@ check_qt() {
 	all_but 1
 	same "$(figure --view exit '[.rows[].function | select(test("^(Q|libQt)"))]')" '[]'
 	# Ten elements of 40 bytes, which could be 24.
-	same "$(figure --view exit --filter idiom_vector '.rows[] | [.type, .padding_bytes, .saving_bytes]')" \
+	same "$(figure --view exit '.rows[] | select(.function == "idiom_vector") |
+		[.type, .padding_bytes, .saving_bytes]')" \
 		'["Item[]",210,160]'
 }
 

@@ -185,7 +185,7 @@ void grid_print(struct grid *grid, FILE *out)
 			shorten_column(grid, i, grid->widths[i] ?: 2 * READABLE_WIDTH + below);
 	g_autofree char *titles = line_text(grid, NULL);
 	fprintf(out, terminal_has_color(out) ? "\033[1m%s\033[0m\n" : "%s\n", titles);
-	for (guint row = 0; row < grid->cells->len / grid->count; row++) {
+	for (guint row = 0; row < grid->notes->len; row++) {
 		char *const *cells = (char **)&grid->cells->pdata[row * grid->count];
 		print_row(grid, cells, grid->notes->pdata[row], out);
 	}
