@@ -2,42 +2,15 @@
 # Return addresses become the right functions, files and lines, or none.
 
 load common
-
-INLINED='innermost inlined.c:10, middle inlined.c:17, outer inlined.c:28, main inlined.c:34 record'
+load symbols
 
 teardown() {
 	[[ -z ${server:-} ]] || kill "$server"
 }
 
-# The four innermost frames and the type of inlined.c's block.
-inlined_block() {
-	figure --view exit --by stack --no-fold "$@" '.rows[] | select(.requested_bytes == 24) |
-		([.stack[:4][] | "\(.function) \(.file // "" | sub(".*/"; "")):\(.line)"] | join(", ")) +
-		" \(.type)" | gsub("program\\+0x\\w+ :null"; "?")'
-}
-
 sites_from_101_bytes() {
 	figure --view exit --no-fold '[.rows | sort_by(.requested_bytes)[] |
 		select(.requested_bytes > 100 and .requested_bytes < 110).function] | join(", ")'
-}
-
-build() {
-	"${COMPILER:-gcc}" -g -O2 -o program "$SOURCE/tests/programs/symbols/inlined.c" "$@"
-}
-
-record() {
-	rm -f "$CAPTURE"
-	capture_raw ./program
-}
-
-build_id() {
-	readelf -n "$1" | awk '/Build ID/ { print $3 }'
-}
-
-split_off() {
-	mkdir -p "$(dirname "$1")"
-	objcopy --only-keep-debug program "$1"
-	strip program
 }
 
 @test "inlined frames are the same from both compilers in each form of DWARF" {

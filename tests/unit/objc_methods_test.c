@@ -49,10 +49,11 @@ static void test_every_method_is_named(void)
 	struct link_map *library = NULL;
 	g_assert_cmpint(dlinfo(handle, RTLD_DI_LINKMAP, &library), ==, 0);
 	struct module module = {.path = library->l_name, .name = "gnustep"};
-	struct binary *binary = binary_new(&module, UINT64_MAX);
 	struct elf_file *file = elf_file_open(module.path, NULL);
 	module.build_id = file->build_id;
-	binary_open(binary, &(struct locate_options){0});
+	struct locate_options options = {0};
+	struct binary *binary = binary_new(&module, UINT64_MAX, &options);
+	binary_open(binary);
 
 	int count = runtime.list_classes(NULL, 0);
 	g_autofree void **classes = g_new(void *, count);

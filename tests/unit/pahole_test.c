@@ -17,11 +17,12 @@ static GHashTable *read_own_layouts(void)
 	GHashTable *descriptions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(Profile) profile = profile_new();
 	struct module module = {.path = PROGRAM, .name = "python"};
-	struct binary *binary = binary_new(&module, UINT64_MAX);
 	struct elf_file *file = elf_file_open(PROGRAM, NULL);
 	g_assert_nonnull(file);
 	module.build_id = file->build_id;
-	binary_open(binary, &(struct locate_options){0});
+	struct locate_options options = {0};
+	struct binary *binary = binary_new(&module, UINT64_MAX, &options);
+	binary_open(binary);
 	struct type_reader *reader = type_reader_new(binary);
 	struct type_layouts *layouts = type_layouts_new(profile);
 	GPtrArray *records = type_index_records(reader);

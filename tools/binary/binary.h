@@ -1,32 +1,39 @@
 // Everything that can be read about one module. What is missing is empty, or NULL where marked.
+// A binary belongs to no profile, and may serve one after another.
 #pragma once
 
-#include "binary/locate.h"
 #include "binary/scopes.h"
 #include "binary/symbols.h"
+#include "model/profile.h"
 
 struct binary {
-	struct module *module;
-	uint64_t first_use_unix_ns;   // when the first process that ran it started
+	struct search search;
+	enum module_symbols quality;  // SYMBOLS_UNREAD until it is open
 	struct elf_file *file;        // or NULL
 	struct elf_file *debug_file;  // a separate one, or NULL
+	struct elf_file *symbol_file; // from .gnu_debugdata, or NULL
 	struct elf_file *shared_file; // from dwz, or NULL
 	Dwarf *dwarf;                 // or NULL
 	Dwarf *shared_dwarf;          // or NULL
+	struct split_units *split;    // NULL unless the functions and types of dwarf can be read
 	struct image *image;
 	struct symbols *symbols;
 	struct scopes *scopes;
-	GHashTable *return_addresses; // of the locations named so far
+	GHashTable *return_addresses; // of the calls named so far -> struct call_frames
 	bool is_system_library;
 	GHashTable *parents; // for die_parent
-	GHashTable *names;   // symbol name or function entry -> readable name in the profile
+	GHashTable *names;   // symbol name -> readable name
+	GStringChunk *strings;
+	void *decoded; // what a higher layer has made of the code, kept for the next profile; or
+	               // NULL
+	GDestroyNotify free_decoded;
 };
 
-struct binary *binary_new(struct module *module, uint64_t first_use_unix_ns);
-// Call it once, from any thread, before anything else. Also sets module->symbols.
-void binary_open(struct binary *binary, const struct locate_options *options);
+// The options must outlive the result.
+struct binary *binary_new(const struct module *module, uint64_t first_use_unix_ns,
+                          const struct locate_options *options);
+// Call it once, from any thread, before anything else.
+void binary_open(struct binary *binary);
 void binary_free(struct binary *binary);
-
-// Sets the frames and function address of a location in this binary.
-void binary_name_location(struct binary *binary, struct profile *profile,
-                          struct location *location);
+// Whether its files were not found, or can no longer be trusted to be the module's.
+bool binary_is_outdated(const struct binary *binary);

@@ -1,5 +1,7 @@
 #include "binary/die.h"
 
+#include "binary/split.h"
+
 struct child {
 	struct extent extent; // of the bytes that may be its descendants
 	Dwarf_Die die;
@@ -29,7 +31,11 @@ bool die_flag(Dwarf_Die *die, unsigned attribute)
 Dwarf_Die *die_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *result)
 {
 	Dwarf_Attribute found;
-	return dwarf_formref_die(dwarf_attr_integrate(die, attribute, &found), result);
+	if (!dwarf_attr_integrate(die, attribute, &found))
+		return NULL;
+	if (dwarf_formref_die(&found, result))
+		return result;
+	return found.form == DW_FORM_ref_sig8 ? split_follow_signature(&found, result) : NULL;
 }
 
 bool die_step_to_origin(Dwarf_Die *die)
@@ -139,6 +145,9 @@ char *die_file(Dwarf_Die *die, unsigned attribute)
 	    !dwarf_cu_die(found.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
 	    (!number && version < 5))
 		return NULL;
+	// A split unit uses its skeleton's table: the one in its .dwo may be for type units alone.
+	if (dwarf_attr_integrate(&unit, DW_AT_stmt_list, &found))
+		dwarf_cu_die(found.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL);
 	Dwarf_Files *files = NULL;
 	if (dwarf_getsrcfiles(&unit, &files, NULL))
 		return NULL;

@@ -1,8 +1,13 @@
 #include "binary/elf_file.h"
 
+#include "base/failure.h"
+
 #include <elfutils/libdwelf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <libdeflate.h>
+#include <lzma.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <zstd.h>
@@ -11,7 +16,11 @@ enum {
 	COMPRESSED_WITH_ZSTD = 2, // ELFCOMPRESS_ZSTD, which glibc 2.36 lacks
 	SECTION_ALIGNMENT = 16,
 	MAX_COMPRESSION_RATIO = 2000,
+	MAX_XZ_MEMORY_BYTES = 256 << 20,
+	MAX_COPIED_BYTES = 256 << 20,
 };
+
+static atomic_size_t copied_bytes;
 
 char *build_id_text(const void *bytes, size_t count)
 {
@@ -21,28 +30,75 @@ char *build_id_text(const void *bytes, size_t count)
 	return g_string_free(text, FALSE);
 }
 
-struct elf_file *elf_file_open(const char *path, const char *build_id)
+// Private and writable, because expanding a section changes its header. A descriptor of -1 gives
+// zeroed memory. NULL on failure.
+static char *map_private(int descriptor, size_t bytes)
 {
-	// Paths come from captures, and opening a FIFO or a device could block or have effects.
-	if (!path || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
-		return NULL;
+	int flags = MAP_PRIVATE | MAP_NORESERVE | (descriptor < 0 ? MAP_ANONYMOUS : 0);
+	char *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, flags, descriptor, 0);
+	return memory == MAP_FAILED ? NULL : memory;
+}
 
-	struct elf_file *file = g_new0(struct elf_file, 1);
+// Takes over the draft's contents.
+static struct elf_file *parse(const char *path, const struct elf_file *draft)
+{
+	struct elf_file *file = g_memdup2(draft, sizeof(*draft));
 	file->path = g_strdup(path);
-	file->descriptor = open(path, O_RDONLY | O_CLOEXEC);
-	file->elf = elf_begin(file->descriptor, ELF_C_READ_MMAP, NULL);
-
+	file->elf = elf_memory(file->contents, file->bytes);
 	const Elf64_Ehdr *header = elf64_getehdr(file->elf);
-	bool usable = header && header->e_ident[EI_DATA] == ELFDATA2LSB;
+	if (!header || header->e_ident[EI_DATA] != ELFDATA2LSB) {
+		elf_file_close(file);
+		return NULL;
+	}
 	const void *id = NULL;
-	ssize_t id_bytes = usable ? dwelf_elf_gnu_build_id(file->elf, &id) : 0;
+	ssize_t id_bytes = dwelf_elf_gnu_build_id(file->elf, &id);
 	if (id_bytes > 0)
 		file->build_id = build_id_text(id, id_bytes);
-	// The agent keeps only the start of a very long id.
-	if (usable && (!build_id || (file->build_id && g_str_has_prefix(file->build_id, build_id))))
-		return file;
-	elf_file_close(file);
-	return NULL;
+	return file;
+}
+
+struct elf_file *elf_file_open(const char *path, GError **error)
+{
+	struct elf_file draft = {0};
+	// Paths come from captures, and opening a FIFO or a device could block or have effects.
+	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		return NULL;
+	int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (descriptor >= 0 && !fstat(descriptor, &draft.status)) {
+		draft.bytes = draft.status.st_size;
+		draft.contents = map_private(descriptor, draft.bytes);
+	}
+	const char *cause = draft.contents || errno == EINVAL
+	                            ? "it is not a 64-bit little-endian ELF file"
+	                            : g_strerror(errno);
+	if (descriptor >= 0)
+		close(descriptor);
+	struct elf_file *file = draft.contents ? parse(path, &draft) : NULL;
+	if (!file)
+		fail(error, "%s cannot be read: %s", path, cause);
+	return file;
+}
+
+struct elf_file *elf_file_open_embedded(const struct elf_file *outer, Elf_Scn *section)
+{
+	Elf_Data packed = elf_section_data(section);
+	// Only the pages that are written to take memory.
+	struct elf_file draft = {.bytes = packed.d_size * MAX_COMPRESSION_RATIO};
+	draft.contents = map_private(-1, draft.bytes);
+	if (!draft.contents)
+		return NULL;
+	uint64_t memory_limit = MAX_XZ_MEMORY_BYTES;
+	size_t read = 0;
+	size_t written = 0;
+	if (lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed.d_buf, &read, packed.d_size,
+	                              (uint8_t *)draft.contents, &written,
+	                              draft.bytes) != LZMA_OK ||
+	    mremap(draft.contents, draft.bytes, written, 0) == MAP_FAILED) {
+		munmap(draft.contents, draft.bytes);
+		return NULL;
+	}
+	draft.bytes = written;
+	return parse(outer->path, &draft);
 }
 
 void elf_file_close(struct elf_file *file)
@@ -50,13 +106,38 @@ void elf_file_close(struct elf_file *file)
 	if (!file)
 		return;
 	elf_end(file->elf);
+	munmap(file->contents, file->bytes);
+	if (file->is_copy)
+		copied_bytes -= file->bytes;
 	if (file->expanded)
 		munmap(file->expanded, file->expanded_bytes);
-	if (file->descriptor >= 0)
-		close(file->descriptor);
 	g_free(file->build_id);
 	g_free(file->path);
 	g_free(file);
+}
+
+// The copy takes the mapping's place, so pointers into the contents stay valid.
+void elf_file_copy(struct elf_file *file)
+{
+	char *copy = copied_bytes + file->bytes <= MAX_COPIED_BYTES ? map_private(-1, file->bytes)
+	                                                            : NULL;
+	if (!copy)
+		return;
+	file->is_copy = mremap(memcpy(copy, file->contents, file->bytes), file->bytes, file->bytes,
+	                       MREMAP_MAYMOVE | MREMAP_FIXED, file->contents) != MAP_FAILED;
+	if (file->is_copy)
+		copied_bytes += file->bytes;
+	else
+		munmap(copy, file->bytes);
+}
+
+bool elf_file_is_overwritten(const struct elf_file *file)
+{
+	struct stat now;
+	return file && !file->is_copy && !stat(file->path, &now) &&
+	       now.st_dev == file->status.st_dev && now.st_ino == file->status.st_ino &&
+	       (now.st_size != file->status.st_size ||
+	        memcmp(&now.st_mtim, &file->status.st_mtim, sizeof(now.st_mtim)) != 0);
 }
 
 const char *elf_section_name(Elf *elf, Elf_Scn *section)
@@ -66,6 +147,21 @@ const char *elf_section_name(Elf *elf, Elf_Scn *section)
 	const Elf64_Shdr *header = elf64_getshdr(section);
 	const char *name = header ? elf_strptr(elf, names, header->sh_name) : NULL;
 	return name ? name : "";
+}
+
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name)
+{
+	for (Elf_Scn *section = NULL; file && (section = elf_nextscn(file->elf, section));)
+		if (g_str_equal(elf_section_name(file->elf, section), name) &&
+		    elf64_getshdr(section)->sh_type != SHT_NOBITS)
+			return section;
+	return NULL;
+}
+
+Elf_Data elf_section_data(Elf_Scn *section)
+{
+	const Elf_Data *data = elf_getdata(section, NULL);
+	return data && data->d_buf ? *data : (Elf_Data){0};
 }
 
 bool elf_file_has_dwarf(const struct elf_file *file)
@@ -85,7 +181,7 @@ static size_t aligned(size_t bytes)
 static bool read_compression(Elf_Scn *section, Elf64_Chdr *compression)
 {
 	const Elf64_Shdr *header = elf64_getshdr(section);
-	return header && (header->sh_flags & SHF_COMPRESSED) &&
+	return header && header->sh_type == SHT_PROGBITS && (header->sh_flags & SHF_COMPRESSED) &&
 	       gelf_getchdr(section, compression) &&
 	       compression->ch_size / MAX_COMPRESSION_RATIO <= header->sh_size;
 }
@@ -108,47 +204,27 @@ static bool expand_section(Elf_Scn *section, const Elf64_Chdr *compression, char
 	return expanded;
 }
 
-// Appends the expanded sections to a private mapping of the file, and points its headers at them.
-static void expand_into(Elf *elf, char *image, size_t file_bytes)
+bool elf_file_expand(struct elf_file *file)
 {
-	size_t end = aligned(file_bytes);
-	Elf64_Chdr compression;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		if (!read_compression(section, &compression) ||
-		    !expand_section(section, &compression, image + end))
-			continue;
-		Elf64_Shdr header = *elf64_getshdr(section);
-		header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
-		header.sh_offset = end;
-		header.sh_size = compression.ch_size;
-		memcpy(image + elf64_getehdr(elf)->e_shoff + elf_ndxscn(section) * sizeof(header),
-		       &header, sizeof(header));
-		end += aligned(compression.ch_size);
-	}
-}
-
-void elf_file_expand(struct elf_file *file)
-{
-	size_t extra_bytes = 0;
 	Elf64_Chdr compression;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
 		if (read_compression(section, &compression))
-			extra_bytes += aligned(compression.ch_size);
-	size_t file_bytes = 0;
-	if (!extra_bytes || !elf_rawfile(file->elf, &file_bytes))
-		return;
-
-	size_t bytes = aligned(file_bytes) + extra_bytes;
-	int access = PROT_READ | PROT_WRITE;
-	char *image = mmap(NULL, bytes, access, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (image == MAP_FAILED)
-		return;
-	file->expanded = image;
-	file->expanded_bytes = bytes;
-	madvise(image, bytes, MADV_HUGEPAGE);
-	if (mmap(image, file_bytes, access, MAP_PRIVATE | MAP_FIXED, file->descriptor, 0) != image)
-		return;
-	expand_into(file->elf, image, file_bytes);
-	elf_end(file->elf);
-	file->elf = elf_memory(image, bytes);
+			file->expanded_bytes += aligned(compression.ch_size);
+	char *next = file->expanded = map_private(-1, file->expanded_bytes);
+	if (!next)
+		return !file->expanded_bytes;
+	madvise(next, file->expanded_bytes, MADV_HUGEPAGE);
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		if (!read_compression(section, &compression))
+			continue;
+		Elf_Data *data = elf_getdata(section, NULL);
+		if (!data || !expand_section(section, &compression, next))
+			return false;
+		elf64_getshdr(section)->sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+		data->d_buf = next;
+		data->d_size = compression.ch_size;
+		data->d_type = ELF_T_BYTE;
+		next += aligned(compression.ch_size);
+	}
+	return true;
 }

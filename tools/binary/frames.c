@@ -1,52 +1,50 @@
-// Turns a return address into functions, files and lines.
-#include "binary/binary.h"
+#include "binary/frames.h"
 
-static const char *intern_and_free(struct profile *profile, char *text)
+static const char *intern_and_free(struct binary *binary, char *text)
 {
-	const char *interned = profile_intern(profile, text);
+	const char *interned = text ? g_string_chunk_insert_const(binary->strings, text) : NULL;
 	g_free(text);
 	return interned;
 }
 
-static const char *name_symbol(struct binary *binary, struct profile *profile, const char *symbol)
+static const char *name_symbol(struct binary *binary, const char *symbol)
 {
 	const char *name = g_hash_table_lookup(binary->names, symbol);
 	if (!name) {
-		name = intern_and_free(profile, symbol_readable_name(symbol));
+		name = intern_and_free(binary, symbol_readable_name(symbol));
 		g_hash_table_insert(binary->names, (void *)symbol, (void *)name);
 	}
 	return name;
 }
 
-static const char *name_routine(struct binary *binary, struct profile *profile, Dwarf_Die *die)
+static const char *name_routine(struct binary *binary, Dwarf_Die *die)
 {
 	const char *linkage_name = die_linkage_name(die);
 	if (linkage_name && symbol_is_mangled(linkage_name))
-		return name_symbol(binary, profile, linkage_name);
+		return name_symbol(binary, linkage_name);
 	const char *name = dwarf_diename(die);
 	if (!name || die_is_in_c(die))
-		return name ? name_symbol(binary, profile, name) : NULL;
-	return intern_and_free(profile, die_qualify(binary->parents, die, name));
+		return name ? name_symbol(binary, name) : NULL;
+	return intern_and_free(binary, die_qualify(binary->parents, die, name));
 }
 
 // The symbol is better for a method, for C++ that DWARF gives no linkage name, and where it is the
 // public alias of an internal name.
-static const char *name_function(struct binary *binary, struct profile *profile,
-                                 const struct function *function, Dwarf_Die *die)
+static const char *name_function(struct binary *binary, const struct function *function,
+                                 Dwarf_Die *die)
 {
 	const struct symbol *symbol = extents_find(binary->symbols->functions, function->entry);
-	const char *name = name_routine(binary, profile, die);
+	const char *name = name_routine(binary, die);
 	if (!symbol)
 		return name;
-	const char *alias = name_symbol(binary, profile, symbol->name);
+	const char *alias = name_symbol(binary, symbol->name);
 	bool better = !name || symbol->name[1] == '[' ||
 	              (symbol_is_mangled(symbol->name) && !die_linkage_name(die)) ||
 	              (name[0] == '_' && strstr(name, alias));
 	return better ? alias : name;
 }
 
-static struct frame source_position(struct binary *binary, struct profile *profile,
-                                    uint64_t address)
+static struct frame source_position(struct binary *binary, uint64_t address)
 {
 	Dwarf_Die unit;
 	Dwarf_Line *line = scopes_unit_at(binary->scopes, address, &unit)
@@ -56,35 +54,52 @@ static struct frame source_position(struct binary *binary, struct profile *profi
 	if (dwarf_lineno(line, &number))
 		return (struct frame){0};
 	char *file = die_source_path(&unit, dwarf_linesrc(line, NULL, NULL));
-	return (struct frame){.file = intern_and_free(profile, file), .line = number};
+	return (struct frame){.file = intern_and_free(binary, file), .line = number};
 }
 
-void binary_name_location(struct binary *binary, struct profile *profile, struct location *location)
+// Returns the address of the function.
+static uint64_t add_frames(struct binary *binary, uint64_t call, GArray *frames)
 {
-	g_hash_table_add(binary->return_addresses, GSIZE_TO_POINTER(location->address));
-	// A return address may already belong to the next line, or to the next function.
-	uint64_t call = location->address - 1;
-	struct frame frame = source_position(binary, profile, call);
-	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(struct frame));
+	uint64_t function_address = 0;
+	struct frame frame = source_position(binary, call);
 	const struct function *function = scopes_function_at(binary->scopes, call);
 	if (function) {
 		struct scope *scope = function_scope_at(function, call)->routine;
 		for (; scope->parent; scope = scope->parent->routine) {
-			frame.function = name_routine(binary, profile, &scope->die);
+			frame.function = name_routine(binary, &scope->die);
 			g_array_append_val(frames, frame);
 			frame.file =
-			        intern_and_free(profile, die_file(&scope->die, DW_AT_call_file));
+			        intern_and_free(binary, die_file(&scope->die, DW_AT_call_file));
 			frame.line = die_number(&scope->die, DW_AT_call_line, 0);
 		}
-		frame.function = name_function(binary, profile, function, &scope->die);
-		location->function_address = function->entry;
+		frame.function = name_function(binary, function, &scope->die);
+		function_address = function->entry;
 	} else {
 		const struct symbol *symbol = extents_find(binary->symbols->functions, call);
-		frame.function = symbol ? name_symbol(binary, profile, symbol->name) : NULL;
-		location->function_address =
+		frame.function = symbol ? name_symbol(binary, symbol->name) : NULL;
+		function_address =
 		        (symbol ? symbol->extent : image_function_extent(binary->image, call))
 		                .start;
 	}
 	g_array_append_val(frames, frame);
-	location_set_frames(profile, location, (struct frame *)frames->data, frames->len);
+	return function_address;
+}
+
+const struct call_frames *binary_frames(struct binary *binary, uint64_t return_address)
+{
+	void *key = GSIZE_TO_POINTER(return_address);
+	struct call_frames *call = g_hash_table_lookup(binary->return_addresses, key);
+	if (call)
+		return call;
+	// A system library's types are sought only in the units of its calls.
+	if (binary->is_system_library)
+		g_clear_pointer(&binary->decoded, binary->free_decoded);
+	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(struct frame));
+	// A return address may already belong to the next line, or to the next function.
+	uint64_t function_address = add_frames(binary, return_address - 1, frames);
+	call = g_malloc(sizeof(*call) + frames->len * sizeof(struct frame));
+	*call = (struct call_frames){function_address, frames->len};
+	memcpy(call->frames, frames->data, frames->len * sizeof(struct frame));
+	g_hash_table_insert(binary->return_addresses, key, call);
+	return call;
 }

@@ -12,6 +12,8 @@ struct unit_functions {
 
 struct scopes {
 	Dwarf *dwarf;
+	struct split_units *split;
+	GArray *all;           // Dwarf_Die; NULL until needed
 	GArray *units;         // struct die_extent; NULL until .debug_aranges has missed an address
 	GArray *searched;      // Dwarf_Die
 	GHashTable *contents;  // unit entry -> struct unit_functions
@@ -33,10 +35,11 @@ static void free_function(void *data)
 	g_free(function);
 }
 
-struct scopes *scopes_new(Dwarf *dwarf)
+struct scopes *scopes_new(Dwarf *dwarf, struct split_units *split)
 {
 	struct scopes *scopes = g_new0(struct scopes, 1);
 	scopes->dwarf = dwarf;
+	scopes->split = split;
 	scopes->searched = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
 	scopes->contents = g_hash_table_new_full(NULL, NULL, NULL, free_unit_functions);
 	scopes->functions = g_hash_table_new_full(NULL, NULL, NULL, free_function);
@@ -45,8 +48,8 @@ struct scopes *scopes_new(Dwarf *dwarf)
 
 void scopes_free(struct scopes *scopes)
 {
-	if (scopes->units)
-		g_array_unref(scopes->units);
+	g_clear_pointer(&scopes->units, g_array_unref);
+	g_clear_pointer(&scopes->all, g_array_unref);
 	g_array_unref(scopes->searched);
 	g_hash_table_unref(scopes->contents);
 	g_hash_table_unref(scopes->functions);
@@ -113,6 +116,23 @@ static const struct die_extent *find_function(struct scopes *scopes, Dwarf_Die *
 	return extents_find(functions->extents, address);
 }
 
+GArray *scopes_all_units(struct scopes *scopes)
+{
+	if (scopes->all)
+		return scopes->all;
+	scopes->all = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
+	Dwarf_Die unit;
+	for (Dwarf_CU *next = NULL; scopes->split && !dwarf_get_units(scopes->dwarf, next, &next,
+	                                                              NULL, NULL, &unit, NULL);) {
+		const GArray *split = split_units_of(scopes->split, &unit);
+		if (split)
+			g_array_append_vals(scopes->all, split->data, split->len);
+		else
+			g_array_append_val(scopes->all, unit);
+	}
+	return scopes->all;
+}
+
 GArray *scopes_searched_units(struct scopes *scopes)
 {
 	return scopes->searched;
@@ -140,12 +160,12 @@ static void add_scope(struct function *function, Dwarf_Die *die, struct scope *p
 const struct function *scopes_function_at(struct scopes *scopes, uint64_t address)
 {
 	Dwarf_Die unit;
-	Dwarf_Die split = {0};
-	if (!scopes_unit_at(scopes, address, &unit))
+	if (!scopes->split || !scopes_unit_at(scopes, address, &unit))
 		return NULL;
-	dwarf_cu_info(unit.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-	const struct die_extent *found =
-	        find_function(scopes, split.addr ? &split : &unit, address);
+	const GArray *split = split_units_of(scopes->split, &unit);
+	if (split && split->len)
+		unit = g_array_index(split, Dwarf_Die, 0);
+	const struct die_extent *found = find_function(scopes, &unit, address);
 	if (!found)
 		return NULL;
 	struct function *function = g_hash_table_lookup(scopes->functions, found->die.addr);

@@ -3,6 +3,7 @@
 
 #include "binary/die.h"
 #include "binary/extent.h"
+#include "binary/split.h"
 
 struct scopes;
 
@@ -25,12 +26,15 @@ struct function {
 	GArray *extents;   // struct scope_extent, in the same order
 };
 
-struct scopes *scopes_new(Dwarf *dwarf);
+// Where split is NULL, only lines are read. Without dwarf, nothing is. Both outlive the result.
+struct scopes *scopes_new(Dwarf *dwarf, struct split_units *split);
 void scopes_free(struct scopes *scopes);
 
 // The unit that holds the line table for address.
 bool scopes_unit_at(struct scopes *scopes, uint64_t address, Dwarf_Die *unit);
-// The Dwarf_Die of each unit that has been searched for a function.
+// The Dwarf_Die of each unit with functions or types, wherever it is kept.
+GArray *scopes_all_units(struct scopes *scopes);
+// The same for each unit that has been searched for a function.
 GArray *scopes_searched_units(struct scopes *scopes);
 // NULL where DWARF describes none. Valid while scopes lives.
 const struct function *scopes_function_at(struct scopes *scopes, uint64_t address);

@@ -1,5 +1,7 @@
 #include "binary/symbols.h"
 
+#include "binary/objc_methods.h"
+
 #include <fnmatch.h>
 #include <libiberty/demangle.h>
 
@@ -34,6 +36,17 @@ static bool read_table(struct symbols *symbols, Elf *elf, Elf_Scn *section,
 			g_array_append_val(symbols->functions, symbol);
 	}
 	return objc;
+}
+
+static void add_objc_methods(struct symbols *symbols, struct image *image)
+{
+	g_autoptr(GArray) methods = objc_methods_read(image);
+	for (guint i = 0; i < methods->len; i++) {
+		struct objc_method method = g_array_index(methods, struct objc_method, i);
+		struct symbol symbol = {method.extent,
+		                        g_string_chunk_insert(symbols->strings, method.name), NULL};
+		g_array_append_val(symbols->functions, symbol);
+	}
 }
 
 // Among aliases, the public name has the fewest underscores: strdup, not __GI___strdup.
@@ -78,7 +91,7 @@ struct symbols *symbols_read(const struct elf_file *binary, const struct elf_fil
 		     files[i] && (section = elf_nextscn(files[i]->elf, section));)
 			objc |= read_table(symbols, files[i]->elf, section, image);
 	if (objc)
-		symbols_add_objc_methods(symbols, image);
+		add_objc_methods(symbols, image);
 	extents_sort(symbols->functions);
 	keep_best_aliases(symbols->functions);
 	extents_sort(symbols->objects);

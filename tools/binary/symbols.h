@@ -21,9 +21,6 @@ struct symbols *symbols_read(const struct elf_file *binary, const struct elf_fil
                              struct image *image);
 void symbols_free(struct symbols *symbols);
 
-// Adds "-[Class selector:]" for each method in the static metadata of the GCC runtime's ABI.
-void symbols_add_objc_methods(struct symbols *symbols, struct image *image);
-
 // C++ and Rust names are demangled, without parameters. Versions and clone suffixes are dropped.
 char *symbol_readable_name(const char *name);
 bool symbol_is_mangled(const char *name);

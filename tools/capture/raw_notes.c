@@ -26,8 +26,12 @@ static bool read_module(struct raw_reader *reader, const struct raw_note *note, 
 	g_autoptr(GString) hex = g_string_new(NULL);
 	for (uint32_t i = 0; i < record->build_id_bytes; i++)
 		g_string_append_printf(hex, "%02x", record->build_id[i]);
+	// The kernel adds this to the name of a file that was unlinked after it was loaded.
+	static const char unlinked[] = " (deleted)";
+	g_autofree char *name = g_strndup(
+	        path, strlen(path) - (g_str_has_suffix(path, unlinked) ? strlen(unlinked) : 0));
 	struct module *module =
-	        catalog_module(reader->catalog, path, hex->len ? hex->str : NULL, SYMBOLS_UNREAD);
+	        catalog_module(reader->catalog, name, hex->len ? hex->str : NULL, SYMBOLS_UNREAD);
 	g_hash_table_insert(reader->modules, GUINT_TO_POINTER(id), module);
 	return true;
 }

@@ -6,6 +6,7 @@
 #include "process/live.h"
 #include "process/raw_folder.h"
 #include "report/output.h"
+#include "report/terminal.h"
 
 uint32_t load_pid_in(const char *argument)
 {
@@ -39,14 +40,27 @@ struct profile *load_unresolved(const char *path, GError **error)
 	return NULL;
 }
 
+void load_check_folders(const struct resolver *resolver, const struct locate_options *symbols)
+{
+	for (char **folder = symbols->debug_folders; folder && *folder; folder++)
+		if (!resolver_has_used(resolver, *folder))
+			terminal_say(
+			        "--debug-dir %s was not used: it has no file for a binary that "
+			        "lacks one, as NAME, NAME.debug or .build-id/xx/*.debug of the "
+			        "same build",
+			        *folder);
+	if (symbols->sysroot && !resolver_has_used(resolver, symbols->sysroot))
+		terminal_say(
+		        "--sysroot %s was not used: it has no file that this capture lacks, at "
+		        "the recorded path and of the same build",
+		        symbols->sysroot);
+}
+
 void load_resolve(struct profile *profile, const struct locate_options *symbols)
 {
-	for (guint i = 0; i < profile->locations->len; i++) {
-		if (!g_array_index(profile->locations, struct location, i).frame_count) {
-			debuginfo_resolve(profile, symbols);
-			break;
-		}
-	}
+	g_autoptr(Resolver) resolver = resolver_new(symbols);
+	resolver_resolve(resolver, profile);
+	load_check_folders(resolver, symbols);
 }
 
 struct profile *load_profile(const struct options *options, const char *path, GError **error)
@@ -79,9 +93,10 @@ bool load_pair(const struct options *options, const char *const paths[2], struct
 		g_propagate_error(error, g_steal_pointer(&second_error));
 	if (!*first || !*second)
 		return false;
-	// In turn: Capstone sets itself up without a lock.
-	load_resolve(*first, &options->symbols);
-	load_resolve(*second, &options->symbols);
+	g_autoptr(Resolver) resolver = resolver_new(&options->symbols);
+	resolver_resolve(resolver, *first);
+	resolver_resolve(resolver, *second);
+	load_check_folders(resolver, &options->symbols);
 	return true;
 }
 
@@ -90,6 +105,15 @@ struct profile *load_merged(const struct options *options, struct capture_merger
 	struct profile *profile = capture_merger_finish(merger);
 	load_resolve(profile, &options->symbols);
 	return profile;
+}
+
+void load_say_warnings(const struct profile *profile)
+{
+	for (guint i = 0; i < profile->modules->len; i++) {
+		const struct module *module = profile->modules->pdata[i];
+		if (module->warning)
+			terminal_say("%s: %s", module->name, module->warning);
+	}
 }
 
 bool save_profile(const struct profile *profile, const char *path, GError **error)

@@ -11,6 +11,10 @@ struct profile *load_profile(const struct options *options, const char *path, GE
 // The same, but what is raw in it has no names or types until load_resolve().
 struct profile *load_unresolved(const char *path, GError **error);
 void load_resolve(struct profile *profile, const struct locate_options *symbols);
+// Says which of the folders in the options the resolver found no use for.
+void load_check_folders(const struct resolver *resolver, const struct locate_options *symbols);
+// Says why modules lack names or types, for a command that prints no report.
+void load_say_warnings(const struct profile *profile);
 // Two captures at once. Either may be set when this fails.
 bool load_pair(const struct options *options, const char *const paths[2], struct profile **first,
                struct profile **second, GError **error);

@@ -30,6 +30,7 @@ static int merge(const struct options *options, GError **error)
 	        output_guard_capture(options->output, error) ? read_all(options, error) : NULL;
 	if (!profile || !save_profile(profile, options->output, error))
 		return EXIT_ERROR;
+	load_say_warnings(profile);
 	for (guint i = 0; i < profile->losses->len; i++)
 		terminal_say("%s", (char *)profile->losses->pdata[i]);
 	for (guint i = 0; i < profile->processes->len; i++) {

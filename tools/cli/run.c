@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "cli/load.h"
 #include "cli/output_guard.h"
+#include "cli/read_ahead.h"
 #include "process/launch.h"
 #include "process/live.h"
 #include "process/preload_check.h"
@@ -36,6 +37,7 @@ struct run {
 	const char *name; // the program's
 	const char *folder;
 	struct launched launched;
+	struct read_ahead *read_ahead;
 };
 
 static char **make_environment(const struct run *run, GError **error)
@@ -101,6 +103,7 @@ static bool print_result(const struct run *run, const struct profile *profile, c
 {
 	terminal_clear_progress();
 	if (quiet || !profile->processes->len) {
+		load_say_warnings(profile);
 		for (guint i = 0; i < profile->losses->len; i++)
 			terminal_say("%s", (char *)profile->losses->pdata[i]);
 		return true;
@@ -117,6 +120,12 @@ static void keep_folder(const struct run *run)
 	raw_folder_link(run->folder, output && !output_is_stream(output) ? output : ".");
 }
 
+static void on_started(void *context)
+{
+	struct run *run = context;
+	run->read_ahead = read_ahead_start(run->folder, &run->options->symbols);
+}
+
 static void on_killed(void *context)
 {
 	const struct run *run = context;
@@ -129,12 +138,15 @@ static bool finish(const struct run *run, GError **error)
 {
 	// The program's status matters more than a reader of the report who has left.
 	(void)signal(SIGPIPE, SIG_IGN);
+	g_autoptr(Resolver) resolver = read_ahead_stop(run->read_ahead);
 	terminal_show_progress();
 	g_autoptr(GArray) survivors = await_stragglers(run->folder);
 	struct capture_merger *merger = capture_merger_new(SUM_AT_LIMIT);
 	bool whole = capture_merger_add_tree(merger, run->folder, (uint32_t)run->launched.pid,
 	                                     run->options->arguments[0]);
-	g_autoptr(Profile) profile = load_merged(run->options, merger);
+	g_autoptr(Profile) profile = capture_merger_finish(merger);
+	resolver_resolve(resolver, profile);
+	load_check_folders(resolver, &run->options->symbols);
 	if (survivors->len)
 		note_survivors(profile, survivors, run->folder);
 	g_autofree char *output =
@@ -172,11 +184,11 @@ static int run_program(const struct options *options, GError **error)
 	        raw_folder_make(options->output ?: "heapslack", options->arguments, error);
 	if (!folder)
 		return EXIT_ERROR;
-	struct run run = {options, name, folder, {0}};
+	struct run run = {.options = options, .name = name, .folder = folder};
 	g_auto(GStrv) environment = make_environment(&run, error);
 	if (!environment ||
-	    !launch(options->arguments, environment, (struct orphan_handler){on_killed, &run},
-	            &run.launched, error)) {
+	    !launch(options->arguments, environment,
+	            (struct launch_handlers){on_started, on_killed, &run}, &run.launched, error)) {
 		raw_folder_remove(folder);
 		return EXIT_ERROR;
 	}

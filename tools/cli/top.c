@@ -3,14 +3,14 @@
 #include "cli/command.h"
 #include "cli/formats.h"
 #include "cli/load.h"
-#include "cli/snapshots.h"
 #include "process/live.h"
 #include "tui/browser.h"
 
 #include <unistd.h>
 
 struct watch {
-	struct snapshots snapshots;
+	const struct options *options;
+	struct resolver *resolver;
 	uint32_t pid;
 	char *path;
 	bool follows_exec; // a pid stands for whichever image it runs; a file, for one
@@ -31,12 +31,15 @@ static struct profile *read_snapshot(void *data, bool *ended, GError **error)
 	struct watch *watch = data;
 	*ended = !is_running(watch);
 	// heapslack run removes the raw capture when the process ends, which is no fault.
-	return snapshots_read(&watch->snapshots, watch->path, *ended ? NULL : error);
+	struct profile *profile = load_unresolved(watch->path, *ended ? NULL : error);
+	if (profile)
+		resolver_resolve(watch->resolver, profile);
+	return profile;
 }
 
 static bool browse(struct watch *watch, const char *argument, GError **error)
 {
-	const struct options *options = watch->snapshots.options;
+	const struct options *options = watch->options;
 	struct profile *profile = load_unresolved(watch->path, error);
 	if (!profile)
 		return false;
@@ -46,14 +49,17 @@ static bool browse(struct watch *watch, const char *argument, GError **error)
 	struct query query = options->query;
 	if (live && !options->view_given)
 		query.view = VIEW_EXIT;
+	g_autoptr(Resolver) resolver = watch->resolver =
+	        live ? resolver_new_lasting(&options->symbols) : resolver_new(&options->symbols);
 	// Types take long to infer: a live view starts without, and the first snapshot brings them.
-	struct locate_options symbols = options->symbols;
-	symbols.names_only = live;
-	load_resolve(profile, &symbols);
+	if (live)
+		resolver_name(resolver, profile);
+	else
+		resolver_resolve(resolver, profile);
 	struct feed feed = {.read = read_snapshot, .data = watch};
 	bool shown = browser_run(profile, argument, query, live ? &feed : NULL, error);
 	feed_stop(&feed);
-	snapshots_clear(&watch->snapshots);
+	load_check_folders(resolver, &options->symbols);
 	return shown;
 }
 
@@ -61,7 +67,7 @@ static int top(const struct options *options, GError **error)
 {
 	const char *argument = options->arguments[0];
 	uint32_t pid = load_pid_in(argument);
-	struct watch watch = {{.options = options}, pid, NULL, pid != 0};
+	struct watch watch = {.options = options, .pid = pid, .follows_exec = pid != 0};
 	watch.path = pid ? capture_of_process(watch.pid, error) : g_strdup(argument);
 	bool shown = watch.path &&
 	             ((isatty(STDIN_FILENO) && isatty(STDOUT_FILENO)) ||

@@ -28,6 +28,7 @@ struct body {
 	GPtrArray *unplaced;         // for variable_has_lookalike; NULL until needed
 	GPtrArray *uncalled;  // types of the inlined allocators without a call; NULL until needed
 	GHashTable *surveyed; // return address -> struct machine; NULL until surveyed
+	guint surveyed_calls; // how many of the binary's calls were named by then
 };
 
 // What is known of the target of a call.

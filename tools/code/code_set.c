@@ -2,20 +2,17 @@
 
 struct code_set {
 	GHashTable *binaries;
-	GHashTable *codes; // module -> struct code
 };
 
 struct code_set *code_set_new(GHashTable *binaries)
 {
 	struct code_set *set = g_new(struct code_set, 1);
-	*set = (struct code_set){
-	        binaries, g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)code_free)};
+	set->binaries = binaries;
 	return set;
 }
 
 void code_set_free(struct code_set *set)
 {
-	g_hash_table_unref(set->codes);
 	g_free(set);
 }
 
@@ -25,10 +22,9 @@ struct code *code_set_at(struct code_set *set, const struct location *location)
 	if (!binary ||
 	    !g_hash_table_contains(binary->return_addresses, GSIZE_TO_POINTER(location->address)))
 		return NULL;
-	struct code *code = g_hash_table_lookup(set->codes, location->module);
-	if (!code) {
-		code = code_new(binary);
-		g_hash_table_insert(set->codes, location->module, code);
+	if (!binary->decoded) {
+		binary->decoded = code_new(binary);
+		binary->free_decoded = (GDestroyNotify)code_free;
 	}
-	return code;
+	return binary->decoded;
 }

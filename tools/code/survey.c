@@ -154,10 +154,14 @@ static void survey_body(struct body *body)
 
 bool survey_before_call(struct machine *machine, struct body *body, uint64_t return_address)
 {
-	if (!body->surveyed) {
+	if (!body->surveyed)
 		body->surveyed = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-		if (body_bytes(body) <= MAX_BODY_BYTES)
-			survey_body(body);
+	// A survey keeps only the calls that are named, and a running program adds more.
+	guint named_calls = g_hash_table_size(body->code->binary->return_addresses);
+	if (body->surveyed_calls != named_calls && body_bytes(body) <= MAX_BODY_BYTES &&
+	    !g_hash_table_contains(body->surveyed, GSIZE_TO_POINTER(return_address))) {
+		body->surveyed_calls = named_calls;
+		survey_body(body);
 	}
 	const struct machine *found =
 	        g_hash_table_lookup(body->surveyed, GSIZE_TO_POINTER(return_address));

@@ -144,12 +144,11 @@ static GArray *find_lost_types(struct code *code, Dwarf_Die *unit)
 	g_autoptr(GHashTable) alive = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GArray) without_code = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
 	struct routines routines = {code, alive, without_code, {0}};
-	Dwarf_Die each;
 	if (unit)
 		count_routines(&routines, unit, 0);
-	for (Dwarf_CU *next = NULL;
-	     !unit && !dwarf_get_units(code->binary->dwarf, next, &next, NULL, NULL, &each, NULL);)
-		count_routines(&routines, &each, 0);
+	const GArray *all = unit ? NULL : scopes_all_units(code->binary->scopes);
+	for (guint i = 0; all && i < all->len; i++)
+		count_routines(&routines, &g_array_index(all, Dwarf_Die, i), 0);
 	word_map_clear(&routines.origins);
 	GArray *lost_types = g_array_new(FALSE, FALSE, sizeof(struct lost_type));
 	for (guint i = 0; i < without_code->len; i++) {

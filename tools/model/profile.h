@@ -17,6 +17,7 @@ struct module {
 	const char *name;     // the path's base name
 	const char *build_id; // hex, or NULL
 	enum module_symbols symbols;
+	const char *warning; // why a file was refused or a form of debug info not read; or NULL
 };
 
 struct frame {

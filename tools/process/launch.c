@@ -81,7 +81,7 @@ static bool fail_to_start(const char *program, int cause, GError **error)
 	return fail(error, "cannot start %s: %s%s", program, g_strerror(cause), remedy);
 }
 
-bool launch(char **arguments, char **environment, struct orphan_handler on_killed,
+bool launch(char **arguments, char **environment, struct launch_handlers handlers,
             struct launched *launched, GError **error)
 {
 	sigset_t awaited;
@@ -94,7 +94,9 @@ bool launch(char **arguments, char **environment, struct orphan_handler on_kille
 	sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &state.on_child);
 	int cause = start(arguments, environment, &state, &launched->pid);
 	if (!cause) {
-		launched->witness = witness_start(on_killed);
+		launched->witness = witness_start(
+		        (struct orphan_handler){handlers.on_killed, handlers.context});
+		handlers.on_started(handlers.context);
 		launched->status = await(launched->pid, launched->witness, &awaited);
 	}
 	restore_signals(&state);

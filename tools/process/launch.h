@@ -11,7 +11,13 @@ struct launched {
 	struct witness witness;
 };
 
+struct launch_handlers {
+	void (*on_started)(void *context); // after the last fork, so it may start threads
+	void (*on_killed)(void *context);
+	void *context;
+};
+
 // Waits for the program, passing signals on to it. Fails if it cannot be started. Otherwise the
 // caller stops the witness, which until then calls on_killed if this process dies.
-bool launch(char **arguments, char **environment, struct orphan_handler on_killed,
+bool launch(char **arguments, char **environment, struct launch_handlers handlers,
             struct launched *launched, GError **error);

@@ -76,19 +76,14 @@ struct type_index *type_index_new(struct binary *binary)
 	g_autoptr(GHashTable) seen = g_hash_table_new(hash_record, same_record);
 	// Every program allocates in libc, and reading its thousands of units would triple a short
 	// run.
-	GArray *searched = scopes_searched_units(binary->scopes);
-	for (guint i = 0; binary->is_system_library && i < searched->len; i++)
-		add_records(index, seen, &g_array_index(searched, Dwarf_Die, i), 0);
-	Dwarf *sources[] = {binary->is_system_library ? NULL : binary->dwarf, binary->shared_dwarf};
-	for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
-		Dwarf_Die unit;
-		Dwarf_Die split;
-		uint8_t kind = 0;
-		for (Dwarf_CU *next = NULL;
-		     !dwarf_get_units(sources[i], next, &next, NULL, &kind, &unit, &split);)
-			add_records(index, seen,
-			            kind == DW_UT_skeleton && split.addr ? &split : &unit, 0);
-	}
+	GArray *units = binary->is_system_library ? scopes_searched_units(binary->scopes)
+	                                          : scopes_all_units(binary->scopes);
+	for (guint i = 0; i < units->len; i++)
+		add_records(index, seen, &g_array_index(units, Dwarf_Die, i), 0);
+	Dwarf_Die shared;
+	for (Dwarf_CU *next = NULL;
+	     !dwarf_get_units(binary->shared_dwarf, next, &next, NULL, NULL, &shared, NULL);)
+		add_records(index, seen, &shared, 0);
 	return index;
 }
 

@@ -54,15 +54,12 @@ static bool has_own_function(Dwarf_Die *scope, int depth)
 }
 
 // rustc gives a type no file. Its outermost namespace is its crate, whose functions have one.
-static GHashTable *find_own_crates(Dwarf *dwarf)
+static GHashTable *find_own_crates(const GArray *units)
 {
 	static const char *const standard[] = {"std", "core", "alloc", "hashbrown", NULL};
 	GHashTable *own = g_hash_table_new(g_str_hash, g_str_equal);
-	Dwarf_Die unit;
-	Dwarf_Die split;
-	for (Dwarf_CU *next = NULL;
-	     !dwarf_get_units(dwarf, next, &next, NULL, NULL, &unit, &split);) {
-		Dwarf_Die *top = split.addr ? &split : &unit;
+	for (guint i = 0; i < units->len; i++) {
+		Dwarf_Die *top = &g_array_index(units, Dwarf_Die, i);
 		if (dwarf_srclang(top) != DW_LANG_Rust)
 			continue;
 		DIE_FOR_EACH_CHILD(crate, top) {
@@ -79,7 +76,7 @@ static GHashTable *find_own_crates(Dwarf *dwarf)
 static bool is_in_own_crate(struct type_origins *origins, const char *scope)
 {
 	if (!origins->crates)
-		origins->crates = find_own_crates(origins->binary->dwarf);
+		origins->crates = find_own_crates(scopes_all_units(origins->binary->scopes));
 	g_autofree char *crate = g_strndup(scope, strcspn(scope, ":"));
 	return g_hash_table_contains(origins->crates, crate);
 }

@@ -1,0 +1,88 @@
+#include "cli/read_ahead.h"
+
+#include "base/progress.h"
+#include "cli/load.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+	FIRST_PAUSE_MICROSECONDS = 10000,
+	LAST_PAUSE_MICROSECONDS = 1000000,
+	// Reading the captures again takes at most this share of a core: one part in so many.
+	REST_PER_READ = 20,
+	// No lower, because the run ends by waiting for this thread, and cannot raise it again.
+	NICENESS = 5,
+	// Larger captures would take memory from the program.
+	MAX_CAPTURE_BYTES = 64 << 20,
+};
+
+struct read_ahead {
+	const char *folder;
+	struct resolver *resolver;
+	GThread *thread;
+	GAsyncQueue *alarm; // ends a pause
+	gint stop;
+};
+
+static uint64_t bytes_in(const char *folder)
+{
+	uint64_t bytes = 0;
+	g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+	for (const char *name; entries && (name = g_dir_read_name(entries));) {
+		g_autofree char *path = g_build_filename(folder, name, NULL);
+		struct stat status;
+		if (!lstat(path, &status))
+			bytes += (uint64_t)status.st_blocks * S_BLKSIZE;
+	}
+	return bytes;
+}
+
+static void *work(void *data)
+{
+	struct read_ahead *ahead = data;
+	progress_mute_thread();
+	// On Linux each thread has its own.
+	setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, gettid()) + NICENESS);
+	gint64 pause = FIRST_PAUSE_MICROSECONDS;
+	gint64 rest = 0;
+	while (!g_async_queue_timeout_pop(ahead->alarm, MAX(pause, rest)) &&
+	       bytes_in(ahead->folder) <= MAX_CAPTURE_BYTES) {
+		gint64 start = g_get_monotonic_time();
+		g_autoptr(Profile) profile = load_unresolved(ahead->folder, NULL);
+		rest = (g_get_monotonic_time() - start) * REST_PER_READ;
+		if (profile)
+			resolver_prepare(ahead->resolver, profile, &ahead->stop);
+		pause = MIN(2 * pause, LAST_PAUSE_MICROSECONDS);
+	}
+	return NULL;
+}
+
+struct read_ahead *read_ahead_start(const char *folder, const struct locate_options *options)
+{
+	struct read_ahead *ahead = g_new(struct read_ahead, 1);
+	*ahead = (struct read_ahead){.folder = folder,
+	                             .resolver = resolver_new_lasting(options),
+	                             .alarm = g_async_queue_new()};
+	// Signals are for the thread that passes them on to the program.
+	sigset_t all;
+	sigset_t before;
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &before);
+	ahead->thread = g_thread_try_new("read ahead", work, ahead, NULL);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return ahead;
+}
+
+struct resolver *read_ahead_stop(struct read_ahead *ahead)
+{
+	g_atomic_int_set(&ahead->stop, true);
+	g_async_queue_push(ahead->alarm, ahead);
+	if (ahead->thread)
+		g_thread_join(ahead->thread);
+	struct resolver *resolver = ahead->resolver;
+	g_async_queue_unref(ahead->alarm);
+	g_free(ahead);
+	return resolver;
+}
