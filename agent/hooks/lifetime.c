@@ -7,6 +7,7 @@
 #include "agent/ledger/sampler.h"
 #include "agent/ledger/timeline.h"
 #include "agent/objc/objects.h"
+#include "agent/stack/private_libunwind.h"
 #include "agent/system/allocator.h"
 #include "agent/system/capture_file.h"
 #include "agent/system/kernel.h"
@@ -139,6 +140,11 @@ static void start_recording(void)
 	memcpy(program, capture.header->program, sizeof program);
 	capture_file_configure(pattern && *pattern ? pattern : "%n.%p.slack", program);
 	sampler_start(sample_setting());
+	const char *problem = private_libunwind_load();
+	if (problem) {
+		complain("not recording, as libunwind cannot be loaded", "", problem);
+		return;
+	}
 	int error = capture_create();
 	// The image that started this one reports it.
 	if (error == KERNEL_REFUSED)

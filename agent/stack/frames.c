@@ -13,7 +13,7 @@ _Static_assert(sizeof(struct known_frame) == 64, "a frame is one cache line");
 #define FIRST_SLOT_BITS 9
 #define LEARNING_STACK_BYTES (256 << 10)
 
-struct lesson_request {
+struct learn_request {
 	struct frame_table *table;
 	struct known_frame *frame;
 	uintptr_t pc;
@@ -167,7 +167,7 @@ COLD void frame_table_purge(struct frame_table *table)
 
 static void learn(void *argument)
 {
-	struct lesson_request *request = argument;
+	struct learn_request *request = argument;
 	struct frame_table *table = request->table;
 	struct known_frame *frame = take_frame(table);
 	struct raw_frame record = {.address = request->pc};
@@ -200,7 +200,7 @@ static void learn(void *argument)
 
 COLD struct known_frame *frame_table_learn_slow(struct frame_table *table, uintptr_t pc)
 {
-	struct lesson_request request = {table, &table->unlearnt, pc};
+	struct learn_request request = {table, &table->unlearnt, pc};
 	LOCKED_SECTION(section);
 	if (section.quiet)
 		call_on_stack(&request, learn, learning_stack + LEARNING_STACK_BYTES);

@@ -3,18 +3,9 @@
 #include "agent/stack/unwind_rule.h"
 
 #include AGENT_ARCH_HEADER
+#include "agent/stack/private_libunwind.h"
+#include "agent/stack/return_signing.h"
 #include "agent/system/kernel.h"
-#include "agent/system/linkage.h"
-#include "agent/system/thread.h"
-
-#include <libunwind.h>
-#include <signal.h>
-#include <sys/resource.h>
-
-// Exported for users such as perf, but in no header.
-#define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
-extern int search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table,
-                               unw_proc_info_t *procedure, int need_unwind_info, void *argument);
 
 #define MAX_LOADS 8
 #define REGION_SHIFT 40
@@ -28,11 +19,12 @@ enum region {
 	REGION_NONE = REGION_FIRST_LOAD + MAX_LOADS
 };
 
-struct lesson {
+struct trial {
 	uintptr_t ip;
 	const struct dl_find_object *object;
 	struct dl_find_object tables; // where the latest real read was
 	bool has_table;
+	bool in_context;           // the registers are those that a signal saved at SP
 	uint64_t loads[MAX_LOADS]; // the made-up addresses that were read
 	unsigned load_count;
 };
@@ -76,58 +68,61 @@ static int32_t offset_of(uint64_t value)
 static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *procedure,
                           int need_unwind_info, void *argument)
 {
-	struct lesson *lesson = argument;
-	const struct search_table *table = lesson->object ? lesson->object->dlfo_eh_frame : NULL;
+	struct trial *trial = argument;
+	const struct search_table *table = trial->object ? trial->object->dlfo_eh_frame : NULL;
 	// Any error but UNW_ENOINFO keeps libunwind from guessing.
-	if (!table || ip != lesson->ip || table->count_encoding != ENCODING_UDATA4 ||
+	if (!table || ip != trial->ip || table->count_encoding != ENCODING_UDATA4 ||
 	    table->entry_encoding != ENCODING_DATAREL_SDATA4)
 		return -UNW_ESTOPUNWIND;
 	unw_dyn_info_t description = {
-	        .start_ip = (uintptr_t)lesson->object->dlfo_map_start,
-	        .end_ip = (uintptr_t)lesson->object->dlfo_map_end,
+	        .start_ip = (uintptr_t)trial->object->dlfo_map_start,
+	        .end_ip = (uintptr_t)trial->object->dlfo_map_end,
 	        .format = UNW_INFO_FORMAT_REMOTE_TABLE,
 	        .u.rti = {.segbase = (uintptr_t)table,
 	                  .table_data = (uintptr_t)table->entries,
 	                  .table_len = table->count},
 	};
-	if (search_unwind_table(space, ip, &description, procedure, need_unwind_info, argument) < 0)
+	if (libunwind.dwarf_search_unwind_table(space, ip, &description, procedure,
+	                                        need_unwind_info, argument) < 0)
 		return -UNW_ESTOPUNWIND;
-	lesson->has_table = true;
+	if (ARCH_SIGNS_RETURNS && UNW_VERSION < UNW_VERSION_CODE(1, 7))
+		return_signing_hide(procedure);
+	trial->has_table = true;
 	return 0;
 }
 
-static bool is_in_tables(const struct lesson *lesson, uintptr_t address)
+static bool is_in_tables(const struct trial *trial, uintptr_t address)
 {
-	return address >= (uintptr_t)lesson->tables.dlfo_map_start &&
-	       address < (uintptr_t)lesson->tables.dlfo_map_end;
+	return address >= (uintptr_t)trial->tables.dlfo_map_start &&
+	       address < (uintptr_t)trial->tables.dlfo_map_end;
 }
 
-static uint64_t read_real_word(struct lesson *lesson, uintptr_t address)
+static uint64_t read_real_word(struct trial *trial, uintptr_t address)
 {
 	// Code may be mapped without the right to read it. The loader describes a program that has
 	// gaps one segment at a time.
-	bool readable = address == lesson->ip
+	bool readable = address == trial->ip
 	                        ? kernel_can_read(address)
-	                        : _dl_find_object((void *)address, &lesson->tables) == 0;
+	                        : _dl_find_object((void *)address, &trial->tables) == 0;
 	uint64_t word = 0;
 	if (readable)
 		__builtin_memcpy(&word, (const void *)address, sizeof word);
 	return word;
 }
 
-static NOINLINE int read_word_slow(struct lesson *lesson, uintptr_t address, unw_word_t *value)
+static NOINLINE int read_word_slow(struct trial *trial, uintptr_t address, unw_word_t *value)
 {
 	if (region_of(address) == REGION_NONE) {
-		*value = read_real_word(lesson, address);
+		*value = read_real_word(trial, address);
 		return 0;
 	}
 	unsigned load = 0;
-	while (load < lesson->load_count && lesson->loads[load] != address)
+	while (load < trial->load_count && trial->loads[load] != address)
 		load++;
 	if (load == MAX_LOADS)
 		return -UNW_EINVAL;
-	lesson->load_count += load == lesson->load_count;
-	lesson->loads[load] = address;
+	trial->load_count += load == trial->load_count;
+	trial->loads[load] = address;
 	*value = made_up(REGION_FIRST_LOAD + load);
 	return 0;
 }
@@ -137,11 +132,11 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
                          void *argument)
 {
 	(void)space;
-	struct lesson *lesson = argument;
+	struct trial *trial = argument;
 	if (write)
 		return -UNW_EINVAL;
-	if (!is_in_tables(lesson, address) || address == lesson->ip)
-		return read_word_slow(lesson, address, value);
+	if (!is_in_tables(trial, address) || address == trial->ip)
+		return read_word_slow(trial, address, value);
 	__builtin_memcpy(value, (const void *)address, sizeof *value);
 	return 0;
 }
@@ -150,14 +145,18 @@ static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word
                            int write, void *argument)
 {
 	(void)space;
-	const struct lesson *lesson = argument;
+	struct trial *trial = argument;
+	if (write)
+		return -UNW_EINVAL;
 	if (number == ARCH_UNW_PC)
-		*value = lesson->ip;
+		*value = trial->ip;
+	else if (trial->in_context)
+		return read_word_slow(trial, made_up(REGION_SP) + number * sizeof *value, value);
 	else if (number == ARCH_UNW_SP)
 		*value = made_up(REGION_SP);
 	else
 		*value = made_up(number == ARCH_UNW_FP ? REGION_FP : REGION_OTHER_REGISTER);
-	return write ? -UNW_EINVAL : 0;
+	return 0;
 }
 
 static int no_dynamic_info(unw_addr_space_t space, unw_word_t *address, void *argument)
@@ -166,53 +165,36 @@ static int no_dynamic_info(unw_addr_space_t space, unw_word_t *address, void *ar
 	return -UNW_ENOINFO;
 }
 
-// libunwind blocks signals around each of its small allocations, which would be most of a lesson's
-// system calls. They are blocked already.
-static int mask_signals_unless_learning(int how, const sigset_t *set, sigset_t *old_set)
-{
-	return this_thread.is_learning ? 0 : sigprocmask(how, set, old_set);
-}
-
 bool unwind_rule_start(void)
 {
-	static unw_accessors_t accessors = {
-	        .find_proc_info = find_procedure,
-	        .get_dyn_info_list_addr = no_dynamic_info,
-	        .access_mem = access_memory,
-	        .access_reg = access_register,
-	};
-	made_up_space = unw_create_addr_space(&accessors, 0);
-	if (!made_up_space)
-		return false;
-	// As it sets itself up, libunwind opens a pipe on the lowest free descriptors and keeps it.
-	// Only its local unwinding needs one, and that opens it again.
-	struct rlimit limit = {0}, none = {0};
-	bool known = kernel(prlimit64, 0, RLIMIT_NOFILE, NULL, &limit) == 0;
-	none.rlim_max = limit.rlim_max;
-	if (known)
-		kernel(prlimit64, 0, RLIMIT_NOFILE, &none, NULL);
-	unw_set_caching_policy(made_up_space, UNW_CACHE_NONE);
-	if (known)
-		kernel(prlimit64, 0, RLIMIT_NOFILE, &limit, NULL);
-	linkage_replace_import(search_unwind_table, "sigprocmask", mask_signals_unless_learning);
-	return true;
+	static struct {
+		unw_accessors_t known;
+		void *of_newer_versions[8]; // which have the same soname
+	} accessors = {.known = {
+	                       .find_proc_info = find_procedure,
+	                       .get_dyn_info_list_addr = no_dynamic_info,
+	                       .access_mem = access_memory,
+	                       .access_reg = access_register,
+	               }};
+	made_up_space = libunwind.create_addr_space(&accessors.known, 0);
+	return made_up_space && libunwind.set_caching_policy(made_up_space, UNW_CACHE_NONE) == 0;
 }
 
 // The made-up address that a value was read from, or 0.
-static uint64_t slot_of(const struct lesson *lesson, uint64_t value)
+static uint64_t slot_of(const struct trial *trial, uint64_t value)
 {
 	enum region region = region_of(value);
 	return region >= REGION_FIRST_LOAD && region != REGION_NONE
-	               ? lesson->loads[region - REGION_FIRST_LOAD]
+	               ? trial->loads[region - REGION_FIRST_LOAD]
 	               : 0;
 }
 
-static struct unwind_rule read_rule(const struct lesson *lesson, uint64_t sp, uint64_t pc,
+static struct unwind_rule read_rule(const struct trial *trial, uint64_t sp, uint64_t pc,
                                     uint64_t fp)
 {
 	const struct unwind_rule unknown = {.flags = RULE_UNKNOWN};
-	uint64_t indirect = slot_of(lesson, sp), pc_slot = slot_of(lesson, pc);
-	uint64_t fp_slot = slot_of(lesson, fp);
+	uint64_t indirect = slot_of(trial, sp), pc_slot = slot_of(trial, pc);
+	uint64_t fp_slot = slot_of(trial, fp);
 	enum region base = region_of(indirect ? indirect : sp);
 	if (base > REGION_FP || !pc_slot || (!fp_slot && fp != made_up(REGION_FP)))
 		return unknown;
@@ -240,23 +222,42 @@ static struct unwind_rule read_rule(const struct lesson *lesson, uint64_t sp, ui
 	return rule;
 }
 
+// Leaves SP at the saved registers. The interrupted frame's rule reads them from there, as its
+// return address may still be in one.
+static struct unwind_rule bare_signal_rule(void)
+{
+	int32_t pc_offset = ARCH_SIGNAL_REGISTERS_OFFSET + ARCH_UNW_PC * sizeof(uintptr_t);
+	return (struct unwind_rule){.sp_offset = ARCH_SIGNAL_REGISTERS_OFFSET,
+	                            .pc_offset = pc_offset,
+	                            .fp_offset = pc_offset,
+	                            .flags = RULE_SIGNAL};
+}
+
 static struct unwind_rule step_once(uintptr_t return_address, const struct dl_find_object *object)
 {
-	bool bare_signal = arch_is_bare_signal_return(return_address);
-	struct lesson lesson = {.ip = return_address - !bare_signal, .object = object};
+	if (arch_is_bare_signal_return(return_address))
+		return bare_signal_rule();
+	struct trial trial = {.ip = return_address - 1,
+	                      .object = object,
+	                      .in_context = arch_follows_bare_signal(return_address)};
 	unw_cursor_t cursor;
 	unw_word_t sp, pc, fp;
-	int step = unw_init_remote(&cursor, made_up_space, &lesson) < 0 ? -1 : unw_step(&cursor);
-	if (step < 0 || !(lesson.has_table || bare_signal))
+	int step = libunwind.init_remote(&cursor, made_up_space, &trial) < 0
+	                   ? -1
+	                   : libunwind.step(&cursor);
+	if (step < 0 || !trial.has_table)
 		return (struct unwind_rule){.flags = RULE_UNKNOWN};
 	if (step == 0)
 		return (struct unwind_rule){.flags = RULE_OUTERMOST};
-	if (unw_get_reg(&cursor, UNW_REG_SP, &sp) < 0 ||
-	    unw_get_reg(&cursor, UNW_REG_IP, &pc) < 0 || unw_get_reg(&cursor, ARCH_UNW_FP, &fp) < 0)
+	if (libunwind.get_reg(&cursor, UNW_REG_SP, &sp) < 0 ||
+	    libunwind.get_reg(&cursor, UNW_REG_IP, &pc) < 0 ||
+	    libunwind.get_reg(&cursor, ARCH_UNW_FP, &fp) < 0)
 		return (struct unwind_rule){.flags = RULE_UNKNOWN};
-	struct unwind_rule rule = read_rule(&lesson, sp, pc, fp);
-	if (bare_signal || unw_is_signal_frame(&cursor) > 0)
-		rule.flags |= RULE_SIGNAL;
+	struct unwind_rule rule = read_rule(&trial, sp, pc, fp);
+	if (trial.in_context)
+		rule.flags |= RULE_ANY_STACK;
+	else if (libunwind.is_signal_frame(&cursor) > 0)
+		rule.flags |= RULE_SIGNAL | RULE_ANY_STACK;
 	return rule;
 }
 
@@ -267,10 +268,8 @@ static bool is_within_frame(const struct unwind_rule *rule, int32_t offset)
 
 struct unwind_rule unwind_rule_learn(uintptr_t return_address, const struct dl_find_object *object)
 {
-	this_thread.is_learning = true;
 	struct unwind_rule rule = return_address ? step_once(return_address, object)
 	                                         : (struct unwind_rule){.flags = RULE_OUTERMOST};
-	this_thread.is_learning = false;
 	if (rule.flags & ~(RULE_FROM_FP | RULE_SAVES_FP) ||
 	    !is_within_frame(&rule, rule.pc_offset) || !is_within_frame(&rule, rule.fp_offset))
 		rule.flags |= RULE_UNUSUAL;

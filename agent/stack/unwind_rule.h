@@ -19,6 +19,7 @@ enum unwind_rule_flag {
 	RULE_UNKNOWN = 1 << 7,
 	// Unless this is set, both slots lie between the base and the caller's SP.
 	RULE_UNUSUAL = 1 << 8,
+	RULE_ANY_STACK = 1 << 9, // a signal handler may have had a stack of its own
 };
 
 // Offsets are from the base.

@@ -93,13 +93,12 @@ static NOINLINE bool step_carefully(const struct unwind_rule *rule, struct regis
 	     !window_read(window, base + rule->indirect_offset, &word)))
 		return false;
 	struct slots slots = find_slots(rule, rule->flags, base, word);
-	bool interrupted = rule->flags & RULE_SIGNAL;
-	// Only a signal leads to another stack. Anything else that goes inwards could loop.
-	if ((slots.caller_sp <= at->sp && !interrupted) || !window_read(window, slots.pc, &pc) ||
-	    !window_read(window, slots.fp, &fp))
+	// A step that goes inwards could loop.
+	if ((slots.caller_sp <= at->sp && !(rule->flags & RULE_ANY_STACK)) ||
+	    !window_read(window, slots.pc, &pc) || !window_read(window, slots.fp, &fp))
 		return false;
 	// An interrupted instruction is named like a call: by the address after its start.
-	at->pc = arch_return_address(pc) + interrupted;
+	at->pc = arch_return_address(pc) + !!(rule->flags & RULE_SIGNAL);
 	at->sp = slots.caller_sp;
 	at->fp = rule->flags & RULE_SAVES_FP ? fp : at->fp;
 	return true;

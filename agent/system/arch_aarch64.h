@@ -3,12 +3,16 @@
 #include "agent/system/kernel.h"
 
 #include <elf.h>
+#include <signal.h>
 #include <string.h>
 
 #define ARCH_MACHINE EM_AARCH64
 #define ARCH_UNW_PC UNW_AARCH64_PC
 #define ARCH_UNW_SP UNW_AARCH64_SP
 #define ARCH_UNW_FP UNW_AARCH64_X29
+#define ARCH_SIGNS_RETURNS true
+// From the trampoline's SP. They are in the order of libunwind's numbers.
+#define ARCH_SIGNAL_REGISTERS_OFFSET (sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext.regs))
 
 // The body of void call_on_stack(void *argument, void (*function)(void *), void *stack_top).
 #define ARCH_CALL_ON_STACK \
@@ -26,11 +30,17 @@ static inline uintptr_t arch_return_address(uintptr_t saved)
 	return saved & ((UINT64_C(1) << 48) - 1);
 }
 
-// The kernel's signal trampoline has no unwind table; libunwind knows it by its code.
+// The kernel's signal trampoline has no unwind table, and is known by its code.
 static inline bool arch_is_bare_signal_return(uintptr_t pc)
 {
 	static const uint32_t sigreturn[] = {0xd2801168 /* mov x8, 139 */, 0xd4000001 /* svc 0 */};
 	return kernel_can_read(pc) && memcmp((const void *)pc, sigreturn, sizeof sigreturn) == 0;
+}
+
+// A walk adds one to the address of an interrupted instruction.
+static inline bool arch_follows_bare_signal(uintptr_t pc)
+{
+	return pc % 4 == 1;
 }
 
 static inline long arch_system_call(long number, long a, long b, long c, long d, long e, long f)

@@ -9,6 +9,7 @@
 #define ARCH_UNW_PC UNW_X86_64_RIP
 #define ARCH_UNW_SP UNW_X86_64_RSP
 #define ARCH_UNW_FP UNW_X86_64_RBP
+#define ARCH_SIGNS_RETURNS false
 
 // The body of void call_on_stack(void *argument, void (*function)(void *), void *stack_top).
 #define ARCH_CALL_ON_STACK \
@@ -25,11 +26,9 @@ static inline uintptr_t arch_return_address(uintptr_t saved)
 }
 
 // glibc's signal trampoline has an unwind table, so none has to be told by its code.
-static inline bool arch_is_bare_signal_return(uintptr_t pc)
-{
-	(void)pc;
-	return false;
-}
+#define arch_is_bare_signal_return(pc) false
+#define arch_follows_bare_signal(pc) false
+#define ARCH_SIGNAL_REGISTERS_OFFSET 0
 
 static inline long arch_system_call(long number, long a, long b, long c, long d, long e, long f)
 {

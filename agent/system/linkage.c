@@ -24,7 +24,6 @@ struct tables {
 struct import_visit {
 	void (*visit)(const struct tables *tables, const ElfW(Rela) * relocation, void *context);
 	void *context;
-	const void *only_at; // an address in the one object to visit, or NULL
 };
 
 struct import {
@@ -155,14 +154,19 @@ static bool protect(const void *start, size_t bytes, int protection)
 	return kernel(mprotect, page, (uintptr_t)start + bytes - page, protection) == 0;
 }
 
+static struct dl_phdr_info library_at(const ElfW(Ehdr) * header)
+{
+	return (struct dl_phdr_info){
+	        .dlpi_addr = (uintptr_t)header,
+	        .dlpi_phdr = (const void *)((uintptr_t)header + header->e_phoff),
+	        .dlpi_phnum = header->e_phnum,
+	};
+}
+
 // The agent is linked with a DT_HASH, and with its symbols apart from its code.
 void linkage_hide_exports(bool (*is_to_be_hidden)(const char *name))
 {
-	struct dl_phdr_info agent = {
-	        .dlpi_addr = (uintptr_t)&__ehdr_start,
-	        .dlpi_phdr = (const void *)((uintptr_t)&__ehdr_start + __ehdr_start.e_phoff),
-	        .dlpi_phnum = __ehdr_start.e_phnum,
-	};
+	struct dl_phdr_info agent = library_at(&__ehdr_start);
 	struct tables tables = read_tables(&agent);
 	size_t count = tables.hash ? tables.hash[1] : 0;
 	if (!tables.symbols ||
@@ -178,8 +182,6 @@ static int visit_object(struct dl_phdr_info *object, size_t size, void *argument
 {
 	(void)size;
 	const struct import_visit *visit = argument;
-	if (visit->only_at && !find_segment(object, PT_LOAD, visit->only_at))
-		return 0;
 	struct tables tables = read_tables(object);
 	for (size_t table = 0; table < COUNT_OF(tables.relocations); table++) {
 		const ElfW(Rela) *entries = tables.relocations[table].entries;
@@ -228,7 +230,7 @@ static void rebind(const struct tables *tables, const ElfW(Rela) * relocation, v
 
 void linkage_rebind_imports(bool (*find_replacement)(const char *name, void **replacement))
 {
-	dl_iterate_phdr(visit_object, &(struct import_visit){rebind, find_replacement, NULL});
+	dl_iterate_phdr(visit_object, &(struct import_visit){rebind, find_replacement});
 }
 
 static void replace(const struct tables *tables, const ElfW(Rela) * relocation, void *context)
@@ -242,7 +244,11 @@ static void replace(const struct tables *tables, const ElfW(Rela) * relocation, 
 void linkage_replace_import(const void *address, const char *name, void *replacement)
 {
 	struct import import = {name, replacement};
-	dl_iterate_phdr(visit_object, &(struct import_visit){replace, &import, address});
+	struct dl_find_object found;
+	if (_dl_find_object((void *)address, &found) != 0)
+		return;
+	struct dl_phdr_info object = library_at(found.dlfo_map_start);
+	visit_object(&object, sizeof object, &(struct import_visit){replace, &import});
 }
 
 static void cross_off(const struct tables *tables, const ElfW(Rela) * relocation, void *context)
@@ -255,6 +261,6 @@ static void cross_off(const struct tables *tables, const ElfW(Rela) * relocation
 
 bool linkage_is_imported(const char *name)
 {
-	dl_iterate_phdr(visit_object, &(struct import_visit){cross_off, &name, NULL});
+	dl_iterate_phdr(visit_object, &(struct import_visit){cross_off, &name});
 	return !name;
 }

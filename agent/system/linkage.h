@@ -15,6 +15,6 @@ void *linkage_find_next(const char *name);
 void linkage_hide_exports(bool (*is_to_be_hidden)(const char *name));
 // Repoints references that are already bound to the agent.
 void linkage_rebind_imports(bool (*find_replacement)(const char *name, void **replacement));
-// Repoints the references to that name of the one object that holds the address.
+// Repoints the references to that name of the library, in any namespace, that holds the address.
 void linkage_replace_import(const void *address, const char *name, void *replacement);
 bool linkage_is_imported(const char *name);

@@ -24,8 +24,7 @@ struct thread {
 	uintptr_t stack_floor; // it reaches no lower
 	bool has_ledger;
 	bool exited;
-	bool unrecorded;  // allocations are the agent's own
-	bool is_learning; // inside libunwind, with all signals blocked
+	bool unrecorded; // allocations are the agent's own
 	uint32_t borrowed_count;
 	uint32_t forks_under_way;
 };

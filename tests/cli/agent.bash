@@ -57,11 +57,9 @@ agrees_with_model() {
 # wrap_agent NAME FUNCTIONS [BUILD_FOLDER]: links the agent's objects as $PROGRAMS/NAME.so, with
 # agent/NAME.c around those functions.
 wrap_agent() {
-	local machine
-	machine=$("${COMPILER:-gcc}" -dumpmachine)
 	plugin "$1" "$1.c" -O2 "${3:-$BUILD}"/{agent/*,common}/libheapslack_so-*.o \
 		-Wl,--wrap="${2// /,--wrap=}",-z,now,-z,initfirst,-z,separate-code,--hash-style=both,-Bsymbolic-functions \
-		-Wl,--no-as-needed,--version-script="$SOURCE/agent/exports.map" -lgcc_s "-lunwind-${machine%%-*}"
+		-Wl,--no-as-needed,--version-script="$SOURCE/agent/exports.map"
 }
 
 export ORACLE_ENTRIES='record_allocation record_plain_alone record_plain_among_threads walker_walk'

@@ -29,6 +29,7 @@ std::regex pattern("a");' >header.cc
 		stacks_match 3000 $program shifting_frames
 		stacks_match 1000 $program jumps
 		stacks_match 200 $program signal_stack
+		stacks_match 20 $program interrupted_leaf
 		stacks_match 1500 $program recursion 1500
 	done
 	stacks_match 9000 counts short_threads
@@ -104,6 +105,26 @@ agrees_with_books() {
 	profile reloading 2000 "$PROGRAMS"/{first,second}.so
 	same "$(stat -c %s "$CAPTURE")" "$before"
 	same "$(counts exit allocate_in_first), $(counts exit allocate_in_second)" "2000 80000, 2000 80000"
+}
+
+@test "a plugin gets its own copy of each library that libunwind would bring" {
+	mkdir own
+	compile agent/reloading.c
+	for library in liblzma.so.5 libunwind.so.8 libgcc_s.so.1; do
+		gcc -shared -fPIC -o own/$library -Wl,-soname,$library -x c - <<<'int puts(const char *);
+			void lzma_code(void) { puts("own"); } void _Unwind_Resume(void) { puts("own"); }'
+		gcc -shared -fPIC -o plugin.so -Wl,-rpath,"$PWD/own" -Wl,--no-as-needed own/$library \
+			-x c - <<<'void lzma_code(void), _Unwind_Resume(void);
+			void work(void) { lzma_code(); _Unwind_Resume(); }'
+		unchanged reloading 1 ./plugin.so
+		same "$(xargs <profiled)" "own own"
+	done
+}
+
+@test "without libunwind the program runs, and the agent says why it does not record" {
+	touch "libunwind-$(uname -m).so.8"
+	LD_LIBRARY_PATH=$PWD run -0 profile stacks jumps
+	[[ $output == 'heapslack: not recording, as libunwind cannot be loaded: '*'too short' ]]
 }
 
 @test "fibers on small stacks may change threads and be unmapped" {

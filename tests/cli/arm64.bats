@@ -26,6 +26,8 @@ setup_file() {
 	compile agent/stacks.c -O2
 	compile_as stacks_unoptimised agent/stacks.c
 	compile_as stacks_without_fp agent/stacks.c -O2 -fomit-frame-pointer
+	compile_as stacks_signed agent/stacks.c -O2 -mbranch-protection=standard
+	compile_as stacks_signed_leaves agent/stacks.c -mbranch-protection=pac-ret+leaf+b-key
 	COMPILER=aarch64-linux-gnu-g++
 	compile agent/allocator_entries.cc -fno-builtin
 	compile agent/library_work.cc -O2
@@ -49,11 +51,12 @@ preloaded() {
 
 @test "arm64: every stack equals that of an independent unwinder" {
 	stacks_match 10000 library_work
-	for program in stacks stacks_unoptimised stacks_without_fp; do
-		stacks_match 3000 $program shifting_frames
-		stacks_match 1000 $program jumps
-		stacks_match 200 $program signal_stack
-		stacks_match 500 $program recursion 500
+	for program in stacks stacks_unoptimised stacks_without_fp stacks_signed{,_leaves}; do
+		stacks_match 3000 "$program" shifting_frames
+		stacks_match 1000 "$program" jumps
+		stacks_match 200 "$program" signal_stack
+		stacks_match 20 "$program" interrupted_leaf
+		stacks_match 500 "$program" recursion 500
 	done
 }
 

@@ -134,6 +134,23 @@ SCENARIO(signal_stack)
 	}
 }
 
+// A leaf, whose return address is still in a register on arm64.
+static NOINLINE void spin_until_handled(int count)
+{
+	while (handled < count)
+		;
+}
+
+SCENARIO(interrupted_leaf)
+{
+	sigaction(SIGALRM, &(struct sigaction){.sa_handler = leak_in_handler}, NULL);
+	for (int round = 0; round < 20; round++) {
+		setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 2000}, NULL);
+		spin_until_handled(round + 1);
+	}
+	KEEP(arguments);
+}
+
 static void churn_in_handler(int number)
 {
 	(void)number;

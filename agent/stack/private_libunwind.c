@@ -1,0 +1,38 @@
+#include "agent/stack/private_libunwind.h"
+
+#include "agent/system/linkage.h"
+#include "agent/system/pages.h"
+
+#include <dlfcn.h>
+
+#define TEXT_OF(macro) QUOTED(macro)
+#define QUOTED(name) #name
+#define FIND(library, name) (libunwind.name = dlsym(library, TEXT_OF(UNW_OBJ(name))))
+
+struct private_libunwind libunwind;
+
+// System calls that the agent's use of libunwind does not need, and that a sandbox may forbid. It
+// blocks signals around each small allocation, and keeps a pipe open for probing the real stack.
+static const char *const needless_imports[] = {"sigprocmask", "pthread_sigmask", "pipe2",
+                                               "mincore"};
+
+static int refuse(void)
+{
+	return -1;
+}
+
+const char *private_libunwind_load(void)
+{
+	// The agent's own dlmopen would take this for a call of the program's.
+	__typeof__(dlmopen) *open_in = linkage_find_next("dlmopen");
+	void *library = open_in(LM_ID_NEWLM, "libunwind-" TEXT_OF(UNW_TARGET) ".so.8", RTLD_NOW);
+	if (!library || !FIND(library, create_addr_space) || !FIND(library, set_caching_policy) ||
+	    !FIND(library, init_remote) || !FIND(library, step) || !FIND(library, get_reg) ||
+	    !FIND(library, is_signal_frame) || !FIND(library, dwarf_search_unwind_table))
+		return dlerror();
+	for (size_t index = 0; index < COUNT_OF(needless_imports); index++)
+		linkage_replace_import(libunwind.step, needless_imports[index], refuse);
+	// For the one address space, which is never freed. Its libc would start a second heap.
+	linkage_replace_import(libunwind.step, "malloc", pages_map_table);
+	return NULL;
+}
