@@ -3,6 +3,7 @@
 #include "agent/hooks/forward.h"
 #include "agent/hooks/lifetime.h"
 #include "agent/ledger/record_quick.h"
+#include "agent/system/kernel.h"
 
 #include <malloc.h>
 #include <stdlib.h>
@@ -182,5 +183,6 @@ void malloc_hooks_start(void)
 
 void malloc_hooks_open(void)
 {
-	is_plain = allocator.is_glibc && !shadow.plane_mask && !sampler_mean_bytes;
+	is_plain = allocator.is_glibc && !kernel_tags_memory() && !shadow.plane_mask &&
+	           !sampler_mean_bytes;
 }

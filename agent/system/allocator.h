@@ -42,9 +42,15 @@ ALWAYS_INLINE size_t glibc_footprint_of_usable(size_t usable)
 	return usable + raw_glibc_overhead(usable);
 }
 
+// The header of a tagged block has another tag.
+ALWAYS_INLINE bool allocator_has_readable_header(const void *block)
+{
+	return allocator.is_glibc && !((uintptr_t)block & MEMORY_TAG_MASK);
+}
+
 ALWAYS_INLINE size_t allocator_measure(void *block, size_t requested)
 {
-	if (!allocator.is_glibc)
+	if (!allocator_has_readable_header(block))
 		return allocator_measure_other(block, requested);
 	// What glibc's malloc_usable_size computes, less its visit to the next chunk's cache line.
 	size_t mapped_bit = glibc_size_word(block) & 2;
@@ -59,8 +65,9 @@ ALWAYS_INLINE size_t allocator_footprint(size_t usable)
 // The footprint of a live block of which nothing else is known.
 ALWAYS_INLINE size_t allocator_weigh(void *block)
 {
-	return likely(allocator.is_glibc) ? glibc_footprint(block)
-	                                  : allocator_measure_other(block, 0);
+	return likely(allocator_has_readable_header(block))
+	               ? glibc_footprint(block)
+	               : allocator_footprint(allocator_measure_other(block, 0));
 }
 
 static inline bool allocator_can_measure(void)

@@ -21,6 +21,13 @@
 #define swap_if_equal(place, expected, value) __sync_bool_compare_and_swap(place, expected, value)
 #define signal_fence() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 
+// Where a pointer has its tag, with arm64's memory tagging.
+#ifdef __aarch64__
+#define MEMORY_TAG_MASK (UINT64_C(15) << 56)
+#else
+#define MEMORY_TAG_MASK UINT64_C(0)
+#endif
+
 // The high bits of the result are well mixed.
 #define hash_word(word) ((uint64_t)(word)*UINT64_C(0x9e3779b97f4a7c15))
 

@@ -1,6 +1,9 @@
 #include "agent/system/kernel.h"
 
+#include "agent/system/compiler.h"
+
 #include <linux/futex.h>
+#include <linux/prctl.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -10,6 +13,8 @@
 
 // One that is unlikely to be in memory, so that a probe does not wait.
 #define PROBE_VALUE 0xa5c3e187
+
+static bool new_mappings_are_locked;
 
 long kernel_try(long number, long a, long b, long c, long d, long e, long f)
 {
@@ -28,6 +33,33 @@ uint64_t kernel_limit(int resource)
 	return limit.rlim_cur;
 }
 
+void kernel_expect_locked_mappings(void)
+{
+	store_relaxed(&new_mappings_are_locked, true);
+}
+
+static long map_private(size_t bytes)
+{
+	return kernel(mmap, NULL, bytes, PROT_READ | PROT_WRITE,
+	              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+}
+
+long kernel_map(size_t bytes)
+{
+	if (!load_relaxed(&new_mappings_are_locked))
+		return map_private(bytes);
+	// A mapping that is stretched stays unlocked.
+	long seed = map_private(SMALL_PAGE_BYTES);
+	if (seed < 0)
+		return seed;
+	long result = kernel(munlock, seed, SMALL_PAGE_BYTES);
+	if (result == 0)
+		result = kernel(mremap, seed, SMALL_PAGE_BYTES, bytes, MREMAP_MAYMOVE);
+	if (result < 0)
+		kernel(munmap, seed, SMALL_PAGE_BYTES);
+	return result;
+}
+
 bool kernel_can_spare(size_t bytes)
 {
 	uint64_t space = kernel_limit(RLIMIT_AS), data = kernel_limit(RLIMIT_DATA);
@@ -35,9 +67,16 @@ bool kernel_can_spare(size_t bytes)
 	if (limit == RLIM_INFINITY)
 		return true;
 	bytes += limit / 4 < MAX_RESERVE_BYTES ? limit / 4 : MAX_RESERVE_BYTES;
-	long probe = kernel(mmap, NULL, bytes, PROT_READ | PROT_WRITE,
-	                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	long probe = kernel_map(bytes);
 	return probe >= 0 && kernel(munmap, probe, bytes) == 0;
+}
+
+bool kernel_tags_memory(void)
+{
+	if (!MEMORY_TAG_MASK)
+		return false;
+	long control = kernel(prctl, PR_GET_TAGGED_ADDR_CTRL);
+	return control == KERNEL_REFUSED || (control > 0 && control & PR_TAGGED_ADDR_ENABLE);
 }
 
 uint64_t kernel_clock_ns(int clock)

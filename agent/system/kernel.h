@@ -28,7 +28,11 @@ long kernel_try(long number, long a, long b, long c, long d, long e, long f);
 long kernel_call(long number, long a, long b, long c, long d, long e, long f);
 
 uint64_t kernel_limit(int resource);
+bool kernel_tags_memory(void);
 uint64_t kernel_clock_ns(int clock);
+// Private memory that mlockall does not lock. Returns its address, -errno or KERNEL_REFUSED.
+long kernel_map(size_t bytes);
+void kernel_expect_locked_mappings(void);
 // Whether the agent may take that much more address space: a quarter of any limit stays free.
 bool kernel_can_spare(size_t bytes);
 // False also where the sandbox leaves no way to find out.

@@ -38,6 +38,11 @@ INTERNAL const char _end[];
 static struct tables later_objects[512];
 static size_t later_object_count;
 
+bool agent_image_holds(const void *address)
+{
+	return address >= (const void *)&__ehdr_start && address < (const void *)_end;
+}
+
 const void *module_at(const void *address)
 {
 	struct dl_find_object object;
@@ -223,7 +228,7 @@ static void rebind(const struct tables *tables, const ElfW(Rela) * relocation, v
 {
 	bool (*find_replacement)(const char *name, void **replacement) = context;
 	void **slot = slot_of(tables, relocation), *replacement;
-	if (slot && *slot >= (void *)&__ehdr_start && *slot < (void *)_end &&
+	if (slot && agent_image_holds(*slot) &&
 	    find_replacement(name_of(tables, relocation), &replacement))
 		repoint(tables->object, slot, replacement);
 }

@@ -6,6 +6,8 @@
 // The link map of the object that holds the address, or NULL. For any time and thread.
 const void *module_at(const void *address);
 
+bool agent_image_holds(const void *address);
+
 // dlsym(RTLD_NEXT, name), which is asked only if it will succeed. A failure would allocate its
 // message, and the next dlsym free it; that sends a preload which finds its own next free on first
 // use into endless recursion.

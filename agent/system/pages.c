@@ -2,6 +2,7 @@
 
 #include "agent/system/kernel.h"
 #include "agent/system/recording.h"
+#include "agent/system/regions.h"
 
 #include <sys/mman.h>
 
@@ -10,45 +11,37 @@
 
 static size_t table_bytes;
 
-static void *map(size_t bytes, int flags)
+void *pages_map(size_t bytes)
 {
-	long pages = kernel_can_spare(bytes)
-	                     ? kernel(mmap, NULL, bytes, PROT_READ | PROT_WRITE,
-	                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | flags, -1, 0)
-	                     : -1;
+	long pages = regions_take(bytes);
 	if (pages >= 0)
 		return (void *)pages;
 	capture_stop(loss_after(pages, RAW_LOST_MEMORY));
 	return NULL;
 }
 
-void *pages_map(size_t bytes)
+void *pages_map_table(size_t bytes)
 {
-	return map(bytes, 0);
-}
-
-static void *map_table(size_t bytes, int flags)
-{
-	void *pages = map(bytes, flags);
+	void *pages = pages_map(bytes);
 	if (pages)
 		add_relaxed(&table_bytes, bytes);
 	return pages;
 }
 
-void *pages_map_table(size_t bytes)
-{
-	return map_table(bytes, 0);
-}
-
 void *pages_map_hash_table(size_t bytes)
 {
-	return map_table(bytes, MAP_POPULATE);
+	void *pages = pages_map_table(bytes);
+	if (pages)
+		kernel(madvise, pages, bytes, MADV_POPULATE_WRITE);
+	return pages;
 }
 
 void pages_unmap_table(void *pages, size_t bytes)
 {
-	if (pages && kernel(munmap, pages, bytes) == 0)
-		add_relaxed(&table_bytes, -bytes);
+	if (!pages)
+		return;
+	regions_give_back(pages, bytes);
+	add_relaxed(&table_bytes, -bytes);
 }
 
 void *pool_take(struct pool *pool, size_t bytes)

@@ -56,6 +56,7 @@ static const struct {
         {SYS_mincore, {POINTER, POINTER, POINTER}},
         {SYS_sysinfo, {POINTER}},
         {SYS_sched_yield, {0}},
+        {SYS_mlockall, {MCL_CURRENT | MCL_ONFAULT}},
         {SYS_mlock2, {POINTER, POINTER}},
         {SYS_munlock, {POINTER, POINTER}},
         {SYS_pipe2, {POINTER, O_CLOEXEC | O_NONBLOCK}},

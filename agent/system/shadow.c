@@ -3,6 +3,7 @@
 #include "agent/system/capture.h"
 #include "agent/system/kernel.h"
 #include "agent/system/pages.h"
+#include "agent/system/regions.h"
 
 #include <sys/sysinfo.h>
 
@@ -22,7 +23,7 @@ static void *map_once(void **place, size_t bytes)
 	if (!load_acquire(place)) {
 		void *pages = pages_map(bytes);
 		if (pages && !swap_if_equal(place, NULL, pages))
-			kernel(munmap, pages, bytes);
+			regions_give_back(pages, bytes);
 	}
 	return load_acquire(place);
 }

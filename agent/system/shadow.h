@@ -119,7 +119,8 @@ ALWAYS_INLINE void shadow_clear(uint32_t *cell, const void *block)
 // The cell of the live block that starts exactly there, or NULL. Any value may be asked about.
 ALWAYS_INLINE uint32_t *shadow_live_cell(const void *pointer)
 {
-	if ((uintptr_t)pointer % 8 || (uintptr_t)pointer >> SHADOW_ADDRESS_BITS ||
+	if ((uintptr_t)pointer % 8 ||
+	    ((uintptr_t)pointer & ~MEMORY_TAG_MASK) >> SHADOW_ADDRESS_BITS ||
 	    !shadow_may_hold(pointer))
 		return NULL;
 	uint32_t *cell = shadow_find(pointer);

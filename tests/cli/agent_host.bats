@@ -151,6 +151,18 @@ setup_file() {
 	same "$(<profiled) $(counts exit)" "0 20000 800000"
 }
 
+@test "mlockall succeeds within the program's limit, and fails beyond it" {
+	unchanged process_state locks_memory 6000000
+	same "$(<profiled), $(counts exit)" "1 10, 20000 800000"
+	unchanged process_state locks_memory 1000000
+	same "$(<profiled)" "Cannot allocate memory"
+}
+
+@test "large blocks do not bring the program nearer to the limit on mappings" {
+	mappings=$(profile process_state large_blocks 10000)
+	same "$((mappings < 300)) $(counts exit)" "1 10000 42000000000"
+}
+
 @test "allocations in exit handlers, destructors and the last flush are counted" {
 	unchanged process_state late
 	same "$(counts exit)" "4010 160400"

@@ -118,6 +118,6 @@ stopped_for() {
 					'.complete == false or .totals.blocks == 6000') == true ]]
 			fi
 		done
-		((call > 40))
+		((call > 25))
 	done
 }

@@ -85,6 +85,15 @@ preloaded() {
 	same "$(grep -c 'cleaned up' profiled)" 3
 }
 
+@test "arm64: tagged memory is counted and measured" {
+	export GLIBC_TUNABLES=glibc.mem.tagging=3
+	unchanged counts entry_points
+	same "$(counts total entry_points), $(counts exit entry_points)" "10 1023, 0 0"
+	[[ $(profile size_queries) == "32 32 "* ]]
+	same "$(figure --view exit --filter counted '.totals | [.usable_bytes, .footprint_bytes]')" '[32,48]'
+	HEAPSLACK_SAMPLE=100 unchanged counts many_sizes
+}
+
 @test "arm64: children inherit, and SIGKILL loses nothing" {
 	mapfile -t pids < <(CAPTURE=%p.slack profile family inherits fork)
 	same "$(CAPTURE=${pids[0]}.slack counts exit)" "75 1002960"

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <fenv.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
@@ -91,6 +92,40 @@ SCENARIO(limits_address_space)
 	REQUIRE(setrlimit(RLIMIT_AS, &(struct rlimit){limit, limit}) == 0);
 	leak_along_paths(65000);
 	REQUIRE(malloc(100000));
+}
+
+static long status_kb(const char *name)
+{
+	char text[4096] = "";
+	int file = open("/proc/self/status", O_RDONLY);
+	REQUIRE(read(file, text, sizeof text - 1) > 0 && close(file) == 0);
+	return atol(strstr(text, name) + strlen(name));
+}
+
+// Locks all, without the privilege that lifts the limit, and then fills most of the limit.
+SCENARIO(locks_memory)
+{
+	rlim_t limit = atol(arguments[0]);
+	REQUIRE(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){limit, limit}) == 0);
+	REQUIRE(geteuid() || setuid(65534) == 0);
+	if (mlockall(MCL_CURRENT | MCL_FUTURE)) {
+		puts(strerror(errno));
+		return;
+	}
+	long before_kb = status_kb("VmLck:");
+	leak_along_paths(20000);
+	printf("%d %ld\n", before_kb > 2000, (status_kb("VmLck:") - before_kb) / 100);
+}
+
+SCENARIO(large_blocks)
+{
+	for (int block = 0; block < atoi(arguments[0]); block++)
+		REQUIRE(counted(4200000));
+	int mappings = 0;
+	FILE *file = fopen("/proc/self/maps", "r");
+	for (int letter; (letter = getc(file)) != EOF;)
+		mappings += letter == '\n';
+	printf("%d\n", mappings);
 }
 
 SCENARIO(ends)
