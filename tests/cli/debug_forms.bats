@@ -99,6 +99,29 @@ same_when_split() {
 	[[ $(warnings) == *'common.debug was not found'* ]]
 }
 
+@test "dwz -5 is named, and symbols and lines remain" {
+	build -gdwarf-5
+	cp program twin
+	dwz -5 -m common.debug program twin
+	record
+	# shellcheck disable=SC2053 # a pattern
+	[[ $(inlined_block) == $NOT_INLINED ]]
+	[[ $(warnings) == *'dwz -5'* ]]
+}
+
+@test "split DWARF is read when it is compressed, or left in the object file" {
+	build -gsplit-dwarf
+	llvm-dwp -e program -o program.dwp
+	rm ./*.dwo
+	objcopy --compress-debug-sections=zstd program.dwp
+	record
+	same "$(inlined_block)" "$INLINED"
+	clang -g -O2 -gsplit-dwarf=single -c "$SOURCE/tests/programs/symbols/inlined.c"
+	clang -o program inlined.o
+	record
+	same "$(inlined_block)" "$INLINED"
+}
+
 @test "debug info that cannot be read is named, and the symbols remain" {
 	gcc -O2 -gctf -o program "$SOURCE/tests/programs/symbols/inlined.c"
 	record
