@@ -64,8 +64,7 @@ same_when_split() {
 	# shellcheck disable=SC2053 # a pattern
 	[[ $(inlined_block) == $NOT_INLINED ]]
 	[[ $(warnings) == *'program: '*'inlined.dwo was not found'* ]]
-	CAPTURE=merged.slack
-	same "$(inlined_block --debug-dir elsewhere)" "$INLINED"
+	same "$(CAPTURE=merged.slack inlined_block --debug-dir elsewhere)" "$INLINED"
 }
 
 @test "a package of another build is refused by name, and a damaged one does no harm" {

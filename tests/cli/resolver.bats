@@ -75,6 +75,15 @@ is_pausing() {
 	same "$(CAPTURE=merged.slack inlined_block)" "$INLINED"
 }
 
+@test "a debug file without its binary gives names, and says what types need" {
+	build
+	split_off symbols/program.debug
+	record
+	rm program
+	same "$(inlined_block --debug-dir symbols)" "${INLINED% *} null"
+	[[ $(warnings --debug-dir symbols) == *'types need the binary'* ]]
+}
+
 @test "a finished capture loses nothing to --debug-dir once its binaries are gone" {
 	build -g0
 	capture ./program

@@ -15,7 +15,7 @@ static Dwarf *begin_dwarf(struct search *search, struct elf_file *file)
 	Dwarf_CU *first = NULL;
 	if (dwarf && dwarf_get_units(dwarf, NULL, &first, NULL, NULL, NULL, NULL) >= 0)
 		return dwarf;
-	search_warn(search, "The debug info in %s cannot be read: %s.", file->path,
+	search_warn(search, "the debug info in %s cannot be read: %s", file->path,
 	            expanded ? dwarf_errmsg(-1)
 	                     : "a compressed section is damaged, or is neither zlib nor zstd");
 	dwarf_end(dwarf);
@@ -28,9 +28,9 @@ static bool open_shared_dwarf(struct binary *binary, const struct elf_file *owne
 	struct search *search = &binary->search;
 	if (elf_file_section(owner, ".debug_sup")) {
 		search_warn(search,
-		            "Its debug info needs a supplementary file (.debug_sup, from dwz -5), "
+		            "its debug info needs a supplementary file (.debug_sup, from dwz -5), "
 		            "which cannot be read, so inlined functions and types are missing. Run "
-		            "dwz without -5.");
+		            "dwz without -5");
 		return false;
 	}
 	const char *name = NULL;
@@ -42,8 +42,8 @@ static bool open_shared_dwarf(struct binary *binary, const struct elf_file *owne
 	binary->shared_file = locate_shared_dwarf(search, owner, name, build_id);
 	if (!binary->shared_file) {
 		search_warn(search,
-		            "The debug info that dwz shared is missing, so inlined functions and "
-		            "types are too: %s%s. Put that file in a --debug-dir.",
+		            "the debug info that dwz shared is missing, so inlined functions and "
+		            "types are too: %s%s. Put that file in a --debug-dir",
 		            search->refusal ?: name, search->refusal ? "" : " was not found");
 		return false;
 	}
@@ -61,9 +61,12 @@ static void open_files(struct binary *binary)
 		return;
 	binary->debug_file = locate_debug_file(search, binary->file);
 	if (refusal)
-		search_warn(search, "%s.", refusal);
+		search_warn(search, "%s", refusal);
 	if (!binary->debug_file && search->refusal)
-		search_warn(search, "%s.", search->refusal);
+		search_warn(search, "%s", search->refusal);
+	if (!binary->file && binary->debug_file)
+		search_warn(search, "only its debug file was found, and types need the binary too. "
+		                    "Put that in a --debug-dir");
 }
 
 static void open_dwarf(struct binary *binary)
@@ -77,7 +80,7 @@ static void open_dwarf(struct binary *binary)
 	for (size_t i = 0; !binary->dwarf && i < G_N_ELEMENTS(foreign_formats); i++)
 		if (elf_file_section(owner, foreign_formats[i].section))
 			search_warn(search,
-			            "Its debug info is %s, which is not read. Build with -gdwarf.",
+			            "its debug info is %s, which is not read. Build with -gdwarf",
 			            foreign_formats[i].name);
 }
 
@@ -90,7 +93,7 @@ static void open_embedded_symbols(struct binary *binary)
 	binary->symbol_file = elf_file_open_embedded(binary->file, section);
 	if (!binary->symbol_file)
 		search_warn(&binary->search,
-		            "Its MiniDebugInfo (.gnu_debugdata) is damaged, or is not xz.");
+		            "its MiniDebugInfo (.gnu_debugdata) is damaged, or is not xz");
 }
 
 static enum module_symbols quality_of(const struct binary *binary)

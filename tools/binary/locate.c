@@ -124,7 +124,7 @@ static struct elf_file *download(struct search *search, const char *finder, cons
 		return NULL;
 	void *library = dlopen("libdebuginfod.so.1", RTLD_NOW | RTLD_NODELETE);
 	if (!library) {
-		search_warn(search, "debuginfod was not asked: %s. Install libdebuginfod1.",
+		search_warn(search, "debuginfod was not asked: %s. Install libdebuginfod1",
 		            dlerror());
 		return NULL;
 	}

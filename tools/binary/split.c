@@ -271,8 +271,8 @@ static void open_unit(struct split_units *units, struct split_unit *unit)
 	                                 : g_strdup(units->package_refusal ?: search->refusal);
 	search_warn(
 	        search,
-	        "Its split debug info is missing, so inlined functions and types are too: %s%s. "
-	        "Put the .dwo files or %s.dwp beside it, or in a --debug-dir.",
+	        "its split debug info is missing, so inlined functions and types are too: %s%s. "
+	        "Put the .dwo files or %s.dwp beside it, or in a --debug-dir",
 	        cause ?: name, cause ? "" : " was not found", search->name);
 }
 

@@ -40,7 +40,7 @@ struct profile *load_unresolved(const char *path, GError **error)
 	return NULL;
 }
 
-void load_check_folders(const struct resolver *resolver, const struct locate_options *symbols)
+void load_say_unused_options(const struct resolver *resolver, const struct locate_options *symbols)
 {
 	for (char **folder = symbols->debug_folders; folder && *folder; folder++)
 		if (!resolver_has_used(resolver, *folder))
@@ -49,6 +49,9 @@ void load_check_folders(const struct resolver *resolver, const struct locate_opt
 			        "lacks one, as NAME, NAME.debug or .build-id/xx/*.debug of the "
 			        "same build",
 			        *folder);
+	const char *servers = g_getenv("DEBUGINFOD_URLS");
+	if (symbols->debuginfod && (!servers || !*servers))
+		terminal_say("--debuginfod was not used: DEBUGINFOD_URLS names no server");
 	if (symbols->sysroot && !resolver_has_used(resolver, symbols->sysroot))
 		terminal_say(
 		        "--sysroot %s was not used: it has no file that this capture lacks, at "
@@ -60,7 +63,7 @@ void load_resolve(struct profile *profile, const struct locate_options *symbols)
 {
 	g_autoptr(Resolver) resolver = resolver_new(symbols);
 	resolver_resolve(resolver, profile);
-	load_check_folders(resolver, symbols);
+	load_say_unused_options(resolver, symbols);
 }
 
 struct profile *load_profile(const struct options *options, const char *path, GError **error)
@@ -96,7 +99,7 @@ bool load_pair(const struct options *options, const char *const paths[2], struct
 	g_autoptr(Resolver) resolver = resolver_new(&options->symbols);
 	resolver_resolve(resolver, *first);
 	resolver_resolve(resolver, *second);
-	load_check_folders(resolver, &options->symbols);
+	load_say_unused_options(resolver, &options->symbols);
 	return true;
 }
 

@@ -11,8 +11,8 @@ struct profile *load_profile(const struct options *options, const char *path, GE
 // The same, but what is raw in it has no names or types until load_resolve().
 struct profile *load_unresolved(const char *path, GError **error);
 void load_resolve(struct profile *profile, const struct locate_options *symbols);
-// Says which of the folders in the options the resolver found no use for.
-void load_check_folders(const struct resolver *resolver, const struct locate_options *symbols);
+// Says which of the options that say where to look were of no use.
+void load_say_unused_options(const struct resolver *resolver, const struct locate_options *symbols);
 // Says why modules lack names or types, for a command that prints no report.
 void load_say_warnings(const struct profile *profile);
 // Two captures at once. Either may be set when this fails.

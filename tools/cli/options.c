@@ -48,7 +48,7 @@ static const struct {
         {OPTION_OUTPUT,
          {"output", 'o', 0, G_OPTION_ARG_FILENAME, &given.output, "Write to this file", "FILE"}},
         {OPTION_SYMBOLS,
-         TEXT("sysroot", sysroot, "DIR", "Find a raw capture's binaries under DIR")},
+         TEXT("sysroot", sysroot, "DIR", "Find the capture's binaries under DIR")},
         {OPTION_SYMBOLS,
          {"debug-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.debug_folders,
           "Search DIR for debug files; may be repeated", "DIR"}},

@@ -146,7 +146,7 @@ static bool finish(const struct run *run, GError **error)
 	                                     run->options->arguments[0]);
 	g_autoptr(Profile) profile = capture_merger_finish(merger);
 	resolver_resolve(resolver, profile);
-	load_check_folders(resolver, &run->options->symbols);
+	load_say_unused_options(resolver, &run->options->symbols);
 	if (survivors->len)
 		note_survivors(profile, survivors, run->folder);
 	g_autofree char *output =

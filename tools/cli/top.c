@@ -59,7 +59,7 @@ static bool browse(struct watch *watch, const char *argument, GError **error)
 	struct feed feed = {.read = read_snapshot, .data = watch};
 	bool shown = browser_run(profile, argument, query, live ? &feed : NULL, error);
 	feed_stop(&feed);
-	load_check_folders(resolver, &options->symbols);
+	load_say_unused_options(resolver, &options->symbols);
 	return shown;
 }
 

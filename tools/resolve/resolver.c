@@ -148,7 +148,7 @@ static void name_locations(struct profile *profile, GHashTable *binaries)
 	for (guint i = 0; i < profile->locations->len; i++) {
 		struct location *location = location_at(profile, i);
 		struct binary *binary = g_hash_table_lookup(binaries, location->module);
-		if (binary)
+		if (location->module && binary)
 			name_location(profile, location, binary);
 		else if (!location->frame_count)
 			location_set_frames(profile, location, &(struct frame){0}, 1);
