@@ -26,8 +26,8 @@ struct verdict {
 	int64_t base_bytes;
 	int64_t allowed_bytes;
 	int64_t actual_bytes;
-	GPtrArray
-	        *culprits; // const struct row that add to the figure, largest first; NULL if within
+	// const struct row that add to the figure, largest first; NULL if within the limit.
+	GPtrArray *culprits;
 };
 
 // For growth, the table holds a diff's changes. The base is what a percentage refers to.

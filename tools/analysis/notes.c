@@ -1,5 +1,6 @@
 #include "analysis/notes.h"
 
+#include "analysis/coverage.h"
 #include "analysis/sites.h"
 #include "analysis/summary.h"
 #include "analysis/wrapper_names.h"
@@ -88,6 +89,7 @@ void notes_add_warnings(struct table *table)
 	for (guint i = 0; i < table->profile->losses->len; i++)
 		table_add_note(table, NOTE_LOSS, "incomplete", "%s",
 		               (char *)table->profile->losses->pdata[i]);
+	coverage_warn_of_signals(table);
 	warn_of_processes(table);
 	warn_of_folds(table);
 	warn_of_apple_model(table);

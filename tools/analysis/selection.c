@@ -2,10 +2,25 @@
 
 #include "base/failure.h"
 #include "base/large.h"
+#include "common/raw_format.h"
 
 #include <string.h>
 
 #define NAMES_IN_ERROR 6
+
+// Below this, RSS is mostly libraries, and says less than the part of the heap that was touched.
+#define TELLING_RSS_BYTES 8000000
+
+static uint64_t resident_bytes(const struct process *process)
+{
+	bool measured_at_end = process->private_bytes || (process->flags & RAW_EXITED);
+	uint64_t rss_bytes =
+	        process->max_rss_bytes > TELLING_RSS_BYTES ? process->max_rss_bytes : 0;
+	uint64_t heap_bytes = process_peak_footprint(process);
+	if (measured_at_end && process->max_rss_bytes)
+		heap_bytes = MIN(heap_bytes, process->private_bytes ?: process->max_rss_bytes);
+	return MAX(rss_bytes, heap_bytes);
+}
 
 static void choose_largest(struct table *table)
 {
@@ -15,7 +30,7 @@ static void choose_largest(struct table *table)
 		const struct process *process = table->profile->processes->pdata[i];
 		uint64_t bytes = process->pooled->len || table->profile->processes->len == 1
 		                         ? 0
-		                         : process_peak_footprint(process);
+		                         : resident_bytes(process);
 		if (!largest || bytes > largest_bytes) {
 			largest = process;
 			largest_bytes = bytes;

@@ -89,6 +89,10 @@ static void add_to_sum(struct process_summer *summer, struct kind *kind, struct 
 		return;
 	}
 	sum->flags &= process->flags;
+	sum->end_known &= process->end_known;
+	if (!signal_is_crash(sum->signal) && process->signal)
+		sum->signal = process->signal;
+	sum->private_bytes += process->private_bytes;
 	sum->max_rss_bytes += process->max_rss_bytes;
 	sum->peak_error_bytes += process->peak_error_bytes;
 	g_array_append_vals(sum->pooled, members->data, members->len);

@@ -2,6 +2,7 @@
 
 #include "base/large.h"
 
+#include <signal.h>
 #include <string.h>
 
 static void type_free(void *data)
@@ -139,11 +140,17 @@ uint64_t process_peak_footprint(const struct process *process)
 	return footprint;
 }
 
+bool signal_is_crash(uint32_t signal)
+{
+	return signal && signal != SIGINT && signal != SIGTERM && signal != SIGHUP &&
+	       signal != SIGPIPE;
+}
+
 GArray *process_members(const struct process *process)
 {
 	GArray *members = g_array_copy(process->pooled);
 	if (!members->len) {
-		struct pooled_process self = {process->pid, process->command,
+		struct pooled_process self = {process->pid, process->signal, process->command,
 		                              process_peak_footprint(process)};
 		g_array_append_val(members, self);
 	}

@@ -78,6 +78,7 @@ struct zone_objects {
 
 struct pooled_process {
 	uint32_t pid;
+	uint32_t signal;
 	const char *command;
 	uint64_t peak_footprint_bytes;
 };
@@ -97,10 +98,13 @@ struct process {
 	uint64_t sample_bytes;
 	uint64_t peak_error_bytes;
 	uint64_t max_rss_bytes; // without the agent's share; 0 when unknown
-	GArray *buckets;        // struct bucket
-	GArray *timeline;       // struct timeline_point
-	GArray *zone_objects;   // struct zone_objects
-	GArray *pooled;         // struct pooled_process: those in the sum; empty for one image
+	uint64_t private_bytes; // the same without mapped files and shared memory; 0 when unknown
+	uint32_t signal;        // that ended it; 0 for none, or unknown
+	bool end_known;       // it was seen to exit, exec, die of that signal, or be still running
+	GArray *buckets;      // struct bucket
+	GArray *timeline;     // struct timeline_point
+	GArray *zone_objects; // struct zone_objects
+	GArray *pooled;       // struct pooled_process: those in the sum; empty for one image
 };
 
 struct profile {
@@ -139,6 +143,10 @@ void profile_add_loss(struct profile *profile, const char *format, ...) G_GNUC_P
 
 // The pooled processes, or else the process itself. The caller frees the array.
 GArray *process_members(const struct process *process);
+
+#define MAX_SIGNAL 127
+// Any signal but those that ask a program to stop.
+bool signal_is_crash(uint32_t signal);
 
 // As measured.
 uint64_t process_peak_footprint(const struct process *process);

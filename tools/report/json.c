@@ -183,6 +183,7 @@ static void put_processes(struct json *json, const struct table *table)
 			           (int64_t)member.peak_footprint_bytes);
 			put_string(json, "program", process->program);
 			put_if(json, "parent_pid", process->parent_pid);
+			put_if(json, "signal", member.signal);
 			put_string(json, "allocator", process->allocator);
 			end(json, '}');
 		}

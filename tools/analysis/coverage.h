@@ -1,0 +1,13 @@
+// Whether a capture holds all that a budget is about.
+#pragma once
+
+#include "analysis/table.h"
+
+// A process that crashed or was killed, or whose end nobody saw; NULL if there is none. Without
+// --process any in the capture counts, since it might have become the largest.
+const struct process *coverage_cut_short(const struct table *table);
+// The private memory of the selected processes that is not in malloc's blocks, at its peak. Only
+// processes count in which that is most of it. With a baseline, it is the growth beyond noise.
+int64_t coverage_outside_malloc_bytes(const struct table *table, const struct table *baseline);
+// Names the processes that crashed, and the first or a selected one that any signal ended.
+void coverage_warn_of_signals(struct table *table);
