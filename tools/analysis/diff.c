@@ -3,7 +3,6 @@
 #include "analysis/credit.h"
 #include "analysis/ranking.h"
 #include "analysis/row_match.h"
-#include "base/large.h"
 #include "base/side_by_side.h"
 
 #include <stdlib.h>
@@ -54,7 +53,7 @@ static GArray *change_rows(const struct table *before, const struct table *after
 	const struct row *olds = (const struct row *)before->rows->data;
 	g_autofree const struct row **matches = row_match(before, after);
 	g_autofree bool *matched = g_new0(bool, before->rows->len);
-	GArray *rows = large_array_new(sizeof(struct row), after->rows->len);
+	GArray *rows = g_array_sized_new(false, false, sizeof(struct row), after->rows->len);
 	for (uint32_t i = 0; i < after->rows->len; i++) {
 		struct row change =
 		        change_of(matches[i], &g_array_index(after->rows, struct row, i));

@@ -1,7 +1,6 @@
 #include "analysis/ranking.h"
 
 #include "base/key_sort.h"
-#include "base/large.h"
 #include "base/order.h"
 
 static int64_t saving(const struct row *row)
@@ -58,7 +57,8 @@ static int compare_seconds(const void *left_data, const void *right_data)
 void rows_sort(GArray *array, row_ranker *rank_of, const struct sort_key *key)
 {
 	struct row *rows = (void *)array->data;
-	g_autoptr(GArray) order = large_array_new(sizeof(struct ranked_row), array->len);
+	g_autoptr(GArray) order =
+	        g_array_sized_new(false, false, sizeof(struct ranked_row), array->len);
 	struct ranked_row *ranks = (void *)g_array_set_size(order, array->len)->data;
 	for (guint i = 0; i < array->len; i++) {
 		struct rank rank = rank_of(&rows[i], key);

@@ -3,7 +3,6 @@
 #include "analysis/row_match.h"
 
 #include "base/key_sort.h"
-#include "base/large.h"
 #include "base/order.h"
 #include "base/progress.h"
 #include "base/side_by_side.h"
@@ -152,7 +151,7 @@ static struct identity *identify_stacks(const struct table *table)
 			identity_extend(&locations[i], &frame);
 		}
 	}
-	struct identity *stacks = LARGE_NEW(struct identity, profile->stacks->len);
+	struct identity *stacks = g_new0(struct identity, profile->stacks->len);
 	stacks[STACK_CUT].traits[NAME] = 1;
 	for (uint32_t i = STACK_ROOTS; i < profile->stacks->len; i++) {
 		struct stack stack = g_array_index(profile->stacks, struct stack, i);
@@ -166,10 +165,11 @@ static void *identify_rows(void *data)
 {
 	struct side *side = data;
 	const struct table *table = side->table;
-	side->identities = LARGE_NEW(struct identity, table->rows->len);
+	side->identities = g_new0(struct identity, table->rows->len);
 	side->paired = g_new0(bool, table->rows->len);
 	side->builds = g_hash_table_new(NULL, NULL);
-	side->candidates = large_array_new(sizeof(struct candidate), table->rows->len);
+	side->candidates =
+	        g_array_sized_new(false, false, sizeof(struct candidate), table->rows->len);
 	g_autofree struct identity *stacks =
 	        table->query.by == BY_STACK ? identify_stacks(table) : NULL;
 	for (uint32_t i = 0; i < table->rows->len; i++) {
@@ -272,7 +272,7 @@ const struct row **row_match(const struct table *before, const struct table *aft
 	struct side sides[2] = {{.table = before, .other = &sides[1]},
 	                        {.table = after, .other = &sides[0]}};
 	side_by_side(identify_rows, &sides[0], &sides[1]);
-	const struct row **matches = LARGE_NEW(const struct row *, after->rows->len);
+	const struct row **matches = g_new0(const struct row *, after->rows->len);
 	for (const unsigned *pass = passes_by[after->query.by]; *pass; pass++) {
 		progress_step("matching rows", 0, 0);
 		run_pass(&sides[0], &sides[1], *pass, matches);

@@ -4,7 +4,6 @@
 #include "analysis/pricing.h"
 #include "analysis/sites.h"
 #include "base/identity.h"
-#include "base/large.h"
 #include "base/progress.h"
 
 #include <math.h>
@@ -117,9 +116,10 @@ GArray *rows_group(const struct table *table, enum grouping by, const struct sha
 {
 	g_autoptr(GHashTable) keys = identity_map_new();
 	g_autofree uintptr_t *of_stacks =
-	        LARGE_NEW(uintptr_t, by == BY_STACK ? table->profile->stacks->len : 0);
+	        g_new0(uintptr_t, by == BY_STACK ? table->profile->stacks->len : 0);
 	g_autofree uint32_t *places = g_new(uint32_t, count);
-	GArray *rows = large_array_new(sizeof(struct row), by == BY_STACK ? count : 0);
+	GArray *rows =
+	        g_array_sized_new(false, false, sizeof(struct row), by == BY_STACK ? count : 0);
 	struct grouper grouper = {table, &groupings[by], rows, keys, of_stacks};
 	for (uint32_t i = 0; i < count; i++) {
 		if ((i + 1) % SHARES_PER_STEP == 0)
@@ -142,7 +142,7 @@ GArray *rows_group(const struct table *table, enum grouping by, const struct sha
 
 void rows_build(struct table *table, const GArray *shares)
 {
-	table->shares = large_array_new(sizeof(struct share), shares->len);
+	table->shares = g_array_sized_new(false, false, sizeof(struct share), shares->len);
 	table->rows = rows_group(table, table->query.by, (const void *)shares->data, shares->len,
 	                         (void *)g_array_set_size(table->shares, shares->len)->data);
 	for (guint i = 0; i < table->rows->len; i++) {

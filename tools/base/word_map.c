@@ -1,7 +1,5 @@
 #include "base/word_map.h"
 
-#include "base/large.h"
-
 #define FIRST_CAPACITY 64
 
 void word_map_clear(struct word_map *map)
@@ -15,7 +13,7 @@ void word_map_grow(struct word_map *map)
 	g_autofree struct word_entry *old = map->entries;
 	size_t old_capacity = map->capacity;
 	map->capacity = MAX(2 * old_capacity, FIRST_CAPACITY);
-	map->entries = LARGE_NEW(struct word_entry, map->capacity);
+	map->entries = g_new0(struct word_entry, map->capacity);
 	for (size_t i = 0; i < old_capacity; i++)
 		if (old[i].value)
 			*word_map_find(map, old[i].key) = old[i];

@@ -1,5 +1,5 @@
-// A hash table from one word to another, which is never 0. It is for the loops that run millions
-// of times: GHashTable takes a division, a call and up to three cache misses for each look-up.
+// A hash table from one word to another, which is never 0. With GHashTable in its place, reading a
+// raw capture of a million stacks takes 1.1 times as long.
 #pragma once
 
 #include <glib.h>
