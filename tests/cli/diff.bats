@@ -49,6 +49,51 @@ CHANGED='[.rows[] | select(.footprint_bytes != 0) | [.blocks, .footprint_bytes, 
 	grep -E 'take_orders .* gone$' diff.txt
 }
 
+# advised NAME "ARGUMENTS" [COMPILER FLAGS...]: leaves NAME.slack.
+advised() {
+	compile_as "$1" workflow/advised.c "${@:3}"
+	# shellcheck disable=SC2086 # several arguments
+	CAPTURE=$1.slack capture "$1" $2
+}
+
+CREDITS='[.rows[] | select(.predicted_saving_bytes) | [.function, .advice_followed, .obtained_saving_bytes]] | sort'
+
+@test "less work is no saving obtained, and the change in blocks is named" {
+	advised base '10000 60'
+	advised half '5000 60'
+	same "$(changes base half "$CREDITS")" \
+		'[["copy_names",false,0],["fill_buffers",false,0],["take_orders",false,0]]'
+	[[ $(changes base half .warnings) == *'number of blocks changed from 30,000 to 15,000 in 3 rows'* ]]
+	heapslack diff base.slack half.slack >diff.txt
+	run -1 grep -F 'advice followed' diff.txt
+	grep -F 'number of blocks changed' diff.txt
+}
+
+@test "smaller blocks are credited, whatever their number" {
+	advised base '10000 60'
+	for count in 5000 10000 30000; do
+		advised better "$count 56" -DREORDERED
+		same "$(changes base better "$CREDITS")" \
+			'[["copy_names",false,0],["fill_buffers",true,160000],["take_orders",true,160000]]'
+	done
+}
+
+@test "bytes that only moved into a pool are not counted as saved" {
+	advised base '10000 60'
+	advised gathered '10000 60 pool'
+	COLUMNS=200 heapslack diff base.slack gathered.slack |
+		grep -F 'predicted at most 260.0 kB, obtained 260.0 kB (60.0 kB more moved'
+}
+
+@test "rows of different types are never matched" {
+	advised base '10000 60'
+	advised other '10000 60' -DREORDERED -DNAME=invoice
+	for by in site stack type; do
+		same "$(changes base other --by $by --filter take_orders '[.rows[] | [.type, .status]] | sort')" \
+			'[["invoice","new"],["order","gone"]]'
+	done
+}
+
 @test "sites are followed across a rebuild that moves their lines" {
 	for by in site stack; do
 		same "$(changes shop moved --by $by "$CHANGED")" '[[50,5600,"changed"]]'
@@ -86,6 +131,7 @@ CHANGED='[.rows[] | select(.footprint_bytes != 0) | [.blocks, .footprint_bytes, 
 
 @test "rows are ranked by the size of their change, and take report's options" {
 	same "$(changes uncached reordered '[.rows[:2][].footprint_bytes]')" '[200800,-160000]'
+	same "$(changes uncached reordered --sort waste '.rows[0].function')" '"take_orders"'
 	same "$(changes uncached reordered --top 1 '.rows | length')" 1
 	same "$(changes uncached reordered --filter take_orders --by type '[.rows[].type]')" '["order"]'
 	same "$(changes shop reordered --allocator jemalloc '[.measured, .totals.footprint_bytes]')" \

@@ -92,6 +92,34 @@ widest() {
 		'[6,[[1000,"record_new","main"]]]'
 }
 
+@test "--sort ranks any report, and show numbers the rows alike" {
+	local -A keys=([saving]=.saving_bytes [footprint]=.footprint_bytes
+		[waste]='.slack_bytes + .overhead_bytes + .padding_bytes')
+	for key in "${!keys[@]}"; do
+		for options in --view=peak --view=total --by=size --allocator=jemalloc; do
+			same "$(figure --sort "$key" "$options" "[.rows[] | ${keys[$key]}] | . == (sort | reverse)")" true
+		done
+	done
+	run -0 heapslack report "$CAPTURE" --sort ' Waste'
+	[[ $output == *WASTE*'show capture.slack 1 --sort waste' ]]
+	[[ $(heapslack show "$CAPTURE" 2 --sort footprint | head -1) == *"$(figure --sort footprint '.rows[1].function')"* ]]
+}
+
+@test "every note is in the text, the JSON and the page, and beside the CSV" {
+	compile_as bare report/shop.c -s
+	capture bare
+	set -- "$CAPTURE" --fold nonesuch
+	same "$(figure --fold nonesuch '[.notes[] | [.kind, .level]]')" \
+		'[["unused_fold","warning"],["no_symbols","remark"],["wrappers","remark"]]'
+	COLUMNS=500 heapslack report "$@" >text
+	heapslack report "$@" --format html >page 2>/dev/null
+	heapslack report "$@" --format csv >/dev/null 2>csv
+	figure --fold nonesuch '.notes[].text' >notes
+	while read -r note; do
+		same "$(grep -lF -- "$note" text page csv | xargs)" 'text page csv'
+	done <notes
+}
+
 @test "--top cuts the rows and leaves the totals" {
 	same "$(figure --top 1 '[(.rows | length), .totals.blocks]')" "[1,6030]"
 }
@@ -172,7 +200,7 @@ widest() {
 }
 
 @test "a wrong option gets one line that names it" {
-	for option in --by=colour --view=now --allocator=mine --top=-1 --format=xml --process=nobody --sysroot=/none --bogus; do
+	for option in --by=colour --sort=colour --view=now --allocator=mine --top=-1 --format=xml --process=nobody --sysroot=/none --bogus; do
 		run --separate-stderr -2 heapslack report "$CAPTURE" "$option"
 		same "$output ${#stderr_lines[@]}" " 1"
 		[[ $stderr == *"${option%=*}"* ]]

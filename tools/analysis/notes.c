@@ -98,10 +98,14 @@ void notes_add_warnings(struct table *table)
 static void append_shortened(GString *list, const char *name)
 {
 	g_autofree char *valid = g_utf8_make_valid(name, -1);
-	bool cut = g_utf8_strlen(valid, -1) > NAME_CHARACTERS;
-	if (cut)
-		*g_utf8_offset_to_pointer(valid, NAME_CHARACTERS) = '\0';
-	g_string_append_printf(list, "%s%s", valid, cut ? "..." : "");
+	glong length = g_utf8_strlen(valid, -1);
+	if (length <= NAME_CHARACTERS) {
+		g_string_append(list, valid);
+		return;
+	}
+	glong side = (NAME_CHARACTERS - (glong)strlen("...")) / 2;
+	g_string_append_len(list, valid, g_utf8_offset_to_pointer(valid, side) - valid);
+	g_string_append_printf(list, "...%s", g_utf8_offset_to_pointer(valid, length - side));
 }
 
 // Appends to a list of which only the first few are named.
