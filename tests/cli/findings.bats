@@ -40,10 +40,9 @@ findings() {
 @test "an array is not shaved by part of an element, even if its type is unknown" {
 	same "$(findings quads)$(findings paths)" ''
 	compile_as bare advice/limits.cc -g0
-	CAPTURE=bare.slack
-	capture bare
-	same "$(figure '[.rows[] | select(.function == "vectors") | .blocks] | add')" 20000
-	same "$(figure --filter 'vector<Quad' --by size '[.rows[] | [.min_requested, .advice]]')" '[[128,null]]'
+	CAPTURE=bare.slack capture bare
+	same "$(CAPTURE=bare.slack figure '[.rows[] | select(.function == "vectors") | .blocks] | add')" 20000
+	same "$(CAPTURE=bare.slack figure --filter 'vector<Quad' --by size '[.rows[] | [.min_requested, .advice]]')" '[[128,null]]'
 }
 
 @test "a program that only counts its bytes still gets advice on blocks of a fixed size" {

@@ -113,10 +113,10 @@ widest() {
 		'[["unused_fold","warning"],["no_symbols","remark"],["wrappers","remark"]]'
 	COLUMNS=500 heapslack report "$@" >text
 	heapslack report "$@" --format html >page 2>/dev/null
-	heapslack report "$@" --format csv >/dev/null 2>csv
+	heapslack report "$@" --format csv >/dev/null 2>errors
 	figure --fold nonesuch '.notes[].text' >notes
 	while read -r note; do
-		same "$(grep -lF -- "$note" text page csv | xargs)" 'text page csv'
+		same "$(grep -lF -- "$note" text page errors | xargs)" 'text page errors'
 	done <notes
 }
 
@@ -148,8 +148,8 @@ widest() {
 @test "stacks that leave out recursion say so where they are shown" {
 	capture clang++ -fsyntax-only -x c++ - <<<'#include <regex>'
 	same "$(figure '[.complete, .warnings]')" '[true,[]]'
-	[[ $(figure --by stack --top 1 '[.complete, .warnings]') == '[true,'*'outermost call"]]' ]]
-	[[ $(heapslack show "$CAPTURE" 1 | tr -s ' \n' ' ') == *'outermost call.'* ]]
+	[[ $(figure --by stack --top 1 '[.complete, .warnings]') == '[true,'*'fewer times"]]' ]]
+	[[ $(heapslack show "$CAPTURE" 1 | tr -s ' \n' ' ') == *'fewer times.'* ]]
 }
 
 @test "the first screen fits the terminal and has the headline" {

@@ -29,7 +29,6 @@ struct shave {
 	bool several;        // other sizes gain too
 	int64_t saving_here_bytes;
 	int64_t saving_bytes;
-	const struct allocator_model *model; // where that is saved
 };
 
 // How many bytes to take off the lot's blocks; or 0.
@@ -161,7 +160,7 @@ static struct shave shave_by(const struct table *table, const struct row *row,
 		all_bytes += lot.requested * lot.blocks;
 		if (rule(lot) != shave.bytes)
 			continue;
-		shave.several |= shave.model && shave.size != payload_bytes(lot);
+		shave.several |= shaved_bytes && shave.size != payload_bytes(lot);
 		if (lot.requested * lot.blocks >= heaviest) {
 			heaviest = lot.requested * lot.blocks;
 			shave.size = payload_bytes(lot);
@@ -170,7 +169,6 @@ static struct shave shave_by(const struct table *table, const struct row *row,
 		}
 		shave.saving_here_bytes +=
 		        lot_saving(lot_of(table, row->shares[i], NULL), shave.bytes);
-		shave.model = lot.model;
 		shave.saving_bytes += lot_saving(lot, shave.bytes);
 		shaved_bytes += lot.requested * lot.blocks;
 	}
@@ -216,15 +214,15 @@ static struct proposal proposal_of(int64_t saving_bytes)
 // A power of two plus a small header costs most on jemalloc.
 static void find_shave_elsewhere(struct search *search, const struct row *row)
 {
-	struct shave shave =
-	        shave_by(search->table, row, allocator_model_find("jemalloc"), over_power_of_two);
+	const struct allocator_model *model = allocator_model_find("jemalloc");
+	struct shave shave = shave_by(search->table, row, model, over_power_of_two);
 	if (!search_is_large(search, shave.saving_bytes - shave.saving_here_bytes) ||
 	    has_unknown_elements(search->table, row))
 		return;
 	g_autofree char *amount = bytes_text(shave.saving_bytes);
 	search_propose(search, proposal_of(0), "%" PRIu64 " B less saves %s here, %s on %s",
 	               shave.data_bytes, shave.saving_here_bytes ? "little" : "nothing", amount,
-	               shave.model->name);
+	               model->name);
 }
 
 void find_shave(struct search *search, const struct row *row)

@@ -9,12 +9,6 @@
 // Less than this part of a prediction, or of a row's blocks, is noise between runs.
 #define NOISE_PART 10
 
-static enum proof proof_of(const struct row *change)
-{
-	const struct finding *first = change->before ? advice_first(&change->before->advice) : NULL;
-	return first && change->before->advice.saving_bytes > 0 ? first->kind->proof : PROOF_NONE;
-}
-
 static bool is_array(const struct row *row)
 {
 	return row_type(row) && row->typing->shape == SHAPE_ARRAY && row->instance_bytes;
@@ -49,6 +43,10 @@ static bool has_smaller_blocks(const struct row *change)
 {
 	if (typing_is_record(change->before->typing) && row_type(change->after))
 		return has_smaller_type(change);
+	// In a row of several types, their mix may be all that changed.
+	if (change->before->figures.typed_bytes && !row_type(change->before) &&
+	    change->figures.blocks)
+		return false;
 	const struct row *before = change->before;
 	const struct row *after = change->after;
 	bool smaller = after->max_requested < before->max_requested &&
@@ -66,9 +64,9 @@ static bool has_less_padding(const struct row *change)
 	return FALL(change, padding_bytes) > 0;
 }
 
-static bool shows_proof(const struct row *change)
+static bool shows_proof(const struct row *change, enum proof proof)
 {
-	switch (proof_of(change)) {
+	switch (proof) {
 	case PROOF_LESS_PADDING:
 		return has_less_padding(change);
 	case PROOF_SMALLER_BLOCKS:
@@ -81,22 +79,44 @@ static bool shows_proof(const struct row *change)
 	}
 }
 
-// Of a row that was advised to pool and has lost nearly all its blocks, what they held; else 0.
+// Of a row that has lost nearly all its blocks, what they held; else 0.
 static int64_t departed_bytes(const struct row *change)
 {
-	if (proof_of(change) != PROOF_BLOCKS_MOVED)
-		return 0;
 	const struct figures *before = &change->before->figures;
 	bool left = before->blocks + change->figures.blocks <= before->blocks / NOISE_PART;
 	return left ? before->requested_bytes : 0;
+}
+
+static int64_t moved_bytes(const struct row *change)
+{
+	bool pooled = change->followed && change->followed->kind->proof == PROOF_BLOCKS_MOVED;
+	return pooled ? departed_bytes(change) : 0;
+}
+
+static int64_t predicted_bytes(const struct row *change, const struct finding *finding)
+{
+	return !finding || finding->advised ? change->before->advice.saving_bytes
+	                                    : finding->saving_bytes;
+}
+
+int64_t credit_predicted_bytes(const struct row *change)
+{
+	return predicted_bytes(change, change->followed);
+}
+
+const char *credit_followed_text(const struct row *change)
+{
+	if (!change->followed)
+		return NULL;
+	return change->followed->advised ? change->before->advice.text : change->followed->text;
 }
 
 int64_t credit_obtained_bytes(const struct row *change)
 {
 	if (!change->followed)
 		return 0;
-	if (departed_bytes(change))
-		return change->before->figures.footprint_bytes - departed_bytes(change);
+	if (moved_bytes(change))
+		return change->before->figures.footprint_bytes - moved_bytes(change);
 	return FALL(change, footprint_bytes);
 }
 
@@ -107,8 +127,8 @@ static void note_block_counts(struct table *changes)
 	int64_t after = 0;
 	for (uint32_t i = 0; i < changes->rows->len; i++) {
 		const struct row *row = &g_array_index(changes->rows, struct row, i);
-		if (proof_of(row) == PROOF_NONE || !row->after ||
-		    (row->followed && departed_bytes(row)) ||
+		if (!row->before || !row->after || !row->before->advice.saving_bytes ||
+		    moved_bytes(row) ||
 		    llabs(row->figures.blocks) <=
 		            row->before->figures.blocks / NOISE_PART / NOISE_PART)
 			continue;
@@ -127,26 +147,43 @@ static void note_block_counts(struct table *changes)
 		        befores, afters, row_count, rows == 1 ? "" : "s");
 }
 
+// Bytes that went into a pool or into their owners show in the rows that grew, or stay in their
+// own row as a few large blocks.
+static int64_t arrived_bytes(const struct row *change)
+{
+	if (change->before && change->after && departed_bytes(change) &&
+	    change->after->max_requested > change->before->max_requested)
+		return change->after->figures.requested_bytes;
+	return MAX(change->figures.requested_bytes, 0);
+}
+
+static bool was_followed(const struct row *change, const struct finding *finding,
+                         int64_t unclaimed_bytes)
+{
+	int64_t predicted = predicted_bytes(change, finding);
+	if (predicted <= 0)
+		return false;
+	if (finding->kind->proof == PROOF_BLOCKS_MOVED) {
+		int64_t departed = departed_bytes(change);
+		return departed && unclaimed_bytes >= departed - departed / NOISE_PART;
+	}
+	return change->after && shows_proof(change, finding->kind->proof) &&
+	       FALL(change, footprint_bytes) > predicted / NOISE_PART;
+}
+
 void credit_fill(struct table *changes)
 {
 	struct row *rows = (struct row *)changes->rows->data;
-	// Bytes that went into a pool or into their owners show in the rows that grew, or stay in
-	// their own row as a few large blocks.
-	int64_t arrived_bytes = 0;
+	int64_t unclaimed_bytes = 0;
 	for (uint32_t i = 0; i < changes->rows->len; i++)
-		arrived_bytes += departed_bytes(&rows[i]) ? departed_bytes(&rows[i]) +
-		                                                    rows[i].figures.requested_bytes
-		                                          : MAX(rows[i].figures.requested_bytes, 0);
-	for (uint32_t i = 0; i < changes->rows->len; i++) {
-		struct row *row = &rows[i];
-		int64_t departed = departed_bytes(row);
-		if (departed) {
-			row->followed = arrived_bytes >= departed - departed / NOISE_PART;
-			arrived_bytes -= row->followed ? departed : 0;
-		} else if (row->after && shows_proof(row)) {
-			row->followed = FALL(row, footprint_bytes) >
-			                row->before->advice.saving_bytes / NOISE_PART;
-		}
+		unclaimed_bytes += arrived_bytes(&rows[i]);
+	for (uint32_t at = 0; at < changes->rows->len; at++) {
+		struct row *row = &rows[at];
+		struct findings findings = row->advice.findings;
+		for (uint32_t i = 0; !row->followed && i < findings.count; i++)
+			if (was_followed(row, &findings.list[i], unclaimed_bytes))
+				row->followed = &findings.list[i];
+		unclaimed_bytes -= moved_bytes(row);
 	}
 	note_block_counts(changes);
 }
@@ -159,10 +196,10 @@ struct savings credit_savings(const struct table *changes)
 		if (!row->followed)
 			continue;
 		savings.rows++;
-		savings.predicted_bytes += row->before->advice.saving_bytes;
+		savings.predicted_bytes += credit_predicted_bytes(row);
 		savings.obtained_bytes += credit_obtained_bytes(row);
-		savings.moved_bytes += departed_bytes(row);
-		savings.upper_bound |= advice_is_upper_bound(&row->before->advice);
+		savings.moved_bytes += moved_bytes(row);
+		savings.upper_bound |= row->followed->certainty == CERTAINTY_AT_MOST;
 	}
 	return savings;
 }

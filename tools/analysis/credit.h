@@ -3,10 +3,14 @@
 
 #include "analysis/table.h"
 
-// Marks the rows of a diff that followed their advice, and notes where the number of blocks
-// changed.
+// Marks the rows of a diff that followed one of their findings, and notes where the number of
+// blocks changed.
 void credit_fill(struct table *changes);
 
+// Of the finding that was followed; if none was, of the advice. The row has an earlier side.
+int64_t credit_predicted_bytes(const struct row *change);
+// NULL if nothing was followed.
+const char *credit_followed_text(const struct row *change);
 // What following its advice saved the row, on as many blocks as it had before; else 0.
 int64_t credit_obtained_bytes(const struct row *change);
 

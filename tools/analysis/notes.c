@@ -15,8 +15,8 @@
 #define NOTABLE_SHARE 0.01
 
 #define CYCLES_FOLDED \
-	" were very many stacks, so some leave out the frames between a function and its " \
-	"outermost call"
+	" were very many or very deep stacks, so some show their recursive calls in another " \
+	"order, or fewer times"
 
 static void warn_of_processes(struct table *table)
 {

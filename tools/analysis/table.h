@@ -29,12 +29,12 @@ struct row {
 	uint64_t min_requested;
 	uint64_t max_requested;
 	bool asked;
-	bool followed;            // in a diff: the earlier advice was
 	double sampling_variance; // of the footprint
 	struct advice advice;
 	const struct share *shares;
 	uint32_t share_count;
 	const struct row *before, *after; // in a diff; NULL on the side that lacks the row
+	const struct finding *followed; // in a diff: the earlier finding that was acted on; or NULL
 };
 
 static inline const struct type *row_type(const struct row *row)

@@ -2,6 +2,7 @@
 
 #include "analysis/credit.h"
 #include "analysis/diff.h"
+#include "report/lines.h"
 
 static struct cell status(const struct row *row)
 {
@@ -29,7 +30,17 @@ static struct cell predicted(const struct row *row)
 {
 	if (!row->before || !advice_first(&row->before->advice))
 		return (struct cell){0};
-	return (struct cell){.known = true, .number = row->before->advice.saving_bytes};
+	return (struct cell){.known = true, .number = credit_predicted_bytes(row)};
+}
+
+static char *predicted_label(G_GNUC_UNUSED const struct table *table, const struct row *row)
+{
+	struct cell cell = predicted(row);
+	if (!cell.known)
+		return NULL;
+	const struct finding *finding = row->followed ?: advice_first(&row->before->advice);
+	bool bound = cell.number && finding->certainty == CERTAINTY_AT_MOST;
+	return g_strconcat(bound ? "<" : "", as_bytes(cell.number).text, NULL);
 }
 
 // Of a row that is gone, mostly nobody knows where the bytes went.
@@ -42,7 +53,7 @@ static struct cell obtained(const struct row *row)
 
 static struct cell followed(const struct row *row)
 {
-	return (struct cell){.known = true, .number = row->followed};
+	return (struct cell){.known = true, .number = row->followed != NULL};
 }
 
 const struct column diff_columns[DIFF_COLUMNS] = {
@@ -50,6 +61,7 @@ const struct column diff_columns[DIFF_COLUMNS] = {
         [DIFF_BEFORE] = COLUMN("before_footprint_bytes", "Before", BYTES, before),
         [DIFF_AFTER] = COLUMN("after_footprint_bytes", "After", BYTES, after),
         [DIFF_PREDICTED] = COLUMN("predicted_saving_bytes", "Predicted", BYTES, predicted,
+                                  .label = predicted_label,
                                   .meaning = "What the advice of the earlier capture promised"),
         [DIFF_OBTAINED] = COLUMN("obtained_saving_bytes", "Obtained", BYTES, obtained,
                                  .meaning = "What following it saved, on as many blocks as before"),

@@ -85,7 +85,7 @@ static struct cell remark(const struct row *row)
 {
 	if (!row->before || !row->after)
 		return diff_columns[DIFF_STATUS].cell(row);
-	const char *text = row->followed ? row->advice.text : NULL;
+	const char *text = credit_followed_text(row);
 	if (!text && row->before->advice.saving_bytes && row->figures.blocks)
 		text = row->figures.blocks < 0 ? "fewer blocks; advice not followed"
 		                               : "more blocks; advice not followed";

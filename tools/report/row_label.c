@@ -28,8 +28,6 @@ char *row_label(const struct table *table, const struct column *column, const st
 		return text_change(table, row);
 	if (!difference && g_str_equal(column->key, "saving_bytes"))
 		return text_saving(row);
-	if (cell.known && g_str_equal(column->key, "predicted_saving_bytes"))
-		return text_saving(row->before);
 	g_autofree char *text = column_text(column, row);
 	bool rise = difference && cell.number > 0 && is_figure(column);
 	return g_strconcat(rise ? "+" : "", text, NULL);
