@@ -38,7 +38,11 @@ function heapBar(heap, fullWidthBytes) {
 		"div",
 		attributes,
 		...parts.map((part) =>
-			html("span", { class: partClass(part), style: `flex:${part.bytes}`, title: describePart(part) }),
+			html("span", {
+				class: partClass(part),
+				style: `flex:${part.bytes}`,
+				title: describePart(part),
+			}),
 		),
 	);
 }

@@ -69,11 +69,7 @@ function drawHead() {
 				html(
 					"th",
 					{ scope: "col", class: `${column.kind} ${column.key}` },
-					html(
-						"button",
-						{ title: column.meaning, click: () => sortBy(index) },
-						column.title,
-					),
+					html("button", { title: column.meaning, click: () => sortBy(index) }, column.title),
 				),
 			),
 		),
