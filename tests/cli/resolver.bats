@@ -91,6 +91,23 @@ is_pausing() {
 	[[ $(inlined_block --debug-dir .) == 'outer :null, main :null, '* ]]
 }
 
+@test "the report names the code that lacks debug info, and why" {
+	compile_as bare.o symbols/plugin.c -g0 -c
+	echo 'void add_entry(void); int main(void) { add_entry(); }' >main.c
+	gcc -g -o program main.c "$PROGRAMS/bare.o"
+	capture ./program
+	[[ $(figure .notes) == *'program has code without debug info'* ]]
+	compile_as libbare.so symbols/plugin.c -g0 -shared -fPIC
+	gcc -g -o program main.c "$PROGRAMS/libbare.so"
+	capture ./program
+	[[ $(figure .notes) == *'libbare.so has no debug info'* ]]
+	build -gsplit-dwarf
+	rm ./*.dwo
+	capture ./program
+	[[ $(figure .warnings) == *'program: '*'.dwo was not found'* ]]
+	[[ $(figure .notes) != *'with -g'* ]]
+}
+
 @test "--debug-dir and --sysroot are never ignored in silence" {
 	build -O0
 	split_off stale/program.debug

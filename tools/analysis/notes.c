@@ -69,6 +69,21 @@ static void warn_of_folds(struct table *table)
 			        *name);
 }
 
+static void warn_of_modules(struct table *table)
+{
+	guint count = 0;
+	for (guint i = 0; i < table->profile->modules->len; i++) {
+		const struct module *module = table->profile->modules->pdata[i];
+		if (module->warning && count++ < LISTED)
+			table_add_note(table, NOTE_WARNING, "debug_info", "%s: %s", module->name,
+			               module->warning);
+	}
+	if (count > LISTED)
+		table_add_note(table, NOTE_WARNING, "debug_info",
+		               "%u more modules lack names or types; heapslack merge lists them",
+		               count - LISTED);
+}
+
 static void warn_of_apple_model(struct table *table)
 {
 	if (!table->query.model || !table->query.model->apple || !table->census.objects)
@@ -92,6 +107,7 @@ void notes_add_warnings(struct table *table)
 	coverage_warn_of_signals(table);
 	warn_of_processes(table);
 	warn_of_folds(table);
+	warn_of_modules(table);
 	warn_of_apple_model(table);
 }
 
@@ -183,22 +199,26 @@ static void note_caveats(struct table *table)
 
 static void note_symbol_hint(struct table *table)
 {
+	static const char *const lacks[] = {
+	        [SYMBOLS_UNREAD] = "was not read",
+	        [SYMBOLS_STRIPPED] = "is stripped",
+	        [SYMBOLS_NAMES_ONLY] = "has no debug info",
+	        [SYMBOLS_DEBUG_INFO] = "has code without debug info, such as a static library",
+	};
 	const struct module *module = table->census.unnamed_module;
 	if (!module)
 		return;
 	if (module->symbols == SYMBOLS_FILE_MISSING)
 		table_add_note(table, NOTE_REMARK, "no_symbols",
-		               "No symbols: %s is missing or was rebuilt. For a raw capture, name "
-		               "the right "
-		               "copy with --sysroot or --debug-dir",
-		               module->path);
-	else
-		table_add_note(
-		        table, NOTE_REMARK, "no_symbols",
-		        "%s %s. For symbols, lines and types, build with -g or install its -dbgsym "
-		        "package, and record again",
-		        module->name,
-		        module->symbols == SYMBOLS_STRIPPED ? "is stripped" : "has no debug info");
+		               "No symbols: %s %s. Put the right copy in a folder, and name that "
+		               "with --debug-dir",
+		               module->path,
+		               module->warning ? "could not be used" : "is missing or was rebuilt");
+	else if (!module->warning)
+		table_add_note(table, NOTE_REMARK, "no_symbols",
+		               "%s %s. For symbols, lines and types, build it with -g or install "
+		               "its -dbgsym package, and record again",
+		               module->name, lacks[module->symbols]);
 }
 
 struct other {
