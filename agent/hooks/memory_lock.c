@@ -1,6 +1,7 @@
 // mlockall would lock the agent's memory too, and count it against the program's limit. So the
 // program's mappings are locked one by one.
 #include "agent/hooks/hook.h"
+#include "agent/stack/private_libunwind.h"
 #include "agent/system/kernel.h"
 #include "agent/system/linkage.h"
 #include "agent/system/mappings.h"
@@ -49,7 +50,8 @@ static void divide(const struct mapping *mapping, void *context)
 	size_t own_bytes = 0;
 	if (regions_hold(start) || (mapping->is_shared && mapping->inode == locking->capture_inode))
 		own_bytes = mapping->bytes;
-	while (own_bytes < mapping->bytes && agent_image_holds(start + own_bytes))
+	while (own_bytes < mapping->bytes &&
+	       (agent_image_holds(start + own_bytes) || private_libunwind_holds(start + own_bytes)))
 		own_bytes += capture.header->page_bytes;
 	if (own_bytes)
 		locking->step(mapping->start, own_bytes, true, locking);

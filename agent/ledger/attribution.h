@@ -21,6 +21,13 @@ ALWAYS_INLINE bool fits_bucket(struct block block, uint32_t id)
 	return block.usable <= NARROW_MAX_BYTES && bucket_matches(id, &key);
 }
 
+// The stack's name will lead to it for good, so it needs no place in the index of buckets.
+ALWAYS_INLINE uint32_t add_small_bucket(struct ledger *ledger, struct block block)
+{
+	struct raw_bucket empty = {.key = narrow_key(&block)};
+	return capture_append(&ledger->narrow_appender, &empty, sizeof empty);
+}
+
 // Skips the stack cache's guesses before that one. Returns 0 once recording has stopped.
 ALWAYS_INLINE uint32_t attribute_block(struct ledger *ledger, struct block block,
                                        const struct registers *caller, int first_guess)
@@ -36,7 +43,9 @@ ALWAYS_INLINE uint32_t attribute_block(struct ledger *ledger, struct block block
 	                 : stack_cache_find_slow(&walker->cache, caller, variant, first_guess);
 	struct stack_name *name = cached ?: walker_walk(walker, caller, variant);
 	block.node = name->node;
-	if (!name->bucket || (!small && !fits_bucket(block, name->bucket)))
+	if (small && !name->bucket)
+		name->bucket = add_small_bucket(ledger, block);
+	else if (!small && !(name->bucket && fits_bucket(block, name->bucket)))
 		name->bucket = bucket_for_block(ledger, block);
 	if (bypassed)
 		walker->cache.bypass_walks--;

@@ -1,13 +1,20 @@
 #include "agent/stack/naming.h"
 
+#include "agent/system/recording.h"
+
+#define NO_NODE UINT32_MAX
+// The paths outside a new stack that are likely to be looked up.
+#define PREFETCHED_PATHS 3
+
 bool naming_init(struct walker *walker)
 {
-	return tree_init(&walker->tree) && name_cache_init(&walker->paths);
+	walker->nodes.kind = RAW_CHUNK_NODES;
+	return name_cache_init(&walker->paths) && stack_table_grow(&walker->stacks);
 }
 
 ALWAYS_INLINE uint32_t last_exact_depth(const struct walker *walker)
 {
-	return tree_is_large(&walker->tree) ? 0 : MAX_EXACT_DEPTH;
+	return naming_folds_all(walker) ? 0 : MAX_EXACT_DEPTH;
 }
 
 ALWAYS_INLINE bool repeats_caller(const struct stack_frame *frame)
@@ -36,48 +43,59 @@ ALWAYS_INLINE void hash_paths(struct walker *walker, uint32_t last_depth)
 	walker->hashed_depth = depth;
 }
 
-ALWAYS_INLINE uint32_t child_node(struct walker *walker, uint32_t parent,
-                                  const struct stack_frame *frame)
+// A look-up would miss the processor's cache, so the capture may get a node twice. The viewer
+// merges them.
+ALWAYS_INLINE uint32_t add_node(struct walker *walker, uint32_t parent,
+                                const struct stack_frame *frame)
 {
-	return repeats_caller(frame) ? parent : tree_child(&walker->tree, parent, frame->known);
+	struct known_frame *known = frame->known;
+	if (repeats_caller(frame) || unlikely(known->id == FRAME_HIDDEN))
+		return parent;
+	if (known->last_parent != parent) {
+		struct raw_node node = {parent, known->id};
+		known->last_parent = parent;
+		known->last_node = capture_append(&walker->nodes, &node, sizeof node);
+	}
+	return known->last_node;
 }
 
-ALWAYS_INLINE bool is_folded(const struct stack_frame *frame, const struct stack_frame *last_exact)
+ALWAYS_INLINE bool look_up_node(const struct walker *walker, struct stack_frame *frame)
 {
-	return frame > last_exact && !repeats_caller(frame);
+	const struct stack_name *path = name_cache_find(&walker->paths, frame->path_hash);
+	frame->node = path ? path->node : NO_NODE;
+	return path;
 }
 
-// Goes outwards to a frame whose node is known, and back in.
-static uint32_t find_node(struct walker *walker, struct stack_frame *inner)
+// Goes outwards to a path that is known, and back in.
+ALWAYS_INLINE uint32_t find_node(struct walker *walker, struct stack_frame *inner)
 {
-	const struct stack_frame *last_exact = walker->kept + last_exact_depth(walker);
 	struct stack_frame *frame = inner;
-	for (; frame->node == NO_NODE; frame--)
-		if (is_folded(frame, last_exact) &&
-		    (frame->node = folded_paths_find(&walker->folded, frame->path_hash)) != NO_NODE)
-			break;
+	while (frame->node == NO_NODE && !look_up_node(walker, frame))
+		frame--;
 	while (frame++ != inner) {
-		bool folded = is_folded(frame, last_exact);
 		// A cycle that adds no call to the set leads back to a path that was just added.
-		if (folded && frame->set_hash == frame[-1].set_hash &&
-		    (frame->node = folded_paths_find(&walker->folded, frame->path_hash)) != NO_NODE)
+		if (look_up_node(walker, frame))
 			continue;
-		frame->node = child_node(walker, frame[-1].node, frame);
-		if (folded && !walker->folded.count)
+		if (unlikely(!walker->has_folded &&
+		             frame > walker->kept + last_exact_depth(walker))) {
+			walker->has_folded = true;
 			capture_set_flags(RAW_CYCLES_FOLDED);
-		if (folded)
-			folded_paths_add(&walker->folded, frame->path_hash, frame->node);
+		}
+		frame->node = add_node(walker, frame[-1].node, frame);
+		name_cache_add(&walker->paths,
+		               (struct stack_name){.hash = frame->path_hash, .node = frame->node});
+		walker->path_count++;
 	}
 	return inner->node;
 }
 
-static NOINLINE struct stack_name *add_path(struct walker *walker, uint64_t hash,
-                                            struct stack_frame *frame)
+static NOINLINE struct stack_name *add_stack(struct walker *walker, uint64_t hash,
+                                             struct stack_frame *frame)
 {
 	uint32_t node = find_node(walker, frame);
 	while (frame++ != &walker->kept[walker->depth])
-		node = child_node(walker, node, frame);
-	return name_cache_add(&walker->paths, (struct stack_name){.hash = hash, .node = node});
+		node = add_node(walker, node, frame);
+	return stack_table_add(&walker->stacks, hash, node);
 }
 
 // That of the outermost of the unfolded frames, in which a folded path ends.
@@ -99,6 +117,8 @@ struct stack_name *naming_find(struct walker *walker, uint64_t variant)
 		if (!repeats_caller(frame))
 			hash = mix_hash(hash, frame->known->hash);
 	hash = hash_word(hash + variant + 1);
-	hash ^= hash >> 32; // for hash_place
-	return name_cache_find(&walker->paths, hash) ?: add_path(walker, hash, outer);
+	for (uint32_t back = 0; back < PREFETCHED_PATHS && back < depth; back++)
+		__builtin_prefetch(name_cache_pair(&walker->paths, (outer - back)->path_hash));
+	struct stack_name *name = stack_table_find(&walker->stacks, hash);
+	return likely(name->hash) ? name : add_stack(walker, hash, outer);
 }

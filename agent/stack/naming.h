@@ -1,10 +1,11 @@
-// From the walker's kept stack to a node of its tree.
+// From the walker's kept stack to its name. A path is a stack's frames from the outermost up to
+// some other; the capture holds it as a chain of nodes.
 //
-// Direct recursion is kept once. In a large tree, and far down a deep stack, paths are also folded:
-// all that have the same set of return addresses, and end in the same one, share the node of the
-// first. So a node has exactly the calls of each stack that it names, and each of its frames does
-// call the next; only their order and number may differ. The set cannot be one of functions, as
-// each return address may lie in other inlined ones.
+// Direct recursion is kept once. Once there are very many paths, and far down a deep stack, paths
+// are also folded: all that have the same set of return addresses, and end in the same one, count
+// as one. So a node has exactly the calls of each stack that it names, and each of its frames does
+// call the next; only their order and number may differ. A set of functions would not do, as each
+// return address may lie in other inlined ones.
 #pragma once
 
 #include "agent/stack/walk.h"
@@ -12,6 +13,13 @@
 // So many innermost frames are always exact, as they decide the site.
 #define UNFOLDED_FRAMES 4
 #define MAX_EXACT_DEPTH 2048
+// Interpreters and compilers recurse along ever new paths.
+#define MAX_EXACT_PATHS 65536
 
 bool naming_init(struct walker *walker);
 struct stack_name *naming_find(struct walker *walker, uint64_t variant);
+
+ALWAYS_INLINE bool naming_folds_all(const struct walker *walker)
+{
+	return walker->path_count >= MAX_EXACT_PATHS;
+}

@@ -4,6 +4,7 @@
 #include "agent/system/pages.h"
 
 #include <dlfcn.h>
+#include <link.h>
 
 #define TEXT_OF(macro) QUOTED(macro)
 #define QUOTED(name) #name
@@ -35,4 +36,13 @@ const char *private_libunwind_load(void)
 	// For the one address space, which is never freed. Its libc would start a second heap.
 	linkage_replace_import(libunwind.step, "malloc", pages_map_table);
 	return NULL;
+}
+
+bool private_libunwind_holds(const void *address)
+{
+	const void *wanted = module_at(address);
+	const struct link_map *map = module_at(libunwind.step);
+	while (map && map != wanted)
+		map = map->l_next;
+	return map;
 }

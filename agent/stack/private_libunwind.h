@@ -5,6 +5,7 @@
 #include "agent/system/compiler.h"
 
 #include <libunwind.h>
+#include <stdbool.h>
 
 // Not thread-safe, nor signal-safe: use it only in a quiet locked section.
 struct private_libunwind {
@@ -24,3 +25,5 @@ INTERNAL struct private_libunwind libunwind;
 
 // Returns NULL, or the loader's error.
 const char *private_libunwind_load(void);
+// Whether the address is in libunwind, or in a library that was loaded for it alone.
+bool private_libunwind_holds(const void *address);

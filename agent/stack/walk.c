@@ -287,8 +287,9 @@ static COLD struct stack_name *walk_deeper(struct walker *walker, const struct r
 {
 	if (grow_slow(walker))
 		return walker_walk(walker, at, variant);
-	walker->depth = 0;
-	return name_cache_add(&walker->paths, (struct stack_name){.node = RAW_ROOT_CUT});
+	walker->depth = walker->hashed_depth = 0;
+	walker->kept->node = walker->kept->path_hash = RAW_ROOT_CUT;
+	return naming_find(walker, variant);
 }
 
 struct stack_name *walker_walk(struct walker *walker, const struct registers *at, uint64_t variant)

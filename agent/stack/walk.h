@@ -1,9 +1,9 @@
 // Names the current stack, stepping only through the frames that changed since the last walk.
 #pragma once
 
-#include "agent/stack/folded_paths.h"
+#include "agent/stack/frames.h"
 #include "agent/stack/stack_cache.h"
-#include "agent/stack/tree.h"
+#include "agent/stack/stack_table.h"
 
 // Those of the function that called the one this is inlined into.
 ALWAYS_INLINE struct registers registers_of_caller(void)
@@ -39,11 +39,14 @@ struct walker {
 	uint32_t depth;
 	uint32_t hashed_depth; // the kept frames up to here have their paths
 	uint32_t capacity;
-	struct name_cache paths; // spares most visits to the tree
 	struct frame_table frames;
-	struct tree tree;
-	struct folded_paths folded;
 	uint64_t confirmed_ns; // when a deep stack was last found unchanged
+	// The rest is naming's.
+	struct stack_table stacks; // each variant of each whole stack
+	struct name_cache paths;   // lets a new stack share the nodes of its outer frames
+	struct appender nodes;
+	uint32_t path_count;
+	bool has_folded;
 };
 
 bool walker_init(struct walker *walker);

@@ -90,7 +90,7 @@ static void compare_as_sets(const struct truth *truth, struct walker *walker, ui
 
 static void compare_tree(const struct truth *truth, struct walker *walker, uint32_t node)
 {
-	if (tree_is_large(&walker->tree) || truth->depth > MAX_EXACT_DEPTH) {
+	if (naming_folds_all(walker) || truth->depth > MAX_EXACT_DEPTH) {
 		compare_in_order(truth, walker, node, UNFOLDED_FRAMES);
 		compare_as_sets(truth, walker, node);
 	} else {
