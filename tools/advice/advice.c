@@ -3,6 +3,7 @@
 #include "advice/choice.h"
 #include "advice/kinds.h"
 #include "analysis/rows.h"
+#include "analysis/type_label.h"
 #include "base/number_text.h"
 #include "base/order.h"
 
@@ -93,8 +94,8 @@ static struct advice advise_each_type(struct search *search, const struct row *r
 		struct advice advice = advise_one_type(search, part, findings);
 		if (!advice.text)
 			continue;
-		g_autofree char *label =
-		        g_strdup_printf(" (%s)", part->type_name ?: "type unknown");
+		g_autofree char *name = type_label(table, part);
+		g_autofree char *label = g_strdup_printf(" (%s)", name ?: "type unknown");
 		for (guint at = start; at < findings->len; at++) {
 			struct finding *finding = &g_array_index(findings, struct finding, at);
 			finding->text = joined(table, finding->text, label);

@@ -2,6 +2,7 @@
 #include "layout/reorder.h"
 
 #include "advice/kinds.h"
+#include "analysis/short_name.h"
 #include "base/number_text.h"
 
 #include <inttypes.h>
@@ -73,9 +74,10 @@ static const char *saving_elsewhere(const struct search *search, const struct ro
 }
 
 static void apply(const struct table *table, G_GNUC_UNUSED const struct proposal *proposal,
-                  G_GNUC_UNUSED struct lot lot, struct outcome *outcome)
+                  struct lot lot, struct outcome *outcome)
 {
 	outcome->type = reorder_best(table->layouts, outcome->type);
+	outcome->fewer_bytes += lot_reordered_tail_bytes(table, lot);
 }
 
 void find_reorder(struct search *search, const struct row *row)
@@ -94,10 +96,15 @@ void find_reorder(struct search *search, const struct row *row)
 	if (saving ? !is_notable(search, type) : !proposal.aside)
 		return;
 	// Names the declaration to edit, unless it is the row's own type.
+	const struct type *own = type;
+	const struct type *element = pricing_tail_element(type);
+	if (element && reorder_best(table->layouts, element) != element)
+		type = element;
 	const struct type *best = reorder_best(table->layouts, type);
 	g_autoptr(GPtrArray) changed = reorder_changed_types(table->layouts, type);
 	const struct type *edited = changed->len ? changed->pdata[changed->len - 1] : best;
-	search_propose(search, proposal, "reorder%s%s: %" PRIu64 " -> %" PRIu64,
-	               edited == best ? "" : " ", edited == best ? "" : edited->name, type->size,
-	               best->size);
+	bool is_own = edited == best && type == own;
+	g_autofree char *name = short_name(table->short_names, edited->name, true);
+	search_propose(search, proposal, "reorder%s%s: %" PRIu64 " -> %" PRIu64, is_own ? "" : " ",
+	               is_own ? "" : name, type->size, best->size);
 }

@@ -86,10 +86,20 @@ uint64_t lot_retyped_bytes(struct lot lot, const struct type *smaller)
 	return each * pricing_elements(lot.bucket, lot.requested);
 }
 
+uint64_t lot_reordered_tail_bytes(const struct table *table, struct lot lot)
+{
+	struct tail tail = pricing_tail(lot.bucket, lot.requested);
+	return tail.count ? tail.count * (tail.element->size -
+	                                  reorder_best(table->layouts, tail.element)->size)
+	                  : 0;
+}
+
 uint64_t lot_reordered_bytes(const struct table *table, struct lot lot)
 {
 	const struct type *type = lot.bucket->typing ? lot.bucket->typing->type : NULL;
-	return type ? lot_retyped_bytes(lot, reorder_best(table->layouts, type)) : 0;
+	return type ? lot_retyped_bytes(lot, reorder_best(table->layouts, type)) +
+	                       lot_reordered_tail_bytes(table, lot)
+	            : 0;
 }
 
 int64_t saving_by_reordering(const struct table *table, const struct row *row,

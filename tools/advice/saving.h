@@ -35,6 +35,8 @@ uint64_t lot_retyped_bytes(struct lot lot, const struct type *smaller);
 
 // How many fewer bytes each block would need with its type in the best order.
 uint64_t lot_reordered_bytes(const struct table *table, struct lot lot);
+// The part of that which is in the structs after a header. The lot must have a type.
+uint64_t lot_reordered_tail_bytes(const struct table *table, struct lot lot);
 
 // What the best order saves in a row. The model is as for lot_of().
 int64_t saving_by_reordering(const struct table *table, const struct row *row,

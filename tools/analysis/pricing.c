@@ -86,6 +86,41 @@ uint64_t pricing_elements(const struct bucket *bucket, uint64_t requested)
 	return (requested - MIN(requested, typing->offset)) / MAX(typing->type->size, 1);
 }
 
+// The flexible member itself, however deeply nested, and its offset in type.
+static const struct member *find_tail(const struct type *type, uint64_t *offset)
+{
+	const struct member *last = layout_flexible_member(type);
+	for (*offset = 0; last; last = layout_flexible_member(last->type)) {
+		*offset += last->offset_bits / 8;
+		// The struct around a flexible member is marked as one too, but is no array.
+		if (!last->type || last->elements != 1 || !layout_flexible_member(last->type))
+			break;
+	}
+	return last && last->type && last->type->size ? last : NULL;
+}
+
+const struct type *pricing_tail_element(const struct type *type)
+{
+	const struct member *tail = find_tail(type, &(uint64_t){0});
+	return tail ? tail->type : NULL;
+}
+
+struct tail pricing_tail(const struct bucket *bucket, uint64_t requested)
+{
+	const struct typing *typing = bucket->typing;
+	uint64_t start = 0;
+	const struct member *last =
+	        typing->shape == SHAPE_TAILED ? find_tail(typing->type, &start) : NULL;
+	if (!last || requested < typing->offset + start)
+		return (struct tail){0};
+	uint64_t bytes = requested - typing->offset - start;
+	// Anything but whole elements, counted from the member or from sizeof, is other data.
+	bool is_whole = bucket->min_requested != bucket->max_requested ||
+	                bytes % last->type->size == 0 ||
+	                (requested - typing->offset - typing->type->size) % last->type->size == 0;
+	return (struct tail){last->type, is_whole ? bytes / last->type->size : 0, last->elements};
+}
+
 static uint64_t padding_bytes(struct layouts *layouts, const struct bucket *bucket, enum view view,
                               const struct allocator_model *model)
 {
@@ -93,10 +128,14 @@ static uint64_t padding_bytes(struct layouts *layouts, const struct bucket *buck
 	uint64_t each = layout_padding_bytes(layouts, type);
 	if (model && model->apple && class_of(bucket))
 		each += round_up(type->size, APPLE_WORD_BYTES) - type->size;
-	if (each == 0)
+	if (each == 0 && bucket->typing->shape != SHAPE_TAILED)
 		return 0;
 	uint64_t request = pricing_mean_request(bucket, view);
-	return MIN(each * pricing_elements(bucket, request), request) * bucket->blocks[view];
+	uint64_t bytes = each * pricing_elements(bucket, request);
+	struct tail tail = pricing_tail(bucket, request);
+	if (tail.count > tail.declared)
+		bytes += layout_padding_bytes(layouts, tail.element) * (tail.count - tail.declared);
+	return MIN(bytes, request) * bucket->blocks[view];
 }
 
 struct figures pricing_figures(struct layouts *layouts, const struct bucket *bucket, enum view view,

@@ -17,6 +17,18 @@ uint64_t pricing_mean_request(const struct bucket *bucket, enum view view);
 // How often a typed bucket's block of that size holds its type.
 uint64_t pricing_elements(const struct bucket *bucket, uint64_t requested);
 
+// The structs in a header's flexible last member.
+struct tail {
+	const struct type *element; // NULL if there are none
+	uint64_t count;
+	uint64_t declared; // that the header's own size includes
+};
+
+// NULL unless the type ends in a flexible array of structs.
+const struct type *pricing_tail_element(const struct type *type);
+// The bucket must have a type.
+struct tail pricing_tail(const struct bucket *bucket, uint64_t requested);
+
 // The type's size; under an Apple model, what class_getInstanceSize would say there.
 uint64_t pricing_instance_bytes(const struct type *type, const struct allocator_model *model);
 

@@ -1,6 +1,7 @@
 #include "analysis/table.h"
 
 #include "analysis/pricing.h"
+#include "analysis/short_name.h"
 #include "analysis/sites.h"
 
 #include <math.h>
@@ -15,6 +16,7 @@ struct table *table_new(const struct profile *profile, const struct query *query
 	table->processes = g_ptr_array_new();
 	table->wrappers = g_ptr_array_new();
 	table->strings = g_string_chunk_new(4096);
+	table->short_names = short_names_new(profile);
 	table->array_names = g_hash_table_new(NULL, NULL);
 	table->layouts = layouts_new();
 	return table;
@@ -30,6 +32,7 @@ void table_free(struct table *table)
 	g_ptr_array_unref(table->wrappers);
 	g_clear_pointer(&table->rows, g_array_unref);
 	g_string_chunk_free(table->strings);
+	g_clear_pointer(&table->short_names, g_hash_table_unref);
 	g_clear_pointer(&table->array_names, g_hash_table_unref);
 	g_clear_pointer(&table->layouts, layouts_free);
 	g_clear_pointer(&table->shares, g_array_unref);

@@ -101,6 +101,7 @@ struct table {
 	GArray *shares;    // struct share: those of every row, then any that a model made free
 	struct census census;
 	struct sites *sites;
+	GHashTable *short_names; // for type_label()
 	GHashTable *array_names; // for table_type_name()
 	struct layouts *layouts;
 };

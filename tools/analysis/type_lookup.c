@@ -1,5 +1,7 @@
 #include "analysis/type_lookup.h"
 
+#include "analysis/short_name.h"
+#include "analysis/type_label.h"
 #include "base/failure.h"
 #include "layout/layout.h"
 
@@ -11,6 +13,7 @@ enum match {
 	MATCH_EXACT,
 	MATCH_ANY_CASE,
 	MATCH_WITHOUT_SCOPE,
+	MATCH_LABEL,
 	MATCH_PART_OF_BLOCK_TYPE, // most other types are the insides of a library's
 	MATCH_PART,
 	MATCH_COUNT
@@ -45,6 +48,20 @@ static bool matches(const char *type_name, const char *wanted, enum match match)
 	return g_str_has_suffix(name, scoped);
 }
 
+// As a report shows it, or as a program writes it.
+static bool has_label(GHashTable *short_names, const char *type_name, const char *wanted)
+{
+	g_autofree char *label = type_label_of_name(short_names, type_name);
+	g_autofree char *name = short_name(short_names, type_name, false);
+	g_autofree char *wanted_name = short_name(short_names, wanted, false);
+	g_autofree char *plain = without_spaces(wanted_name);
+	g_autofree char *storage = g_strconcat("<", name, "> storage", NULL);
+	g_autofree char *ending = without_spaces(storage);
+	return matches(label, plain, MATCH_EXACT) || matches(name, plain, MATCH_EXACT) ||
+	       (g_str_has_suffix(plain, ending) &&
+	        strchr(plain, '<') == strchr(plain, '\0') - strlen(ending));
+}
+
 static bool has_one_name(const GPtrArray *types, const char *typed, GError **error)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -70,13 +87,16 @@ GPtrArray *type_lookup(const struct profile *profile, const char *name, GError *
 		g_hash_table_add(
 		        block_types,
 		        (gpointer)((const struct typing *)profile->typings->pdata[i])->type);
+	g_autoptr(GHashTable) short_names = short_names_new(profile);
 	for (int match = 0; match < MATCH_COUNT && types->len == 0; match++) {
 		for (guint i = 0; i < profile->types->len; i++) {
 			struct type *type = profile->types->pdata[i];
 			if (match == MATCH_PART_OF_BLOCK_TYPE &&
 			    !g_hash_table_contains(block_types, type))
 				continue;
-			if (type->name && matches(type->name, wanted, match))
+			if (type->name &&
+			    (match == MATCH_LABEL ? has_label(short_names, type->name, wanted)
+			                          : matches(type->name, wanted, match)))
 				g_ptr_array_add(types, type);
 		}
 	}
@@ -142,7 +162,10 @@ GPtrArray *type_lookup_holders(const struct table *table, const struct type *typ
 	g_hash_table_insert(known, (gpointer)type, GINT_TO_POINTER(true));
 	for (guint i = 0; i < table->rows->len; i++) {
 		struct row *row = &g_array_index(table->rows, struct row, i);
-		if (row->typing && row->typing->type != type && holds(known, row->typing->type, 0))
+		// Hash tables of different sizes have one name, and so share a row.
+		const struct typing *typing =
+		        row->share_count ? row->shares[0].bucket->typing : NULL;
+		if (typing && typing->type != type && holds(known, typing->type, 0))
 			g_ptr_array_add(rows, row);
 	}
 	return rows;

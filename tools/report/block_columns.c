@@ -1,13 +1,12 @@
+#include "analysis/type_label.h"
 #include "base/number_text.h"
 #include "report/columns.h"
-#include "report/safe_text.h"
 #include "report/text.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 #define STRAY_BYTES 0.8
-#define TYPE_WIDTH 60
 
 // For one block. A mean is marked, unless few blocks stray from one size class.
 static char *each_text(const struct row *row, int64_t bytes)
@@ -70,11 +69,6 @@ static char *site_label(G_GNUC_UNUSED const struct table *table, const struct ro
 	return row->function ? text_site(row->function, row->frame) : NULL;
 }
 
-static char *short_type_label(G_GNUC_UNUSED const struct table *table, const struct row *row)
-{
-	return safe_text_fit(row->type_name, TYPE_WIDTH);
-}
-
 static struct cell waste_bytes(const struct row *row)
 {
 	return (struct cell){.known = true, .number = figures_waste_bytes(&row->figures)};
@@ -86,7 +80,7 @@ const struct column block_columns[] = {
                .meaning = "Padding, rounding and headers"),
         COLUMN("error", "+/-", BYTES, NULL, .label = error_label),
         COLUMN("site", "Site", TEXT, NULL, .label = site_label),
-        COLUMN("short_type", "Type", TEXT, NULL, .label = short_type_label),
+        COLUMN("short_type", "Type", TEXT, NULL, .label = type_label),
         COLUMN("block_request", "Request", NUMBER, NULL, .label = request_label),
         COLUMN("block_round16", "16-byte", NUMBER, NULL, .label = each_round16_bytes),
         COLUMN("block_usable", "malloc_size", NUMBER, NULL, .label = each_usable_bytes),

@@ -1,6 +1,7 @@
 #include "report/row_label.h"
 
 #include "analysis/grouping.h"
+#include "analysis/type_label.h"
 #include "report/text.h"
 
 const struct column *row_subject_column(const struct table *table)
@@ -24,6 +25,8 @@ char *row_label(const struct table *table, const struct column *column, const st
 	struct cell cell = column->cell(row);
 	if (column == row_subject_column(table))
 		return text_subject(table, row);
+	if (row->type_name && g_str_equal(column->key, "type"))
+		return type_label(table, row);
 	if (!difference && g_str_equal(column->key, "advice"))
 		return text_change(table, row);
 	if (!difference && g_str_equal(column->key, "saving_bytes"))

@@ -2,6 +2,7 @@
 
 #include "advice/saving.h"
 #include "analysis/breakdown.h"
+#include "analysis/type_label.h"
 #include "analysis/type_lookup.h"
 #include "base/number_text.h"
 #include "layout/reorder.h"
@@ -36,7 +37,8 @@ static void print_headline(FILE *out, const struct table *table, const struct ro
 {
 	static const char *const views[] = {"at the peak", "at exit", "over the run"};
 	const struct figures *figures = &row->figures;
-	g_autoptr(GString) title = g_string_new(row->type_name);
+	g_autofree char *label = type_label(table, row);
+	g_autoptr(GString) title = g_string_new(label);
 	if (row->function)
 		g_string_append_printf(title, "%s%s", title->len ? " from " : "", row->function);
 	if (row->frame && row->frame->file)
@@ -259,9 +261,15 @@ void show_print_row(FILE *out, const struct table *table, const struct row *row)
 
 void show_print_type(FILE *out, const struct table *table, const struct type *type)
 {
-	paragraph_print(out, 0, 2, "%s: no block is of this very type in the %s view.%s",
-	                type->name, view_names[table->query.view],
-	                table->query.view == VIEW_TOTAL ? "" : " Try --view total.");
+	g_autoptr(GPtrArray) holders = type_lookup_holders(table, type);
+	if (holders->len)
+		paragraph_print(out, 0, 2,
+		                "%s: only inside blocks of other types, which are listed below.",
+		                type->name);
+	else
+		paragraph_print(out, 0, 2, "%s: no block is of this very type in the %s view.%s",
+		                type->name, view_names[table->query.view],
+		                table->query.view == VIEW_TOTAL ? "" : " Try --view total.");
 	print_zone_objects(out, table, type);
 	fputc('\n', out);
 	layout_text_print(out, table->layouts, type);
@@ -282,7 +290,7 @@ void show_print_holders(FILE *out, const struct table *table, const struct type 
 		grid_take(grid, count_text(row - (const struct row *)table->rows->data + 1));
 		grid_take(grid, text_saving(row));
 		grid_take(grid, bytes_text(row->figures.footprint_bytes));
-		grid_take(grid, g_strdup(row->type_name));
+		grid_take(grid, type_label(table, row));
 		grid_take(grid, g_strdup(row->advice.text));
 	}
 	fputs("\nIt is part of these types, numbered as with --by type\n", out);

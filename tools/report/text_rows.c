@@ -1,5 +1,6 @@
 #include "analysis/grouping.h"
 #include "analysis/ranking.h"
+#include "analysis/type_label.h"
 #include "report/columns.h"
 #include "report/grid.h"
 #include "report/row_grid.h"
@@ -62,6 +63,8 @@ char *text_subject(const struct table *table, const struct row *row)
 	const struct column *column = column_named(rule->column);
 	if (column == column_named("function") && row->function)
 		return text_site(row->function, row->frame);
+	if (column == column_named("type") && row->type_name)
+		return type_label(table, row);
 	if (column->kind == COLUMN_TEXT)
 		return g_strdup(column->cell(row).text ?: rule->unnamed);
 	if (row->min_requested == row->max_requested)

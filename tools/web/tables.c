@@ -210,14 +210,15 @@ void page_add_advice(json_t *document, const struct page *page)
 	json_t *list = json_array();
 	for (uint32_t i = 0; i < advised->len; i++) {
 		const struct row *row = advised->pdata[i];
-		json_array_append_new(list,
-		                      json_pack("{ss sI sI ss so sI}", "explanation",
-		                                advice_first(&row->advice)->kind->explanation,
-		                                "row", (json_int_t)(row - rows), "saving",
-		                                (json_int_t)row->advice.saving_bytes, "certainty",
-		                                certainty_names[row->advice.certainty], "type",
-		                                page_text(row->type_name), "blocks",
-		                                (json_int_t)row->figures.blocks));
+		json_array_append_new(
+		        list, json_pack("{ss sI sI ss so sI}", "explanation",
+		                        advice_first(&row->advice)->kind->explanation, "row",
+		                        (json_int_t)(row - rows), "saving",
+		                        (json_int_t)row->advice.saving_bytes, "certainty",
+		                        certainty_names[row->advice.certainty], "type",
+		                        row->type_name ? label(table, column_named("type"), row)
+		                                       : page_text(NULL),
+		                        "blocks", (json_int_t)row->figures.blocks));
 	}
 	json_object_set_new(document, "advice", list);
 }
