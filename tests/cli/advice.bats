@@ -48,7 +48,7 @@ applies() {
 @test "it does so for C++, with bases and inside containers" {
 	applies advice/widgets.cc Entry Button Label
 	run -0 heapslack show before.slack Entry
-	[[ $output == *'It is part of these types'*'160.0 kB'*'std::_List_node<Entry>'* ]]
+	[[ $output == *'It is part of these types'*'160.0 kB'*'list<Entry> node'* ]]
 }
 
 @test "a reordering that saves nothing here says so, and where it would" {
