@@ -150,8 +150,8 @@ char *type_label_of_name(GHashTable *names, const char *type_name)
 
 static bool only_allocates(const char *function)
 {
-	static const char *const words[] = {"alloc",     "new",      "__split_buffer",
-	                                    "ArrayData", "ArrayOps", "QVLABase"};
+	static const char *const words[] = {"alloc",    "new",      "__split_buffer", "ArrayData",
+	                                    "ArrayOps", "QVLABase", "to_vec"};
 	// Rust's <Type as Trait>::method has no name before its brackets.
 	size_t length = *function == '<' ? strlen(function) : strcspn(function, "<");
 	for (size_t i = 0; i < G_N_ELEMENTS(words); i++)

@@ -67,6 +67,7 @@ static const char *const known_functions[] = {
         "QMapNode<*",
         "QMultiHash<*",
         "QMultiMap<*",
+        "QObject::QObject",
         "QSet<*",
         "QVarLengthArray<*",
         "QVector<*",

@@ -73,8 +73,12 @@ struct typing container_typing(struct profile *profile, struct type_layouts *lay
 	bool fits = false;
 	switch (container->kind) {
 	case CONTAINER_BOX:
-		typing.shape = element == container->element ? SHAPE_SINGLE : SHAPE_ARRAY;
 		fits = !is_range && requested == bytes;
+		if (fits && element == container->element)
+			typing.shape = SHAPE_SINGLE;
+		// This also copies slices, whose debug info is that of one element.
+		if (strstr(container->function, "clone_from_ref"))
+			fits = is_range || requested % bytes == 0;
 		break;
 	case CONTAINER_VEC:
 		fits = is_range || requested % bytes == 0;

@@ -39,10 +39,12 @@ static const struct known_function known_functions[] = {
         {"std::sys::*alloc*", CONTAINER_NONE, ROLE_PASSES, NULL},
         {"alloc::alloc::*", CONTAINER_NONE, ROLE_PASSES, NULL},
         {"std::alloc::*", CONTAINER_NONE, ROLE_PASSES, NULL},
+        {"core::alloc::*", CONTAINER_NONE, ROLE_PASSES, NULL},
         {"* as core::alloc::*", CONTAINER_NONE, ROLE_PASSES, NULL},
 
         {"alloc::boxed::*", CONTAINER_BOX, ROLE_OWNS, NULL},
         {"alloc::raw_vec::*", CONTAINER_VEC, ROLE_HELPS, NULL},
+        {"alloc::vec::Vec<u8>*", CONTAINER_VEC, ROLE_OWNS, &rust_byte},
         {"alloc::vec::*", CONTAINER_VEC, ROLE_OWNS, NULL},
         {"* as alloc::vec::*", CONTAINER_VEC, ROLE_OWNS, NULL},
         {"alloc::collections::vec_deque::*", CONTAINER_VEC, ROLE_OWNS, NULL},
@@ -174,7 +176,7 @@ static const struct reading *reading_at(struct containers *containers, struct ca
 		reading->known = find_known(location->frames[depth].function);
 		if (!reading->known)
 			break;
-		if (reading->known->role != ROLE_PASSES && !reading->known->fixed)
+		if (reading->known->role != ROLE_PASSES)
 			read_element(containers, location, depth, reading);
 	}
 	return *readings;

@@ -89,6 +89,7 @@ corpus! {
         all.push(2);
         keep(all.into_boxed_slice())
     }
+    idiom_boxed_copy "u32[]" { keep(Box::<[u32]>::from(&[1, 2, 3][..opaque(3)])) }
     idiom_nested "alloc::vec::Vec<u16*>[];u16[]" { keep(vec![vec![1u16; opaque(24)]; opaque(3)]) }
     idiom_strings "alloc::string::String[];u8[]" {
         keep((0..opaque(9)).map(|i| format!("{:24}", i)).collect::<Vec<_>>())
@@ -96,6 +97,7 @@ corpus! {
     idiom_boxed_string "idioms::Owner;u8[]" {
         keep(Box::new(Owner { name: "x".repeat(opaque(32)), id: 1 }))
     }
+    idiom_string_clone "u8[]" { keep(String::from("some words").clone()) }
     idiom_deque "idioms::Fixed[]" {
         let mut all = VecDeque::new();
         for _ in 0..opaque(20) { all.push_back(Fixed::default()) }
