@@ -1,4 +1,4 @@
-// Gathers the clues that DWARF gives while a usage is followed.
+// Gathers the clues that DWARF gives while the block is followed.
 #pragma once
 
 #include "base/word_map.h"
