@@ -81,6 +81,20 @@ ask() {
 	shows '\[live\].* 2,000 '
 }
 
+@test "top names and types a new call in a program that has since been deleted" {
+	compile symbols/loader.c
+	cp "$PROGRAMS/loader" .
+	mkfifo input
+	LD_PRELOAD=$AGENT HEAPSLACK_OUTPUT=live.slack ./loader -w <input >answers 3>&- &
+	exec 4>input
+	ask first
+	open_top live.slack --by type
+	shows '\[live\].* visit '
+	rm loader
+	exec 4>&-
+	shows ' farewell +main'
+}
+
 @test "the pid of heapslack run stands for its program" {
 	start_shop heapslack run --quiet -o finished.slack
 	open_top "$shop_pid"

@@ -3,6 +3,7 @@
 #include "base/progress.h"
 #include "cli/load.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -16,10 +17,13 @@ enum {
 	NICENESS = 5,
 	// Larger captures would take memory from the program.
 	MAX_CAPTURE_BYTES = 64 << 20,
+	// So would more than this part of what the machine or container has.
+	MEMORY_PARTS = 10,
 };
 
 struct read_ahead {
 	const char *folder;
+	const struct locate_options *options;
 	struct resolver *resolver;
 	GThread *thread;
 	GAsyncQueue *alarm; // ends a pause
@@ -39,6 +43,25 @@ static uint64_t bytes_in(const char *folder)
 	return bytes;
 }
 
+// The number after the first occurrence of a label in a file; 0 if there is none.
+static uint64_t number_in(const char *path, const char *label)
+{
+	g_autofree char *text = NULL;
+	const char *found =
+	        g_file_get_contents(path, &text, NULL, NULL) ? strstr(text, label) : NULL;
+	return found ? g_ascii_strtoull(found + strlen(label), NULL, 10) : 0;
+}
+
+static bool crowds_program(void)
+{
+	uint64_t machine = number_in("/proc/meminfo", "MemTotal:") * 1024;
+	uint64_t container =
+	        number_in("/sys/fs/cgroup/memory.max", "")
+	                ?: number_in("/sys/fs/cgroup/memory/memory.limit_in_bytes", "");
+	return number_in("/proc/self/status", "RssAnon:") * 1024 >
+	       MIN(machine, container ?: machine) / MEMORY_PARTS;
+}
+
 static void *work(void *data)
 {
 	struct read_ahead *ahead = data;
@@ -47,7 +70,8 @@ static void *work(void *data)
 	setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, gettid()) + NICENESS);
 	gint64 pause = FIRST_PAUSE_MICROSECONDS;
 	gint64 rest = 0;
-	while (!g_async_queue_timeout_pop(ahead->alarm, MAX(pause, rest)) &&
+	bool is_crowding = false;
+	while (!is_crowding && !g_async_queue_timeout_pop(ahead->alarm, MAX(pause, rest)) &&
 	       bytes_in(ahead->folder) <= MAX_CAPTURE_BYTES) {
 		gint64 start = g_get_monotonic_time();
 		g_autoptr(Profile) profile = load_unresolved(ahead->folder, NULL);
@@ -55,6 +79,12 @@ static void *work(void *data)
 		if (profile)
 			resolver_prepare(ahead->resolver, profile, &ahead->stop);
 		pause = MIN(2 * pause, LAST_PAUSE_MICROSECONDS);
+		is_crowding = crowds_program();
+	}
+	if (is_crowding && !g_atomic_int_get(&ahead->stop)) {
+		resolver_free(ahead->resolver);
+		ahead->resolver = resolver_new(ahead->options);
+		malloc_trim(0);
 	}
 	return NULL;
 }
@@ -63,6 +93,7 @@ struct read_ahead *read_ahead_start(const char *folder, const struct locate_opti
 {
 	struct read_ahead *ahead = g_new(struct read_ahead, 1);
 	*ahead = (struct read_ahead){.folder = folder,
+	                             .options = options,
 	                             .resolver = resolver_new_lasting(options),
 	                             .alarm = g_async_queue_new()};
 	// Signals are for the thread that passes them on to the program.

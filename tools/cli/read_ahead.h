@@ -6,7 +6,7 @@
 
 struct read_ahead;
 
-// The folder is that of the raw captures, and must outlive the result.
+// The folder is that of the raw captures. Both arguments must outlive the result.
 struct read_ahead *read_ahead_start(const char *folder, const struct locate_options *options);
 // Ends the thread, and gives the caller its resolver.
 struct resolver *read_ahead_stop(struct read_ahead *ahead);
