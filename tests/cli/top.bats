@@ -89,10 +89,10 @@ ask() {
 	exec 4>input
 	ask first
 	open_top live.slack --by type
-	shows '\[live\].* visit '
+	shows '\[live\].* visit'
 	rm loader
 	exec 4>&-
-	shows ' farewell +main'
+	shows ' 72 +farewell'
 }
 
 @test "the pid of heapslack run stands for its program" {

@@ -85,7 +85,7 @@ void key_sort(GArray *records, GCompareFunc ties)
 	size_t bytes = g_array_get_element_size(records);
 	size_t words = bytes / sizeof(uint64_t);
 	uint64_t *all = (void *)records->data;
-	g_autofree uint64_t *spare = g_malloc_n(records->len, bytes);
+	g_autofree uint64_t *spare = g_malloc0_n(records->len, bytes);
 	radix_sort(all, spare, words, records->len);
 	for (guint start = 0, end = 0; ties && start < records->len; start = end) {
 		while (end < records->len && key_at(all, words, end) == key_at(all, words, start))
