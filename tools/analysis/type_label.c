@@ -92,7 +92,23 @@ static const char *plain_scope(const char *name)
 		return name;
 	name += strlen("std::");
 	size_t length = strcspn(name, ":<");
-	return g_str_has_prefix(name, "__") && name[length] == ':' ? name + length + 2 : name;
+	return g_str_has_prefix(name, "__") && g_str_has_prefix(name + length, "::")
+	               ? name + length + 2
+	               : name;
+}
+
+// False if the type itself is not const, as the key of a map is.
+static bool drop_const(char *type)
+{
+	size_t length = strlen("const");
+	if (g_str_has_suffix(type, " const") || g_str_has_suffix(type, "*const"))
+		type[strlen(type) - length] = '\0';
+	else if (g_str_has_prefix(type, "const ") && !g_str_has_suffix(type, "*"))
+		memset(type, ' ', length);
+	else
+		return false;
+	g_strstrip(type);
+	return true;
 }
 
 // The key and the value, or NULL if the entry is no pair of them.
@@ -107,15 +123,8 @@ static char **split_entry(const char *entry)
 	if (!is_pair && !g_str_has_prefix(name, "pair<"))
 		return NULL;
 	g_auto(GStrv) halves = short_name_split(strpbrk(name, "<("), &name);
-	char *key = halves[0];
-	size_t length = strlen(" const");
-	if (!is_pair && g_str_has_suffix(key, "const") && strlen(key) > length)
-		key[strlen(key) - strlen("const")] = '\0';
-	else if (!is_pair && g_str_has_prefix(key, "const "))
-		memset(key, ' ', length);
-	else if (!is_pair)
+	if (!is_pair && !drop_const(halves[0]))
 		return NULL;
-	g_strstrip(key);
 	return g_strv_length(halves) == 2 ? g_steal_pointer(&halves) : NULL;
 }
 
