@@ -31,6 +31,24 @@ struct hook {
 #define NEXT(name) ((__typeof__(name) *)hook_next(&name##_hook))
 #define NEXT_STARTED(name) ((__typeof__(name) *)name##_hook.next)
 
+// The files of the hooks add their own steps to the agent's start.
+enum start_stage {
+	START_PROCESS, // no hook is bound yet
+	START_HOOKS,
+	START_RECORDING,
+	START_SETTINGS_KNOWN,
+	START_LAST, // the agent makes no more calls of its start
+};
+
+struct start_step {
+	enum start_stage stage;
+	void (*run)(void);
+};
+
+#define ON_START(stage, function) \
+	static const struct start_step function##_step \
+	        __attribute__((used, section("heapslack_steps"))) = {stage, function}
+
 INTERNAL bool agent_started;
 // Returns at once if it is already under way.
 void agent_start(void);
@@ -42,5 +60,6 @@ ALWAYS_INLINE void *hook_next(struct hook *hook)
 	return hook->next;
 }
 
-// Finds each hook's next definition, and withdraws those whose condition is not met.
-void hooks_bind(void);
+const struct hook *hook_find(const char *name);
+// Puts each hook in the place of its next definition, where that is libc's.
+void hooks_redirect_libc(void);

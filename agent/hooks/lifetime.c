@@ -8,11 +8,9 @@
 #include "agent/ledger/timeline.h"
 #include "agent/objc/objects.h"
 #include "agent/stack/private_libunwind.h"
-#include "agent/system/allocator.h"
 #include "agent/system/capture_file.h"
 #include "agent/system/kernel.h"
 #include "agent/system/linkage.h"
-#include "agent/system/sandbox_heritage.h"
 #include "common/size_parse.h"
 
 #include <errno.h>
@@ -24,8 +22,6 @@
 #include <sys/auxv.h>
 #include <sys/uio.h>
 #include <unistd.h>
-
-bool agent_started;
 
 // Only as the image starts, while descriptor 2 still means what it did to the caller.
 static void complain(const char *problem, const char *subject, const char *detail)
@@ -60,8 +56,9 @@ static __attribute__((destructor)) void forget_last_block(void)
 }
 
 // From the initial stack, as libc's own constructor may not have run yet.
-static void describe_process(struct raw_header *header)
+static void describe_process(void)
 {
+	struct raw_header *header = capture.header;
 	extern long *__libc_stack_end;
 	long count = __libc_stack_end[0];
 	char **arguments = (char **)&__libc_stack_end[1];
@@ -69,7 +66,6 @@ static void describe_process(struct raw_header *header)
 		environ = arguments + count + 1;
 	start_sanitizer();
 	header->machine = ARCH_MACHINE;
-	header->page_bytes = getpagesize();
 	const char *name = count ? basename(arguments[0]) : "";
 	snprintf(header->program, sizeof header->program, "%s", *name ? name : "program");
 	for (size_t index = 0, length = 0; index < (size_t)count && length < sizeof header->command;
@@ -135,6 +131,8 @@ static void after_fork_in_child(void)
 
 static void start_recording(void)
 {
+	if (getauxval(AT_SECURE))
+		return;
 	const char *pattern = getenv("HEAPSLACK_OUTPUT");
 	static char program[sizeof capture.header->program];
 	memcpy(program, capture.header->program, sizeof program);
@@ -166,27 +164,8 @@ static void start_recording(void)
 	on_exit(on_process_exit, NULL);
 }
 
-// The agent is linked to be initialised before any other library.
-__attribute__((constructor)) COLD void agent_start(void)
-{
-	static bool under_way;
-	if (under_way)
-		return;
-	under_way = true;
-	int host_errno = errno;
-	sandbox_inherit();
-	describe_process(capture.header);
-	allocator_find();
-	hooks_bind();
-	allocator_identify();
-	malloc_hooks_start();
-	objc_hooks_start();
-	if (!getauxval(AT_SECURE))
-		start_recording();
-	malloc_hooks_open();
-	agent_started = true;
-	errno = host_errno;
-}
+ON_START(START_PROCESS, describe_process);
+ON_START(START_RECORDING, start_recording);
 
 HOOK(_exit, HOOK_ALWAYS);
 

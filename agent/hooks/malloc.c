@@ -1,7 +1,6 @@
 // The C library's allocation functions.
 #include "agent/hooks/early_heap.h"
 #include "agent/hooks/forward.h"
-#include "agent/hooks/lifetime.h"
 #include "agent/ledger/record_quick.h"
 #include "agent/system/kernel.h"
 
@@ -170,7 +169,7 @@ static COLD void *note_first_call(size_t size)
 }
 
 // A malloc that is ahead of the agent's may only be a wrapper. The first call that arrives says so.
-void malloc_hooks_start(void)
+static void watch_for_bypass(void)
 {
 	malloc_behind = malloc_hook.next;
 	if (capture.header->flags & RAW_MALLOC_BYPASSED)
@@ -181,8 +180,11 @@ void malloc_hooks_start(void)
 		capture_set_flags(RAW_ALIGNED_BYPASSED);
 }
 
-void malloc_hooks_open(void)
+static void choose_path(void)
 {
 	is_plain = allocator.is_glibc && !kernel_tags_memory() && !shadow.plane_mask &&
 	           !sampler_mean_bytes;
 }
+
+ON_START(START_HOOKS, watch_for_bypass);
+ON_START(START_SETTINGS_KNOWN, choose_path);

@@ -4,6 +4,7 @@
 #include "agent/hooks/hook.h"
 #include "agent/objc/classes.h"
 #include "agent/objc/objects.h"
+#include "agent/system/libc.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -31,11 +32,13 @@ static bool bind_runtime(void *scope)
 	return true;
 }
 
-void objc_hooks_start(void)
+static void bind_linked_runtime(void)
 {
 	if (!object_setClass_hook.withdrawn)
 		bind_runtime(RTLD_NEXT);
 }
+
+ON_START(START_HOOKS, bind_linked_runtime);
 
 // A runtime that was loaded later may be visible only to the library that needed it. It stays
 // loaded from here on.
@@ -43,6 +46,7 @@ static COLD void *find_late_runtime(struct hook *hook, const void *caller)
 {
 	int host_errno = errno;
 	struct unrecorded_section section = unrecorded_enter();
+	void *pending_error = libc_set_dlerror_aside();
 	Dl_info info = {0};
 	dladdr(caller, &info);
 	const char *libraries[] = {"libobjc.so.4", "libobjc.so.4.6", info.dli_fname};
@@ -52,6 +56,7 @@ static COLD void *find_late_runtime(struct hook *hook, const void *caller)
 		if (scope && (next = dlsym(scope, hook->name)) && !runtime_is_bound)
 			bind_runtime(scope);
 	}
+	libc_restore_dlerror(pending_error);
 	unrecorded_leave(section);
 	errno = host_errno;
 	store_release(&hook->next, next);

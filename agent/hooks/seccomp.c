@@ -1,10 +1,13 @@
 // Learns each seccomp filter just before the kernel does. libseccomp comes through here too.
 #include "agent/hooks/hook.h"
+#include "agent/system/filter_search.h"
 #include "agent/system/kernel.h"
 #include "agent/system/pages.h"
 #include "agent/system/recording.h"
 #include "agent/system/sandbox_heritage.h"
+#include "agent/system/symbol_tables.h"
 
+#include <link.h>
 #include <linux/prctl.h>
 #include <linux/seccomp.h>
 #include <string.h>
@@ -12,9 +15,13 @@
 
 // A thread that is stopped, or waits for the lock, must not hold the program up for long.
 #define PIN_PATIENCE_NS 1000000000
+// Searching takes nearly a millisecond for this much code, which every program would pay.
+#define MAX_SEARCHED_AT_START_BYTES (1 << 20)
 
 HOOK(prctl, HOOK_ALWAYS);
 HOOK(syscall, HOOK_ALWAYS);
+
+static struct tables program_tables;
 
 // Both take variable arguments, which are passed as fixed ones are.
 EXPORT int prctl(int option, long b, long c, long d, long e);
@@ -85,6 +92,42 @@ static struct sandbox_filter *learn_from_seccomp(unsigned operation, unsigned fl
 	return filter;
 }
 
+static void search_code(const struct tables *tables, size_t most_bytes)
+{
+	for (size_t index = 0; index < tables->segment_count; index++) {
+		const ElfW(Phdr) *segment = &tables->segments[index];
+		if (segment->p_type == PT_LOAD && segment->p_flags == (PF_R | PF_X) &&
+		    segment->p_filesz <= most_bytes &&
+		    code_may_install_filter((const void *)(tables->base + segment->p_vaddr),
+		                            segment->p_filesz)) {
+			sandbox_assume_narrow();
+			capture_set_flags(RAW_SANDBOXED);
+		}
+	}
+}
+
+static int read_first_object(struct dl_phdr_info *object, size_t size, void *tables)
+{
+	(void)size;
+	*(struct tables *)tables = tables_of_object(object);
+	return 1;
+}
+
+static void search_program(void)
+{
+	dl_iterate_phdr(read_first_object, &program_tables);
+	search_code(&program_tables, MAX_SEARCHED_AT_START_BYTES);
+}
+
+ON_START(START_LAST, search_program);
+
+// Without privileges, a filter needs this option first. So its caller is worth a search.
+static void search_caller(const void *caller)
+{
+	struct tables library = tables_of_library_at(caller);
+	search_code(library.segments ? &library : &program_tables, SIZE_MAX);
+}
+
 static long settle(struct sandbox_filter *filter, long result)
 {
 	if (filter && result < 0) {
@@ -99,6 +142,8 @@ static long settle(struct sandbox_filter *filter, long result)
 EXPORT int prctl(int option, long b, long c, long d, long e)
 {
 	__typeof__(prctl) *next = NEXT(prctl);
+	if (option == PR_SET_NO_NEW_PRIVS)
+		search_caller(__builtin_return_address(0));
 	struct sandbox_filter *filter = option == PR_SET_SECCOMP ? learn_from_prctl(b, c) : NULL;
 	return (int)settle(filter, next(option, b, c, d, e));
 }

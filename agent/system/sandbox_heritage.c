@@ -131,6 +131,9 @@ void sandbox_bequeath(const struct sandbox_filter *coming)
 void sandbox_assume_narrow(void)
 {
 	static struct summary_filter assumed;
+	static bool is_assumed;
+	if (!swap_if_equal(&is_assumed, false, true))
+		return;
 	struct sandbox_filter *filter = make_filter(&assumed, (1 << MALLOC_ROWS) - 1, 0);
 	leave_summary(filter);
 	sandbox_add(filter);

@@ -43,6 +43,11 @@ counts() {
 		'.totals | "\(.blocks) \(.requested_bytes)"'
 }
 
+# lost WORDS: the capture is not complete, and a warning has those words.
+lost() {
+	same "$(figure "[.complete, any(.warnings[]; test(\"$1\"))]")" '[false,true]'
+}
+
 # agrees_with_model VIEW...: with the books that `model` has printed into model.json.
 agrees_with_model() {
 	for view; do

@@ -11,6 +11,7 @@ setup_file() {
 	compile agent/process_state.c -lm
 	compile agent/counts.c -fno-builtin -Wno-use-after-free
 	plugin plugin plugin.c
+	plugin freeing freeing_plugin.c
 }
 
 @test "forking among threads that allocate, load and flush does not deadlock" {
@@ -45,10 +46,24 @@ setup_file() {
 	done
 }
 
-@test "blocks that dlsym allocates while the agent starts can be resized and freed" {
-	plugin allocating_dlsym allocating_dlsym.c -O2 -fno-builtin
-	same "$(AHEAD=$PROGRAMS/allocating_dlsym.so profile counts nothing)" early
+@test "blocks that are allocated while the agent starts can be resized and freed" {
+	plugin allocating_lookup allocating_lookup.c -fno-builtin
+	same "$(BEHIND=$PROGRAMS/allocating_lookup.so profile counts nothing)" early
 	same "$(counts total nothing)" "3 24"
+}
+
+@test "the program's own libc functions are not called before its constructors" {
+	compile agent/own_libc.c -fno-builtin -rdynamic
+	unchanged own_libc
+	same "$(counts exit main)" "1 40"
+}
+
+@test "a script that preloads jemalloc ahead of the agent is told to put it behind" {
+	script="LD_PRELOAD=\"${ALLOCATOR_LIBRARY[jemalloc]} \$LD_PRELOAD\" exec counts nothing"
+	capture sh -c "$script"
+	advice=$(figure '.warnings[]' | grep -o 'LD_PRELOAD=".*"')
+	capture sh -c "$advice exec counts nothing"
+	same "$(counts total nothing) $(figure '"\(.allocator) \(.complete)"')" "3 24 jemalloc true"
 }
 
 @test "another preload may stand before or after the agent" {
@@ -130,9 +145,32 @@ setup_file() {
 	same "$(figure --by class --view exit '[.rows[] | select(.type == "Late") | [.blocks, .instance_size]]')" '[[1,16]]'
 }
 
-@test "RTLD_DEEPBIND is reported" {
-	unchanged loading deepbind "$PROGRAMS/plugin.so"
-	same "$(figure '[.complete, any(.warnings[]; test("RTLD_DEEPBIND"))]')" '[false,true]'
+@test "the first object of such a runtime leaves a pending dlerror" {
+	plugin objc objc_plugin.m
+	unchanged loading pending_error "$PROGRAMS/objc.so"
+	grep -q '^/missing.so' profiled
+}
+
+@test "an RTLD_DEEPBIND plugin's calls of libc are counted, and it is reported" {
+	unchanged loading deepbind "$PROGRAMS/freeing.so"
+	same "$(counts exit), $(counts exit exchange)" "0 0, 100 700"
+	lost RTLD_DEEPBIND
+}
+
+@test "dlmopen is reported only if it leaves the program's namespace" {
+	unchanged loading in_base_namespace "$PROGRAMS/freeing.so"
+	same "$(counts exit), $(counts exit exchange) $(figure .complete)" "0 0, 100 700 true"
+	unchanged loading in_new_namespace "$PROGRAMS/freeing.so"
+	lost 'dlmopen.*shown as live'
+}
+
+@test "calls through libc's own handle and names are counted, or reported beside another allocator" {
+	unchanged loading libc_handle
+	same "$(counts exit ask_libc) $(figure .complete)" "2 301 true"
+	BEHIND=${ALLOCATOR_LIBRARY[jemalloc]} unchanged loading libc_handle
+	lost "glibc's own allocator"
+	unchanged /usr/bin/python3 -c 'import ctypes; ctypes.CDLL("libc.so.6").malloc(12345678)'
+	same "$(figure --view exit '.rows[0].requested_bytes')" 12345678
 }
 
 @test "blocks that are resized behind the agent's back do not hide the peak" {
@@ -171,8 +209,10 @@ setup_file() {
 @test "main may return while threads allocate" {
 	for _ in {1..10}; do
 		unchanged process_state leaves_threads_running
+		# Each thread has leaked 500 blocks, and may hold one more.
+		same "$(figure --view exit --filter counted \
+			'[.complete, .totals.blocks >= 1000, .totals.blocks <= 1002]')" '[true,true,true]'
 	done
-	same "$(figure --view exit --filter counted '.totals.blocks <= 2')" true
 }
 
 @test "a library keeps its own malloc_size, clock and keys, and its posix_memalign is reported" {

@@ -15,11 +15,6 @@ setup_file() {
 	compile agent/sandboxed.c -lseccomp
 }
 
-# lost WORDS: the capture is not complete, and a warning has those words.
-lost() {
-	same "$(figure "[.complete, any(.warnings[]; test(\"$1\"))]")" '[false,true]'
-}
-
 @test "a filter that allows only what malloc needs changes nothing, and loses no block" {
 	for way in prctl seccomp library; do
 		for action in kill trap errno; do
@@ -27,6 +22,17 @@ lost() {
 			same "$way $action $(counts total) $(figure .complete)" "$way $action $WORK true"
 		done
 	done
+}
+
+@test "a filter may be installed by the program's own instruction" {
+	for level in -O0 -O2; do
+		compile_as by_instruction agent/sandboxed.c -lseccomp -DBY_INSTRUCTION $level
+		unchanged by_instruction alone seccomp kill "$MALLOC"
+		same "$(counts total) $(figure .complete)" "$WORK true"
+	done
+	unchanged by_instruction forks seccomp kill "$MALLOC clone set_robust_list wait4"
+	lost 'forked children.*seccomp'
+	unchanged by_instruction executes seccomp kill "$MALLOC $LOADER"
 }
 
 @test "a filter may be for one thread, or for all while they allocate" {

@@ -16,18 +16,65 @@ SCENARIO(plugin)
 	use_plugin(arguments[0], RTLD_NOW | RTLD_LOCAL);
 }
 
-SCENARIO(deepbind)
+static void hand_blocks_to(void *plugin)
 {
-	use_plugin(arguments[0], RTLD_NOW | RTLD_DEEPBIND);
+	REQUIRE(plugin);
+	void *(*exchange)(void *) = dlsym(plugin, "exchange");
+	for (int block = 0; block < 100; block++)
+		exchange(counted(40));
 }
 
-// Libc's own realloc grows each block where it lies.
+SCENARIO(deepbind)
+{
+	hand_blocks_to(dlopen(arguments[0], RTLD_LAZY | RTLD_DEEPBIND));
+}
+
+SCENARIO(in_base_namespace)
+{
+	hand_blocks_to(dlmopen(LM_ID_BASE, arguments[0], RTLD_NOW));
+}
+
+SCENARIO(in_new_namespace)
+{
+	void *plugin = dlmopen(LM_ID_NEWLM, arguments[0], RTLD_NOW);
+	REQUIRE(plugin && ((void *(*)(void *))dlsym(plugin, "exchange"))(NULL));
+}
+
+void *__libc_calloc(size_t count, size_t size);
+void __libc_free(void *block);
+
+static NOINLINE void ask_libc(void *libc)
+{
+	void *(*allocate)(size_t) = dlsym(libc, "malloc");
+	void (*release)(void *) = dlsym(libc, "free");
+	KEEP(allocate(1));
+	release(allocate(20));
+	KEEP(__libc_calloc(3, 100));
+	__libc_free(allocate(4000));
+}
+
+SCENARIO(libc_handle)
+{
+	ask_libc(dlopen("libc.so.6", RTLD_NOW));
+}
+
+// Libc's own realloc grows each block where it lies. A second copy of libc tells where it is.
 SCENARIO(resized_unseen)
 {
-	void *(*resize)(void *, size_t) = dlsym(dlopen("libc.so.6", RTLD_NOW), "realloc");
+	void *copy = dlmopen(LM_ID_NEWLM, "libc.so.6", RTLD_NOW);
+	void *(*resize)(void *, size_t) =
+	        (void *)(dlsym(copy, "realloc") - dlsym(copy, "puts") + dlsym(RTLD_NEXT, "puts"));
 	for (int round = 0; round < 100; round++)
 		free(resize(malloc(2000), 60000));
 	leak(10000);
+}
+
+SCENARIO(pending_error)
+{
+	void *(*allocate)(void) = dlsym(dlopen(arguments[0], RTLD_NOW), "plugin_allocate");
+	REQUIRE(!dlopen("/missing.so", RTLD_NOW));
+	allocate();
+	puts(dlerror() ?: "none");
 }
 
 SCENARIO(one_after_another)

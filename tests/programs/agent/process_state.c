@@ -172,8 +172,12 @@ SCENARIO(late)
 	fputs("x", fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_at_last}));
 }
 
+static pthread_barrier_t under_way;
+
 static void *allocate_for_ever(void *unused)
 {
+	leak(500);
+	pthread_barrier_wait(&under_way);
 	for (unsigned path = 0;; path++)
 		level16(path, keep_errno);
 	return unused;
@@ -181,8 +185,10 @@ static void *allocate_for_ever(void *unused)
 
 SCENARIO(leaves_threads_running)
 {
+	pthread_barrier_init(&under_way, NULL, 3);
 	start_thread(allocate_for_ever, NULL);
 	start_thread(allocate_for_ever, NULL);
+	pthread_barrier_wait(&under_way);
 	usleep(20000);
 }
 
