@@ -5,10 +5,13 @@
 // before its chunk's used_bytes covers it, so the file is valid at every instant. It may be longer
 // than header.used_bytes; the rest is a hole.
 //
+// A forked child's file holds only what the child changed: see raw_origin.
+//
 // The format grows without a new version: a reader skips chunks and notes of kinds that it does not
 // know, and the header grows at its end, where older files have zeros.
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 #define RAW_MAGIC "HSLKRAW"
@@ -53,6 +56,18 @@ struct raw_launch {
 	char path[252]; // as given, so perhaps relative or to be found on PATH; may be empty
 };
 
+// The capture that a forked child continues: its parent's, or that of the nearest ancestor that
+// used the heap. Lower ids than the child's own name records of that one. The child's live counts
+// are added to those that the origin had at the fork.
+struct raw_origin {
+	uint64_t start_unix_ns;
+	uint32_t pid;
+	uint32_t first_chunk; // the number that the child's first chunk has in ids; 0 for no origin
+	uint32_t fork_number; // from 1; or 0, and the child's own buckets count all of its blocks
+	uint32_t counted_chunks; // buckets in later chunks had no blocks at the fork
+	char file_name[256];     // in the same folder
+};
+
 struct raw_header {
 	char magic[8];
 	uint32_t version;
@@ -75,7 +90,9 @@ struct raw_header {
 	uint64_t max_rss_bytes;    // includes the agent
 	uint64_t agent_rss_bytes;  // estimate
 	uint64_t timeline_interval_ns;
-	uint64_t reserved[3];
+	uint32_t peak_raised_epoch; // the epoch of the latest new peak; a fork adds 2 to the epoch
+	uint32_t fork_count;
+	uint64_t reserved[2];
 
 	// NUL-terminated. The allocator is glibc, jemalloc, tcmalloc, mimalloc, sanitizer or
 	// unknown.
@@ -87,6 +104,7 @@ struct raw_header {
 
 	struct raw_timeline_point timeline[RAW_TIMELINE_POINTS];
 	struct raw_launch launches[RAW_LAUNCHES]; // the latest, in no order
+	struct raw_origin origin;
 };
 
 enum raw_chunk_kind {
@@ -96,6 +114,7 @@ enum raw_chunk_kind {
 	RAW_CHUNK_BUCKETS,
 	RAW_CHUNK_WIDE_BUCKETS,
 	RAW_CHUNK_NOTES,
+	RAW_CHUNK_SAVED_COUNTS,
 	RAW_CHUNK_KINDS
 };
 
@@ -152,7 +171,7 @@ struct raw_bucket {
 	uint32_t short_lived; // freed by the same thread before its next allocation
 	uint32_t live;
 	uint32_t at_peak;
-	// at_peak holds if this equals header.peak_epoch and that is even. Otherwise live does.
+	// Of the latest change. at_peak holds if raw_changed_since_peak(), and otherwise live does.
 	uint32_t epoch;
 };
 
@@ -176,10 +195,20 @@ struct raw_wide_bucket {
 	struct raw_byte_tally bytes[RAW_MEASURES];
 };
 
+// What a live count was at the forks after those of its previous record, up to the last one. At
+// later forks than any record's it had its present value.
+struct raw_saved_count {
+	uint32_t last_fork;
+	uint32_t
+	        counter; // the id of a bucket, or that of the live field of one of its byte tallies
+	uint64_t live;
+};
+
 enum raw_note_kind {
 	RAW_NOTE_MODULE = 1,
 	RAW_NOTE_CLASS,
 	RAW_NOTE_IVAR,
+	RAW_NOTE_INHERITED_CLASS, // a raw_class with only the number and a child's zone_objects
 };
 
 // Starts each record of a notes chunk.
@@ -215,6 +244,20 @@ struct raw_ivar {
 
 _Static_assert(sizeof(struct raw_header) <= RAW_HEADER_BYTES, "the header fits its chunks");
 _Static_assert(sizeof(struct raw_bucket) == 32, "two buckets fill a cache line");
+
+static inline int raw_changed_since_peak(uint32_t bucket_epoch, uint32_t epoch,
+                                         uint32_t raised_epoch)
+{
+	return (bucket_epoch | epoch) % 2 == 0 &&
+	       (bucket_epoch == epoch || (raised_epoch && bucket_epoch > raised_epoch));
+}
+
+static inline uint32_t raw_byte_counter(uint32_t bucket_id, enum raw_measure measure)
+{
+	return bucket_id + (offsetof(struct raw_wide_bucket, bytes[0].live) +
+	                    measure * sizeof(struct raw_byte_tally)) /
+	                           RAW_ID_UNIT;
+}
 
 static inline uint64_t round16(uint64_t payload)
 {

@@ -122,13 +122,6 @@ static void on_process_exit(int status, void *unused)
 		capture_set_flags(RAW_EXITED);
 }
 
-static void after_fork_in_child(void)
-{
-	lock_after_fork_in_child();
-	LOCKED_SECTION(section);
-	inherit_file();
-}
-
 static void start_recording(void)
 {
 	if (getauxval(AT_SECURE))
@@ -160,7 +153,7 @@ static void start_recording(void)
 	fork_wiped->has_capture = true;
 	generation_advance();
 	// Registered first, these run closest to the fork, and after every destructor.
-	pthread_atfork(lock_before_fork, lock_after_fork_in_parent, after_fork_in_child);
+	pthread_atfork(inherit_before_fork, lock_after_fork_in_parent, inherit_after_fork_in_child);
 	on_exit(on_process_exit, NULL);
 }
 

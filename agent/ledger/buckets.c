@@ -72,20 +72,22 @@ static COLD void carry_slow(struct ledger *ledger, uint32_t id, int allocated, i
 	carry->short_lived += short_lived;
 }
 
-static void add_bytes(struct raw_wide_bucket *bucket, struct block block, uint32_t epoch,
-                      int allocated, int live)
+void block_measure(struct block block, uint64_t bytes[RAW_MEASURES])
 {
-	const uint64_t amounts[RAW_MEASURES] = {
-	        [RAW_REQUESTED] = block.requested,
-	        [RAW_ROUND16] = round16(block.requested - raw_header_bytes(block.traits)),
-	        [RAW_USABLE] = block.usable,
-	};
+	bytes[RAW_REQUESTED] = block.requested;
+	bytes[RAW_ROUND16] = round16(block.requested - raw_header_bytes(block.traits));
+	bytes[RAW_USABLE] = block.usable;
+}
+
+static void add_bytes(struct raw_wide_bucket *bucket, const uint64_t bytes[RAW_MEASURES],
+                      uint32_t epoch, int allocated, int live)
+{
 	for (int measure = 0; measure < RAW_MEASURES; measure++) {
 		struct raw_byte_tally *tally = &bucket->bytes[measure];
 		if (bucket->blocks.epoch != epoch)
 			tally->at_peak = tally->live;
-		tally->allocated += allocated * amounts[measure];
-		tally->live += live * amounts[measure];
+		tally->allocated += allocated * bytes[measure];
+		tally->live += live * bytes[measure];
 	}
 }
 
@@ -93,9 +95,24 @@ void bucket_count(struct ledger *ledger, uint32_t id, struct block block, uint32
                   int allocated, int live)
 {
 	struct raw_bucket *bucket = capture_record(id);
+	uint64_t bytes[RAW_MEASURES];
+	block_measure(block, bytes);
+	if (unlikely(history_is_owed(bucket))) {
+		if (!history_save(ledger, id))
+			return;
+		// If only a fork has changed the epoch, what the bucket saved for the peak still
+		// holds.
+		if (raw_changed_since_peak(bucket->epoch, epoch,
+		                           load_relaxed(&capture.header->peak_raised_epoch)))
+			bucket->epoch = epoch;
+	}
+	if (unlikely(ledger->history.noting_late_changes))
+		history_note_late_change(ledger, id, bytes, live);
 	if (bucket_is_wide(bucket))
-		add_bytes((struct raw_wide_bucket *)bucket, block, epoch, allocated, live);
-	bucket_add_live(bucket, epoch, live);
+		add_bytes((struct raw_wide_bucket *)bucket, bytes, epoch, allocated, live);
+	if (bucket->epoch != epoch)
+		bucket_begin_epoch(bucket, epoch);
+	bucket->live += live;
 	if (allocated && (bucket->allocated += allocated) == (allocated > 0 ? 0 : UINT32_MAX))
 		carry_slow(ledger, id, allocated, 0);
 }

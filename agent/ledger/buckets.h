@@ -2,7 +2,7 @@
 // blocks. Any other is wide, and adds up bytes too.
 #pragma once
 
-#include "agent/ledger/ledger.h"
+#include "agent/ledger/history.h"
 
 #define NARROW_MAX_BYTES UINT16_MAX
 // Up to here, each size has its own bucket.
@@ -83,20 +83,31 @@ ALWAYS_INLINE uint32_t bucket_own(struct ledger *ledger, uint32_t id)
 }
 
 // The first change in an epoch saves the count that the peak saw.
-ALWAYS_INLINE void bucket_add_live(struct raw_bucket *bucket, uint32_t epoch, int blocks)
+ALWAYS_INLINE void bucket_begin_epoch(struct raw_bucket *bucket, uint32_t epoch)
 {
-	if (unlikely(bucket->epoch != epoch)) {
-		bucket->at_peak = bucket->live;
-		signal_fence();
-		bucket->epoch = epoch;
-		signal_fence();
-	}
-	bucket->live += blocks;
+	bucket->at_peak = bucket->live;
+	signal_fence();
+	bucket->epoch = epoch;
+	signal_fence();
+}
+
+// Comes before a narrow bucket's live count changes. If it returns false, only bucket_count may
+// make the change.
+ALWAYS_INLINE bool bucket_prepare(struct raw_bucket *bucket, uint32_t epoch)
+{
+	if (likely(bucket->epoch == epoch))
+		return true;
+	if (unlikely(history_is_owed(bucket)))
+		return false;
+	bucket_begin_epoch(bucket, epoch);
+	return true;
 }
 
 // Counts a block in or out of any of the ledger's own buckets. Each count is 1, -1 or 0.
 void bucket_count(struct ledger *ledger, uint32_t id, struct block block, uint32_t epoch,
                   int allocated, int live);
+// The bytes that a wide bucket adds up for the block.
+void block_measure(struct block block, uint64_t bytes[RAW_MEASURES]);
 void bucket_count_short_lived(struct ledger *ledger, uint32_t id);
 
 // What is known of a live block, from its bucket.

@@ -81,9 +81,15 @@ NOINLINE struct ledger *ledger_enter_slow(bool allocating)
 		continue_after_fork();
 	uint32_t generation = load_acquire(&fork_wiped->generation);
 	struct ledger *ledger = capture.recording ? find_ledger(allocating) : NULL;
-	if (ledger && ledger->generation != generation) {
-		ledger->generation = generation;
+	if (!ledger)
+		return NULL;
+	if (ledger->seen_generation != generation) {
+		ledger->seen_generation = generation;
 		walker_forget_unloaded(&ledger->walker);
 	}
+	if (!load_relaxed(&fork_wiped->forks_under_way))
+		ledger->history.noting_late_changes = false;
+	if (!ledger->history.noting_late_changes)
+		ledger->generation = generation;
 	return ledger;
 }

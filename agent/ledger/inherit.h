@@ -1,7 +1,11 @@
-// A forked child's own capture. The file is made at once, while the child still has its parent's
-// rights. It is filled only when the child first uses the heap, which many never do.
+// A forked child's own capture, which holds only what the child changes. The file is made at once,
+// while the child still has its parent's rights. All else waits until the child first uses the
+// heap, which many never do.
 #pragma once
 
-// Both need the lock, or a process with one thread.
-void inherit_file(void);
+// Handlers for pthread_atfork.
+void inherit_before_fork(void);
+void inherit_after_fork_in_child(void);
+
+// Needs the lock.
 void inherit_heap(void);

@@ -27,7 +27,7 @@ struct ledger *ledger_create(void)
 	if (!ledger || !walker_init(&ledger->walker))
 		return NULL;
 	ledger->owner = add_relaxed(&latest_owner, 1);
-	ledger->generation = load_acquire(&fork_wiped->generation);
+	ledger->generation = ledger->seen_generation = load_acquire(&fork_wiped->generation);
 	ledger->narrow_appender = (struct appender){RAW_CHUNK_BUCKETS, ledger->owner, 0};
 	ledger->wide_appender = (struct appender){RAW_CHUNK_WIDE_BUCKETS, ledger->owner, 0};
 	if (!id_index_grow(&ledger->buckets, NULL))

@@ -39,10 +39,28 @@ struct known_move {
 	size_t header_bytes;
 };
 
+// How a bucket's live counts have changed since another thread began to fork.
+struct late_change {
+	uint32_t fork_number;
+	uint32_t id;
+	int64_t blocks;
+	uint64_t bytes[RAW_MEASURES];
+};
+
+// What the ledger keeps for forked children. See history.h.
+struct ledger_history {
+	bool noting_late_changes;
+	uint32_t late_fork_number;       // of the latest late change
+	uint32_t overflowed_fork_number; // that had too many
+	struct appender appender;
+	struct id_index saved_counts; // the latest of each counter
+	struct late_change *late_changes;
+};
+
 struct ledger {
-	uint32_t generation;
-	uint32_t owner; // marks its chunks of narrow buckets
-	bool borrowed;  // for one operation
+	uint32_t generation; // the hot path is open while this is the process's
+	uint32_t owner;      // marks its chunks of narrow buckets
+	bool borrowed;       // for one operation
 	int32_t allocations_until_tick;
 	struct balance balance;
 	struct id_index buckets;
@@ -53,6 +71,9 @@ struct ledger {
 	uint32_t tick_stride;
 	uint64_t allocations_at_next_tick;
 	struct unread_object unread;
+
+	struct ledger_history history;
+	uint32_t seen_generation;
 
 	struct ledger *next;
 	struct ledger *next_idle;

@@ -12,8 +12,11 @@ struct heap_total heap_total;
 
 uint32_t peak_leave_shared(uint32_t epoch)
 {
-	swap_if_equal(&capture.header->peak_epoch, epoch, epoch + 1);
-	return epoch + 1;
+	// A fork moves the epoch too.
+	for (; epoch & 1; epoch = peak_epoch())
+		if (swap_if_equal(&capture.header->peak_epoch, epoch, epoch + 1))
+			return epoch + 1;
+	return epoch;
 }
 
 int64_t heap_footprint(void)
@@ -26,11 +29,21 @@ int64_t heap_footprint(void)
 	}
 }
 
+static void begin_peak_epoch(struct raw_header *header)
+{
+	for (uint32_t epoch; !((epoch = peak_epoch()) & 1);) {
+		uint32_t raised = load_relaxed(&header->peak_raised_epoch);
+		if (raised > epoch || swap_if_equal(&header->peak_raised_epoch, raised, epoch + 1))
+			if (swap_if_equal(&header->peak_epoch, epoch, epoch + 1))
+				return;
+	}
+}
+
 void peak_raise(int64_t total_bytes)
 {
 	for (int64_t peak; total_bytes > (peak = load_relaxed(&heap_total.peak_bytes));)
-		if (swap_if_equal(&heap_total.peak_bytes, peak, total_bytes) && !(peak_epoch() & 1))
-			__atomic_or_fetch(&capture.header->peak_epoch, 1, __ATOMIC_RELAXED);
+		if (swap_if_equal(&heap_total.peak_bytes, peak, total_bytes))
+			begin_peak_epoch(capture.header);
 }
 
 void peak_start_batching(struct balance *balance, int64_t batch_bytes)

@@ -76,7 +76,7 @@ ALWAYS_INLINE void peak_add(struct raw_header *header, struct balance *balance,
 		int64_t total = heap_total.held_bytes += footprint_bytes;
 		if (allocating && total > heap_total.peak_bytes) {
 			heap_total.peak_bytes = total;
-			header->peak_epoch |= 1;
+			header->peak_raised_epoch = header->peak_epoch |= 1;
 		}
 	} else if (balance->is_holder) {
 		if (allocating)

@@ -19,18 +19,19 @@ ALWAYS_INLINE uint32_t *quick_cell(const void *address, struct setting setting)
 	return shadow_find_in(address, setting.plain ? 0 : shadow.plane_mask);
 }
 
-// Returns false, having changed nothing, if the block is not for the hot path.
+// Returns false, having counted nothing, if the block is not for the hot path.
 ALWAYS_INLINE bool quick_count_in(struct ledger *ledger, const void *address, size_t requested,
                                   size_t footprint, uint32_t id, struct setting setting)
 {
 	uint32_t *cell = quick_cell(address, setting);
 	struct raw_bucket *bucket = capture_record(id);
-	if (unlikely(!cell || bucket->allocated == UINT32_MAX))
+	struct raw_header *header = capture.header;
+	if (unlikely(!cell || bucket->allocated == UINT32_MAX ||
+	             !bucket_prepare(bucket, load_relaxed(&header->peak_epoch))))
 		return false;
 	*cell = cell_make(address, id);
 	bucket->allocated++;
-	struct raw_header *header = capture.header;
-	bucket_add_live(bucket, load_relaxed(&header->peak_epoch), 1);
+	bucket->live++;
 	peak_add(header, &ledger->balance, footprint, requested, true, setting.alone);
 	return true;
 }
@@ -44,7 +45,9 @@ ALWAYS_INLINE bool quick_count_out(struct ledger *ledger, const void *address, u
                                    uint32_t id, bool may_be_short_lived, struct setting setting)
 {
 	struct raw_bucket *bucket = capture_record(id);
-	if (unlikely(bucket_is_wide(bucket)))
+	struct raw_header *header = capture.header;
+	if (unlikely(bucket_is_wide(bucket) ||
+	             !bucket_prepare(bucket, peak_epoch_before_free(header, setting.alone))))
 		return false;
 	if (is_short_lived(address, may_be_short_lived)) {
 		if (unlikely(bucket->short_lived == UINT32_MAX))
@@ -52,8 +55,7 @@ ALWAYS_INLINE bool quick_count_out(struct ledger *ledger, const void *address, u
 		bucket->short_lived++;
 	}
 	*cell = 0;
-	struct raw_header *header = capture.header;
-	bucket_add_live(bucket, peak_epoch_before_free(header, setting.alone), -1);
+	bucket->live--;
 	struct block block = narrow_block(&bucket->key);
 	// As it was counted: a library that bypasses the agent may have resized the block since.
 	size_t footprint = setting.plain ? glibc_footprint_of_usable(block.usable)
@@ -62,7 +64,7 @@ ALWAYS_INLINE bool quick_count_out(struct ledger *ledger, const void *address, u
 	return true;
 }
 
-// Returns the cell that the block had, or 0, having changed nothing.
+// Returns the cell that the block had, or 0, having counted nothing.
 ALWAYS_INLINE uint32_t quick_free(const void *address, bool may_be_short_lived,
                                   struct setting setting)
 {

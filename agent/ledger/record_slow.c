@@ -67,7 +67,8 @@ ALWAYS_INLINE void *record_block(void *address, size_t requested, uint32_t trait
 	}
 	struct block block = {0, traits, requested, allocator_measure(address, requested)};
 	uint32_t id = attribute_block(ledger, block, caller, first_guess);
-	if (sampler_mean_bytes || !id || bucket_is_wide(capture_record(id)) ||
+	if (sampler_mean_bytes || ledger->history.noting_late_changes || !id ||
+	    bucket_is_wide(capture_record(id)) ||
 	    !quick_count_in(ledger, address, requested, allocator_footprint(block.usable), id,
 	                    (struct setting){.alone = __libc_single_threaded}))
 		count_any_block(ledger, address, requested, block.usable, id);
@@ -160,7 +161,8 @@ void record_first_size_query(uint32_t id)
 	struct ledger *ledger = ledger_enter(false);
 	if (!ledger)
 		return;
-	__atomic_or_fetch(&((struct raw_key *)capture_record(id))->traits, RAW_TRAIT_ASKED,
-	                  __ATOMIC_RELAXED);
+	if (id >= capture.inherited_ids || (id = bucket_own(ledger, id)))
+		__atomic_or_fetch(&((struct raw_key *)capture_record(id))->traits, RAW_TRAIT_ASKED,
+		                  __ATOMIC_RELAXED);
 	ledger_leave(ledger);
 }

@@ -100,3 +100,20 @@ COLD const struct known_class *class_describe(const void *class)
 	errno = host_errno;
 	return known;
 }
+
+// A forked child may not count in its parent's note.
+static COLD void note_inherited(struct known_class *known)
+{
+	LOCKED_SECTION(section);
+	struct raw_class note = {.note.kind = RAW_NOTE_INHERITED_CLASS, .number = known->number};
+	if (known->note < capture.inherited_ids)
+		store_release(&known->note, capture_add_note(&note.note, sizeof note, "", ""));
+}
+
+void class_count_zone_object(const struct known_class *known)
+{
+	if (load_acquire(&known->note) < capture.inherited_ids)
+		note_inherited((struct known_class *)known);
+	if (known->note)
+		add_relaxed(&((struct raw_class *)capture_record(known->note))->zone_objects, 1);
+}

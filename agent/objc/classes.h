@@ -29,6 +29,8 @@ struct known_class {
 // entered.
 const struct known_class *class_describe(const void *class);
 
+void class_count_zone_object(const struct known_class *known);
+
 ALWAYS_INLINE const struct known_class **class_cache_slot(struct ledger *ledger, const void *class)
 {
 	return &ledger->classes[(hash_word(class) >> 40) % COUNT_OF(ledger->classes)];

@@ -136,7 +136,7 @@ static NOINLINE void record_object_slow(const void *object, const void *class, b
 	if (likely(cell && known))
 		tag_block(ledger, object, known, cell, header_bytes);
 	else if (known && fresh && is_from_zone(object))
-		add_relaxed(&((struct raw_class *)capture_record(known->note))->zone_objects, 1);
+		class_count_zone_object(known);
 	ledger_leave(ledger);
 }
 
@@ -150,13 +150,14 @@ ALWAYS_INLINE bool repeat_move(struct ledger *ledger, const char *object, const 
 	             move->header_bytes != object_header_bytes))
 		return false;
 	struct raw_bucket *from = capture_record(move->from_id), *to = capture_record(move->to_id);
-	if (unlikely(!from->allocated || to->allocated == UINT32_MAX))
-		return false;
 	uint32_t epoch = peak_epoch();
+	if (unlikely(!from->allocated || to->allocated == UINT32_MAX ||
+	             !bucket_prepare(to, epoch) || !bucket_prepare(from, epoch)))
+		return false;
 	to->allocated++;
-	bucket_add_live(to, epoch, 1);
+	to->live++;
 	from->allocated--;
-	bucket_add_live(from, epoch, -1);
+	from->live--;
 	finish_move(ledger, move, object, cell);
 	return true;
 }

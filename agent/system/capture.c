@@ -24,7 +24,7 @@ static void fill_header(struct raw_header *header, const struct raw_header *mode
 	header->start_unix_ns = kernel_clock_ns(CLOCK_REALTIME);
 	header->sample_bytes = model->sample_bytes;
 	header->page_bytes = model->page_bytes;
-	header->peak_epoch = 1;
+	header->peak_epoch = header->peak_raised_epoch = 1;
 	memcpy(header->allocator, model->allocator,
 	       offsetof(struct raw_header, timeline) - offsetof(struct raw_header, allocator));
 	signal_fence();
@@ -53,16 +53,20 @@ int capture_create(void)
 	header->pid = pid;
 	fill_header(header, capture.header);
 	capture.header = header;
+	capture.inherited_ids = capture.chunk_count * CHUNK_IDS;
 	capture.recording = capture.has_file = true;
 	return 0;
 }
 
 static struct raw_chunk *extend_by_chunk(void)
 {
-	uint32_t loss;
+	uint32_t loss = RAW_LOST_FILE_SIZE;
 	if (!capture.recording)
 		return NULL;
-	struct raw_chunk *chunk = capture_file_extend(RAW_CHUNK_BYTES, &loss);
+	// A forked child's ids run out before its file is full.
+	struct raw_chunk *chunk = capture.chunk_count < COUNT_OF(capture_chunks)
+	                                  ? capture_file_extend(RAW_CHUNK_BYTES, &loss)
+	                                  : NULL;
 	if (chunk)
 		store_release(&capture.header->used_bytes, capture_file_used_bytes());
 	else
@@ -94,21 +98,6 @@ COLD bool capture_add_chunk_slow(struct appender *appender)
 {
 	LOCKED_SECTION(section);
 	return capture_add_chunk(appender);
-}
-
-bool capture_copy_inherited(void)
-{
-	for (uint32_t index = FIRST_CHUNK; index < capture.chunk_count; index++) {
-		struct chunk *chunk = &capture_chunks[index];
-		struct raw_chunk *copy = extend_by_chunk();
-		if (!copy)
-			return false;
-		memcpy(copy + 1, capture_chunk(index) + 1, chunk->used_bytes - sizeof *copy);
-		chunk->origin = origin_of(copy, index);
-		chunk->owner = NO_OWNER;
-	}
-	capture.inherited_ids = capture.chunk_count * CHUNK_IDS;
-	return true;
 }
 
 uint32_t capture_add_note(struct raw_note *note, size_t fixed_bytes, const char *text,

@@ -9,7 +9,6 @@
 #define CHUNK_IDS (RAW_CHUNK_BYTES / RAW_ID_UNIT)
 #define NO_OWNER 0
 
-// Private, so that a forked child knows how much of its parent's file is its inheritance.
 struct chunk {
 	uintptr_t origin; // where id 0 would be, if the whole file were mapped with this chunk
 	uint32_t owner;   // the only one who may count in it
@@ -26,10 +25,9 @@ struct appender {
 	uint32_t chunk;
 };
 
-// Moves the header into a new file. Returns 0, or -errno.
+// Moves the header into a new file. A parent's records can still be read, but not written.
+// Returns 0, or -errno.
 int capture_create(void);
-// Copies the chunks of a forked child's parent into the child's file, under the same ids.
-bool capture_copy_inherited(void);
 // Stops recording, and touches the file no more: it is a parent's.
 void capture_leave_file(void);
 
@@ -49,7 +47,7 @@ bool capture_add_chunk_slow(struct appender *appender);
 
 ALWAYS_INLINE bool capture_has_room(const struct appender *appender, size_t bytes)
 {
-	return appender->chunk &&
+	return appender->chunk >= capture.inherited_ids / CHUNK_IDS &&
 	       capture_chunks[appender->chunk].used_bytes + bytes <= RAW_CHUNK_BYTES;
 }
 

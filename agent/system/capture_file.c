@@ -39,9 +39,9 @@ static struct {
 	bool trimmed;
 } file;
 
-// Room for a full file and for those of the ancestors that have not been let go.
-static struct segment segments[2 * RAW_MAX_BYTES / LAST_SEGMENT_BYTES + 64];
-static size_t segment_count, earlier_segment_count;
+// The one that is being filled. Earlier ones stay mapped, and so do those of a forked child's
+// parent.
+static struct segment segment;
 
 void capture_file_configure(const char *pattern, const char *program)
 {
@@ -131,8 +131,6 @@ static long map_first_segment(long descriptor)
 
 int capture_file_create(uint32_t pid)
 {
-	if (segment_count == COUNT_OF(segments))
-		return -ENOMEM;
 	if (!may_use_file())
 		return KERNEL_REFUSED;
 	long descriptor = open_new(pid);
@@ -146,8 +144,7 @@ int capture_file_create(uint32_t pid)
 	}
 	// Reading ahead in a hole only fills the page cache with zeros.
 	kernel(madvise, memory, FIRST_SEGMENT_BYTES + SEED_BYTES, MADV_RANDOM);
-	earlier_segment_count = segment_count;
-	segments[segment_count++] = (struct segment){(char *)memory, FIRST_SEGMENT_BYTES};
+	segment = (struct segment){(char *)memory, FIRST_SEGMENT_BYTES};
 	file.used_bytes = file.segment_used_bytes = 0;
 	file.trimmed = false;
 	return 0;
@@ -185,17 +182,14 @@ static bool lengthen(uint64_t needed_bytes)
 
 static long map_next_segment(void)
 {
-	if (segment_count == COUNT_OF(segments))
-		return -ENOMEM;
-	struct segment *last = &segments[segment_count - 1];
-	size_t bytes = last->bytes < LAST_SEGMENT_BYTES ? 2 * last->bytes : last->bytes;
+	size_t bytes = segment.bytes < LAST_SEGMENT_BYTES ? 2 * segment.bytes : segment.bytes;
 	if (!kernel_can_spare(bytes))
 		return -ENOMEM;
-	long memory = kernel(mremap, last->memory + last->bytes, SEED_BYTES, bytes + SEED_BYTES,
+	long memory = kernel(mremap, segment.memory + segment.bytes, SEED_BYTES, bytes + SEED_BYTES,
 	                     MREMAP_MAYMOVE);
 	if (memory < 0)
 		return memory;
-	segments[segment_count++] = (struct segment){(char *)memory, bytes};
+	segment = (struct segment){(char *)memory, bytes};
 	file.segment_used_bytes = 0;
 	return 0;
 }
@@ -206,13 +200,11 @@ void *capture_file_extend(size_t bytes, uint32_t *loss)
 		*loss = may_use_file() ? RAW_LOST_FILE_SIZE : RAW_LOST_SANDBOX;
 		return NULL;
 	}
-	long error = file.segment_used_bytes == segments[segment_count - 1].bytes
-	                     ? map_next_segment()
-	                     : 0;
+	long error = file.segment_used_bytes == segment.bytes ? map_next_segment() : 0;
 	*loss = loss_after(error, RAW_LOST_MEMORY);
 	if (error)
 		return NULL;
-	char *memory = segments[segment_count - 1].memory + file.segment_used_bytes;
+	char *memory = segment.memory + file.segment_used_bytes;
 	for (size_t offset = 0; offset < bytes && !error; offset += SMALL_PAGE_BYTES)
 		error = kernel_reserve_page(memory + offset);
 	*loss = loss_after(error, RAW_LOST_DISK);
@@ -245,17 +237,4 @@ void capture_file_untrim(void)
 void capture_file_remove(void)
 {
 	kernel(unlinkat, AT_FDCWD, file.path, 0);
-}
-
-void capture_file_unmap_earlier(void)
-{
-	for (size_t index = 0; index < earlier_segment_count; index++) {
-		struct segment *segment = &segments[index];
-		// Only a file's last segment still has its seed; the next file's first follows it.
-		bool seeded = segment[1].bytes == FIRST_SEGMENT_BYTES;
-		kernel(munmap, segment->memory, segment->bytes + (seeded ? SEED_BYTES : 0));
-	}
-	segment_count -= earlier_segment_count;
-	memmove(segments, segments + earlier_segment_count, segment_count * sizeof *segments);
-	earlier_segment_count = 0;
 }

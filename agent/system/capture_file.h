@@ -21,4 +21,3 @@ uint64_t capture_file_used_bytes(void);
 void capture_file_trim(void);
 void capture_file_untrim(void);
 void capture_file_remove(void);
-void capture_file_unmap_earlier(void);

@@ -120,7 +120,6 @@ void lock_leave(struct locked_section *section)
 // their holders may need it.
 void lock_before_fork(void)
 {
-	LOCKED_SECTION(section);
 	this_thread.forks_under_way++;
 	add_relaxed(&fork_wiped->forks_under_way, 1);
 }

@@ -25,6 +25,7 @@ void lock_leave(struct locked_section *section);
 #define LOCKED_SECTION(name) \
 	__attribute__((cleanup(lock_leave))) struct locked_section name = lock_enter()
 
+// Needs the lock.
 void lock_before_fork(void);
 void lock_after_fork_in_parent(void);
 void lock_after_fork_in_child(void);

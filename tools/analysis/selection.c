@@ -3,6 +3,7 @@
 #include "base/failure.h"
 #include "base/large.h"
 #include "common/raw_format.h"
+#include "model/borrowing.h"
 
 #include <string.h>
 
@@ -87,7 +88,8 @@ struct filter {
 	const struct table *table;
 	const char *text;
 	bool any_case; // unless the text has a capital
-	bool *stacks;  // whether a function on the stack matches
+	GArray *shares;
+	bool *stacks; // whether a function on the stack matches
 };
 
 static bool contains(const struct filter *filter, const char *name)
@@ -129,27 +131,32 @@ static bool passes(const struct filter *filter, const struct bucket *bucket)
 	       (module && contains(filter, module->name));
 }
 
+static void add_share(void *context, const struct process *process, const struct bucket *bucket)
+{
+	const struct filter *filter = context;
+	if (bucket->blocks[filter->table->query.view] && (!filter->text || passes(filter, bucket)))
+		g_array_append_vals(filter->shares, &(struct share){process, bucket}, 1);
+}
+
 GArray *selection_collect_shares(const struct table *table)
 {
 	const char *text = table->query.filter;
 	g_autofree char *lower = text ? g_ascii_strdown(text, -1) : NULL;
 	g_autofree bool *stacks = text ? g_new0(bool, table->profile->stacks->len) : NULL;
-	struct filter filter = {table, text, g_strcmp0(text, lower) == 0, stacks};
 	guint buckets = 0;
 	for (guint i = 0; i < table->processes->len; i++)
 		buckets += ((struct process *)table->processes->pdata[i])->buckets->len;
 	GArray *shares = large_array_new(sizeof(struct share), buckets);
+	struct filter filter = {table, text, g_strcmp0(text, lower) == 0, shares, stacks};
 	if (text)
 		match_stacks(&filter);
 	for (guint i = 0; i < table->processes->len; i++) {
 		const struct process *process = table->processes->pdata[i];
-		for (guint index = 0; index < process->buckets->len; index++) {
-			const struct bucket *bucket =
-			        &g_array_index(process->buckets, struct bucket, index);
-			if (bucket->blocks[table->query.view] && (!text || passes(&filter, bucket)))
-				g_array_append_vals(shares, &(struct share){process, bucket}, 1);
-		}
+		for (guint index = 0; index < process->buckets->len; index++)
+			add_share(&filter, process,
+			          &g_array_index(process->buckets, struct bucket, index));
 	}
+	processes_visit_borrowed(table->processes, table->memory, add_share, &filter);
 	return shares;
 }
 

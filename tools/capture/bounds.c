@@ -26,7 +26,7 @@ static double weigh_bucket(const struct bucket *bucket)
 	return weight;
 }
 
-double bounds_weigh(const struct process *process)
+double bounds_weigh(struct process *process)
 {
 	double weight = (double)process->max_rss_bytes + (double)process->peak_error_bytes +
 	                (double)process->sample_bytes;
@@ -35,7 +35,8 @@ double bounds_weigh(const struct process *process)
 	for (guint i = 0; i < process->zone_objects->len; i++)
 		weight += (double)g_array_index(process->zone_objects, struct zone_objects, i)
 		                  .allocated;
-	return weight;
+	process->own_weight = weight;
+	return weight + (process->lender ? process->lender->own_weight : 0);
 }
 
 bool fail_damaged(GError **error, const char *fault)

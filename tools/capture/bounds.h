@@ -14,7 +14,8 @@
 #define LIMIT_WEIGHT 0x1p60
 
 // An upper bound of the process's figures in bytes; above LIMIT_WEIGHT if they cannot be true.
-double bounds_weigh(const struct process *process);
+// A lender must have been weighed before those that borrow from it.
+double bounds_weigh(struct process *process);
 
 bool fail_damaged(GError **error, const char *fault);
 bool fail_cut(GError **error, uint64_t bytes, uint64_t expected_bytes);

@@ -6,7 +6,7 @@
 #include "capture/finished.h"
 #include "capture/launches.h"
 #include "capture/process_summer.h"
-#include "capture/raw_reader.h"
+#include "capture/raw_process.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -56,7 +56,7 @@ static bool admit(struct capture_merger *merger, guint first, GError **error)
 	for (guint i = first; i < profile->processes->len; i++)
 		weight += bounds_weigh(profile->processes->pdata[i]);
 	if (weight > LIMIT_WEIGHT) {
-		g_ptr_array_set_size(profile->processes, (int)first);
+		catalog_drop_processes(&merger->catalog, first);
 		return fail(error, "the captures' figures are too large to add up; merge fewer");
 	}
 	merger->weight = weight;
@@ -86,12 +86,13 @@ static bool read_finished(struct capture_merger *merger, int descriptor, GError 
 	return source && import(merger, source, error);
 }
 
-static bool read_raw(struct capture_merger *merger, int descriptor, GError **error)
+static bool read_raw(struct capture_merger *merger, int descriptor, const char *path,
+                     GError **error)
 {
 	GPtrArray *processes = merger->catalog.profile->processes;
 	guint first = processes->len;
 	g_autoptr(RawFile) file = raw_file_open(descriptor, error);
-	if (!file || !raw_read(&merger->catalog, file, error))
+	if (!file || !raw_read(&merger->catalog, file, path, error))
 		return false;
 	if (merger->launches)
 		launches_read(merger->launches, &file->header);
@@ -100,7 +101,8 @@ static bool read_raw(struct capture_merger *merger, int descriptor, GError **err
 	return admit(merger, first, error);
 }
 
-bool capture_merger_read(struct capture_merger *merger, int descriptor, GError **error)
+static bool read_file(struct capture_merger *merger, int descriptor, const char *path,
+                      GError **error)
 {
 	merger->captures++;
 	if (merger->lone && !import(merger, g_steal_pointer(&merger->lone), error))
@@ -114,8 +116,13 @@ bool capture_merger_read(struct capture_merger *merger, int descriptor, GError *
 	if (memcmp(magic, FINISHED_MAGIC, (size_t)bytes) == 0)
 		return read_finished(merger, descriptor, error);
 	if (memcmp(magic, RAW_MAGIC, (size_t)bytes) == 0)
-		return read_raw(merger, descriptor, error);
+		return read_raw(merger, descriptor, path, error);
 	return fail(error, "not a heapslack capture; record one with heapslack run");
+}
+
+bool capture_merger_read(struct capture_merger *merger, int descriptor, GError **error)
+{
+	return read_file(merger, descriptor, "", error);
 }
 
 static bool add_file(struct capture_merger *merger, const char *path, int flags, GError **error)
@@ -131,7 +138,7 @@ static bool add_file(struct capture_merger *merger, const char *path, int flags,
 	else if ((flags & O_NOFOLLOW) && status.st_nlink > 1)
 		fail(error, "a link to another file");
 	else
-		added = capture_merger_read(merger, descriptor, error);
+		added = read_file(merger, descriptor, path, error);
 	if (descriptor >= 0)
 		close(descriptor);
 	if (!added)

@@ -11,6 +11,8 @@ struct catalog catalog_new(void)
 	        .types = identity_map_new(),
 	        .classes = identity_map_new(),
 	        .typings = identity_map_new(),
+	        .origins = g_ptr_array_new(),
+	        .latest_origins = identity_map_new(),
 	        .key = g_array_new(false, false, sizeof(uint64_t)),
 	};
 }
@@ -23,7 +25,19 @@ void catalog_clear(struct catalog *catalog)
 	g_hash_table_unref(catalog->types);
 	g_hash_table_unref(catalog->classes);
 	g_hash_table_unref(catalog->typings);
+	g_ptr_array_unref(catalog->origins);
+	g_hash_table_unref(catalog->latest_origins);
 	g_array_unref(catalog->key);
+}
+
+void catalog_drop_processes(struct catalog *catalog, guint first)
+{
+	GPtrArray *processes = catalog->profile->processes;
+	// An origin remembers the child that lends to the others.
+	for (guint i = first; i < processes->len; i++)
+		if (((struct process *)processes->pdata[i])->lends)
+			g_hash_table_remove_all(catalog->latest_origins);
+	g_ptr_array_set_size(processes, (int)first);
 }
 
 uintptr_t *catalog_slot(struct catalog *catalog, GHashTable *table)

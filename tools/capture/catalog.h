@@ -12,12 +12,18 @@ struct catalog {
 	GHashTable *types;
 	GHashTable *classes; // as the runtime described them
 	GHashTable *typings;
+	// The raw captures that forked children continue, and the latest reading of each.
+	GPtrArray *origins;
+	GHashTable *latest_origins;
+	size_t lent_buckets;
 	GArray *key; // uint64_t; scratch
 };
 
 struct catalog catalog_new(void);
 // Leaves the profile alive.
 void catalog_clear(struct catalog *catalog);
+// Takes back the processes from that index on, which could not be read.
+void catalog_drop_processes(struct catalog *catalog, guint first);
 
 struct module *catalog_module(struct catalog *catalog, const char *path, const char *build_id,
                               enum module_symbols symbols);

@@ -376,8 +376,15 @@ static void read_profile(struct reader *reader)
 	}
 	for (guint left = get_count(reader); left; left--)
 		g_ptr_array_add(reader->profile->losses, (char *)get_string(reader));
-	reader->damaged |= weight > LIMIT_WEIGHT;
 	read_sections(reader);
+	for (guint i = 0; i < reader->profile->processes->len; i++) {
+		const struct process *process = reader->profile->processes->pdata[i];
+		if (process->lender) {
+			weight += process->lender->own_weight;
+			reader->damaged |= process->lends || process->pooled->len;
+		}
+	}
+	reader->damaged |= weight > LIMIT_WEIGHT;
 	for (int i = 0; i < FINISHED_COLUMNS; i++)
 		reader->damaged |= reader->columns[i].next != reader->columns[i].end;
 }

@@ -14,7 +14,7 @@ struct writer {
 	GString *columns[FINISHED_COLUMNS];
 	enum finished_column column; // where put() writes
 	GHashTable *strings;         // to 1 + the index
-	GHashTable *numbers;         // modules, types and typings to 1 + their index
+	GHashTable *numbers;         // modules, types, typings and processes to 1 + their index
 	uint32_t *locations;         // the file's index for each of the profile's
 	uint32_t *stacks;            // likewise
 	GPtrArray *types;            // in the file's order
@@ -368,6 +368,9 @@ static void write_section(struct writer *writer, const struct section *section)
 
 static void write_profile(struct writer *writer)
 {
+	for (guint i = 0; i < writer->profile->processes->len; i++)
+		g_hash_table_insert(writer->numbers, writer->profile->processes->pdata[i],
+		                    GUINT_TO_POINTER(i + 1));
 	const struct profile *profile = writer->profile;
 	write_modules(writer);
 	write_locations(writer);

@@ -3,6 +3,7 @@
 #include "base/identity.h"
 #include "base/order.h"
 #include "capture/bounds.h"
+#include "model/borrowing.h"
 
 // Early summing starts above this many buckets, and spares the largest processes of each program.
 #define EARLY_BUCKETS 100000
@@ -130,6 +131,12 @@ static bool must_sum(const struct process_summer *summer, const struct kind *kin
 static void take_in(struct process_summer *summer, struct process *process)
 {
 	struct kind *kind = kind_of(summer, process);
+	summer->buckets += process->buckets->len;
+	// What a process borrows costs nothing for as long as it stays apart.
+	if (process->lends || (process->lender && summer->buckets <= LATE_BUCKETS))
+		return;
+	summer->buckets -= process->buckets->len;
+	process_stop_borrowing(process);
 	summer->buckets += process->buckets->len;
 	if (process->pooled->len) {
 		add_to_sum(summer, kind, process);

@@ -1,81 +1,20 @@
 // Adds up the threads' counters, and turns them into the model's buckets.
+#include "capture/raw_buckets.h"
+
 #include "base/key_sort.h"
 #include "base/order.h"
 #include "capture/bounds.h"
-#include "capture/raw_reader.h"
 
 #include <math.h>
 
 #define MANY_SCALED_BLOCKS 100
-
-#define MARKS (RAW_TRAIT_ASKED | RAW_TRAIT_CARRY)
-#define MAX_TALLIES (2 * LIMIT_BUCKETS)
-
-// One raw bucket, or the sum of those with one key.
-struct tally {
-	// As one little-endian word, these two are what tallies are sorted by.
-	uint32_t size;
-	uint32_t stack; // at first the node
-	uint32_t traits;
-	uint32_t wide; // 1 + an index into wide_bytes; 0 for a narrow bucket
-	uint32_t live;
-	uint32_t at_peak;
-	uint64_t allocated;
-	uint64_t short_lived;
-};
-
-struct wide_bytes {
-	uint64_t of[VIEW_COUNT][RAW_MEASURES];
-};
-
-struct tallies {
-	const struct raw_header *header;
-	GArray *tallies;
-	GArray *wide_bytes;
-};
-
-static bool collect(void *context, const struct raw_bucket *bucket,
-                    const struct raw_byte_tally *bytes, GError **error)
-{
-	struct tallies *all = context;
-	uint32_t epoch = all->header->peak_epoch;
-	bool peak_kept = bucket->epoch == epoch && epoch % 2 == 0;
-	int shift = bucket->key.traits & RAW_TRAIT_CARRY ? 32 : 0;
-	struct tally tally = {
-	        .stack = bucket->key.node,
-	        .size = bucket->key.size,
-	        .traits = bucket->key.traits,
-	        .live = bucket->live,
-	        .at_peak = peak_kept ? bucket->at_peak : bucket->live,
-	        .allocated = (uint64_t)bucket->allocated << shift,
-	        .short_lived = (uint64_t)bucket->short_lived << shift,
-	};
-	if (!tally.live && !tally.at_peak && !tally.allocated && !tally.short_lived && !bytes &&
-	    !(tally.traits & MARKS))
-		return true;
-	if (bytes) {
-		struct wide_bytes wide;
-		for (int i = 0; i < RAW_MEASURES; i++) {
-			wide.of[VIEW_PEAK][i] = peak_kept ? bytes[i].at_peak : bytes[i].live;
-			wide.of[VIEW_EXIT][i] = bytes[i].live;
-			wide.of[VIEW_TOTAL][i] = bytes[i].allocated;
-		}
-		tally.wide = g_array_append_val(all->wide_bytes, wide)->len;
-	}
-	return g_array_append_val(all->tallies, tally)->len <= MAX_TALLIES || fail_too_large(error);
-}
 
 static int compare_keys(const void *left_data, const void *right_data)
 {
 	const struct tally *left = left_data;
 	const struct tally *right = right_data;
 	return ORDER(left->stack, right->stack) ?: ORDER(left->size, right->size) ?:
-	       ORDER(left->traits & ~MARKS, right->traits & ~MARKS) ?: ORDER(left->wide != 0, right->wide != 0);
-}
-
-static struct wide_bytes *wide_bytes_of(const struct tallies *all, const struct tally *tally)
-{
-	return &g_array_index(all->wide_bytes, struct wide_bytes, tally->wide - 1);
+	       ORDER(left->traits & ~TALLY_MARKS, right->traits & ~TALLY_MARKS) ?: ORDER(left->wide != 0, right->wide != 0);
 }
 
 static void add_tally(const struct tallies *all, struct tally *sum, const struct tally *tally)
@@ -201,24 +140,17 @@ static bool add_bucket(struct raw_reader *reader, const struct tallies *all,
 	       fail_too_large(error);
 }
 
-bool raw_buckets_read(struct raw_reader *reader, GError **error)
+bool raw_buckets_fill(struct raw_reader *reader, struct tallies *all, GError **error)
 {
-	g_autoptr(GArray) array = g_array_new(false, false, sizeof(struct tally));
-	g_autoptr(GArray) wide_bytes = g_array_new(false, false, sizeof(struct wide_bytes));
-	struct tallies all = {&reader->file->header, array, wide_bytes};
-	if (!raw_file_load(reader->file, collect, &all, error) || !raw_notes_read(reader, error))
-		return false;
+	GArray *array = all->tallies;
 	struct tally *tallies = (void *)array->data;
-	for (guint i = 0; i < array->len; i++)
-		if (!raw_stack_of(reader, tallies[i].stack, &tallies[i].stack, error))
-			return false;
 	key_sort(array, compare_keys);
 	process_reserve_buckets(reader->process, MIN(array->len, LIMIT_BUCKETS));
 	for (guint i = 0; i < array->len;) {
 		struct tally *sum = &tallies[i++];
 		while (i < array->len && compare_keys(sum, &tallies[i]) == 0)
-			add_tally(&all, sum, &tallies[i++]);
-		if (!add_bucket(reader, &all, sum, error))
+			add_tally(all, sum, &tallies[i++]);
+		if (!add_bucket(reader, all, sum, error))
 			return false;
 	}
 	return true;

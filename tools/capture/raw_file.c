@@ -8,6 +8,8 @@
 #include <string.h>
 
 #define BATCH_BYTES (32 * RAW_CHUNK_BYTES)
+#define CHUNK_IDS (RAW_CHUNK_BYTES / RAW_ID_UNIT)
+#define HEADER_CHUNKS (RAW_HEADER_BYTES / RAW_CHUNK_BYTES)
 #define TERMINATE(field) ((field)[sizeof(field) - 1] = 0)
 
 struct pass {
@@ -35,6 +37,11 @@ struct raw_file *raw_file_open(int descriptor, GError **error)
 	TERMINATE(header->allocator_path);
 	TERMINATE(header->program);
 	TERMINATE(header->command);
+	TERMINATE(header->origin.file_name);
+	if (header->origin.first_chunk > RAW_MAX_BYTES / RAW_CHUNK_BYTES) {
+		fail_damaged(error, "its header is wrong");
+		return NULL;
+	}
 	return g_steal_pointer(&file);
 }
 
@@ -44,7 +51,18 @@ void raw_file_free(struct raw_file *file)
 	g_free(file);
 }
 
-static bool visit_buckets(const struct pass *pass, const struct raw_chunk *chunk, GError **error)
+static uint32_t first_chunk(const struct raw_file *file)
+{
+	return MAX(file->header.origin.first_chunk, HEADER_CHUNKS);
+}
+
+uint32_t raw_file_chunk_id(const struct raw_file *file, size_t index)
+{
+	return (uint32_t)(index - HEADER_CHUNKS + first_chunk(file)) * CHUNK_IDS;
+}
+
+static bool visit_buckets(const struct pass *pass, const struct raw_chunk *chunk, size_t index,
+                          GError **error)
 {
 	bool wide = chunk->kind == RAW_CHUNK_WIDE_BUCKETS;
 	size_t bytes = wide ? sizeof(struct raw_wide_bucket) : sizeof(struct raw_bucket);
@@ -52,7 +70,8 @@ static bool visit_buckets(const struct pass *pass, const struct raw_chunk *chunk
 		const struct raw_bucket *bucket = (const void *)((const char *)chunk + at);
 		const struct raw_byte_tally *tallies =
 		        wide ? ((const struct raw_wide_bucket *)bucket)->bytes : NULL;
-		if (!pass->visit(pass->context, bucket, tallies, error))
+		uint32_t id = raw_file_chunk_id(pass->file, index) + (uint32_t)(at / RAW_ID_UNIT);
+		if (!pass->visit(pass->context, id, bucket, tallies, error))
 			return false;
 	}
 	return true;
@@ -64,7 +83,7 @@ static bool take_chunk(const struct pass *pass, const struct raw_chunk *chunk, s
 	if (chunk->used_bytes > RAW_CHUNK_BYTES)
 		return fail_damaged(error, "a chunk's header is wrong");
 	if (chunk->kind == RAW_CHUNK_BUCKETS || chunk->kind == RAW_CHUNK_WIDE_BUCKETS)
-		return !pass->visit || visit_buckets(pass, chunk, error);
+		return !pass->visit || visit_buckets(pass, chunk, index, error);
 	if (pass->visit || chunk->kind == RAW_CHUNK_UNUSED || chunk->kind >= RAW_CHUNK_KINDS ||
 	    chunk->used_bytes <= sizeof(*chunk))
 		return true;
@@ -109,8 +128,12 @@ bool raw_file_load(struct raw_file *file, raw_bucket_visitor *visit, void *conte
 const void *raw_file_record(const struct raw_file *file, uint32_t id, enum raw_chunk_kind kind,
                             size_t bytes, uint32_t **resolved)
 {
-	size_t index = id / (RAW_CHUNK_BYTES / RAW_ID_UNIT);
-	size_t unit = id % (RAW_CHUNK_BYTES / RAW_ID_UNIT);
+	while (file && id / CHUNK_IDS < first_chunk(file))
+		file = file->origin;
+	if (!file)
+		return NULL;
+	size_t index = id / CHUNK_IDS - first_chunk(file) + HEADER_CHUNKS;
+	size_t unit = id % CHUNK_IDS;
 	size_t at = unit * RAW_ID_UNIT;
 	struct raw_copy *copy = index < file->chunks->len ? file->chunks->pdata[index] : NULL;
 	if (!copy || copy->header.kind != kind || at < sizeof(struct raw_chunk) ||

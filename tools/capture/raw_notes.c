@@ -12,7 +12,7 @@ static const char *note_string(const struct raw_note *note, size_t offset)
 	return offset < note->bytes && memchr(text, 0, note->bytes - offset) ? text : NULL;
 }
 
-static struct raw_class_reading *class_numbered(const struct raw_reader *reader, uint32_t number)
+static struct raw_class_reading *own_class(const struct raw_reader *reader, uint32_t number)
 {
 	return g_hash_table_lookup(reader->classes, GUINT_TO_POINTER(number));
 }
@@ -40,7 +40,7 @@ static bool read_class(struct raw_reader *reader, const struct raw_note *note)
 {
 	const struct raw_class *record = (const void *)note;
 	if (!note_string(note, offsetof(struct raw_class, name)) || !record->number ||
-	    class_numbered(reader, record->number))
+	    own_class(reader, record->number))
 		return false;
 	struct raw_class_reading *class = g_new0(struct raw_class_reading, 1);
 	class->record = record;
@@ -48,10 +48,22 @@ static bool read_class(struct raw_reader *reader, const struct raw_note *note)
 	return g_hash_table_insert(reader->classes, GUINT_TO_POINTER(record->number), class);
 }
 
-void raw_class_reading_free(void *class)
+static void add_zone_objects(struct raw_reader *reader, const struct type *type, uint64_t count)
 {
-	g_array_unref(((struct raw_class_reading *)class)->ivars);
-	g_free(class);
+	if (count && reader->process)
+		g_array_append_vals(reader->process->zone_objects,
+		                    &(struct zone_objects){type, count}, 1);
+}
+
+static bool read_inherited_class(struct raw_reader *reader, const struct raw_note *note)
+{
+	const struct raw_class *record = (const void *)note;
+	const struct raw_class_reading *class =
+	        note->bytes >= sizeof(*record) ? raw_reader_class(reader->origin, record->number)
+	                                       : NULL;
+	if (class)
+		add_zone_objects(reader, class->type, record->zone_objects);
+	return class;
 }
 
 static bool read_ivar(struct raw_reader *reader, const struct raw_note *note)
@@ -63,7 +75,7 @@ static bool read_ivar(struct raw_reader *reader, const struct raw_note *note)
 	if (!encoding)
 		return false;
 	// A snapshot may have passed the class's chunk before the class was written.
-	struct raw_class_reading *class = class_numbered(reader, record->class_number);
+	struct raw_class_reading *class = own_class(reader, record->class_number);
 	if (class)
 		g_array_append_vals(class->ivars,
 		                    &(struct objc_ivar){name, encoding, record->offset}, 1);
@@ -77,6 +89,8 @@ static bool read_note(struct raw_reader *reader, const struct raw_note *note, ui
 		return read_module(reader, note, id);
 	case RAW_NOTE_CLASS:
 		return read_class(reader, note);
+	case RAW_NOTE_INHERITED_CLASS:
+		return read_inherited_class(reader, note);
 	case RAW_NOTE_IVAR:
 		return read_ivar(reader, note);
 	default:
@@ -129,7 +143,7 @@ static bool build_class(struct raw_reader *reader, struct raw_class_reading *cla
 {
 	struct raw_class_reading *chain[LIMIT_CLASS_DEPTH];
 	size_t depth = 0;
-	for (; class; class = class_numbered(reader, class->record->superclass)) {
+	for (; class; class = raw_reader_class(reader, class->record->superclass)) {
 		if (depth == LIMIT_CLASS_DEPTH)
 			return false;
 		chain[depth++] = class;
@@ -148,7 +162,7 @@ bool raw_notes_read(struct raw_reader *reader, GError **error)
 	for (guint i = 0; i < chunks->len; i++) {
 		const struct raw_copy *copy = chunks->pdata[i];
 		if (copy && copy->header.kind == RAW_CHUNK_NOTES &&
-		    !read_chunk(reader, copy, i * G_N_ELEMENTS(copy->units), &records))
+		    !read_chunk(reader, copy, raw_file_chunk_id(reader->file, i), &records))
 			return fail_damaged(error, "a module or class record is wrong");
 		if (records > LIMIT_RECORDS)
 			return fail_too_large(error);
@@ -159,16 +173,14 @@ bool raw_notes_read(struct raw_reader *reader, GError **error)
 		struct raw_class_reading *class = value;
 		if (!build_class(reader, class))
 			return fail_damaged(error, "a chain of superclasses does not end");
-		struct zone_objects zone = {class->type, class->record->zone_objects};
-		if (zone.allocated)
-			g_array_append_val(reader->process->zone_objects, zone);
+		add_zone_objects(reader, class->type, class->record->zone_objects);
 	}
 	return true;
 }
 
 const struct typing *raw_notes_typing(struct raw_reader *reader, uint32_t number, uint64_t payload)
 {
-	struct raw_class_reading *class = class_numbered(reader, number);
+	struct raw_class_reading *class = raw_reader_class(reader, number);
 	if (!class)
 		return NULL;
 	bool tailed = payload > class->type->size;

@@ -1,111 +1,42 @@
 #include "capture/raw_reader.h"
 
-#include "capture/bounds.h"
-
-static const struct {
-	enum raw_flag flag;
-	const char *loss;
-} flag_losses[] = {
-        {RAW_LOST_DISK, "recording stopped early, as the capture could not grow on disk; free some "
-                        "space or write it elsewhere"},
-        {RAW_LOST_MEMORY, "recording stopped early, as the agent ran out of memory or address "
-                          "space; raise the limit (ulimit -v) or use --sample"},
-        {RAW_LOST_FILE_SIZE, "recording stopped early, as the capture reached its file size limit; "
-                             "raise it (ulimit -f) or use --sample"},
-        {RAW_LOST_SANDBOX, "recording stopped early, as its seccomp filter forbids a system call "
-                           "that the agent needs; turn the sandbox off while profiling"},
-        {RAW_LIBC_BYPASSED, "it also calls glibc's own allocator directly, whose blocks were not "
-                            "seen; profile it with glibc's allocator alone"},
-        {RAW_ALIGNED_BYPASSED, "one of its libraries replaces memalign, posix_memalign or "
-                               "aligned_alloc, whose blocks may not have been seen"},
-        {RAW_DEEPBIND, "it opened a library with RTLD_DEEPBIND or dlmopen, which may bypass the "
-                       "agent: the library's blocks are then missed, and those that it frees are "
-                       "shown as live; open it with a plain dlopen"},
-        {RAW_USABLE_UNKNOWN, "its allocator cannot tell a block's usable size, so slack was not "
-                             "measured; model it with --allocator"},
-};
-
-static void add_losses(struct profile *profile, const struct raw_header *header)
+static void class_free(void *class)
 {
-	const char *program = header->program;
-	for (size_t i = 0; i < G_N_ELEMENTS(flag_losses); i++)
-		if (header->flags & flag_losses[i].flag)
-			profile_add_loss(profile, "%s: %s", program, flag_losses[i].loss);
-	if (g_str_equal(header->allocator, "sanitizer"))
-		profile_add_loss(
-		        profile,
-		        "%s: a sanitizer such as AddressSanitizer (ASan) replaces its allocator, "
-		        "so its real heap cannot be measured; build it without -fsanitize",
-		        program);
-	else if (header->flags & RAW_MALLOC_BYPASSED &&
-	         !g_str_equal(header->allocator_path, program))
-		profile_add_loss(profile,
-		                 "%s: its allocations were not seen, as %s comes before the agent "
-		                 "in LD_PRELOAD; add it after what is already there, as in "
-		                 "LD_PRELOAD=\"$LD_PRELOAD %s\"",
-		                 program, header->allocator_path, header->allocator_path);
-	else if (header->flags & RAW_MALLOC_BYPASSED)
-		profile_add_loss(profile,
-		                 "%s: its allocations were not seen, as it uses its own allocator: "
-		                 "malloc is defined in %s, ahead of the agent; link the allocator "
-		                 "as a shared library, or build with the system's malloc",
-		                 program, header->allocator_path);
-	if (header->lost_children)
-		profile_add_loss(
-		        profile, "%s: %u forked children could not create a capture; %s", program,
-		        header->lost_children,
-		        header->flags & RAW_SANDBOXED
-		                ? "turn its seccomp sandbox off while profiling"
-		                : "write captures to a folder that they can reach and write to");
+	g_array_unref(((struct raw_class_reading *)class)->ivars);
+	g_free(class);
 }
 
-static void read_timeline(struct process *process, const struct raw_header *header)
+struct raw_reader raw_reader_new(struct catalog *catalog, struct raw_file *file)
 {
-	for (size_t i = 0; i < RAW_TIMELINE_POINTS; i++) {
-		struct raw_timeline_point seen = header->timeline[i];
-		struct timeline_point point = {i * header->timeline_interval_ns,
-		                               seen.footprint_bytes, seen.requested_bytes};
-		if (seen.footprint_bytes || seen.requested_bytes)
-			g_array_append_val(process->timeline, point);
-	}
+	return (struct raw_reader){
+	        .catalog = catalog,
+	        .file = file,
+	        .modules = g_hash_table_new(NULL, NULL),
+	        .classes = g_hash_table_new_full(NULL, NULL, NULL, class_free),
+	        .path = g_array_new(false, false, sizeof(uint32_t)),
+	};
 }
 
-static void read_header(struct profile *profile, struct process *process,
-                        const struct raw_header *header)
+void raw_reader_clear(struct raw_reader *reader)
 {
-	process->pid = header->pid;
-	process->parent_pid = header->parent_pid;
-	process->machine = header->machine;
-	process->flags = header->flags;
-	process->program = profile_intern(profile, header->program);
-	process->command = profile_intern(profile, header->command);
-	process->allocator = profile_intern(profile, header->allocator);
-	process->allocator_version = profile_intern(profile, header->allocator_version);
-	process->start_unix_ns = header->start_unix_ns;
-	process->duration_ns = header->duration_ns;
-	process->sample_bytes = header->sample_bytes;
-	process->peak_error_bytes = header->peak_error_bytes;
-	process->max_rss_bytes =
-	        header->max_rss_bytes - MIN(header->agent_rss_bytes, header->max_rss_bytes);
-	read_timeline(process, header);
+	g_hash_table_unref(reader->modules);
+	g_hash_table_unref(reader->classes);
+	g_array_unref(reader->path);
 }
 
-bool raw_read(struct catalog *catalog, struct raw_file *file, GError **error)
+// A parent goes on to use the ids and numbers that its child uses, so the nearest capture is right.
+struct module *raw_reader_module(const struct raw_reader *reader, uint32_t id)
 {
-	struct profile *profile = catalog->profile;
-	g_autoptr(GHashTable) modules = g_hash_table_new(NULL, NULL);
-	g_autoptr(GHashTable) classes =
-	        g_hash_table_new_full(NULL, NULL, NULL, raw_class_reading_free);
-	g_autoptr(GArray) path = g_array_new(false, false, sizeof(uint32_t));
-	struct raw_reader reader = {catalog, file,    profile_add_process(profile),
-	                            modules, classes, path};
-	read_header(profile, reader.process, &file->header);
-	bool read = raw_buckets_read(&reader, error) &&
-	            (bounds_weigh(reader.process) <= LIMIT_WEIGHT ||
-	             fail_damaged(error, "its counts cannot be true"));
-	if (read)
-		add_losses(profile, &file->header);
-	else
-		g_ptr_array_set_size(profile->processes, (int)profile->processes->len - 1);
-	return read;
+	struct module *module = NULL;
+	for (; reader && !module; reader = reader->origin)
+		module = g_hash_table_lookup(reader->modules, GUINT_TO_POINTER(id));
+	return module;
+}
+
+struct raw_class_reading *raw_reader_class(const struct raw_reader *reader, uint32_t number)
+{
+	struct raw_class_reading *class = NULL;
+	for (; reader && !class; reader = reader->origin)
+		class = g_hash_table_lookup(reader->classes, GUINT_TO_POINTER(number));
+	return class;
 }

@@ -17,8 +17,7 @@ static bool location_of(struct raw_reader *reader, uint32_t id, uint32_t *index)
 		return false;
 	if (*resolved == UNRESOLVED) {
 		struct location location = {
-		        .module = g_hash_table_lookup(reader->modules,
-		                                      GUINT_TO_POINTER(frame->module)),
+		        .module = raw_reader_module(reader, frame->module),
 		        .address = frame->address,
 		};
 		if (frame->module && !location.module)

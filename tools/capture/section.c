@@ -72,6 +72,17 @@ void codec_type(struct codec *codec, const struct type **type)
 	}
 }
 
+void codec_process(struct codec *codec, struct process **process)
+{
+	if (codec->mode == CODEC_WRITE) {
+		leb128_append(codec->out,
+		              GPOINTER_TO_UINT(g_hash_table_lookup(codec->types, *process)));
+	} else if (codec->mode == CODEC_READ) {
+		uint64_t number = codec_number(codec, 0, codec->profile->processes->len);
+		*process = number ? codec->profile->processes->pdata[number - 1] : NULL;
+	}
+}
+
 void codec_stack(struct codec *codec, uint32_t *stack)
 {
 	if (codec->mode == CODEC_WRITE)

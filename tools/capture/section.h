@@ -51,6 +51,8 @@ uint64_t codec_number(struct codec *codec, uint64_t value, uint64_t limit);
 void codec_string(struct codec *codec, const char **text);
 // May be NULL. Not for sections of types, which are imported before other types are.
 void codec_type(struct codec *codec, const struct type **type);
+// May be NULL. Merging moves a process, and so keeps its address.
+void codec_process(struct codec *codec, struct process **process);
 void codec_stack(struct codec *codec, uint32_t *stack);
 // The length of a list whose items each have a field. The caller then describes each item.
 guint codec_count(struct codec *codec, guint count);

@@ -25,6 +25,7 @@ void process_free(struct process *process)
 	g_array_unref(process->timeline);
 	g_array_unref(process->zone_objects);
 	g_array_unref(process->pooled);
+	g_array_unref(process->unborrowed_stacks);
 	g_free(process);
 }
 
@@ -106,6 +107,7 @@ struct process *profile_add_process(struct profile *profile)
 	process->timeline = g_array_new(false, true, sizeof(struct timeline_point));
 	process->zone_objects = g_array_new(false, true, sizeof(struct zone_objects));
 	process->pooled = g_array_new(false, true, sizeof(struct pooled_process));
+	process->unborrowed_stacks = g_array_new(false, true, sizeof(uint32_t));
 	g_ptr_array_add(profile->processes, process);
 	return process;
 }
@@ -131,7 +133,7 @@ void profile_add_loss(struct profile *profile, const char *format, ...)
 
 uint64_t process_peak_footprint(const struct process *process)
 {
-	uint64_t footprint = 0;
+	uint64_t footprint = process->borrowed_peak_bytes;
 	for (guint i = 0; i < process->buckets->len; i++) {
 		struct amount peak = bucket_amount(
 		        &g_array_index(process->buckets, struct bucket, i), VIEW_PEAK);

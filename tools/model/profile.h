@@ -105,6 +105,14 @@ struct process {
 	GArray *timeline;     // struct timeline_point
 	GArray *zone_objects; // struct zone_objects
 	GArray *pooled;       // struct pooled_process: those in the sum; empty for one image
+	double own_weight;    // as bounds_weigh() last found it
+
+	// See borrowing.h.
+	struct process *lender;    // or NULL
+	GArray *unborrowed_stacks; // uint32_t: those of the lender that are not this process's
+	uint64_t borrowed_peak_bytes;
+	bool lends;
+	uint64_t lent_peak_bytes; // its peak footprint, once a process that is being read borrows
 };
 
 struct profile {
