@@ -1,7 +1,6 @@
 #include "analysis/selection.h"
 
 #include "base/failure.h"
-#include "base/large.h"
 #include "common/raw_format.h"
 #include "model/borrowing.h"
 
@@ -146,7 +145,7 @@ GArray *selection_collect_shares(const struct table *table)
 	guint buckets = 0;
 	for (guint i = 0; i < table->processes->len; i++)
 		buckets += ((struct process *)table->processes->pdata[i])->buckets->len;
-	GArray *shares = large_array_new(sizeof(struct share), buckets);
+	GArray *shares = g_array_sized_new(false, false, sizeof(struct share), buckets);
 	struct filter filter = {table, text, g_strcmp0(text, lower) == 0, shares, stacks};
 	if (text)
 		match_stacks(&filter);

@@ -1,5 +1,4 @@
 #include "base/key_sort.h"
-#include "base/large.h"
 #include "base/order.h"
 #include "capture/bounds.h"
 #include "capture/capture.h"
@@ -270,7 +269,7 @@ static void write_bucket(struct writer *writer, const struct bucket *bucket)
 
 static void write_buckets(struct writer *writer, const GArray *buckets)
 {
-	g_autoptr(GArray) order = large_array_new(sizeof(uint64_t), buckets->len);
+	g_autoptr(GArray) order = g_array_sized_new(false, false, sizeof(uint64_t), buckets->len);
 	for (guint i = 0; i < buckets->len; i++) {
 		uint64_t key =
 		        (uint64_t)writer->stacks[g_array_index(buckets, struct bucket, i).stack]
