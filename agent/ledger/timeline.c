@@ -77,7 +77,9 @@ static struct raw_timeline_point measure_heap(void)
 static void measure_memory(struct raw_header *header, bool finishing)
 {
 	struct rusage usage = {0};
-	kernel(getrusage, RUSAGE_SELF, &usage);
+	// Without the agent's share, the RSS stays unknown.
+	if (kernel_allows(mincore, header, SMALL_PAGE_BYTES, &usage))
+		kernel(getrusage, RUSAGE_SELF, &usage);
 	header->max_rss_bytes = (uint64_t)usage.ru_maxrss << 10;
 	if (!finishing && header->max_rss_bytes < timeline.agent_measured_at_bytes / 8 * 9)
 		return;

@@ -1,6 +1,7 @@
 #include "agent/stack/readable.h"
 
 #include "agent/system/kernel.h"
+#include "agent/system/libc.h"
 
 #include <pthread.h>
 
@@ -42,7 +43,7 @@ static uintptr_t find_floor(uintptr_t descriptor)
 // bounds, but it allocates, locks and opens a file.
 static void find_own_stack(void)
 {
-	bool is_main = kernel(gettid) == kernel(getpid);
+	bool is_main = libc_is_first_thread();
 	struct window top = page_window(is_main ? (uintptr_t)__libc_stack_end : pthread_self());
 	this_thread.stack_floor = is_main ? 0 : find_floor(pthread_self());
 	this_thread.stack_start = top.start;

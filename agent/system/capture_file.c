@@ -131,7 +131,7 @@ static long map_first_segment(long descriptor)
 
 int capture_file_create(uint32_t pid)
 {
-	if (!may_use_file())
+	if (!may_use_file() || !kernel_allows(getpid))
 		return KERNEL_REFUSED;
 	long descriptor = open_new(pid);
 	if (descriptor < 0)

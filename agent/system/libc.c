@@ -14,10 +14,16 @@ unsigned long __getauxval(unsigned long type);
 
 static struct tables libc;
 static bool is_writable;
+static const void *first_thread;
 
 bool libc_holds(const void *address)
 {
 	return module_at(address) == module_at(libc.symbols);
+}
+
+bool libc_is_first_thread(void)
+{
+	return __builtin_thread_pointer() == first_thread;
 }
 
 static void bind_to_libc(const struct import *import, void *unused)
@@ -37,6 +43,7 @@ static void bind_to_libc(const struct import *import, void *unused)
 void libc_bind_agent(void)
 {
 	capture.header->page_bytes = __getauxval(AT_PAGESZ);
+	first_thread = __builtin_thread_pointer();
 	libc = tables_of_library_at(gnu_get_libc_version());
 	struct tables agent = tables_of_library_at(libc_bind_agent);
 	tables_visit_imports(&agent, bind_to_libc, NULL);

@@ -7,6 +7,8 @@
 // constructor that has not run yet.
 void libc_bind_agent(void);
 bool libc_holds(const void *address);
+// Whether this thread runs on the stack that the process started with.
+bool libc_is_first_thread(void);
 
 // From now on, whoever looks for that function in libc itself finds the replacement: dlsym with
 // libc's handle, and a library that is opened with RTLD_DEEPBIND. Only between the other two calls.

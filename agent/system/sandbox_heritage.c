@@ -48,7 +48,6 @@ static const struct {
         {SYS_getcwd, {POINTER, POINTER}},
         {SYS_getpid, {0}},
         {SYS_getppid, {0}},
-        {SYS_gettid, {0}},
         {SYS_prlimit64, {0, RLIMIT_AS, 0, POINTER}},
         {SYS_prlimit64, {0, RLIMIT_LOCKS, POINTER, 0}},
         {SYS_clock_gettime, {CLOCK_MONOTONIC, POINTER}},
@@ -59,7 +58,6 @@ static const struct {
         {SYS_mlockall, {MCL_CURRENT | MCL_ONFAULT}},
         {SYS_mlock2, {POINTER, POINTER}},
         {SYS_munlock, {POINTER, POINTER}},
-        {SYS_pipe2, {POINTER, O_CLOEXEC | O_NONBLOCK}},
 };
 
 _Static_assert(COUNT_OF(calls) <= SUMMARY_BITS, "each row has a bit");

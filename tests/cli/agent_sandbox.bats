@@ -44,6 +44,16 @@ setup_file() {
 	same "$(counts total)" "15003 30600000"
 }
 
+@test "an RSS that the filter hides is unknown" {
+	unchanged sandboxed alone prctl kill "$MALLOC getrusage"
+	same "$(figure '[.complete, .max_rss_bytes]')" '[true,null]'
+}
+
+@test "a filter may look at a call's arguments" {
+	unchanged sandboxed by_arguments
+	same "$(counts total) $(figure .complete)" "$WORK true"
+}
+
 @test "under a filter that leaves the agent too little, recording stops and says so" {
 	unchanged sandboxed alone prctl kill 'brk mmap munmap getrandom write exit_group'
 	lost seccomp
@@ -65,7 +75,7 @@ setup_file() {
 @test "a program that is executed under a filter runs, and is recorded if the filter allows" {
 	unchanged sandboxed executes prctl kill "$MALLOC $LOADER"
 	[[ ! -e capture.1.slack ]]
-	unchanged sandboxed executes prctl kill "$MALLOC $LOADER ftruncate getcwd getpid rt_sigprocmask pipe2 mincore readlinkat"
+	unchanged sandboxed executes prctl kill "$MALLOC $LOADER ftruncate getcwd getpid readlinkat"
 	same "$(CAPTURE=capture.1.slack counts total)" "$WORK"
 }
 

@@ -1,10 +1,12 @@
 // Scenarios take the way to install a seccomp filter, its action, and the calls that it allows.
 #include "paths.h"
 
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <seccomp.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -153,6 +155,23 @@ SCENARIO(executes)
 SCENARIO(only_works)
 {
 	work(NULL);
+}
+
+// Forbids only some uses of the agent's calls, among them the one that would unblock signals.
+SCENARIO(by_arguments)
+{
+	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+	const uint32_t kill = SCMP_ACT_KILL_PROCESS;
+	seccomp_rule_add(filter, kill, SCMP_SYS(rt_sigprocmask), 1,
+	                 SCMP_A0(SCMP_CMP_EQ, SIG_SETMASK));
+	seccomp_rule_add(filter, kill, SCMP_SYS(madvise), 1, SCMP_A2(SCMP_CMP_GT, MADV_DONTNEED));
+	seccomp_rule_add(filter, kill, SCMP_SYS(openat), 1,
+	                 SCMP_A2(SCMP_CMP_MASKED_EQ, O_ACCMODE, O_RDWR));
+	REQUIRE(seccomp_load(filter) == 0);
+	work(NULL);
+	sigset_t mask;
+	sigemptyset(&mask);
+	REQUIRE(sigprocmask(SIG_BLOCK, NULL, &mask) == 0 && sigisemptyset(&mask));
 }
 
 static void allocate_in_handler(int number)
