@@ -43,10 +43,11 @@ static struct row_key by_module(struct row *row)
 }
 
 const struct grouping_rule groupings[GROUPING_COUNT] = {
-        [BY_SITE] = {"site", "Sites", "function", "(several)", by_site},
-        [BY_TYPE] = {"type", "Types", "type", "(type unknown)", by_type},
-        [BY_CLASS] = {"class", "Objective-C classes", "type", "(not objects)", by_class},
-        [BY_SIZE] = {"size", "Sizes", "min_requested", NULL, by_size},
-        [BY_MODULE] = {"module", "Modules", "module", "(no module)", by_module},
-        [BY_STACK] = {"stack", "Stacks", "function", "(several)", NULL},
+        [BY_SITE] = {"site", "Sites", "function", "(several)", by_site, .on_page = true},
+        [BY_TYPE] = {"type", "Types", "type", "(type unknown)", by_type, .on_page = true},
+        [BY_CLASS] = {"class", "Objective-C classes", "type", "(not objects)", by_class,
+                      .on_page = true},
+        [BY_SIZE] = {"size", "Sizes", "min_requested", NULL, .key_of = by_size},
+        [BY_MODULE] = {"module", "Modules", "module", "(no module)", by_module, .on_page = true},
+        [BY_STACK] = {"stack", "Stacks", "function", "(several)", .key_of = NULL},
 };

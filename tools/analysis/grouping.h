@@ -18,6 +18,9 @@ struct grouping_rule {
 	// Takes the row that one share would make, and may drop from it what the grouping ignores.
 	// Shares with equal keys go into one row. NULL for a row to each stack.
 	struct row_key (*key_of)(struct row *row);
+	bool on_page; // the page has this table, whichever grouping was asked for
+	// What diff matches rows by, unless row_match.c has a better way for the grouping.
+	const char *(*name_of)(const struct row *row);
 };
 
 extern const struct grouping_rule groupings[GROUPING_COUNT];

@@ -2,6 +2,7 @@
 // pass's traits, they pair up in source order: edits move lines, but seldom swap them.
 #include "analysis/row_match.h"
 
+#include "analysis/grouping.h"
 #include "base/key_sort.h"
 #include "base/order.h"
 #include "base/progress.h"
@@ -50,8 +51,9 @@ static const unsigned *const passes_by[GROUPING_COUNT] = {
         [BY_TYPE] = (const unsigned[]){ON(TYPE) | ON(SIZES), ON(TYPE), 0},
         [BY_CLASS] = (const unsigned[]){ON(TYPE) | ON(SIZES), ON(TYPE), 0},
         [BY_SIZE] = (const unsigned[]){ON(SIZES), 0},
-        [BY_MODULE] = (const unsigned[]){ON(NAME), 0},
 };
+
+static const unsigned name_passes[] = {ON(NAME), 0};
 
 struct side {
 	const struct table *table;
@@ -179,11 +181,14 @@ static void *identify_rows(void *data)
 			*identity = stacks[row->stack];
 		else if (table->query.by == BY_SITE)
 			*identity = identify_code(table, row->module, row->location, row->frame);
+		else if (groupings[table->query.by].name_of)
+			*identity = (struct identity){
+			        .traits[NAME] = hash_text(groupings[table->query.by].name_of(row))};
 		else
 			*identity =
 			        (struct identity){.traits[NAME] = hash_module(table, row->module)};
 		identity->traits[TYPE] = hash_text(row->type_name);
-		if (table->query.by != BY_SIZE && table->query.by != BY_MODULE)
+		if (passes_by[table->query.by] == code_passes)
 			identity->type = hash_text(row_type(row) ? row_type(row)->name : NULL);
 		identity->traits[SIZES] = mix(mix(0, row->min_requested), row->max_requested);
 		identity->traits[BLOCKS] = (uint64_t)row->figures.blocks;
@@ -273,7 +278,7 @@ const struct row **row_match(const struct table *before, const struct table *aft
 	                        {.table = after, .other = &sides[0]}};
 	side_by_side(identify_rows, &sides[0], &sides[1]);
 	const struct row **matches = g_new0(const struct row *, after->rows->len);
-	for (const unsigned *pass = passes_by[after->query.by]; *pass; pass++) {
+	for (const unsigned *pass = passes_by[after->query.by] ?: name_passes; *pass; pass++) {
 		progress_step("matching rows", 0, 0);
 		run_pass(&sides[0], &sides[1], *pass, matches);
 	}

@@ -30,7 +30,7 @@ enum {
 
 // A narrow terminal drops the columns of least need first. Text shares what is left, by stretch.
 static const struct choice {
-	const char *key;
+	const char *key; // NULL for the column that names the rows
 	unsigned groupings;
 	int need;
 	int stretch;
@@ -47,7 +47,7 @@ static const struct choice {
         {"type", IN_CODE, 4, 2},
         {"type", IN_TYPES, 10, 3},
         {"function", IN_CODE, 10, 4},
-        {"module", IN(BY_MODULE), 10, 1},
+        {NULL, ~(IN_CODE | IN_TYPES | IN(BY_SIZE)), 10, 1},
         {"advice", ~0U, 1, 3},
 };
 
@@ -59,6 +59,8 @@ struct field {
 
 static bool has_content(const struct choice *choice, const struct table *table)
 {
+	if (!choice->key)
+		return choice->groupings & IN(table->query.by);
 	if (g_str_equal(choice->key, "short_lived_blocks"))
 		return table->query.view == VIEW_TOTAL;
 	bool needs_types = g_str_equal(choice->key, "padding_bytes") ||
@@ -75,7 +77,8 @@ static int fields_needing(const struct table *table, int need, struct field *fie
 	     choice++) {
 		if (choice->need < need || !has_content(choice, table))
 			continue;
-		const struct column *column = column_named(choice->key);
+		const struct column *column =
+		        choice->key ? column_named(choice->key) : row_subject_column(table);
 		int cells = choice->stretch ? choice->stretch * CELLS_PER_STRETCH
 		                            : MAX(NUMBER_CELLS + 2 * (column->kind == COLUMN_COUNT),
 		                                  (int)strlen(column->title));

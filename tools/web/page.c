@@ -1,6 +1,7 @@
 // The HTML report: the page as built, followed by its data.
 #include "advice/advice.h"
 #include "analysis/flame.h"
+#include "analysis/grouping.h"
 #include "analysis/ranking.h"
 #include "analysis/table_build.h"
 #include "base/progress.h"
@@ -82,17 +83,16 @@ static void dump_document(GString *data, struct page *page)
 
 static void add_groupings(struct page *page, GPtrArray *built)
 {
-	static const enum grouping shown[] = {BY_SITE, BY_TYPE, BY_CLASS, BY_MODULE};
-	for (size_t i = 0; i < G_N_ELEMENTS(shown); i++) {
-		if (page->tables[shown[i]] ||
-		    (shown[i] == BY_CLASS && !page->report->table->census.objects))
+	for (enum grouping by = 0; by < GROUPING_COUNT; by++) {
+		if (page->tables[by] || !groupings[by].on_page ||
+		    (by == BY_CLASS && !page->report->table->census.objects))
 			continue;
-		struct table *table = table_regroup(page->report->table, shown[i]);
-		if (shown[i] != BY_MODULE)
+		struct table *table = table_regroup(page->report->table, by);
+		if (by != BY_MODULE)
 			advice_fill(table);
 		table_sort(table);
 		g_ptr_array_add(built, table);
-		page->tables[shown[i]] = table;
+		page->tables[by] = table;
 	}
 }
 
