@@ -11,6 +11,10 @@
 	((CELL_WORD_MASK + 1) * SHADOW_PLANE_CELLS * sizeof(uint32_t) / SMALL_PAGE_BYTES)
 #define DATA_BITS (32 - CELL_ID_SHIFT)
 
+// A bit for each part of a branch that has a leaf, so that a search reads few pages.
+#define PART_LEAVES (SHADOW_BRANCH_LEAVES / 32)
+static uint32_t used_parts[SHADOW_BRANCHES];
+
 struct shadow shadow;
 
 static size_t leaf_cells(void)
@@ -34,6 +38,9 @@ COLD uint32_t *shadow_add_slow(const void *block)
 	void **branch = map_once(
 	        (void **)&shadow.branches[(address >> SHADOW_BRANCH_BITS) % SHADOW_BRANCHES],
 	        SHADOW_BRANCH_LEAVES * sizeof *branch);
+	__atomic_or_fetch(&used_parts[(address >> SHADOW_BRANCH_BITS) % SHADOW_BRANCHES],
+	                  1U << (address >> SHADOW_LEAF_BITS) % SHADOW_BRANCH_LEAVES / PART_LEAVES,
+	                  __ATOMIC_RELAXED);
 	if (branch)
 		map_once(&branch[(address >> SHADOW_LEAF_BITS) % SHADOW_BRANCH_LEAVES],
 		         leaf_cells() * sizeof(uint32_t));
@@ -70,10 +77,15 @@ void shadow_load_sizes(const void *block, size_t *requested, size_t *usable)
 static uint32_t *next_leaf(uintptr_t *number)
 {
 	while (*number < (uintptr_t)SHADOW_BRANCHES * SHADOW_BRANCH_LEAVES) {
-		uint32_t **branch = shadow.branches[*number / SHADOW_BRANCH_LEAVES];
-		if (branch && branch[*number % SHADOW_BRANCH_LEAVES])
-			return branch[*number % SHADOW_BRANCH_LEAVES];
-		*number += branch ? 1 : SHADOW_BRANCH_LEAVES;
+		size_t index = *number / SHADOW_BRANCH_LEAVES,
+		       leaf = *number % SHADOW_BRANCH_LEAVES;
+		uint32_t parts = load_relaxed(&used_parts[index]) >> leaf / PART_LEAVES;
+		uint32_t **branch = parts & 1 ? shadow.branches[index] : NULL;
+		if (branch && branch[leaf])
+			return branch[leaf];
+		*number += branch  ? 1
+		           : parts ? PART_LEAVES - leaf % PART_LEAVES
+		                   : SHADOW_BRANCH_LEAVES - leaf;
 	}
 	return NULL;
 }
