@@ -119,6 +119,22 @@ setup_file() {
 	same "$(counts peak)" "1 157286400"
 }
 
+@test "when threads contend, the peak is within the stated bound of the truth" {
+	profile counts contended_peak
+	error=$(figure .peak_error_bytes)
+	((error > 0 && error <= 3 * 65536))
+	# 900 blocks of 48 bytes, and 30,000 of 1,008.
+	missed=$((30283200 - $(figure --no-fold --filter counted .totals.footprint_bytes)))
+	((missed >= -4096 && missed <= error))
+}
+
+@test "counts go on past 2^32" {
+	profile counts counters_wrap
+	blocks=$((3 * 2 ** 32 + 5))
+	same "$(counts total), $(counts exit)" "$blocks $((40 * blocks)), 0 0"
+	same "$(figure --view total .totals.short_lived_blocks)" $blocks
+}
+
 @test "sampling estimates the bytes without bias, and says that it is an estimate" {
 	HEAPSLACK_SAMPLE=8192 profile counts ten_million
 	# 49,000 and 490 samples: each bound is over six standard errors.

@@ -1,9 +1,12 @@
 // Every entry point, and the calls that fail or ask for nothing.
+#include "common/raw_format.h"
 #include "host.h"
 
+#include <fcntl.h>
 #include <malloc.h>
 #include <sched.h>
 #include <stdbool.h>
+#include <sys/mman.h>
 
 static volatile size_t too_much = SIZE_MAX / 2;
 
@@ -142,6 +145,67 @@ SCENARIO(blocks_in_turn)
 	pthread_join(second, NULL);
 	pthread_join(third, NULL);
 	free(counted(150 << 20));
+}
+
+#define CONTENDERS 3
+
+static void *contend(void *blocks)
+{
+	for (int round = 0; round < 300; round++) {
+		leak(1);
+		pthread_barrier_wait(&turn);
+	}
+	churn(600000);
+	pthread_barrier_wait(&turn);
+	for (int index = 0; index < 10000; index++)
+		((void **)blocks)[index] = counted(1000);
+	pthread_barrier_wait(&turn);
+	for (int index = 0; index < 10000; index++)
+		free(((void **)blocks)[index]);
+	return NULL;
+}
+
+// Once they publish in batches, the threads each hold 10 MB at the same moment.
+SCENARIO(contended_peak)
+{
+	static void *blocks[CONTENDERS][10000];
+	pthread_t threads[CONTENDERS];
+	pthread_barrier_init(&turn, NULL, CONTENDERS);
+	for (int index = 0; index < CONTENDERS; index++)
+		threads[index] = start_thread(contend, blocks[index]);
+	for (int index = 0; index < CONTENDERS; index++)
+		pthread_join(threads[index], NULL);
+}
+
+// Changes the process's own capture as if each bucket had seen that many more short-lived blocks.
+static void wind_counters(uint32_t blocks)
+{
+	int file = open(getenv("HEAPSLACK_OUTPUT"), O_RDWR);
+	char *memory = mmap(NULL, 1 << 20, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+	REQUIRE(memory != MAP_FAILED);
+	uint64_t used_bytes = ((struct raw_header *)memory)->used_bytes;
+	for (size_t start = RAW_HEADER_BYTES; start < used_bytes; start += RAW_CHUNK_BYTES) {
+		struct raw_chunk *chunk = (void *)(memory + start);
+		struct raw_bucket *bucket = (void *)(chunk + 1);
+		for (; chunk->kind == RAW_CHUNK_BUCKETS &&
+		       (char *)bucket < (char *)chunk + chunk->used_bytes;
+		     bucket++) {
+			if (!(bucket->key.traits & RAW_TRAIT_CARRY)) {
+				bucket->allocated += blocks;
+				bucket->short_lived += blocks;
+			}
+		}
+	}
+}
+
+// Three times, the counters are wound to just below 2^32 and pass it.
+SCENARIO(counters_wrap)
+{
+	for (int round = 0; round < 4; round++) {
+		churn(10);
+		if (round < 3)
+			wind_counters(round ? UINT32_MAX - 9 : UINT32_MAX - 14);
+	}
 }
 
 SCENARIO(ten_million)
