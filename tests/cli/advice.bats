@@ -16,19 +16,20 @@ row_number() {
 	figure "${@:2}" "[.rows[].function] | index(\"$1\") + 1"
 }
 
-# applies SOURCE TYPE...: rebuilds with the declarations that show prints, and compares the fall in
-# footprint with the sum of the predicted savings.
+# applies SOURCE TYPE...: runs the commands that show gives on a copy of the program, and compares
+# the fall in footprint with the sum of the predicted savings.
 applies() {
-	local source=$1 CAPTURE=before.slack predicted before saved
+	local source=$PWD/${1##*/} CAPTURE=before.slack predicted before saved
+	cp "$SOURCE/tests/programs/${1%.*}".* .
 	shift
 	compile_as before "$source"
 	capture before
 	predicted=$(figure '[.rows[] | select(.advice // "" | startswith("reorder")) | .saving_bytes] | add')
 	before=$(figure .totals.footprint_bytes)
 	for type in "$@"; do
-		heapslack show "$CAPTURE" "$type" | sed -n '/^  struct .*{$/,/^  };$/p'
-	done >best.h
-	compile_as after "$source" -DDECLARATIONS="\"$PWD/best.h\""
+		heapslack show "$CAPTURE" "$type" --format json | jq -r '.edits[].command'
+	done | with_clang_tools sh -e
+	compile_as after "$source"
 	CAPTURE=after.slack
 	capture after
 	saved=$((before - $(figure .totals.footprint_bytes)))

@@ -60,6 +60,11 @@ compile() {
 	compile_as "${file%.*}" "$@"
 }
 
+# with_clang_tools COMMAND...: Debian keeps their plain names beside the real clang.
+with_clang_tools() {
+	PATH=$PATH:$(dirname "$(realpath "$(command -v clang)")") "$@"
+}
+
 # capture [RUN OPTIONS] PROGRAM ARGS...: profiles into $CAPTURE, with the program's output and status.
 capture() {
 	limited "$HEAPSLACK" run --quiet -o "$CAPTURE" "$@"

@@ -51,7 +51,7 @@ tagged() {
 }
 
 @test "clang would put count first, which leaves 48 bytes" {
-	[[ $(shown OSTestObject) == *'No order is smaller'*'48 bytes: count, name, name2, str, lcount.'* ]]
+	[[ $(shown OSTestObject) == *'No safe order is smaller'*'48 bytes: count, name, name2, str, lcount.'* ]]
 	same "$(figure --by class '.rows[] | select(.type == "OSTestObject") | .advice')" \
 		'shave 8 B: 48 -> 40, if a member can go'
 	same "$(figure --by class '[.rows[] | [-.saving_bytes, .saving_is_upper_bound]] | . == sort')" true
@@ -61,8 +61,17 @@ tagged() {
 	local probe='.rows[] | select(.type == "Probe")' predicted before
 	predicted=$(figure --by class "$probe | .saving_bytes")
 	before=$(figure --by class "$probe | .footprint_bytes")
-	heapslack show "$CAPTURE" Probe | sed -n '/@interface/,/^  }/{p;s/^  }/@end/p}' >reordered.h
-	same "$(grep -c @interface reordered.h)" 2
+	heapslack show "$CAPTURE" Probe --format json | jq -r '.edits[] | "\(.type) \(.order | join(" "))"' >orders
+	same "$(cut -d ' ' -f 1 orders | xargs)" 'Sensor Probe'
+	while read -r class ivars; do
+		sed -n "/^@interface $class /,/^}/p" "$SOURCE/tests/programs/advice/classes.m" >declared
+		head -1 declared
+		for ivar in $ivars; do
+			grep -w "$ivar" declared
+		done
+		echo '} @end'
+	done <orders >reordered.h
+	[[ $(shown Probe) != *@interface* ]]
 	compile_as reordered advice/classes.m -DREORDERED="\"$PWD/reordered.h\""
 	CAPTURE=after.slack
 	capture reordered

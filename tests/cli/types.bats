@@ -71,16 +71,12 @@ check_corpus() {
 	done
 }
 
-@test "member declarations compile when pasted" {
+@test "a layout writes members as the source does" {
 	compile types/layouts.cc
 	capture layouts
-	{
-		echo '#include <list>'
-		echo 'struct Base {};'
-		"$HEAPSLACK" show "$CAPTURE" Declarators | sed -n '/struct Declarators {/,/^  };/p'
-		echo 'static_assert(sizeof(Declarators) == 104);'
-	} >pasted.cc
-	g++ -fsyntax-only pasted.cc
+	run -0 "$HEAPSLACK" show "$CAPTURE" Declarators
+	[[ $output == *' int (*callback)(void *, const char *const *, ...)'*' short int (*rows)[3]'* ]]
+	[[ $output == *' int (Base::*method)()'*' long int grid[2][2]'*' unsigned int bits:5; }'* ]]
 }
 
 @test "the objects of a real interpreter are named" {

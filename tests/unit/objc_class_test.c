@@ -122,6 +122,27 @@ static void apple_rounds_an_instance_to_words(void)
 	g_assert_cmpint(apple.footprint_bytes, ==, 32);
 }
 
+static void ivars_say_what_they_hold_and_can_be_edited(void)
+{
+	g_autoptr(Profile) profile = profile_new();
+	struct objc_ivar ivars[] = {{"isa", "#", 0},
+	                            {"count", "Q", 8},
+	                            {"name", "@\"NSString<NSCopying>\"", 16},
+	                            {"next", "^{node}", 24},
+	                            {"done", "B", 32}};
+	const struct type *class =
+	        objc_class_add(profile, "Job", 40, NULL, ivars, G_N_ELEMENTS(ivars));
+	g_assert_cmpint(layout_member(class, 1)->value, ==, VALUE_UNSIGNED);
+	g_assert_cmpint(layout_member(class, 2)->value, ==, VALUE_POINTER);
+	g_assert_cmpint(layout_member(class, 4)->value, ==, VALUE_BOOL);
+	g_assert_cmpstr(layout_member(class, 2)->target, ==, "NSString");
+	g_assert_cmpstr(layout_member(class, 3)->target, ==, "node");
+	struct member_edit edits[] = {{1, EDIT_NARROW, 2}, {3, EDIT_DROP, 0}};
+	struct layouts *layouts = layouts_new();
+	g_assert_cmpuint(reorder_edited_bytes(layouts, class, edits, G_N_ELEMENTS(edits)), ==, 24);
+	layouts_free(layouts);
+}
+
 // The runtime leaks while it loads Foundation.
 const char *__lsan_default_suppressions(void)
 {
@@ -179,6 +200,7 @@ int main(int argc, char **argv)
 	g_test_add_func("/objc/unknown-encodings", unknown_encodings_are_opaque);
 	g_test_add_func("/objc/damaged-encodings", damaged_encodings_stay_inside_their_ivar);
 	g_test_add_func("/objc/apple-words", apple_rounds_an_instance_to_words);
+	g_test_add_func("/objc/ivar-facts", ivars_say_what_they_hold_and_can_be_edited);
 	g_test_add_func("/objc/foundation", every_foundation_class_adds_up);
 	return g_test_run();
 }

@@ -1,6 +1,6 @@
 // Compares the layout of every struct and union in a real debug build with pahole's.
-#include "types/type_index.h"
 #include "types/type_layout.h"
+#include "types/type_search.h"
 
 #define PROGRAM "/usr/bin/python3.11-dbg"
 #define LEAST_TYPE_COUNT 400
@@ -25,7 +25,7 @@ static GHashTable *read_own_layouts(void)
 	binary_open(binary);
 	struct type_reader *reader = type_reader_new(binary);
 	struct type_layouts *layouts = type_layouts_new(profile);
-	GPtrArray *records = type_index_records(reader);
+	GPtrArray *records = type_search_records(reader);
 	for (guint i = 0; i < records->len; i++) {
 		const struct type *type = type_layout(layouts, records->pdata[i]);
 		GString *text = g_string_new(type->name);

@@ -6,7 +6,34 @@ static void module_warning(struct codec *codec, void *module)
 	codec_string(codec, &((struct module *)module)->warning);
 }
 
+static void member_facts(struct codec *codec, struct member *member)
+{
+	CODEC_NUMBER(codec, member->value, VALUE_POINTER);
+	codec_string(codec, &member->target);
+	codec_string(codec, &member->file);
+	CODEC_NUMBER(codec, member->line, UINT32_MAX);
+	CODEC_NUMBER(codec, member->position, UINT32_MAX);
+	CODEC_NUMBER(codec, member->access, UINT8_MAX);
+	CODEC_NUMBER(codec, member->has_alignas, true);
+	CODEC_NUMBER(codec, member->is_undescribed, true);
+}
+
+static void type_facts(struct codec *codec, void *object)
+{
+	struct type *type = object;
+	CODEC_NUMBER(codec, type->language, LANGUAGE_OTHER);
+	CODEC_NUMBER(codec, type->lends_tail, true);
+	CODEC_NUMBER(codec, type->has_destructor, true);
+	CODEC_NUMBER(codec, type->is_irregular, true);
+	CODEC_NUMBER(codec, type->has_alignas, true);
+	codec_string(codec, &type->tag);
+	codec_string(codec, &type->unit);
+	for (guint i = 0; i < type->members->len; i++)
+		member_facts(codec, &g_array_index(type->members, struct member, i));
+}
+
 const struct section sections[] = {
+        {"MEMB", SECTION_OF_TYPE, type_facts},
         {"WARN", SECTION_OF_MODULE, module_warning},
         {.fields = NULL},
 };

@@ -11,7 +11,7 @@ struct layouts {
 	GHashTable *paddings;
 	GHashTable *compacted;
 	GPtrArray *copies;         // struct type: the reordered ones
-	GPtrArray *copied_members; // their members
+	GPtrArray *copied_members; // GArray: their members, and their steps
 };
 
 struct layouts *layouts_new(void);
@@ -33,11 +33,36 @@ static inline bool layout_is_base(const struct member *member)
 	return member->role == MEMBER_BASE && member->type;
 }
 
+// Declared in the type's body, unlike a base or a vtable pointer.
+static inline bool layout_is_own(const struct member *member)
+{
+	return member->role == MEMBER_FIELD || member->role == MEMBER_FLEXIBLE;
+}
+
+// An empty base, or an empty member with [[no_unique_address]].
+static inline bool layout_is_empty(const struct member *member)
+{
+	return member->size_bits == 0 && member->type && member->type->size &&
+	       member->elements == 1;
+}
+
 // Holes and tail padding in whole bytes, those of bases and nested members included.
 uint64_t layout_padding_bytes(struct layouts *layouts, const struct type *type);
 
-// The end of the last member: where a subclass or a flexible tail may start.
+// The end of the last member.
 uint64_t layout_data_bytes(const struct type *type);
+
+// Whether a subclass is known to use the type's tail padding.
+bool layout_lends_tail(const struct type *type);
+
+// Where such a subclass starts, at the latest.
+uint64_t layout_reserved_bytes(const struct type *type);
+
+// The size of that member, less the part of its tail padding in which later ones lie.
+uint64_t layout_room_bits(const struct type *type, uint32_t index);
+
+// The flexible tail that the member is, or that it ends in; otherwise NULL.
+const struct member *layout_tail_of(const struct member *member);
 
 // The last member, if it is a flexible tail or ends in one; otherwise NULL.
 const struct member *layout_flexible_member(const struct type *type);
@@ -60,6 +85,10 @@ struct span {
 };
 
 // struct span, by offset. Leaving out the groups, they cover the type exactly once; a type
-// without members has none. Unions, arrays and library types without padding are not opened. A
+// without members has none. Unions and arrays are not opened, and empty classes are left out. A
 // flexible tail takes the rest of the type, which may be nothing. The caller frees the array.
 GArray *layout_spans(const struct type *type);
+
+// The same for a reader: a library's type is one span, or else is opened only as far as it takes
+// to show the program's types inside it.
+GArray *layout_outline(const struct type *type);

@@ -12,7 +12,7 @@
 static struct member opaque_member(struct profile *profile, const struct objc_ivar *ivar,
                                    uint64_t end, uint64_t instance_bytes)
 {
-	g_autofree char *declaration = g_strdup_printf("/* type as before */ %s", ivar->name);
+	g_autofree char *declaration = g_strdup_printf("%s (of an unknown type)", ivar->name);
 	uint64_t multiples = ivar->offset | instance_bytes | MAX_ASSUMED_ALIGNMENT;
 	return (struct member){
 	        .name = profile_intern(profile, ivar->name),

@@ -22,29 +22,30 @@ struct parser {
 static const struct scalar {
 	char code;
 	uint8_t bytes;
+	enum value_kind value;
 	const char *name;
 } scalars[] = {
-        {'c', 1, "char"},
-        {'C', 1, "unsigned char"},
-        {'B', 1, "_Bool"},
-        {'s', 2, "short"},
-        {'S', 2, "unsigned short"},
-        {'i', 4, "int"},
-        {'I', 4, "unsigned int"},
-        {'l', 8, "long"},
-        {'L', 8, "unsigned long"},
-        {'q', 8, "long"},
-        {'Q', 8, "unsigned long"},
-        {'t', 16, "__int128"},
-        {'T', 16, "unsigned __int128"},
-        {'f', 4, "float"},
-        {'d', 8, "double"},
-        {'D', 16, "long double"},
-        {'*', 8, "char *"},
-        {'%', 8, "const char *"},
-        {'#', 8, "Class"},
-        {':', 8, "SEL"},
-        {'v', 0, "void"},
+        {'c', 1, VALUE_SIGNED, "char"},
+        {'C', 1, VALUE_UNSIGNED, "unsigned char"},
+        {'B', 1, VALUE_BOOL, "_Bool"},
+        {'s', 2, VALUE_SIGNED, "short"},
+        {'S', 2, VALUE_UNSIGNED, "unsigned short"},
+        {'i', 4, VALUE_SIGNED, "int"},
+        {'I', 4, VALUE_UNSIGNED, "unsigned int"},
+        {'l', 8, VALUE_SIGNED, "long"},
+        {'L', 8, VALUE_UNSIGNED, "unsigned long"},
+        {'q', 8, VALUE_SIGNED, "long"},
+        {'Q', 8, VALUE_UNSIGNED, "unsigned long"},
+        {'t', 16, VALUE_SIGNED, "__int128"},
+        {'T', 16, VALUE_UNSIGNED, "unsigned __int128"},
+        {'f', 4, VALUE_FLOAT, "float"},
+        {'d', 8, VALUE_FLOAT, "double"},
+        {'D', 16, VALUE_FLOAT, "long double"},
+        {'*', 8, VALUE_POINTER, "char *"},
+        {'%', 8, VALUE_POINTER, "const char *"},
+        {'#', 8, VALUE_POINTER, "Class"},
+        {':', 8, VALUE_POINTER, "SEL"},
+        {'v', 0, VALUE_OTHER, "void"},
 };
 
 static bool parse_type(struct parser *parser, const char *declarator, struct member *member);
@@ -85,13 +86,14 @@ static void declare(struct parser *parser, const char *type, const char *declara
 	member->declaration = profile_intern(parser->profile, text);
 }
 
-static void set_scalar(struct member *member, uint32_t bytes)
+static void set_scalar(struct member *member, uint32_t bytes, enum value_kind value)
 {
 	*member = (struct member){
 	        .declaration = member->declaration,
 	        .size_bits = (uint64_t)bytes * 8,
 	        .alignment = MAX(bytes, 1),
 	        .elements = 1,
+	        .value = value,
 	};
 }
 
@@ -99,7 +101,9 @@ static bool parse_scalar(struct parser *parser, const char *declarator, struct m
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(scalars); i++) {
 		if (accept(parser, scalars[i].code)) {
-			set_scalar(member, scalars[i].bytes);
+			set_scalar(member, scalars[i].bytes, scalars[i].value);
+			if (g_str_has_suffix(scalars[i].name, "char *"))
+				member->target = profile_intern(parser->profile, "char");
 			declare(parser, scalars[i].name, declarator, member);
 			return scalars[i].bytes > 0 || parser->pointers > 0;
 		}
@@ -110,7 +114,7 @@ static bool parse_scalar(struct parser *parser, const char *declarator, struct m
 // In {s="a"@"b"i}, "b" names the next field; in {s="a"@"B""c"i}, "B" names a class.
 static bool parse_object(struct parser *parser, const char *declarator, struct member *member)
 {
-	set_scalar(member, POINTER_BYTES);
+	set_scalar(member, POINTER_BYTES, VALUE_POINTER);
 	bool block = accept(parser, '?');
 	const char *before = parser->at;
 	g_autofree char *class = block ? NULL : parse_quoted(parser);
@@ -122,12 +126,17 @@ static bool parse_object(struct parser *parser, const char *declarator, struct m
 	g_autofree char *type =
 	        untyped ? g_strconcat("id", class, NULL) : g_strconcat(class, " *", NULL);
 	declare(parser, type, declarator, member);
+	g_autofree char *target = untyped ? NULL : g_strndup(class, strcspn(class, "<"));
+	member->target = profile_intern(parser->profile, target);
 	return true;
 }
 
 static bool parse_pointer(struct parser *parser, const char *declarator, struct member *member)
 {
 	bool parsed = true;
+	const char *tag = parser->at + strspn(parser->at, "r");
+	g_autofree char *target =
+	        *tag == '{' && tag[1] != '?' ? g_strndup(tag + 1, strcspn(tag + 1, "=}")) : NULL;
 	if (accept(parser, '?')) {
 		g_autofree char *function = g_strdup_printf("(*%s)()", declarator);
 		declare(parser, "void", function, member);
@@ -137,7 +146,8 @@ static bool parse_pointer(struct parser *parser, const char *declarator, struct 
 		parsed = parse_type(parser, pointer, member);
 		parser->pointers--;
 	}
-	set_scalar(member, POINTER_BYTES);
+	set_scalar(member, POINTER_BYTES, VALUE_POINTER);
+	member->target = profile_intern(parser->profile, target);
 	return parsed;
 }
 
@@ -186,6 +196,7 @@ static bool parse_vector(struct parser *parser, const char *declarator, struct m
 	if (!parse_scalar(parser, vector, member))
 		return false;
 	member->size_bits = bytes * 8;
+	member->value = VALUE_OTHER;
 	member->alignment = MAX((uint32_t)alignment, 1);
 	return accept(parser, ']');
 }
@@ -300,6 +311,7 @@ static bool parse_unqualified(struct parser *parser, const char *declarator, str
 	if (accept(parser, 'j')) {
 		bool parsed = parse_prefixed(parser, "_Complex", declarator, member);
 		member->size_bits *= 2;
+		member->value = VALUE_OTHER;
 		return parsed;
 	}
 	return parse_scalar(parser, declarator, member);

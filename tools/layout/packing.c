@@ -9,13 +9,14 @@
 // gaps is bin packing, so that search is bounded.
 #define MAX_SEARCHED_MEMBERS 256
 #define MAX_SEARCH_STEPS 100000
+#define MAX_SEARCHES 32
 
 struct search {
 	const struct member *members; // sorted
 	uint32_t count;
 	uint32_t steps_left;
 	bool taken[MAX_SEARCHED_MEMBERS];
-	struct member order[MAX_SEARCHED_MEMBERS];
+	struct member *order;
 };
 
 uint64_t packing_offset_bits(const struct member *member, uint64_t end_bits)
@@ -79,6 +80,8 @@ static bool place_rest(struct search *search, uint32_t placed, uint64_t end, uin
 static bool fit(struct member *members, uint32_t count, uint64_t start_bits, uint64_t spare_bits)
 {
 	g_autofree struct search *search = g_new0(struct search, 1);
+	g_autofree struct member *order = g_new(struct member, count);
+	search->order = order;
 	search->members = members;
 	search->count = count;
 	search->steps_left = MAX_SEARCH_STEPS;
@@ -88,21 +91,20 @@ static bool fit(struct member *members, uint32_t count, uint64_t start_bits, uin
 	return true;
 }
 
-void packing_tighten(struct member *members, uint32_t count, uint64_t start_bits,
-                     uint32_t alignment)
+void packing_tighten(struct member *members, uint32_t count, uint64_t start_bits)
 {
 	g_qsort_with_data(members, (int)count, sizeof *members, compare_alignments, NULL);
 	uint64_t least_end = start_bits;
 	for (uint32_t i = 0; i < count; i++)
 		least_end += members[i].size_bits;
-	uint64_t end = packing_end_bits(members, count, start_bits);
-	if (count > MAX_SEARCHED_MEMBERS || end <= round_up(least_end, 8) ||
-	    fit(members, count, start_bits, round_up(least_end, 8) - least_end))
+	uint64_t tight_end = round_up(least_end, 8);
+	uint64_t end = round_up(packing_end_bits(members, count, start_bits), 8);
+	if (count > MAX_SEARCHED_MEMBERS || end == tight_end ||
+	    fit(members, count, start_bits, tight_end - least_end))
 		return;
-
-	uint64_t unit = (uint64_t)MAX(alignment, 1) * 8;
-	uint64_t limit = round_up(least_end, unit);
-	for (int tries = 0; tries < 4 && limit < end; tries++, limit += unit)
-		if (fit(members, count, start_bits, limit - least_end))
-			return;
+	for (int tries = 0; tries < MAX_SEARCHES && end - 8 > tight_end; tries++) {
+		if (!fit(members, count, start_bits, end - 8 - least_end))
+			break;
+		end = round_up(packing_end_bits(members, count, start_bits), 8);
+	}
 }

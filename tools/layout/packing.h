@@ -9,7 +9,5 @@ uint64_t packing_offset_bits(const struct member *member, uint64_t end_bits);
 // Where the members end when placed in order from start_bits.
 uint64_t packing_end_bits(const struct member *members, uint32_t count, uint64_t start_bits);
 
-// Reorders the members to end early, the end being rounded up to the alignment in bytes. Alike
-// members keep their order. Offsets are left as they were.
-void packing_tighten(struct member *members, uint32_t count, uint64_t start_bits,
-                     uint32_t alignment);
+// Reorders the members to end early. Alike members keep their order. Offsets are left as they were.
+void packing_tighten(struct member *members, uint32_t count, uint64_t start_bits);

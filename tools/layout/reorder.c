@@ -1,199 +1,210 @@
 #include "layout/reorder.h"
 
-#include "common/allocator_model.h"
-#include "layout/packing.h"
+#include "base/order.h"
+#include "layout/order_rules.h"
+#include "layout/order_search.h"
+
+#define POINTER_BYTES 8
 
 // A type that the reorderer made.
 struct copy {
 	struct type type;
+	GArray *steps;
 	bool moved; // its own members changed places
 };
 
-// A type with other members, or the same ones in another order.
-struct draft {
-	const struct type *original;
-	GArray *members;
-	bool moved;
-	uint64_t size;
-	uint64_t end_bits;
+// What a type is made smaller for.
+enum purpose {
+	AS_WHOLE,
+	AS_BASE, // whose subclass may use whatever it frees
+	ALONE,   // without its bases and nested structs
 };
 
-static const struct type *compact(struct layouts *layouts, const struct type *type, int depth);
+static const struct type *compact(struct layouts *layouts, const struct type *type,
+                                  enum purpose purpose, int depth);
 
-static struct member *draft_member(const struct draft *draft, uint32_t index)
+// Those outside a longest run that is still in its old order. Returns whether there are any.
+static bool mark_moved(struct order_step *steps, uint32_t count)
 {
-	return &g_array_index(draft->members, struct member, index);
-}
-
-// A C++ base lends its tail padding unless it is plain old data. Debug info does not say which,
-// but a vtable, a base of its own, or a member found in that padding does.
-static bool lends_tail(const struct type *type, uint32_t index)
-{
-	const struct member *member = layout_member(type, index);
-	const struct type *base = member->type;
-	if (base->kind == TYPE_OBJC_CLASS || layout_member_count(base) == 0 ||
-	    layout_member(base, 0)->role != MEMBER_FIELD)
-		return true;
-	return index + 1 < layout_member_count(type) &&
-	       layout_member(type, index + 1)->offset_bits < member->offset_bits + base->size * 8;
-}
-
-// Places the first members, and returns their end. Bases keep their index in every draft.
-static uint64_t place(struct draft *draft, uint32_t count)
-{
-	uint64_t end = 0;
-	for (uint32_t i = 0; i < count; i++) {
-		struct member *member = draft_member(draft, i);
-		uint64_t bits = member->size_bits;
-		if (layout_is_base(member)) {
-			uint64_t data_bits = layout_data_bytes(member->type) * 8;
-			if (data_bits == 0)
-				continue;
-			bits = lends_tail(draft->original, i) ? data_bits : member->type->size * 8;
+	g_autofree uint32_t *starts = g_new(uint32_t, count); // of the best run of each length
+	g_autofree uint32_t *next = g_new(uint32_t, count);
+	uint32_t longest = 0;
+	for (uint32_t i = count; i-- > 0;) {
+		uint32_t low = 0;
+		for (uint32_t high = longest; low < high;) {
+			uint32_t middle = (low + high) / 2;
+			if (steps[starts[middle]].was > steps[i].was)
+				low = middle + 1;
+			else
+				high = middle;
 		}
-		member->offset_bits = packing_offset_bits(member, end);
-		end = member->offset_bits + bits;
+		next[i] = low ? starts[low - 1] : count;
+		starts[low] = i;
+		longest = MAX(longest, low + 1);
+		steps[i].moved = true;
 	}
-	return end;
+	for (uint32_t i = longest ? starts[longest - 1] : count; i < count; i = next[i])
+		steps[i].moved = false;
+	return longest < count;
 }
 
-static void place_all(struct draft *draft)
+static int compare_offsets(gconstpointer left, gconstpointer right)
 {
-	draft->end_bits = round_up(place(draft, draft->members->len), 8);
-	draft->size = round_up(draft->end_bits / 8, MAX(draft->original->alignment, 1));
+	return ORDER(((const struct member *)left)->offset_bits,
+	             ((const struct member *)right)->offset_bits);
 }
 
-static struct draft draft_new(const struct type *type)
+static const struct type *add_copy(struct layouts *layouts, const struct plan *plan,
+                                   const uint32_t *order)
 {
-	struct draft draft = {.original = type, .members = g_array_copy(type->members)};
-	place_all(&draft);
-	return draft;
-}
-
-// Unnamed bitfields, virtual bases and attributes that debug info omits all show up here. What
-// cannot be reproduced cannot be predicted either.
-static bool reproduces_original(const struct draft *draft)
-{
-	for (uint32_t i = 0; i < draft->members->len; i++)
-		if (draft_member(draft, i)->offset_bits !=
-		    layout_member(draft->original, i)->offset_bits)
-			return false;
-	return draft->size == draft->original->size;
-}
-
-static bool is_smaller(const struct draft *a, const struct draft *b)
-{
-	return a->size < b->size || (a->size == b->size && a->end_bits < b->end_bits);
-}
-
-static void keep_smaller(struct draft *best, struct draft other)
-{
-	if (is_smaller(&other, best)) {
-		g_array_unref(best->members);
-		*best = other;
-	} else {
-		g_array_unref(other.members);
-	}
-}
-
-// A flexible tail and virtual bases come after the members that may move.
-static uint32_t movable_end(const struct type *type)
-{
-	uint32_t end = layout_member_count(type) - (layout_flexible_member(type) ? 1 : 0);
-	while (end > 0 && layout_is_base(layout_member(type, end - 1)))
-		end--;
-	return end;
-}
-
-// C inherits by putting the parent first, so a leading struct stays, like a base.
-static uint32_t movable_start(const struct type *type, uint32_t end)
-{
-	uint32_t start = layout_member(type, 0)->type && layout_member(type, 0)->elements == 1;
-	for (uint32_t i = 0; i < end; i++)
-		if (layout_member(type, i)->role != MEMBER_FIELD)
-			start = i + 1;
-	return start;
-}
-
-static struct draft with_best_order(const struct draft *from)
-{
-	const struct type *type = from->original;
-	struct draft draft = {
-	        .original = type, .members = g_array_copy(from->members), .moved = true};
-	uint32_t end = movable_end(type);
-	uint32_t first = movable_start(type, end);
-	if (first < end && !type->library)
-		packing_tighten(draft_member(&draft, first), end - first, place(&draft, first),
-		                type->alignment);
-	place_all(&draft);
-	return draft;
-}
-
-static struct draft with_compact_parts(struct layouts *layouts, const struct type *type, int depth)
-{
-	struct draft draft = {.original = type, .members = g_array_copy(type->members)};
-	for (uint32_t i = 0; i < draft.members->len; i++) {
-		struct member *member = draft_member(&draft, i);
-		const struct type *part = member->type;
-		bool base = member->role == MEMBER_BASE;
-		if (!part || (!base && member->size_bits != part->size * 8 * member->elements))
-			continue;
-		const struct type *smaller = compact(layouts, part, depth + 1);
-		// An anonymous member is declared inside its owner's text, which is not rewritten.
-		if (smaller == part || (!base && (smaller->size == part->size || !member->name)))
-			continue;
-		member->type = smaller;
-		member->size_bits = smaller->size * 8 * member->elements;
-	}
-	place_all(&draft);
-	return draft;
-}
-
-// Of drafts with the same size, the one that changes fewer declarations wins.
-static void improve(struct layouts *layouts, struct draft *best, int depth)
-{
-	struct draft parts = with_compact_parts(layouts, best->original, depth);
-	struct draft both = with_best_order(&parts);
-	keep_smaller(best, with_best_order(best));
-	keep_smaller(best, parts);
-	keep_smaller(best, both);
-}
-
-static const struct type *add_copy(struct layouts *layouts, const struct draft *draft)
-{
+	g_autofree uint64_t *offsets_bits = g_new(uint64_t, plan->count);
 	struct copy *copy = g_new(struct copy, 1);
-	*copy = (struct copy){*draft->original, draft->moved};
-	copy->type.size = draft->size;
-	copy->type.members = g_array_ref(draft->members);
+	*copy = (struct copy){.type = *plan->type,
+	                      .steps = g_array_new(FALSE, FALSE, sizeof(struct order_step))};
+	copy->type.size = plan_place(plan, order, offsets_bits).size;
+	copy->type.members = g_array_new(FALSE, FALSE, sizeof(struct member));
+	for (uint32_t i = 0; i < plan->count; i++) {
+		const struct piece *piece = &plan->pieces[order[i]];
+		struct order_step step = {piece->member, order[i] + copy->steps->len - i,
+		                          .has_attribute = piece_has_attribute(piece)};
+		step.member.offset_bits = offsets_bits[order[i]];
+		step.member.size_bits = piece->whole_bits;
+		step.member.position = i;
+		g_array_append_val(copy->type.members, step.member);
+		if (layout_is_own(&step.member))
+			g_array_append_val(copy->steps, step);
+	}
+	g_array_sort(copy->type.members, compare_offsets);
+	copy->moved = mark_moved((struct order_step *)copy->steps->data, copy->steps->len);
 	g_ptr_array_add(layouts->copies, copy);
 	g_ptr_array_add(layouts->copied_members, copy->type.members);
+	g_ptr_array_add(layouts->copied_members, copy->steps);
 	return &copy->type;
 }
 
-// Also takes an order that only ends earlier, since a subclass may use the room.
-static const struct type *compact(struct layouts *layouts, const struct type *type, int depth)
+// A struct that is less aligned than its members say is packed.
+static bool may_shrink(const struct piece *piece)
 {
-	if (layout_member_count(type) == 0 || type->kind == TYPE_UNION || type->packed ||
-	    depth >= LAYOUT_MAX_DEPTH)
+	const struct type *part = piece->member.type;
+	if (!part || piece->whole_bits == 0 || piece->member.alignment < part->alignment)
+		return false;
+	struct piece rebuilt = *piece;
+	piece_set_type(&rebuilt, part);
+	return rebuilt.member.size_bits == piece->member.size_bits;
+}
+
+static bool shrink_parts(struct layouts *layouts, struct plan *plan, int depth)
+{
+	bool any = false;
+	for (struct piece *piece = plan->pieces; piece < plan->pieces + plan->count; piece++) {
+		if (!may_shrink(piece))
+			continue;
+		const struct type *smaller =
+		        compact(layouts, piece->member.type,
+		                piece->shares_tail ? AS_BASE : AS_WHOLE, depth + 1);
+		any |= smaller != piece->member.type;
+		if (smaller != piece->member.type)
+			piece_set_type(piece, smaller);
+	}
+	return any;
+}
+
+// Nobody should have to edit a type for nothing.
+static void restore_needless_parts(struct plan *plan, const struct plan *original,
+                                   const uint32_t *order, enum order_goal goal)
+{
+	size_t bytes = sizeof *plan + plan->count * sizeof(struct piece);
+	g_autofree uint64_t *offsets_bits = g_new(uint64_t, plan->count);
+	g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
+	struct outcome best = plan_place(plan, order, offsets_bits);
+	for (uint32_t i = 0; i < plan->count && g_hash_table_size(tried) < LAYOUT_MAX_DEPTH; i++) {
+		const struct type *part = original->pieces[i].member.type;
+		if (part == plan->pieces[i].member.type || !g_hash_table_add(tried, (gpointer)part))
+			continue;
+		g_autofree struct plan *trial = g_memdup2(plan, bytes);
+		for (uint32_t k = i; k < plan->count; k++)
+			if (original->pieces[k].member.type == part)
+				trial->pieces[k] = original->pieces[k];
+		if (!outcome_is_better(best, plan_place(trial, order, offsets_bits), goal) &&
+		    order_rules_allow(trial, order, offsets_bits))
+			memcpy(plan, trial, bytes);
+	}
+}
+
+// NULL for a type whose layout cannot be worked out again.
+static struct plan *faithful_plan(const struct type *type)
+{
+	if (layout_member_count(type) == 0 || type->kind == TYPE_UNION || type->packed)
+		return NULL;
+	g_autofree struct plan *plan = plan_new(type);
+	return plan_is_faithful(plan) ? g_steal_pointer(&plan) : NULL;
+}
+
+static const struct type *find_smaller(struct layouts *layouts, const struct plan *plan,
+                                       enum purpose purpose, int depth)
+{
+	enum order_goal goal =
+	        purpose == AS_BASE || layout_flexible_member(plan->type) ? GOAL_END : GOAL_SIZE;
+	struct outcome own;
+	g_autofree uint32_t *own_order = order_search(plan, goal, &own);
+	g_autofree struct plan *deep = plan_new(plan->type);
+	if (purpose != ALONE && shrink_parts(layouts, deep, depth)) {
+		struct outcome outcome;
+		g_autofree uint32_t *order = order_search(deep, goal, &outcome);
+		g_autofree uint64_t *offsets_bits = g_new(uint64_t, plan->count);
+		plan_place(deep, order, offsets_bits);
+		if (outcome_is_better(outcome, own, goal) &&
+		    order_rules_allow(deep, order, offsets_bits)) {
+			restore_needless_parts(deep, plan, order, goal);
+			return add_copy(layouts, deep, order);
+		}
+	}
+	for (uint32_t i = 0; i < plan->count; i++)
+		if (own_order[i] != i)
+			return add_copy(layouts, plan, own_order);
+	return plan->type;
+}
+
+static const struct type *compact(struct layouts *layouts, const struct type *type,
+                                  enum purpose purpose, int depth)
+{
+	if (layout_member_count(type) == 0 || depth >= LAYOUT_MAX_DEPTH)
 		return type;
-	const struct type *result = g_hash_table_lookup(layouts->compacted, type);
+	gpointer key = (char *)type + purpose;
+	const struct type *result = g_hash_table_lookup(layouts->compacted, key);
 	if (result)
 		return result;
-
-	struct draft best = draft_new(type);
-	struct draft before = best;
-	if (reproduces_original(&best))
-		improve(layouts, &best, depth);
-	result = is_smaller(&best, &before) ? add_copy(layouts, &best) : type;
-	g_array_unref(best.members);
-	g_hash_table_insert(layouts->compacted, (gpointer)type, (gpointer)result);
+	g_autofree struct plan *plan = faithful_plan(type);
+	result = plan ? find_smaller(layouts, plan, purpose, depth) : type;
+	if (purpose != AS_BASE && result->size >= type->size)
+		result = type;
+	g_hash_table_insert(layouts->compacted, key, (gpointer)result);
 	return result;
 }
 
 const struct type *reorder_best(struct layouts *layouts, const struct type *type)
 {
-	const struct type *best = compact(layouts, type, 0);
-	return best->size < type->size ? best : type;
+	return compact(layouts, type, AS_WHOLE, 0);
+}
+
+const struct type *reorder_alone(struct layouts *layouts, const struct type *type)
+{
+	return compact(layouts, type, ALONE, 0);
+}
+
+// A type that is both a base and a member gets the tighter of its two orders.
+static void add_changed(GPtrArray *changed, const struct type *type)
+{
+	for (guint i = 0; i < changed->len; i++) {
+		const struct type *other = changed->pdata[i];
+		if (other->name != type->name || other->line != type->line ||
+		    other->file != type->file || g_str_has_prefix(type->name, "{"))
+			continue;
+		if (layout_data_bytes(type) < layout_data_bytes(other))
+			changed->pdata[i] = (gpointer)type;
+		return;
+	}
+	g_ptr_array_add(changed, (gpointer)type);
 }
 
 static void collect_changed(GHashTable *unvisited, const struct type *type, GPtrArray *changed)
@@ -203,7 +214,7 @@ static void collect_changed(GHashTable *unvisited, const struct type *type, GPtr
 	for (uint32_t i = 0; i < layout_member_count(type); i++)
 		collect_changed(unvisited, layout_member(type, i)->type, changed);
 	if (((const struct copy *)type)->moved)
-		g_ptr_array_add(changed, (gpointer)type);
+		add_changed(changed, type);
 }
 
 GPtrArray *reorder_changed_types(struct layouts *layouts, const struct type *type)
@@ -217,10 +228,101 @@ GPtrArray *reorder_changed_types(struct layouts *layouts, const struct type *typ
 	return changed;
 }
 
+const GArray *reorder_steps(const struct type *reordered)
+{
+	return ((const struct copy *)reordered)->steps;
+}
+
 bool reorder_is_predictable(const struct type *type)
 {
-	struct draft draft = draft_new(type);
-	bool predictable = reproduces_original(&draft);
-	g_array_unref(draft.members);
-	return predictable;
+	g_autofree struct plan *plan = plan_new(type);
+	return plan_is_faithful(plan);
+}
+
+static uint32_t strictest_alignment(const struct plan *plan)
+{
+	uint32_t alignment = 1;
+	for (uint32_t i = 0; i < plan->count; i++)
+		alignment = MAX(alignment, plan->pieces[i].member.alignment);
+	return alignment;
+}
+
+static void make_scalar(struct piece *piece, uint32_t bytes, uint32_t alignment)
+{
+	struct member *member = &piece->member;
+	piece->shares_tail = false;
+	piece->whole_bits = member->size_bits = (uint64_t)bytes * 8;
+	member->alignment = member->has_alignas ? MAX(member->alignment, alignment) : alignment;
+	member->type = NULL;
+	member->is_undescribed = false;
+	member->unit_bytes = 0;
+	member->elements = 1;
+}
+
+static void apply_edits(struct plan *plan, const struct member_edit *edits, size_t count)
+{
+	g_autofree const struct member_edit **edit_of =
+	        g_new0(const struct member_edit *, plan->count);
+	for (size_t i = 0; i < count; i++)
+		if (edits[i].index < plan->count)
+			edit_of[edits[i].index] = &edits[i];
+	bool aligned_by_members = plan->alignment == strictest_alignment(plan);
+	bool has_pointer = false;
+	uint32_t kept = 0;
+	for (uint32_t i = 0; i < plan->count; i++) {
+		struct piece piece = plan->pieces[i];
+		const struct member_edit *edit =
+		        piece.member.role == MEMBER_FIELD ? edit_of[piece.index] : NULL;
+		if (edit && edit->kind == EDIT_NARROW) {
+			if (edit->bytes && edit->bytes * UINT64_C(8) < piece.member.size_bits)
+				make_scalar(
+				        &piece, edit->bytes,
+				        MIN(edit->bytes & -edit->bytes, piece.member.alignment));
+		} else if (edit && edit->kind == EDIT_MOVE_OUT && !has_pointer) {
+			make_scalar(&piece, POINTER_BYTES, POINTER_BYTES);
+			has_pointer = true;
+		} else if (edit) {
+			continue;
+		}
+		plan->pieces[kept++] = piece;
+	}
+	plan->count = kept;
+	if (aligned_by_members && !plan->type->has_alignas)
+		plan->alignment = strictest_alignment(plan);
+	else if (has_pointer && plan->type->kind != TYPE_OBJC_CLASS)
+		plan->alignment = MAX(plan->alignment, POINTER_BYTES);
+}
+
+// Without a plan, only whole multiples of the alignment are sure to go.
+static uint64_t least_gain_bytes(const struct type *type, const struct member_edit *edits,
+                                 size_t count)
+{
+	uint64_t unit = MAX(type->alignment, 1);
+	uint64_t gain = 0;
+	for (size_t i = 0; i < count && edits[i].index < layout_member_count(type); i++) {
+		const struct member *member = layout_member(type, edits[i].index);
+		uint64_t bytes = layout_room_bits(type, edits[i].index) / 8;
+		uint64_t left = edits[i].kind == EDIT_NARROW     ? edits[i].bytes
+		                : edits[i].kind == EDIT_MOVE_OUT ? POINTER_BYTES
+		                                                 : 0;
+		if (member->role == MEMBER_FIELD && !member->unit_bytes && !member->is_undescribed)
+			gain += (bytes - MIN(bytes, left)) / unit * unit;
+	}
+	return MIN(gain, type->size);
+}
+
+uint64_t reorder_edited_bytes(struct layouts *layouts, const struct type *type,
+                              const struct member_edit *edits, size_t count)
+{
+	uint64_t unedited = reorder_best(layouts, type)->size;
+	if (type->library || type->kind == TYPE_UNION || count == 0)
+		return unedited;
+	g_autofree struct plan *plan = faithful_plan(type);
+	if (!plan)
+		return type->size - least_gain_bytes(type, edits, count);
+	shrink_parts(layouts, plan, 0);
+	apply_edits(plan, edits, count);
+	struct outcome outcome;
+	g_free(order_search(plan, GOAL_SIZE, &outcome));
+	return MIN(MAX(outcome.size, 1), unedited);
 }

@@ -19,17 +19,46 @@ enum member_role {
 	MEMBER_FLEXIBLE // the tail: T x[], T x[0], or T x[1] used as one
 };
 
+// What a member holds, or each element of an array.
+enum value_kind {
+	VALUE_OTHER, // a record, or not known
+	VALUE_SIGNED,
+	VALUE_UNSIGNED,
+	VALUE_BOOL,
+	VALUE_ENUM,
+	VALUE_FLOAT,
+	VALUE_POINTER, // also a reference or an Objective-C object
+};
+
+enum type_language {
+	LANGUAGE_UNKNOWN, // no debug info says, or the capture is older than these facts
+	LANGUAGE_C,
+	LANGUAGE_CXX,
+	LANGUAGE_OTHER,
+};
+
 struct member {
 	const char *name;        // NULL when anonymous
 	const char *declaration; // as in source, without the semicolon: "char name[3]", "int f:1"
 	enum member_role role;
 	uint64_t offset_bits;
-	uint64_t size_bits;  // of all elements
+	uint64_t size_bits;  // of all elements; 0 for an empty class that takes no room
 	uint32_t unit_bytes; // a bitfield's declared type; 0 for other members
-	uint32_t alignment;
+	uint32_t alignment;  // where debug info does not say, the strictest that it may have
 	// The struct, union or class that it is, or is an array of; otherwise NULL.
 	const struct type *type;
 	uint64_t elements; // 1 unless an array
+
+	// From here on, 0 where it is not known.
+	enum value_kind value;
+	const char *target; // the name of the type that a pointer points at; NULL for void
+	const char *file;
+	uint32_t line;
+	uint32_t position;   // in the order in which the compiler places members; ties go by offset
+	uint8_t access;      // equal for members under the same kind of C++ access label
+	bool has_alignas;    // or another attribute that sets its alignment
+	bool is_undescribed; // a class that only another library describes; its size is an upper
+	                     // bound
 };
 
 struct type {
@@ -42,4 +71,13 @@ struct type {
 	const char *file;
 	uint32_t line;
 	GArray *members; // struct member, by offset
+
+	// From here on, 0 where it is not known.
+	enum type_language language;
+	bool lends_tail;     // it is not plain old data, so a subclass may use its tail padding
+	bool has_destructor; // one that does something, its members' included
+	bool is_irregular;   // compilers differ on how to lay it out
+	bool has_alignas;
+	const char *tag;  // what names it alone in source: "::app::rec". A template has none.
+	const char *unit; // a source file that is compiled with it
 };

@@ -1,9 +1,10 @@
 #include "report/layout_text.h"
 
 #include "layout/objc_class.h"
-#include "layout/reorder.h"
+#include "layout/order_command.h"
 #include "report/grid.h"
 #include "report/lines.h"
+#include "report/safe_text.h"
 #include "report/terminal.h"
 
 #include <inttypes.h>
@@ -54,7 +55,9 @@ static char *span_text(struct layouts *layouts, const struct span *span)
 		                       span->owner->kind == TYPE_OBJC_CLASS ? "superclass" : "base",
 		                       member->type->name);
 	const char *declaration = member->declaration ? member->declaration : "";
-	if (member->role == MEMBER_FLEXIBLE)
+	if (member->role == MEMBER_BASE && member->is_undescribed)
+		return g_strdup_printf("base %s", declaration);
+	if (member->role == MEMBER_FLEXIBLE && span->owner->kind != TYPE_UNION)
 		return g_strdup_printf("%s  (flexible tail)", declaration);
 	bool closed = span->kind == SPAN_MEMBER && member->type;
 	uint64_t padding =
@@ -112,7 +115,7 @@ static uint64_t fill_map_line(const GArray *spans, GHashTable *marks, uint64_t s
 
 static void print_map(FILE *out, const struct type *type, GHashTable *marks)
 {
-	g_autoptr(GArray) spans = layout_spans(type);
+	g_autoptr(GArray) spans = layout_outline(type);
 	uint64_t line_bytes = terminal_width(out) >= 82 ? MAP_LINE_BYTES : MAP_LINE_BYTES / 2;
 	uint64_t start = 0;
 	for (int count = 0; start < type->size && count < MAP_MAX_LINES; count++) {
@@ -146,7 +149,7 @@ static void print_class_chain(FILE *out, const struct type *class)
 static const char *why_no_order(struct layouts *layouts, const struct type *type)
 {
 	if (type->library)
-		return "Not offered for reordering: a library declares it.";
+		return "Not offered for reordering: a library or the compiler decides its order.";
 	if (type->packed)
 		return "Not offered for reordering: it is packed.";
 	if (type->kind == TYPE_UNION)
@@ -154,7 +157,47 @@ static const char *why_no_order(struct layouts *layouts, const struct type *type
 	if (layout_padding_bytes(layouts, type) && !reorder_is_predictable(type))
 		return "Not offered for reordering: its offsets do not follow from its members "
 		       "alone.";
-	return "No order is smaller.";
+	return "No safe order is smaller.";
+}
+
+static void print_steps(FILE *out, const struct type *part)
+{
+	static const struct grid_column titles[] = {
+	        {"     OFFSET", false, 0}, {"SIZE", false, 0}, {"MEMBER", true, 0}, {"", true, 0},
+	        {"NOW AT", true, 1},
+	};
+	const GArray *steps = reorder_steps(part);
+	struct grid *grid = grid_new(titles, G_N_ELEMENTS(titles));
+	for (guint i = 0; i < steps->len; i++) {
+		const struct order_step *step = &g_array_index(steps, struct order_step, i);
+		const struct member *member = &step->member;
+		grid_take(grid, g_strdup(bits_text(member->offset_bits).text));
+		grid_take(grid, g_strdup(bits_text(member->size_bits).text));
+		grid_take(grid, order_member_label(member));
+		grid_take(grid, g_strdup(step->moved ? "move here" : NULL));
+		grid_take(grid, order_member_place(member));
+	}
+	grid_print(grid, out);
+}
+
+// Returns whether it printed a command.
+static bool print_order(FILE *out, const struct type *part)
+{
+	if (part->file)
+		paragraph_print(out, 2, 4, "In %s, %s:%" PRIu32, part->name, part->file,
+		                part->line);
+	else
+		paragraph_print(out, 2, 4, "In %s", part->name);
+	print_steps(out, part);
+	g_autofree char *command = order_command(part);
+	g_autofree char *safe = safe_text(command);
+	if (command)
+		fprintf(out, "\n    %s\n", safe);
+	else if (*order_command_obstacle(part))
+		paragraph_print(out, 4, 4, "Move them yourself. clang-reorder-fields cannot: %s.",
+		                order_command_obstacle(part));
+	fputc('\n', out);
+	return command != NULL;
 }
 
 static void print_best_order(FILE *out, struct layouts *layouts, const struct type *type,
@@ -167,27 +210,22 @@ static void print_best_order(FILE *out, struct layouts *layouts, const struct ty
 	}
 	line_print(out, "Best order: %" PRIu64 " -> %" PRIu64 " bytes", type->size, best->size);
 	g_autoptr(GPtrArray) changed = reorder_changed_types(layouts, type);
-	for (guint i = 0; i < changed->len; i++) {
-		const struct type *part = changed->pdata[i];
-		g_autofree char *declaration = reorder_declaration(part);
-		if (part->file)
-			line_print(out, "  // %s:%" PRIu32, part->file, part->line);
-		lines_print_source(out, declaration);
-		fputc('\n', out);
-	}
+	bool has_command = false;
+	for (guint i = 0; i < changed->len; i++)
+		has_command |= print_order(out, changed->pdata[i]);
 	print_map(out, best, marks);
+	if (has_command)
+		paragraph_print(out, 2, 2, "%s", ORDER_COMMAND_NOTE);
 	if (type->kind != TYPE_OBJC_CLASS)
-		paragraph_print(
-		        out, 2, 2,
-		        "Check first that nothing relies on the order: initializers, casts, "
-		        "files or an ABI.");
+		paragraph_print(out, 2, 2, "%s%s", ORDER_NOTE,
+		                type->language == LANGUAGE_CXX ? " " ORDER_CXX_NOTE : "");
 }
 
 void layout_text_print(FILE *out, struct layouts *layouts, const struct type *type)
 {
 	bool objc = type->kind == TYPE_OBJC_CLASS;
 	g_autoptr(GHashTable) marks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(GArray) spans = layout_spans(type);
+	g_autoptr(GArray) spans = layout_outline(type);
 	paragraph_print(out, 0, 2,
 	                "Layout of %s: %s %" PRIu64 " bytes, %" PRIu64 " of them padding",
 	                type->name, objc ? "instance size" : "size", type->size,

@@ -14,15 +14,6 @@ void line_print(FILE *out, const char *format, ...)
 	fprintf(out, "%s\n", fitted);
 }
 
-void lines_print_source(FILE *out, const char *source)
-{
-	g_auto(GStrv) parts = g_strsplit(source, "\n", -1);
-	for (char **part = parts; *part && **part; part++) {
-		g_autofree char *safe = safe_text(*part);
-		fprintf(out, "  %s\n", safe);
-	}
-}
-
 static struct short_text by_value(char *text)
 {
 	struct short_text copy;

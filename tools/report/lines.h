@@ -7,8 +7,6 @@
 
 // Shortened to the terminal's width.
 void line_print(FILE *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
-// Source text of several lines, indented and never shortened.
-void lines_print_source(FILE *out, const char *source);
 
 // As bytes_text() and count_text(), by value, for use as an argument: as_bytes(n).text.
 struct short_text {

@@ -56,15 +56,14 @@ static const char *keyword_of(Dwarf_Die *type)
 static char *write_body(struct writer writer, Dwarf_Die *type)
 {
 	GString *text = g_string_new(keyword_of(type));
+	// A layout lists a struct's members itself, in whatever order they have there.
+	if (dwarf_tag(type) != DW_TAG_union_type)
+		return g_string_free(g_string_append(text, " {...}"), FALSE);
 	g_string_append(text, " {");
 	DIE_FOR_EACH_CHILD(child, type) {
 		if (dwarf_tag(&child) == DW_TAG_member) {
 			g_autofree char *member = write_member(writer, &child);
 			g_string_append_printf(text, " %s;", member);
-		} else if (dwarf_tag(&child) == DW_TAG_enumerator) {
-			g_string_append_printf(text, " %s = %" G_GINT64_FORMAT ",",
-			                       dwarf_diename(&child),
-			                       (int64_t)die_number(&child, DW_AT_const_value, 0));
 		}
 	}
 	return g_string_free(g_string_append(text, " }"), FALSE);

@@ -1,6 +1,7 @@
 // Byte maps of the types that the blocks hold.
 #include "base/order.h"
-#include "layout/reorder.h"
+#include "layout/order_command.h"
+#include "report/safe_text.h"
 #include "web/page_data.h"
 
 #define LAYOUTS 200
@@ -29,13 +30,16 @@ static const char *span_label(const struct span *span)
 {
 	if (!span->member)
 		return span->kind == SPAN_HOLE ? "hole" : "tail padding";
-	return span->member->name ? span->member->name : "(unnamed)";
+	if (span->member->name)
+		return span->member->name;
+	return layout_is_own(span->member) ? order_member_name(span->member)
+	                                   : span->member->declaration;
 }
 
 // Bitfields that share a byte become one span, and a hole counts only its whole bytes.
 static json_t *byte_map(struct layouts *layouts, const struct type *type)
 {
-	g_autoptr(GArray) spans = layout_spans(type);
+	g_autoptr(GArray) spans = layout_outline(type);
 	g_autoptr(GString) label = g_string_new(NULL);
 	struct byte_run run = {.label = label};
 	json_t *list = json_array();
@@ -58,19 +62,32 @@ static json_t *byte_map(struct layouts *layouts, const struct type *type)
 	                 (json_int_t)layout_padding_bytes(layouts, type), "spans", list);
 }
 
-static json_t *declarations(struct layouts *layouts, const struct type *type)
+static json_t *order_of(const struct type *part)
+{
+	const GArray *steps = reorder_steps(part);
+	json_t *members = json_array();
+	for (uint32_t i = 0; i < MIN(steps->len, SPANS_PER_MAP); i++) {
+		const struct order_step *step = &g_array_index(steps, struct order_step, i);
+		g_autofree char *label = order_member_label(&step->member);
+		g_autofree char *place = order_member_place(&step->member);
+		json_array_append_new(members,
+		                      json_pack("{so so sb}", "name", page_text(label), "place",
+		                                page_text(place), "moved", step->moved));
+	}
+	g_autofree char *command = order_command(part);
+	g_autofree char *whole = command ? safe_text(command) : NULL;
+	return json_pack("{so so sI ss?}", "type", page_text(part->name), "members", members,
+	                 "folded", (json_int_t)(steps->len - json_array_size(members)), "command",
+	                 whole);
+}
+
+static json_t *orders(struct layouts *layouts, const struct type *type)
 {
 	g_autoptr(GPtrArray) changed = reorder_changed_types(layouts, type);
-	json_t *lines = json_array();
-	for (uint32_t i = 0; i < changed->len; i++) {
-		g_autofree char *text = reorder_declaration(changed->pdata[i]);
-		g_auto(GStrv) parts = g_strsplit(text, "\n", SPANS_PER_MAP);
-		for (char **line = parts; *line; line++)
-			json_array_append_new(lines,
-			                      page_printf("%s%s", **line == '\t' ? "    " : "",
-			                                  *line + (**line == '\t')));
-	}
-	return lines;
+	json_t *list = json_array();
+	for (uint32_t i = 0; i < changed->len; i++)
+		json_array_append_new(list, order_of(changed->pdata[i]));
+	return list;
 }
 
 static json_t *layout_of(struct layouts *layouts, const struct row *row)
@@ -82,8 +99,8 @@ static json_t *layout_of(struct layouts *layouts, const struct row *row)
 	                 file ? page_printf("%s:%u", file, type->line) : json_string(""), "blocks",
 	                 (json_int_t)row->figures.blocks, "advice", page_text(row->advice.text),
 	                 "before", byte_map(layouts, type), "after",
-	                 best == type ? json_null() : byte_map(layouts, best), "declaration",
-	                 declarations(layouts, type));
+	                 best == type ? json_null() : byte_map(layouts, best), "orders",
+	                 orders(layouts, type));
 }
 
 // First what a better order saves, then the waste.

@@ -1,9 +1,5 @@
-// Badly ordered structs of every kind. DECLARATIONS names another version of records.h.
-#ifdef DECLARATIONS
-#include DECLARATIONS
-#else
+// Badly ordered structs of every kind.
 #include "records.h"
-#endif
 
 #include <stdlib.h>
 

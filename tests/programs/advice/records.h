@@ -1,4 +1,4 @@
-// The declarations that the tests replace with the printed ones.
+// The declarations that the tests reorder, in a copy.
 #pragma once
 
 struct rec {
@@ -26,7 +26,7 @@ struct shape {
 	union {
 		int radius;
 		char name[6];
-	};
+	} detail;
 };
 
 struct message {

@@ -1,5 +1,4 @@
-// Badly ordered types under a base class and inside containers. DECLARATIONS names another
-// version of widgets.h.
+// Badly ordered types under a base class and inside containers.
 #include <list>
 #include <map>
 #include <memory>
@@ -13,11 +12,7 @@ struct Named {
 	const char *name;
 };
 
-#ifdef DECLARATIONS
-#include DECLARATIONS
-#else
 #include "widgets.h"
-#endif
 
 int main()
 {

@@ -1,4 +1,4 @@
-// The declarations that the tests replace with the printed ones.
+// The declarations that the tests reorder, in a copy.
 #pragma once
 
 struct Entry {

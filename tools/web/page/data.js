@@ -96,7 +96,15 @@
  * @property {string | null} advice
  * @property {ByteMap} before
  * @property {ByteMap | null} after
- * @property {string[]} declaration the lines of the better order
+ * @property {Order[]} orders of each type whose members move
+ */
+
+/**
+ * @typedef {object} Order
+ * @property {string} type
+ * @property {{name: string, place: string | null, moved: boolean}[]} members
+ * @property {number} folded
+ * @property {string | null} command
  */
 
 /**

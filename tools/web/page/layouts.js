@@ -3,7 +3,7 @@ import { fillInSteps, html, section } from "./dom.js";
 import { formatCount, plural, withArrows } from "./format.js";
 import { legendKey } from "./heap.js";
 
-/** @import { ByteMap, Layout, Span } from "./data.js" */
+/** @import { ByteMap, Layout, Order, Span } from "./data.js" */
 
 const LINE_BYTES = 16;
 const LONGEST_SPAN_LINES = 2;
@@ -60,6 +60,28 @@ function byteMap(title, map, hues) {
 	);
 }
 
+/** @param {Order} order */
+function orderFigure(order) {
+	const members = order.members.map((member) =>
+		html(
+			"li",
+			{},
+			html("code", {}, member.name),
+			member.moved && html("b", {}, " move here"),
+			member.place && html("span", { class: "muted" }, ` now at ${member.place}`),
+		),
+	);
+	return html(
+		"figure",
+		{},
+		html("figcaption", {}, html("b", {}, "New order"), html("span", { class: "muted" }, ` in ${order.type}`)),
+		html("ol", {}, ...members),
+		order.folded > 0 && html("p", { class: "muted" }, `${plural(order.folded, "more member")}: see heapslack show.`),
+		order.command && html("pre", { tabindex: 0 }, order.command),
+		html("p", { class: "muted" }, "heapslack show says what to check first."),
+	);
+}
+
 /** @param {Layout} layout */
 export function layoutMaps(layout) {
 	const members = layout.before.spans.filter((span) => span.kind === "member");
@@ -69,13 +91,7 @@ export function layoutMaps(layout) {
 		{ class: "maps" },
 		byteMap("As declared", layout.before, hues),
 		layout.after && byteMap("Reordered", layout.after, hues),
-		layout.declaration.length > 0 &&
-			html(
-				"figure",
-				{},
-				html("figcaption", {}, html("b", {}, "To paste")),
-				html("pre", { tabindex: 0 }, layout.declaration.join("\n")),
-			),
+		...layout.orders.map(orderFigure),
 	);
 }
 
