@@ -120,7 +120,7 @@ export function layoutSection(layouts, folded = 0) {
 		return section(
 			"layouts",
 			"Layouts",
-			"No block has a known struct or class. Build the program with -g to see its padding.",
+			"No block has a known struct or class. Padding needs -g for the code that allocates, which may be a library.",
 		);
 	}
 	const list = html("div", { class: "layouts" });
