@@ -100,12 +100,10 @@ random_types() {
 
 @test "there is no command where clang-reorder-fields would do harm" {
 	local type
-	for type in Overlaid Anonymous Boxed Mixed; do
+	for type in Aligned Overlaid Anonymous Boxed Mixed; do
 		same "$(heapslack show "$CAPTURE" $type --format json | jq -c '[.best_size < .size, .command]')" '[true,null]'
 		[[ $(shown $type) == *'Move them yourself'* ]]
 	done
-	# It leaves alignas where it stands, so the member stays there too.
-	same "$(heapslack show "$CAPTURE" Aligned --format json | jq -c '[.best_size, .order[2], .command != null]')" '[48,"key",true]'
 }
 
 # bats test_tags=once
