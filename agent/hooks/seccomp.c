@@ -158,6 +158,8 @@ EXPORT long syscall(long number, long a, long b, long c, long d, long e, long f)
 		filter = learn_from_seccomp(a, b, c);
 	else if (unlikely(number == SYS_prctl && (int)a == PR_SET_SECCOMP))
 		filter = learn_from_prctl(b, c);
+	else if (unlikely(number == SYS_prctl && (int)a == PR_SET_NO_NEW_PRIVS))
+		search_caller(__builtin_return_address(0));
 	long result = next(number, a, b, c, d, e, f);
 	signal_fence();
 	return settle(filter, result);

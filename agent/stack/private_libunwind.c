@@ -22,6 +22,11 @@ static int refuse(void)
 	return -1;
 }
 
+static void *take_zeroed(size_t count, size_t size)
+{
+	return pages_map_table(count * size);
+}
+
 const char *private_libunwind_load(void)
 {
 	// The agent's own dlmopen would take this for a call of the program's.
@@ -35,6 +40,7 @@ const char *private_libunwind_load(void)
 		linkage_replace_import(libunwind.step, needless_imports[index], refuse);
 	// For the one address space, which is never freed. Its libc would start a second heap.
 	linkage_replace_import(libunwind.step, "malloc", pages_map_table);
+	linkage_replace_import(libunwind.step, "calloc", take_zeroed);
 	return NULL;
 }
 

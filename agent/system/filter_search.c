@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 
 // How far apart the number, the other arguments and the instruction may be.
-#define NEAR_BYTES 128
+#define NEAR_BYTES 192
 // The most that the functions below read before and after a place.
 #define MARGIN_BYTES 8
 
@@ -48,18 +48,19 @@ static place callee(place at)
 #define TELLTALE(constant) ((constant)&0xff)
 #define TELLTALE_OFFSET 0
 
-// The place is that of the operand of a mov to a register.
+// The place is that of the operand of a mov to a register, or to a slot of the frame.
 static bool loads(place at, uint32_t constant)
 {
 	return word_at(at) == constant &&
-	       ((at[-1] & 0xf8) == 0xb8 || (at[-2] == 0xc7 && at[-1] >= 0xc0));
+	       ((at[-1] & 0xf8) == 0xb8 || (at[-2] == 0xc7 && at[-1] >= 0xc0) ||
+	        (at[-3] == 0xc7 && at[-2] == 0x45));
 }
 
 // The same two bytes are far more often the start of a displacement.
 static bool enters_kernel(place at)
 {
 	uint32_t following = word_at(at) >> 16;
-	return at[0] == 0x0f && at[1] == 0x05 && following > 0xff && following < 0xff00;
+	return at[0] == 0x0f && at[1] == 0x05 && following != 0 && following != 0xffff;
 }
 
 static place callee(place at)

@@ -190,7 +190,7 @@ setup_file() {
 }
 
 @test "mlockall succeeds within the program's limit, and fails beyond it" {
-	unchanged process_state locks_memory 6000000
+	unchanged process_state locks_memory 5000000
 	same "$(<profiled), $(counts exit)" "1 10, 20000 800000"
 	unchanged process_state locks_memory 1000000
 	same "$(<profiled)" "Cannot allocate memory"

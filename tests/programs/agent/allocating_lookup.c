@@ -6,7 +6,7 @@
 
 static char *first, *second;
 
-static void *(*choose(void))(size_t)
+void *(*choose(void))(size_t)
 {
 	first = realloc(strdup("early"), 50);
 	second = calloc(1, 32);

@@ -12,7 +12,8 @@ static __attribute__((constructor)) void set_up(void)
 }
 
 #define OWN(name) \
-	long name(void) \
+	long own_##name(void) __asm__(#name); \
+	long own_##name(void) \
 	{ \
 		return *state; \
 	}

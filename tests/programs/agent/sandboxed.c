@@ -184,7 +184,7 @@ static void allocate_in_handler(int number)
 SCENARIO(interrupted)
 {
 	free(malloc(700));
-	signal(SIGALRM, allocate_in_handler);
+	sigaction(SIGALRM, &(struct sigaction){.sa_handler = allocate_in_handler}, NULL);
 	setitimer(ITIMER_REAL, &(struct itimerval){{0, 50}, {0, 50}}, NULL);
 	install(arguments);
 	leak_along_paths(60000);
