@@ -182,21 +182,41 @@ static void draw_headings(const struct listing *listing, const struct field *fie
 	}
 }
 
-static void draw_row(int line, const struct listing *listing, const struct row *row,
-                     const struct field *fields)
+static attr_t row_style(const struct listing *listing, const struct row *row)
 {
-	attr_t style = row == listing_selection(listing) ? A_REVERSE : A_NORMAL;
-	g_autofree char *rank = g_strdup_printf("%*td", RANK_CELLS,
-	                                        row - (struct row *)listing->table->rows->data + 1);
-	put_bar(line, style, rank);
-	int column = RANK_CELLS;
-	for (const struct field *field = fields; field->column; field++) {
-		g_autofree char *text = row_label(listing->table, field->column, row);
-		bool saves = !style && row->advice.saving_bytes &&
+	return row == listing_selection(listing) ? A_REVERSE : A_NORMAL;
+}
+
+// Returns the column after it.
+static int draw_column(const struct listing *listing, const struct row *const *rows, int count,
+                       const struct field *field, int column)
+{
+	g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+	for (int i = 0; i < count; i++)
+		g_ptr_array_add(texts, row_label(listing->table, field->column, rows[i]));
+	safe_text_fit_apart(texts, field->cells);
+	int next = column;
+	for (int i = 0; i < count; i++) {
+		attr_t style = row_style(listing, rows[i]);
+		bool saves = !style && rows[i]->advice.saving_bytes &&
 		             field->column == column_named("saving_bytes");
-		column = put_field(line, column, saves ? COLOR_PAIR(PAIR_SAVING) : style, field,
-		                   text);
+		next = put_field(LINE_BODY + i, column, saves ? COLOR_PAIR(PAIR_SAVING) : style,
+		                 field, texts->pdata[i]);
 	}
+	return next;
+}
+
+static void draw_body(const struct listing *listing, const struct row *const *rows, int count,
+                      const struct field *fields)
+{
+	for (int i = 0; i < count; i++) {
+		g_autofree char *rank = g_strdup_printf(
+		        "%*td", RANK_CELLS, rows[i] - (struct row *)listing->table->rows->data + 1);
+		put_bar(LINE_BODY + i, row_style(listing, rows[i]), rank);
+	}
+	int column = RANK_CELLS;
+	for (const struct field *field = fields; field->column; field++)
+		column = draw_column(listing, rows, count, field, column);
 }
 
 static void draw_rows(struct screen *screen)
@@ -208,9 +228,10 @@ static void draw_rows(struct screen *screen)
 	int height = screen_body_height();
 	screen->top = MIN(screen->top, MAX((int)listing->rows->len - height, 0));
 	screen->top = CLAMP(screen->top, listing->selected - height + 1, listing->selected);
-	for (int i = 0; i < height && screen->top + i < (int)listing->rows->len; i++)
-		draw_row(LINE_BODY + i, listing, listing->rows->pdata[screen->top + i], fields);
-	if (!listing->rows->len)
+	if (listing->rows->len)
+		draw_body(listing, (const struct row *const *)listing->rows->pdata + screen->top,
+		          MIN(height, (int)listing->rows->len - screen->top), fields);
+	else
 		put(LINE_BODY, 2, A_NORMAL,
 		    listing->search->len ? "No row matches." : "No blocks.");
 }

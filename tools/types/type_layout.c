@@ -6,6 +6,7 @@
 #include "types/declaration.h"
 #include "types/member_facts.h"
 #include "types/record_facts.h"
+#include "types/rust_layout.h"
 #include "types/unstated.h"
 
 struct type_layouts {
@@ -105,22 +106,14 @@ static void add_virtual_bases(struct type_layouts *layouts, struct source_type *
 	unstated_virtual_bases(layouts->profile, type, bases);
 }
 
-// rustc orders the fields of all but repr(C) types itself, whatever their order in the source.
-static void settle_rust_order(struct type *type)
-{
-	for (guint i = 0; i < type->members->len; i++) {
-		struct member *member = &g_array_index(type->members, struct member, i);
-		type->library |= member->position != i + 1;
-		member->position = i + 1;
-	}
-}
-
 static void describe_record(struct type_layouts *layouts, struct source_type *source,
                             struct type *type, bool as_base)
 {
 	type->kind = source->tag == DW_TAG_union_type ? TYPE_UNION : TYPE_STRUCT;
 	record_facts_origin(layouts->profile, source, type);
 	add_members(layouts, source, type);
+	if (source_type_is_rust(source))
+		rust_layout_finish(layouts->profile, source, type);
 	g_autoptr(GPtrArray) virtual_bases = g_ptr_array_new();
 	bool may_have_more = find_virtual_bases(source, virtual_bases);
 	if (virtual_bases->len)
@@ -129,8 +122,6 @@ static void describe_record(struct type_layouts *layouts, struct source_type *so
 	type->alignment =
 	        alignment_at_least(type->alignment, die_number(&source->die, DW_AT_alignment, 0));
 	record_facts_class(source, type);
-	if (die_language(&source->die) == DW_LANG_Rust)
-		settle_rust_order(type);
 	if (virtual_bases->len && as_base)
 		type->size = round_up(layout_reserved_bytes(type), type->alignment);
 	else if (virtual_bases->len || (may_have_more && !as_base))
@@ -165,6 +156,8 @@ static const struct type *keep_distinct(struct type_layouts *layouts, const stru
 // Lambdas and other unnamed records are told apart by where they stand.
 static char *name_of(struct source_type *source)
 {
+	if (source_type_is_rust(source))
+		return rust_type_name(source);
 	g_autofree char *file = source->name || !source_type_is_record(source)
 	                                ? NULL
 	                                : die_file(&source->die, DW_AT_decl_file);
@@ -173,14 +166,6 @@ static char *name_of(struct source_type *source)
 	g_autofree char *base_name = g_path_get_basename(file);
 	return g_strdup_printf("{unnamed at %s:%u}", base_name,
 	                       (unsigned)die_number(&source->die, DW_AT_decl_line, 0));
-}
-
-static bool has_variants(struct source_type *source)
-{
-	DIE_FOR_EACH_CHILD(child, &source->die)
-		if (dwarf_tag(&child) == DW_TAG_variant_part)
-			return true;
-	return false;
 }
 
 static const struct type *convert(struct type_layouts *layouts, struct source_type *source,
@@ -197,8 +182,7 @@ static const struct type *convert(struct type_layouts *layouts, struct source_ty
 	                     .members = g_array_new(FALSE, FALSE, sizeof(struct member))};
 	if (source_type_is_record(source)) {
 		draft.library = source_type_is_library(source);
-		if (!has_variants(source))
-			describe_record(layouts, source, &draft, as_base);
+		describe_record(layouts, source, &draft, as_base);
 	}
 	type = keep_distinct(layouts, &draft);
 	g_hash_table_insert(known, source, (void *)type);

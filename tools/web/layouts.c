@@ -1,4 +1,5 @@
 // Byte maps of the types that the blocks hold.
+#include "analysis/type_label.h"
 #include "base/order.h"
 #include "layout/order_command.h"
 #include "report/safe_text.h"
@@ -90,12 +91,14 @@ static json_t *orders(struct layouts *layouts, const struct type *type)
 	return list;
 }
 
-static json_t *layout_of(struct layouts *layouts, const struct row *row)
+static json_t *layout_of(const struct table *table, const struct row *row)
 {
+	struct layouts *layouts = table->layouts;
+	g_autofree char *name = type_label_of_name(table->short_names, row->typing->type->name);
 	const struct type *type = row->typing->type;
 	const struct type *best = reorder_best(layouts, type);
 	g_autofree char *file = type->file ? g_path_get_basename(type->file) : NULL;
-	return json_pack("{so so sI so so so so}", "name", page_text(type->name), "place",
+	return json_pack("{so so sI so so so so}", "name", page_text(name), "place",
 	                 file ? page_printf("%s:%u", file, type->line) : json_string(""), "blocks",
 	                 (json_int_t)row->figures.blocks, "advice", page_text(row->advice.text),
 	                 "before", byte_map(layouts, type), "after",
@@ -133,7 +136,7 @@ void page_add_layouts(json_t *document, const struct page *page)
 		const struct row *row = rows->pdata[i];
 		if (g_hash_table_contains(page->layout_numbers, row->typing->type))
 			continue;
-		json_array_append_new(list, layout_of(table->layouts, row));
+		json_array_append_new(list, layout_of(table, row));
 		g_hash_table_insert(page->layout_numbers, (void *)row->typing->type,
 		                    GSIZE_TO_POINTER(json_array_size(list)));
 	}

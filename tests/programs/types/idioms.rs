@@ -75,11 +75,11 @@ corpus! {
         for _ in 0..opaque(9) { shelf.items.push(Fixed::default()); shelf.labels.push(1) }
         keep(shelf)
     }
-    idiom_push_arrays "*u64*4*[]" { let mut all = Vec::new(); all.push([opaque(1) as u64; 4]); keep(all) }
+    idiom_push_arrays "[u64* 4][]" { let mut all = Vec::new(); all.push([opaque(1) as u64; 4]); keep(all) }
     idiom_reserve "u32[]" { let mut all = Vec::<u32>::new(); all.reserve(opaque(50)); keep(all) }
     idiom_repeat "idioms::Fixed[]" { keep(vec![Fixed::default(); opaque(7)]) }
     idiom_zeroed "f64[]" { keep(vec![0f64; opaque(70)]) }
-    idiom_literal "*u32*5*" { keep(vec![1u32, 2, 3, 4, 5]) }
+    idiom_literal "[u32* 5]" { keep(vec![1u32, 2, 3, 4, 5]) }
     idiom_collect "(usize, u8)[]" { keep((0..opaque(9)).map(|i| (i, 1u8)).collect::<Vec<_>>()) }
     idiom_filter "usize[]" { keep((0..opaque(99)).filter(|i| i % 3 == 0).collect::<Vec<_>>()) }
     idiom_clone "idioms::Free[]" { keep(vec![Free::default(); opaque(7)].clone()) }
