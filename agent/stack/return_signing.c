@@ -22,7 +22,7 @@ enum {
 };
 
 // DWARF 5, section 7.24: so many bytes, a LEB128 number, or a block with its length in front.
-static const char operands_of[CFA_ADVANCE_LOC][3] = {
+static const char *const operands_of[CFA_ADVANCE_LOC] = {
         [0x02] = "1",  [0x03] = "2",  [0x04] = "4",  [0x05] = "nn", [0x06] = "n",  [0x07] = "n",
         [0x08] = "n",  [0x09] = "nn", [0x0c] = "nn", [0x0d] = "n",  [0x0e] = "n",  [0x0f] = "b",
         [0x10] = "nb", [0x11] = "nn", [0x12] = "nn", [0x13] = "n",  [0x14] = "nn", [0x15] = "nn",
@@ -59,7 +59,7 @@ void return_signing_hide(unw_proc_info_t *procedure)
 			copy[at - 1] = CFA_NOP;
 		const char *kinds = opcode >= CFA_OFFSET && opcode < CFA_RESTORE ? "n" : "";
 		if (opcode < CFA_ADVANCE_LOC)
-			kinds = operands_of[opcode];
+			kinds = operands_of[opcode] ?: "";
 		for (; *kinds && at < bytes; kinds++)
 			at += operand_bytes(*kinds, copy + at, bytes - at);
 	}

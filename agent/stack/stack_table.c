@@ -2,17 +2,14 @@
 
 #include "agent/system/pages.h"
 
-#define FIRST_SLOT_BITS 8
+#define FIRST_SLOTS 256
 
 COLD bool stack_table_grow(struct stack_table *table)
 {
 	size_t old_slots = table->slots ? (size_t)table->mask + 1 : 0;
-	struct stack_table grown = {
-	        .shift = old_slots ? table->shift - 1 : 64 - FIRST_SLOT_BITS,
-	        .count = table->count,
-	};
-	grown.mask = UINT64_MAX >> grown.shift;
-	grown.slots = pages_map_hash_table(((size_t)grown.mask + 1) * sizeof *grown.slots);
+	size_t slots = 2 * old_slots ?: FIRST_SLOTS;
+	struct stack_table grown = {pages_map_hash_table(slots * sizeof *grown.slots), slots - 1,
+	                            __builtin_clzll(slots - 1), table->count};
 	if (!grown.slots)
 		return false;
 	for (size_t old = 0; old < old_slots; old++)

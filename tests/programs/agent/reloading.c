@@ -18,7 +18,8 @@ int main(int count, char **arguments)
 		}
 		// The next round's must go elsewhere.
 		if (round % 2)
-			mmap(loaded.dli_fbase, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+			REQUIRE(mmap(loaded.dli_fbase, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS,
+			             -1, 0) != MAP_FAILED);
 	}
 	return 0;
 }
