@@ -1,5 +1,6 @@
 // Preloaded in place of the agent, this passes each request to glibc. It keeps the number of blocks
 // and their requested bytes in the file "counts", which it maps so that the last destructor counts.
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -23,6 +24,9 @@ static __attribute__((constructor)) void map_totals(void)
 {
 	int file = open("counts", O_RDWR | O_CREAT | O_EXCL, 0600);
 	if (file < 0 || write(file, &early, sizeof early) != sizeof early)
+		abort();
+	// As under the agent, the loader makes its table of opened libraries here, uncounted.
+	if (!dlmopen(LM_ID_NEWLM, "libc.so.6", RTLD_NOW))
 		abort();
 	totals = mmap(NULL, sizeof early, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
 	close(file);
