@@ -8,7 +8,7 @@
 // return address may lie in other inlined ones.
 #pragma once
 
-#include "agent/stack/walk.h"
+#include "agent/stack/walker.h"
 
 // So many innermost frames are always exact, as they decide the site.
 #define UNFOLDED_FRAMES 4

@@ -3,7 +3,6 @@
 #include "analysis/grouping.h"
 #include "analysis/ranking.h"
 #include "base/failure.h"
-#include "cli/command.h"
 #include "common/allocator_model.h"
 
 // Read as file names, which GLib passes on without converting from the locale.

@@ -1,10 +1,8 @@
-// The options that several commands take.
+// Reads a command's arguments: its own options, and those that several commands take.
 #pragma once
 
 #include "analysis/flame.h"
 #include "resolve/resolver.h"
-
-struct command;
 
 enum shared_option {
 	OPTION_QUERY = 1 << 0,   // --view --allocator --process --filter --fold --no-fold
@@ -27,6 +25,18 @@ struct options {
 	const char *output; // NULL when not given
 	char **arguments;   // ends with NULL
 	int argument_count;
+};
+
+struct command {
+	const char *name;
+	const char *arguments; // for the usage line: "FILE TYPE|ROW"
+	const char *summary;   // one line
+	const char *examples;  // for --help; lines, each indented by two spaces
+	int min_arguments;
+	int max_arguments;           // -1 for any number
+	unsigned shared_options;     // enum shared_option
+	const GOptionEntry *entries; // its own, or NULL; take text as G_OPTION_ARG_FILENAME
+	int (*run)(const struct options *options, GError **error);
 };
 
 // argv[0] is the command's name. Prints the help and exits on --help. What the options point to
