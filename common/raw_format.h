@@ -22,6 +22,8 @@
 #define RAW_ID_UNIT 8
 #define RAW_TIMELINE_POINTS 512
 #define RAW_LAUNCHES 16
+#define RAW_CHILD_ENDS 16
+#define RAW_UNKNOWN_PID UINT32_MAX
 
 enum raw_flag {
 	RAW_EXITED = 1 << 0,          // reached the end of exit(), or _exit()
@@ -68,6 +70,22 @@ struct raw_origin {
 	char file_name[256];     // in the same folder
 };
 
+// A child that wait() or its kin gave.
+struct raw_child_end {
+	uint32_t pid;    // 0 in an unused entry
+	uint32_t signal; // 0 if it exited
+};
+
+// The kernel's figures, agent included; 0 when unknown. All but the first are from exit or exec.
+struct raw_usage {
+	uint64_t earlier_max_rss_bytes; // getrusage()'s at the start, which may be an earlier
+	                                // image's
+	uint64_t max_rss_bytes;         // of this image alone
+	uint64_t shared_rss_bytes;      // mapped files and shared memory
+	uint64_t page_faults;           // of the process, since its fork
+	uint64_t threads;
+};
+
 struct raw_header {
 	char magic[8];
 	uint32_t version;
@@ -103,8 +121,15 @@ struct raw_header {
 	char command[2048]; // arguments joined by spaces
 
 	struct raw_timeline_point timeline[RAW_TIMELINE_POINTS];
-	struct raw_launch launches[RAW_LAUNCHES]; // the latest, in no order
+	struct raw_launch launches[RAW_LAUNCHES]; // the latest of each path, while there is room
 	struct raw_origin origin;
+	// Of exec, posix_spawn, system and popen.
+	uint32_t launch_attempts;
+	uint32_t launch_failures;
+	// The latest, in no order.
+	struct raw_child_end exited_children[RAW_CHILD_ENDS];
+	struct raw_child_end killed_children[RAW_CHILD_ENDS];
+	struct raw_usage usage;
 };
 
 enum raw_chunk_kind {

@@ -11,6 +11,7 @@
 #include "agent/system/capture_file.h"
 #include "agent/system/kernel.h"
 #include "agent/system/linkage.h"
+#include "agent/system/usage.h"
 #include "common/size_parse.h"
 
 #include <errno.h>
@@ -110,6 +111,7 @@ bool agent_finish(void)
 	}
 	if (capture.recording && fork_wiped->generation)
 		timeline_finish();
+	usage_note_end();
 	LOCKED_SECTION(section);
 	capture_file_trim();
 	return true;
@@ -148,6 +150,7 @@ static void start_recording(void)
 	if (sandbox_exists())
 		capture_set_flags(RAW_SANDBOXED);
 	timeline_reset();
+	usage_note_start();
 	if (!lock_start() || !frames_start() || !ledgers_start(on_thread_exit))
 		capture_stop(RAW_LOST_MEMORY);
 	fork_wiped->has_capture = true;

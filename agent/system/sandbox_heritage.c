@@ -41,6 +41,8 @@ static const struct {
         {SYS_openat, {AT_FDCWD, POINTER, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600}},
         {SYS_read, {DESCRIPTOR, POINTER, POINTER}},
         {SYS_fstat, {DESCRIPTOR, POINTER}},
+        {SYS_pread64, {DESCRIPTOR, POINTER, POINTER}},
+        {SYS_newfstatat, {AT_FDCWD, POINTER, POINTER}},
         {SYS_ftruncate, {DESCRIPTOR, POINTER}},
         {SYS_close, {DESCRIPTOR}},
         {SYS_unlinkat, {AT_FDCWD, POINTER}},

@@ -6,6 +6,8 @@ load workflow
 setup_file() {
 	shop_capture shop
 	shop_capture uncached -DNO_CACHE
+	compile run/memory.c
+	compile run/waiter.c
 }
 
 setup() {
@@ -57,6 +59,50 @@ setup() {
 	[[ $output == *cut.slack*incomplete* ]]
 	run -2 heapslack check shop.slack --baseline cut.slack --max-growth 1g
 	[[ $output == *cut.slack*incomplete* ]]
+}
+
+@test "after a crash or SIGKILL a budget can fail, but not pass" {
+	for signal in 6 9 11; do
+		for profiler in capture capture_raw; do
+			rm -f "$CAPTURE"
+			run -$((128 + signal)) $profiler memory $signal
+			run -1 heapslack check "$CAPTURE" --max-footprint 999
+			run -2 heapslack check "$CAPTURE" --max-footprint 1g
+			[[ $output == *"no budget can pass"* && $output != *"pass: footprint"* ]]
+		done
+	done
+	capture sh -c 'memory heap; memory 11; exec memory' 2>/dev/null
+	run -2 heapslack check "$CAPTURE" --max-footprint 1g
+	run -0 heapslack check "$CAPTURE" --max-footprint 1g --process sh
+}
+
+@test "a program that was asked to stop, or is still running, can pass" {
+	run -143 capture memory 15
+	run -0 heapslack check "$CAPTURE" --max-footprint 1g
+	CAPTURE=live.slack capture_raw waiter >/dev/null 3>&- &
+	eventually test -s ready
+	heapslack merge live.slack -o snapshot.slack
+	for source in live.slack snapshot.slack "$(<ready)"; do
+		run -0 heapslack check "$source" --max-footprint 1g
+	done
+	touch go
+	wait $!
+}
+
+@test "memory outside malloc cannot make a footprint budget pass" {
+	CAPTURE=small.slack capture memory
+	for profiler in capture_raw capture; do
+		$profiler memory own
+		run -2 heapslack check "$CAPTURE" --max-footprint 10MB
+		[[ $output == *"outside malloc"* ]]
+	done
+	run -2 heapslack check "$CAPTURE" --baseline small.slack --max-growth 1MB
+	run -0 heapslack check "$CAPTURE" --baseline "$CAPTURE" --max-growth 1MB
+	run -0 heapslack check "$CAPTURE" --max-footprint 70MB
+	run -1 heapslack check "$CAPTURE" --max-footprint 999
+	run -0 heapslack check small.slack --max-footprint 1008
+	capture memory file
+	run -0 heapslack check "$CAPTURE" --max-footprint 1008
 }
 
 @test "a check that is not fully stated is an error" {

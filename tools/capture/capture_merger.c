@@ -1,11 +1,10 @@
 #include "base/failure.h"
 #include "base/order.h"
-#include "base/progress.h"
 #include "capture/bounds.h"
 #include "capture/capture.h"
 #include "capture/finished.h"
-#include "capture/launches.h"
 #include "capture/process_summer.h"
+#include "capture/raw_end.h"
 #include "capture/raw_process.h"
 
 #include <errno.h>
@@ -19,8 +18,9 @@ struct capture_merger {
 	struct process_summer *summer;
 	// A finished capture that is the only one so far, and so needs no catalog.
 	struct profile *lone;
-	struct launches *launches; // while a whole process tree is read
+	struct process_end end; // of the capture that is being read
 	size_t captures;
+	size_t members;
 	double weight;
 };
 
@@ -38,6 +38,20 @@ enum capture_kind capture_kind_of(const char *path)
 		return CAPTURE_RAW;
 	return whole && memcmp(magic, FINISHED_MAGIC, sizeof(magic)) == 0 ? CAPTURE_FINISHED
 	                                                                  : CAPTURE_NONE;
+}
+
+bool capture_read_raw_header(const char *path, struct raw_header *header)
+{
+	int descriptor = capture_kind_of(path) == CAPTURE_RAW
+	                         ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)
+	                         : -1;
+	if (descriptor < 0)
+		return false;
+	g_autoptr(RawFile) file = raw_file_open(descriptor, NULL);
+	close(descriptor);
+	if (file)
+		*header = file->header;
+	return file != NULL;
 }
 
 struct capture_merger *capture_merger_new(enum summing summing)
@@ -94,8 +108,7 @@ static bool read_raw(struct capture_merger *merger, int descriptor, const char *
 	g_autoptr(RawFile) file = raw_file_open(descriptor, error);
 	if (!file || !raw_read(&merger->catalog, file, path, error))
 		return false;
-	if (merger->launches)
-		launches_read(merger->launches, &file->header);
+	raw_end_read(processes->pdata[first], &file->header, merger->end);
 	if (file->header.flags & RAW_UNTOUCHED_FORK)
 		g_ptr_array_set_size(processes, (int)first);
 	return admit(merger, first, error);
@@ -146,57 +159,33 @@ static bool add_file(struct capture_merger *merger, const char *path, int flags,
 	return added;
 }
 
-static bool add_entries(struct capture_merger *merger, const char *folder)
-{
-	struct profile *profile = merger->catalog.profile;
-	g_autoptr(GError) error = NULL;
-	g_autoptr(GDir) entries = g_dir_open(folder, 0, &error);
-	if (!entries) {
-		profile_add_loss(profile,
-		                 "the raw captures are lost: %s; write the capture where the "
-		                 "program leaves it alone",
-		                 error->message);
-		return false;
-	}
-	bool whole = true;
-	// Losses go to the catalog's profile, so no capture here may stand alone.
-	merger->captures++;
-	for (const char *name; (name = g_dir_read_name(entries));) {
-		g_autofree char *path = g_build_filename(folder, name, NULL);
-		progress_step("reading captures", merger->captures, 0);
-		if (!g_str_has_suffix(name, ".slack") || add_file(merger, path, O_NOFOLLOW, &error))
-			continue;
-		profile_add_loss(profile, "a process is missing: %s", error->message);
-		g_clear_error(&error);
-		whole = false;
-	}
-	return whole;
-}
-
-bool capture_merger_add_tree(struct capture_merger *merger, const char *folder, uint32_t root_pid,
-                             const char *root_program)
-{
-	merger->launches = launches_new(merger->catalog.profile);
-	if (root_pid)
-		launches_expect(merger->launches, root_pid, 1, root_program);
-	bool whole = add_entries(merger, folder);
-	if (whole)
-		launches_check(merger->launches);
-	g_clear_pointer(&merger->launches, launches_free);
-	return whole;
-}
-
 bool capture_merger_add(struct capture_merger *merger, const char *path, GError **error)
 {
-	if (!g_file_test(path, G_FILE_TEST_IS_DIR))
-		return add_file(merger, path, 0, error);
-	if (merger->lone && !import(merger, g_steal_pointer(&merger->lone), error))
-		return false;
-	double weight = merger->weight;
-	capture_merger_add_tree(merger, path, 0, NULL);
-	return merger->weight > weight ||
-	       fail(error, "%s: the folder holds no capture that can be read; name a .slack file",
-	            path);
+	return add_file(merger, path, 0, error);
+}
+
+bool capture_merger_add_member(struct capture_merger *merger, const char *path,
+                               struct process_end end, GError **error)
+{
+	merger->end = end;
+	bool added = add_file(merger, path, O_NOFOLLOW, error);
+	merger->end = (struct process_end){0};
+	merger->members += added;
+	return added;
+}
+
+struct profile *capture_merger_profile(struct capture_merger *merger)
+{
+	// Now no capture may stand alone.
+	merger->captures++;
+	if (merger->lone)
+		import(merger, g_steal_pointer(&merger->lone), NULL);
+	return merger->catalog.profile;
+}
+
+size_t capture_merger_members(const struct capture_merger *merger)
+{
+	return merger->members;
 }
 
 static int compare_starts(const void *left_data, const void *right_data)

@@ -87,8 +87,6 @@ static void read_header(struct profile *profile, struct process *process,
 	process->duration_ns = header->duration_ns;
 	process->sample_bytes = header->sample_bytes;
 	process->peak_error_bytes = header->peak_error_bytes;
-	process->max_rss_bytes =
-	        header->max_rss_bytes - MIN(header->agent_rss_bytes, header->max_rss_bytes);
 	read_timeline(process, header);
 }
 

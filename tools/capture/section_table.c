@@ -32,7 +32,19 @@ static void type_facts(struct codec *codec, void *object)
 		member_facts(codec, &g_array_index(type->members, struct member, i));
 }
 
+static void process_end(struct codec *codec, void *object)
+{
+	struct process *process = object;
+	CODEC_NUMBER(codec, process->end_known, 1);
+	CODEC_NUMBER(codec, process->signal, MAX_SIGNAL);
+	CODEC_NUMBER(codec, process->private_bytes, UINT64_C(1) << 56);
+	for (guint i = 0; i < process->pooled->len; i++)
+		CODEC_NUMBER(codec, g_array_index(process->pooled, struct pooled_process, i).signal,
+		             MAX_SIGNAL);
+}
+
 const struct section sections[] = {
+        {"PEND", SECTION_OF_PROCESS, process_end},
         {"MEMB", SECTION_OF_TYPE, type_facts},
         {"WARN", SECTION_OF_MODULE, module_warning},
         {.fields = NULL},

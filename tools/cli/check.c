@@ -1,5 +1,7 @@
+#include "analysis/coverage.h"
 #include "analysis/diff.h"
 #include "base/failure.h"
+#include "base/number_text.h"
 #include "cli/command.h"
 #include "cli/load.h"
 #include "report/terminal.h"
@@ -67,8 +69,37 @@ static bool require_blocks(const struct table *table, const char *path, GError *
 	return fail(error, "%s has no blocks to check; heapslack report shows what it holds", path);
 }
 
+static bool require_end(const struct table *table, GError **error)
+{
+	const struct process *process = coverage_cut_short(table);
+	return !process ||
+	       fail(error, "%s %s, so no budget can pass; %s", process->program,
+	            process->signal ? "was cut short by a signal"
+	                            : "was not seen to exit, and may have crashed or been killed",
+	            table_selects(table, process) ? "profile a whole run, with heapslack run"
+	                                          : "to leave it out, name another with --process");
+}
+
+// A filter says which memory is meant.
+static bool require_malloc(const struct verdict *verdict, const struct table *table,
+                           const struct table *before, GError **error)
+{
+	if (verdict->kind == BUDGET_SLACK || table->query.filter)
+		return true;
+	int64_t outside = coverage_outside_malloc_bytes(table, before);
+	g_autofree char *text = bytes_text(outside);
+	return verdict->actual_bytes + outside <= verdict->allowed_bytes ||
+	       fail(error,
+	            "no verdict on --%s: most of the program's private memory is outside malloc "
+	            "(%s%s), and would exceed it. That is an allocator of its own, mmap, stacks or "
+	            "globals; build it with the system's malloc, or budget a part with --filter",
+	            entries[verdict->kind].long_name, text,
+	            before ? " more than in the baseline" : "");
+}
+
+// An exceeded budget is a verdict even where another has none.
 static int judge(const struct options *options, const struct limit limits[BUDGET_KINDS],
-                 const struct table *table, const struct diff *diff)
+                 const struct table *table, const struct diff *diff, GError **error)
 {
 	struct report alone = {.table = table, .top = options->top ?: DEFAULT_CULPRITS};
 	struct report compared = alone;
@@ -80,6 +111,8 @@ static int judge(const struct options *options, const struct limit limits[BUDGET
 	terminal_clear_progress();
 	verdict_print_basis(stdout, &compared);
 	int status = 0;
+	g_autoptr(GError) doubt = NULL;
+	bool whole = require_end(table, &doubt);
 	for (enum budget_kind kind = 0; kind < BUDGET_KINDS; kind++) {
 		if (!limit_texts[kind])
 			continue;
@@ -87,13 +120,19 @@ static int judge(const struct options *options, const struct limit limits[BUDGET
 		int64_t base_bytes = (report->before ?: table)->totals.footprint_bytes;
 		struct verdict verdict =
 		        budget_judge(kind, limits[kind], report->table, base_bytes);
-		verdict_print(stdout, &verdict, report);
+		if (verdict.culprits || (whole && require_malloc(&verdict, table, report->before,
+		                                                 doubt ? NULL : &doubt)))
+			verdict_print(stdout, &verdict, report);
 		if (verdict.culprits) {
 			status = EXIT_OVER_BUDGET;
 			g_ptr_array_unref(verdict.culprits);
 		}
 	}
-	return status;
+	if (status || !doubt)
+		return status;
+	(void)fflush(stdout);
+	g_propagate_error(error, g_steal_pointer(&doubt));
+	return EXIT_ERROR;
 }
 
 static int check_budgets(const struct options *options, GError **error)
@@ -117,7 +156,7 @@ static int check_budgets(const struct options *options, GError **error)
 	    (diff && !require_complete(diff->before, baseline_path, error)) ||
 	    !require_blocks(table, path, error))
 		return EXIT_ERROR;
-	return judge(options, limits, table, diff);
+	return judge(options, limits, table, diff, error);
 }
 
 const struct command check_command = {

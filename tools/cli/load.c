@@ -5,6 +5,7 @@
 #include "cli/output_guard.h"
 #include "process/live.h"
 #include "process/raw_folder.h"
+#include "process/tree.h"
 #include "report/output.h"
 #include "report/terminal.h"
 
@@ -34,10 +35,10 @@ struct profile *load_unresolved(const char *path, GError **error)
 	if (!file || !require_finished_run(file, error))
 		return NULL;
 	struct capture_merger *merger = capture_merger_new(SUM_AT_LIMIT);
-	if (capture_merger_add(merger, file, error))
-		return capture_merger_finish(merger);
-	profile_free(capture_merger_finish(merger));
-	return NULL;
+	bool read = tree_merge_path(merger, file, error);
+	g_autoptr(Profile) profile = capture_merger_finish(merger);
+	live_mark_running(profile, pid);
+	return read ? g_steal_pointer(&profile) : NULL;
 }
 
 void load_say_unused_options(const struct resolver *resolver, const struct locate_options *symbols)
@@ -106,6 +107,7 @@ bool load_pair(const struct options *options, const char *const paths[2], struct
 struct profile *load_merged(const struct options *options, struct capture_merger *merger)
 {
 	struct profile *profile = capture_merger_finish(merger);
+	live_mark_running(profile, 0);
 	load_resolve(profile, &options->symbols);
 	return profile;
 }

@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/load.h"
 #include "cli/output_guard.h"
+#include "process/tree.h"
 #include "report/terminal.h"
 
 #include <stdlib.h>
@@ -12,7 +13,7 @@ static struct profile *read_all(const struct options *options, GError **error)
 	struct capture_merger *merger = capture_merger_new(SUM_EARLY);
 	for (int i = 0; i < options->argument_count; i++) {
 		progress_step("merging", i, options->argument_count);
-		if (!capture_merger_add(merger, options->arguments[i], error)) {
+		if (!tree_merge_path(merger, options->arguments[i], error)) {
 			profile_free(capture_merger_finish(merger));
 			return NULL;
 		}

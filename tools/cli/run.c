@@ -10,6 +10,7 @@
 #include "process/live.h"
 #include "process/preload_check.h"
 #include "process/raw_folder.h"
+#include "process/tree.h"
 #include "report/output.h"
 #include "report/report.h"
 #include "report/terminal.h"
@@ -18,9 +19,6 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <unistd.h>
-
-#define FIRST_PAUSE_MICROSECONDS 2000
-#define LAST_PAUSE_MICROSECONDS 128000
 
 static gboolean quiet;
 static char *sample;
@@ -56,11 +54,15 @@ static char **make_environment(const struct run *run, GError **error)
 	char **environment = g_environ_setenv(g_get_environ(), "HEAPSLACK_OUTPUT", pattern, true);
 	if (interval)
 		environment = g_environ_setenv(environment, "HEAPSLACK_SAMPLE", digits, true);
+	enum preload_problem problem = preload_check(run->options->arguments[0]);
 	// Another C library's loader would refuse to start the program.
-	if (preload_check(run->options->arguments[0]) == PRELOAD_FOREIGN)
+	if (problem == PRELOAD_FOREIGN)
 		return environment;
 	const char *others = g_getenv("LD_PRELOAD");
-	g_autofree char *preload = g_strjoin(":", agent, others && *others ? others : NULL, NULL);
+	g_autofree char *entry = g_strconcat(
+	        problem == PRELOAD_STATIC || problem == PRELOAD_GO ? PRELOAD_GLIBC_ONLY : "", agent,
+	        NULL);
+	g_autofree char *preload = g_strjoin(":", entry, others && *others ? others : NULL, NULL);
 	return g_environ_setenv(environment, "LD_PRELOAD", preload, true);
 }
 
@@ -73,19 +75,6 @@ static char *default_output(const struct run *run)
 		path = g_strdup_printf("%s.%d.%d.slack", run->name, run->launched.pid, copy);
 	}
 	return path;
-}
-
-// The end of a pipeline may outlive its shell by a moment, and is no daemon.
-static GArray *await_stragglers(const char *folder)
-{
-	GArray *pids = live_users_of(folder);
-	for (gulong pause = FIRST_PAUSE_MICROSECONDS; pids->len && pause <= LAST_PAUSE_MICROSECONDS;
-	     pause *= 2) {
-		g_usleep(pause);
-		g_array_unref(pids);
-		pids = live_users_of(folder);
-	}
-	return pids;
 }
 
 static void note_survivors(struct profile *profile, const GArray *pids, const char *folder)
@@ -140,10 +129,9 @@ static bool finish(const struct run *run, GError **error)
 	(void)signal(SIGPIPE, SIG_IGN);
 	g_autoptr(Resolver) resolver = read_ahead_stop(run->read_ahead);
 	terminal_show_progress();
-	g_autoptr(GArray) survivors = await_stragglers(run->folder);
+	g_autoptr(GArray) survivors = live_users_of(run->folder);
 	struct capture_merger *merger = capture_merger_new(SUM_AT_LIMIT);
-	bool whole = capture_merger_add_tree(merger, run->folder, (uint32_t)run->launched.pid,
-	                                     run->options->arguments[0]);
+	bool whole = tree_merge(merger, run->folder, &run->launched);
 	g_autoptr(Profile) profile = capture_merger_finish(merger);
 	resolver_resolve(resolver, profile);
 	load_say_unused_options(resolver, &run->options->symbols);

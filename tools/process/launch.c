@@ -1,11 +1,13 @@
 #include "process/launch.h"
 
 #include "base/failure.h"
+#include "process/proc.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -53,19 +55,40 @@ static bool program_has_it_too(const siginfo_t *info, pid_t pid, struct witness 
 	       info->si_pid == pid;
 }
 
-static int await(pid_t pid, struct witness witness, const sigset_t *awaited)
+static bool has_ended(pid_t pid)
 {
+	siginfo_t info = {0};
+	return waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid;
+}
+
+static void reap(struct launched *launched)
+{
+	struct proc_stat last = {0};
+	proc_stat_read((uint32_t)launched->pid, &last);
+	g_strlcpy(launched->last_name, last.name, sizeof(launched->last_name));
+	launched->children_page_faults = last.children_page_faults;
 	int status = 0;
-	while (waitpid(pid, &status, WNOHANG) == 0) {
+	struct rusage usage = {0};
+	wait4(launched->pid, &status, 0, &usage);
+	launched->max_rss_bytes = (uint64_t)usage.ru_maxrss << 10;
+	launched->signal = WIFSIGNALED(status) ? (uint32_t)WTERMSIG(status) : 0;
+	launched->status =
+	        WIFSIGNALED(status) ? SIGNAL_STATUS_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+static void await(struct launched *launched, const sigset_t *awaited)
+{
+	pid_t pid = launched->pid;
+	while (!has_ended(pid)) {
 		siginfo_t info;
 		if (sigwaitinfo(awaited, &info) > 0 && info.si_signo != SIGCHLD &&
-		    !program_has_it_too(&info, pid, witness))
+		    !program_has_it_too(&info, pid, launched->witness))
 			kill(pid, info.si_signo);
 	}
+	reap(launched);
 	// The signal that ended the program must not end the report too.
 	while (sigtimedwait(awaited, NULL, &(struct timespec){0}) > 0)
 		continue;
-	return WIFSIGNALED(status) ? SIGNAL_STATUS_BASE + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
 static bool fail_to_start(const char *program, int cause, GError **error)
@@ -92,12 +115,13 @@ bool launch(char **arguments, char **environment, struct launch_handlers handler
 	sigprocmask(SIG_BLOCK, &awaited, &state.mask);
 	// Were SIGCHLD ignored, the program's status would be thrown away.
 	sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &state.on_child);
+	*launched = (struct launched){.program = arguments[0], .parent_pid = getpid()};
 	int cause = start(arguments, environment, &state, &launched->pid);
 	if (!cause) {
 		launched->witness = witness_start(
 		        (struct orphan_handler){handlers.on_killed, handlers.context});
 		handlers.on_started(handlers.context);
-		launched->status = await(launched->pid, launched->witness, &awaited);
+		await(launched, &awaited);
 	}
 	restore_signals(&state);
 	return !cause || fail_to_start(arguments[0], cause, error);

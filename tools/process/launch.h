@@ -4,10 +4,17 @@
 #include "process/witness.h"
 
 #include <glib.h>
+#include <stdint.h>
 
 struct launched {
+	const char *program;
 	pid_t pid;
+	pid_t parent_pid;
 	int status; // its exit status, or 128 + the signal that killed it
+	uint32_t signal;
+	char last_name[16];     // as the kernel had it at the end
+	uint64_t max_rss_bytes; // the largest of its own and of the children that it waited for
+	uint64_t children_page_faults; // of those children, and of theirs
 	struct witness witness;
 };
 

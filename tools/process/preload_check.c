@@ -12,6 +12,17 @@
 #define SCRIPT_LINE_BYTES 256
 #define MAX_INTERPRETERS 4
 
+static bool is_go(Elf *elf)
+{
+	size_t names = 0;
+	elf_getshdrstrndx(elf, &names);
+	GElf_Shdr header;
+	for (Elf_Scn *section = NULL; gelf_getshdr(section = elf_nextscn(elf, section), &header);)
+		if (g_strcmp0(elf_strptr(elf, names, header.sh_name), ".go.buildinfo") == 0)
+			return true;
+	return false;
+}
+
 static enum preload_problem inspect_elf(Elf *elf)
 {
 	GElf_Phdr segment;
@@ -23,7 +34,7 @@ static enum preload_problem inspect_elf(Elf *elf)
 		if (gelf_getclass(elf) != ELFCLASS64 ||
 		    (loader && g_strstr_len(loader->d_buf, (gssize)loader->d_size, "ld-musl")))
 			return PRELOAD_FOREIGN;
-		return PRELOAD_NONE;
+		return is_go(elf) ? PRELOAD_GO : PRELOAD_NONE;
 	}
 	return PRELOAD_STATIC;
 }

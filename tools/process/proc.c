@@ -1,0 +1,50 @@
+#include "process/proc.h"
+
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+// Fields of /proc/PID/stat, counted from the one after the name.
+#define STAT_STATE 0
+#define STAT_CHILDREN_MINOR_FAULTS 8
+#define STAT_CHILDREN_MAJOR_FAULTS 10
+#define STAT_THREADS 17
+#define STAT_START_TICKS 19
+
+#define NS_IN_SECOND UINT64_C(1000000000)
+
+char *proc_read(uint32_t pid, const char *name, gsize *bytes)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%u/%s", pid, name);
+	char *content = NULL;
+	return g_file_get_contents(path, &content, bytes, NULL) ? content : NULL;
+}
+
+static uint64_t clock_ns(clockid_t clock)
+{
+	struct timespec now = {0};
+	clock_gettime(clock, &now);
+	return (uint64_t)now.tv_sec * NS_IN_SECOND + (uint64_t)now.tv_nsec;
+}
+
+bool proc_stat_read(uint32_t pid, struct proc_stat *stat)
+{
+	g_autofree char *text = proc_read(pid, "stat", NULL);
+	char *name_end = text ? g_strrstr(text, ") ") : NULL;
+	if (!name_end)
+		return false;
+	g_auto(GStrv) fields = g_strsplit(name_end + 2, " ", STAT_START_TICKS + 2);
+	if (g_strv_length(fields) <= STAT_START_TICKS)
+		return false;
+	*name_end = 0;
+	g_strlcpy(stat->name, strchr(text, '(') + 1, sizeof(stat->name));
+	stat->ended = *fields[STAT_STATE] == 'Z' && g_str_equal(fields[STAT_THREADS], "1");
+	stat->start_ticks = g_ascii_strtoull(fields[STAT_START_TICKS], NULL, 10);
+	uint64_t now_ns = clock_ns(CLOCK_REALTIME);
+	stat->start_unix_ns = now_ns - clock_ns(CLOCK_BOOTTIME) +
+	                      stat->start_ticks * (NS_IN_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+	stat->children_page_faults =
+	        g_ascii_strtoull(fields[STAT_CHILDREN_MINOR_FAULTS], NULL, 10) +
+	        g_ascii_strtoull(fields[STAT_CHILDREN_MAJOR_FAULTS], NULL, 10);
+	return true;
+}

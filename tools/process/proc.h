@@ -1,0 +1,19 @@
+// The files of /proc/PID.
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+// NULL if it cannot be read. bytes may be NULL.
+char *proc_read(uint32_t pid, const char *name, gsize *bytes);
+
+struct proc_stat {
+	char name[16];
+	bool ended;
+	uint64_t start_unix_ns; // up to a clock tick early
+	uint64_t start_ticks;
+	uint64_t children_page_faults;
+};
+
+bool proc_stat_read(uint32_t pid, struct proc_stat *stat);
