@@ -53,3 +53,10 @@ footprints() {
 	run -2 heapslack report "elsewhere/$pid.slack"
 	[[ $output == *"continues the capture of process"*elsewhere/$(echo *.slack)* ]]
 }
+
+@test "a thousand children stay apart, and share what they inherited" {
+	pid=$(capture forks many_stacks 14 1000 | tail -n 1 | cut -d ' ' -f 1)
+	(($(stat -c %s "$CAPTURE") < 200000))
+	same "$(counts exit counted --process "$pid")" "16384 656320"
+	same "$(counts exit counted --process all)" "$((1001 * 16384)) $((1000 * 656320 + 655360))"
+}

@@ -349,6 +349,8 @@ static bool inherit_whole(struct raw_reader *reader, struct tallies *all, GError
 	if (all->tallies->len - own_count < MIN_LENT_BUCKETS || lent_buckets > LIMIT_BUCKETS / 4)
 		return true;
 	reader->catalog->lent_buckets = lent_buckets;
+	reader->process->lends = true;
+	origin->lender = reader->process;
 	origin->lenders_fork = reader->file->header.origin;
 	words_make_set(own_stacks);
 	g_array_unref(origin->lenders_stacks);

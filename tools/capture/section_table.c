@@ -1,4 +1,5 @@
 // Every section of a finished capture. docs/formats.md lists their fields.
+#include "capture/bounds.h"
 #include "capture/section.h"
 
 static void module_warning(struct codec *codec, void *module)
@@ -43,7 +44,20 @@ static void process_end(struct codec *codec, void *object)
 		             MAX_SIGNAL);
 }
 
+static void process_borrowing(struct codec *codec, void *object)
+{
+	struct process *process = object;
+	codec_process(codec, &process->lender);
+	if (!process->lender)
+		return;
+	process->lender->lends = true;
+	CODEC_NUMBER(codec, process->borrowed_peak_bytes, (uint64_t)LIMIT_WEIGHT);
+	for (guint i = 0, count = codec_list(codec, process->unborrowed_stacks); i < count; i++)
+		codec_stack(codec, &g_array_index(process->unborrowed_stacks, uint32_t, i));
+}
+
 const struct section sections[] = {
+        {"BORR", SECTION_OF_PROCESS, process_borrowing},
         {"PEND", SECTION_OF_PROCESS, process_end},
         {"MEMB", SECTION_OF_TYPE, type_facts},
         {"WARN", SECTION_OF_MODULE, module_warning},
