@@ -13,6 +13,13 @@ static const struct type *table_layout(struct profile *profile, const struct typ
                                        uint64_t buckets, uint64_t control_bytes, uint64_t requested)
 {
 	g_autofree char *name = g_strdup_printf("hashbrown::raw::RawTable<%s>", entry->name);
+	// Several functions make the same table.
+	const char *interned = profile_intern(profile, name);
+	for (guint i = 0; i < profile->types->len; i++) {
+		const struct type *known = profile->types->pdata[i];
+		if (known->name == interned && known->size == requested)
+			return known;
+	}
 	g_autofree char *slots =
 	        g_strdup_printf("buckets: [%s; %" G_GUINT64_FORMAT "]", entry->name, buckets);
 	g_autofree char *control =
@@ -42,7 +49,7 @@ static const struct type *table_layout(struct profile *profile, const struct typ
 static const struct type *find_table(struct profile *profile, const struct type *entry,
                                      uint64_t requested)
 {
-	for (uint64_t buckets = MIN_BUCKETS; buckets <= requested / entry->size; buckets *= 2)
+	for (uint64_t buckets = MIN_BUCKETS; buckets <= requested / (entry->size + 1); buckets *= 2)
 		for (uint64_t group = WIDEST_GROUP_BYTES; group >= NARROWEST_GROUP_BYTES;
 		     group /= 2)
 			if (round_up(buckets * entry->size, MAX(group, entry->alignment)) +
