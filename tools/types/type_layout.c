@@ -92,7 +92,7 @@ static bool find_virtual_bases(struct source_type *source, GPtrArray *found)
 }
 
 static void add_virtual_bases(struct type_layouts *layouts, struct source_type *source,
-                              struct type *type, GPtrArray *fields)
+                              struct type *type, GPtrArray *fields, bool may_have_more)
 {
 	g_autoptr(GArray) bases = g_array_new(FALSE, FALSE, sizeof(struct member));
 	for (guint i = 0; i < fields->len; i++) {
@@ -103,7 +103,7 @@ static void add_virtual_bases(struct type_layouts *layouts, struct source_type *
 	const struct member *last =
 	        type->members->len ? layout_member(type, type->members->len - 1) : NULL;
 	type->is_irregular |= fields->len && last->is_undescribed;
-	unstated_virtual_bases(layouts->profile, type, bases);
+	unstated_virtual_bases(layouts->profile, type, bases, may_have_more);
 }
 
 static void describe_record(struct type_layouts *layouts, struct source_type *source,
@@ -125,7 +125,7 @@ static void describe_record(struct type_layouts *layouts, struct source_type *so
 	if (virtual_bases->len && as_base)
 		type->size = round_up(layout_reserved_bytes(type), type->alignment);
 	else if (virtual_bases->len || (may_have_more && !as_base))
-		add_virtual_bases(layouts, source, type, virtual_bases);
+		add_virtual_bases(layouts, source, type, virtual_bases, may_have_more);
 }
 
 // Takes the draft's members.

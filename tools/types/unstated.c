@@ -205,7 +205,8 @@ static uint64_t append_bases(struct type *type, GArray *bases, uint64_t end, boo
 }
 
 // Where they do not add up to the class's size, one opaque member stands for them all.
-void unstated_virtual_bases(struct profile *profile, struct type *type, GArray *bases)
+void unstated_virtual_bases(struct profile *profile, struct type *type, GArray *bases,
+                            bool may_have_more)
 {
 	guint own_count = type->members->len;
 	uint64_t own_bytes = layout_reserved_bytes(type);
@@ -215,9 +216,11 @@ void unstated_virtual_bases(struct profile *profile, struct type *type, GArray *
 			align_undescribed(type, base, type->size - own_bytes);
 		type->alignment = MAX(type->alignment, base->alignment);
 	}
+	// A whole word of what looks like tail padding may be one of those.
+	uint32_t unit = may_have_more ? MIN(type->alignment, WORD_BYTES) : type->alignment;
 	for (int shares_vtable = 0; shares_vtable < 2; shares_vtable++) {
-		if (round_up(append_bases(type, bases, own_bytes, shares_vtable),
-		             type->alignment) == type->size) {
+		uint64_t end = append_bases(type, bases, own_bytes, shares_vtable);
+		if (round_up(end, unit) == type->size) {
 			g_array_sort(type->members, compare_offsets);
 			return;
 		}

@@ -13,5 +13,7 @@ void unstated_packing(struct type *type);
 // Gives a class with virtual bases its vtable pointer, if DWARF has left that to one of them.
 void unstated_vtable(struct profile *profile, struct type *type);
 
-// Appends the virtual bases (struct member), given in the order of the inheritance graph.
-void unstated_virtual_bases(struct profile *profile, struct type *type, GArray *bases);
+// Appends the virtual bases (struct member), given in the order of the inheritance graph. A base
+// that is not described may have more of them.
+void unstated_virtual_bases(struct profile *profile, struct type *type, GArray *bases,
+                            bool may_have_more);
