@@ -165,16 +165,12 @@ void unstated_vtable(struct profile *profile, struct type *type)
 // A base that is only a vtable pointer may share that of a class which derives from it.
 static bool is_only_vtable(const struct member *base)
 {
-	const struct type *type = base->type;
-	for (int depth = 0;
-	     type && layout_data_bytes(type) == WORD_BYTES && depth < LAYOUT_MAX_DEPTH; depth++) {
-		const struct member *first = member_at(type, 0);
-		while (layout_is_empty(first))
-			first++;
-		if (first->role != MEMBER_BASE)
-			return first->role == MEMBER_VTABLE;
-		type = first->type;
-	}
+	if (base->role != MEMBER_BASE || !base->type)
+		return base->role == MEMBER_VTABLE;
+	for (uint32_t i = 0; i < base->type->members->len; i++)
+		if (member_at(base->type, i)->size_bits)
+			return layout_data_bytes(base->type) == WORD_BYTES &&
+			       is_only_vtable(member_at(base->type, i));
 	return false;
 }
 
