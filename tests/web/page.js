@@ -40,7 +40,8 @@ describe("the page", () => {
 		await shows(".advice li:first-child", /160\.0 kB.*take_orders/);
 		await shows("#layouts figure:nth-child(1) .member", /^paid\|price\|shipped\|next\|gift$/);
 		await shows("#layouts figure:nth-child(2) figcaption", /24 bytes, 5 of padding/);
-		await shows("#layouts pre", /double price;/);
+		await shows("#layouts ol", /move here now at shop\.c:\d+/);
+		await shows("#layouts pre", /^clang-reorder-fields .* --fields-order=paid,/);
 		await shows("#allocators li", /jemalloc729\.6 kB/);
 		await shows("#timeline .status", /^Highest/);
 	});

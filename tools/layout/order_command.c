@@ -77,3 +77,18 @@ char *order_command(const struct type *reordered)
 	append_word(command, *source == '-' ? "./" : "", source);
 	return g_string_free(command, FALSE);
 }
+
+char *order_caution(const struct type *type, bool has_command)
+{
+	GString *text = g_string_new(NULL);
+	if (type->kind != TYPE_OBJC_CLASS)
+		g_string_append(text, "Check first that nothing relies on the order: initializers, "
+		                      "casts, files or an ABI.");
+	if (type->language == LANGUAGE_CXX)
+		g_string_append(text, " Members are initialized in the new order, so check those "
+		                      "that read another.");
+	if (has_command)
+		g_string_append(text, " The command needs one member to a declaration. Run it "
+		                      "once, and add every source file that initializes the type.");
+	return g_strchug(g_string_free(text, FALSE));
+}

@@ -3,13 +3,6 @@
 
 #include "layout/reorder.h"
 
-#define ORDER_NOTE \
-	"Check first that nothing relies on the order: initializers, casts, files or an ABI."
-#define ORDER_CXX_NOTE "Members are initialized in the new order, so check those that read another."
-#define ORDER_COMMAND_NOTE \
-	"The command needs one member to a declaration. Run it once, and add every source file " \
-	"that initializes the type."
-
 // An anonymous struct or union goes by the first name inside it.
 const char *order_member_name(const struct member *member);
 // The same, saying so. The caller frees it.
@@ -23,3 +16,6 @@ const char *order_command_obstacle(const struct type *reordered);
 
 // Quoted for a shell; NULL if there is an obstacle. The caller frees it.
 char *order_command(const struct type *reordered);
+
+// What to check before reordering the type, in sentences; may be "". The caller frees it.
+char *order_caution(const struct type *type, bool has_command);

@@ -214,11 +214,9 @@ static void print_best_order(FILE *out, struct layouts *layouts, const struct ty
 	for (guint i = 0; i < changed->len; i++)
 		has_command |= print_order(out, changed->pdata[i]);
 	print_map(out, best, marks);
-	if (has_command)
-		paragraph_print(out, 2, 2, "%s", ORDER_COMMAND_NOTE);
-	if (type->kind != TYPE_OBJC_CLASS)
-		paragraph_print(out, 2, 2, "%s%s", ORDER_NOTE,
-		                type->language == LANGUAGE_CXX ? " " ORDER_CXX_NOTE : "");
+	g_autofree char *caution = order_caution(type, has_command);
+	if (*caution)
+		paragraph_print(out, 2, 2, "%s", caution);
 }
 
 void layout_text_print(FILE *out, struct layouts *layouts, const struct type *type)

@@ -77,9 +77,10 @@ static json_t *order_of(const struct type *part)
 	}
 	g_autofree char *command = order_command(part);
 	g_autofree char *whole = command ? safe_text(command) : NULL;
-	return json_pack("{so so sI ss?}", "type", page_text(part->name), "members", members,
-	                 "folded", (json_int_t)(steps->len - json_array_size(members)), "command",
-	                 whole);
+	g_autofree char *caution = order_caution(part, command != NULL);
+	return json_pack("{ss so so sI ss?}", "caution", caution, "type", page_text(part->name),
+	                 "members", members, "folded",
+	                 (json_int_t)(steps->len - json_array_size(members)), "command", whole);
 }
 
 static json_t *orders(struct layouts *layouts, const struct type *type)

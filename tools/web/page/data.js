@@ -105,6 +105,7 @@
  * @property {{name: string, place: string | null, moved: boolean}[]} members
  * @property {number} folded
  * @property {string | null} command
+ * @property {string} caution
  */
 
 /**

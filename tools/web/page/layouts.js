@@ -78,7 +78,7 @@ function orderFigure(order) {
 		html("ol", {}, ...members),
 		order.folded > 0 && html("p", { class: "muted" }, `${plural(order.folded, "more member")}: see heapslack show.`),
 		order.command && html("pre", { tabindex: 0 }, order.command),
-		html("p", { class: "muted" }, "heapslack show says what to check first."),
+		html("p", { class: "muted" }, order.caution),
 	);
 }
 
