@@ -51,7 +51,7 @@ static const struct known_function known_functions[] = {
         {"alloc::string::String*", CONTAINER_VEC, ROLE_OWNS, &rust_byte},
         {"alloc::*allocate_for_layout*", CONTAINER_SHARED_SLICE, ROLE_PASSES, NULL},
         {"alloc::*::allocate_for_slice*", CONTAINER_SHARED_SLICE, ROLE_OWNS, NULL},
-        {"hashbrown::raw::RawTable<*", CONTAINER_HASH_TABLE, ROLE_HELPS, NULL},
+        {"hashbrown::raw::*RawTable<*", CONTAINER_HASH_TABLE, ROLE_HELPS, NULL},
         {"hashbrown::raw::*", CONTAINER_HASH_TABLE, ROLE_PASSES, NULL},
 
         {"QArrayData::*allocate*", CONTAINER_QT_ARRAY, ROLE_PASSES, NULL},
