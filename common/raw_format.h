@@ -29,7 +29,7 @@ enum raw_flag {
 	RAW_EXITED = 1 << 0,          // reached the end of exit(), or _exit()
 	RAW_FORKED = 1 << 1,          // began as a copy of parent_pid
 	RAW_UNTOUCHED_FORK = 1 << 2,  // forked and has not used the heap: the file holds no blocks
-	RAW_CYCLES_FOLDED = 1 << 3,   // stacks may skip from a function to its outermost call
+	RAW_CYCLES_FOLDED = 1 << 3,   // recursive calls may be out of order, or left out
 	RAW_USABLE_UNKNOWN = 1 << 4,  // the allocator cannot be asked: usable repeats requested
 	RAW_MALLOC_BYPASSED = 1 << 5, // malloc resolves to allocator_path, ahead of the agent
 	RAW_GLIBC_HEADERS = 1 << 6,   // overhead is raw_glibc_overhead(); otherwise 0
@@ -43,6 +43,8 @@ enum raw_flag {
 	RAW_SANDBOXED = 1 << 12,     // the program has a seccomp filter, which the agent keeps to
 	RAW_LOST_SANDBOX = 1 << 13,  // recording stopped early, as the filter forbade a call
 	RAW_LIBC_BYPASSED = 1 << 14, // glibc's allocator was used beside another, and not counted
+	// Without this, folded stacks may lack the calls between two of one function (0.1.0).
+	RAW_FOLDS_KEEP_CALLS = 1 << 19,
 };
 
 // The highest heap seen in one interval. All zero where none was seen: the last value holds.
@@ -160,8 +162,8 @@ struct raw_frame {
 #define RAW_ROOT_WHOLE 0
 #define RAW_ROOT_CUT 1 // the stack went on, but could not be followed
 
-// A stack: its innermost frame, and the stack that called it. Threads may each record the same
-// one. Direct recursion is kept once.
+// A stack: its innermost frame, and the stack that called it. The same one may be recorded
+// several times. Direct recursion is kept once.
 struct raw_node {
 	uint32_t parent;
 	uint32_t frame;

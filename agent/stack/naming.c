@@ -79,7 +79,7 @@ ALWAYS_INLINE uint32_t find_node(struct walker *walker, struct stack_frame *inne
 		if (unlikely(!walker->has_folded &&
 		             frame > walker->kept + last_exact_depth(walker))) {
 			walker->has_folded = true;
-			capture_set_flags(RAW_CYCLES_FOLDED);
+			capture_set_flags(RAW_CYCLES_FOLDED | RAW_FOLDS_KEEP_CALLS);
 		}
 		frame->node = add_node(walker, frame[-1].node, frame);
 		name_cache_add(&walker->paths,

@@ -87,6 +87,16 @@ agrees_with_books() {
 	stacks_match 90 recursion deep_plans 2 3
 }
 
+@test "a filtered budget passes on folded stacks, unless an old agent folded them" {
+	profile recursion mutual_recursion 5000
+	run -0 heapslack check "$CAPTURE" --filter mutual_recursion --max-footprint 1MB
+	# The byte of the header that holds RAW_FOLDS_KEEP_CALLS.
+	dd if=/dev/zero of="$CAPTURE" bs=1 seek=26 count=1 conv=notrunc
+	run -2 heapslack check "$CAPTURE" --filter mutual_recursion --max-footprint 1MB
+	[[ $output == *'record it again'* ]]
+	run -1 heapslack check "$CAPTURE" --filter mutual_recursion --max-footprint 1kB
+}
+
 @test "ever new paths through a recursion stop adding to the capture" {
 	profile recursion random_plans 1 200000
 	local before

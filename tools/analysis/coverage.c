@@ -38,6 +38,16 @@ const struct process *coverage_cut_short(const struct table *table)
 	return NULL;
 }
 
+bool coverage_filter_may_miss(const struct table *table)
+{
+	for (guint i = 0; table->query.filter && i < table->processes->len; i++) {
+		const struct process *process = table->processes->pdata[i];
+		if (process->flags & RAW_CYCLES_FOLDED && !(process->flags & RAW_FOLDS_KEEP_CALLS))
+			return true;
+	}
+	return false;
+}
+
 static int64_t outside_bytes(const struct table *table, bool only_if_most)
 {
 	int64_t total = 0;

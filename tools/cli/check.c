@@ -80,6 +80,13 @@ static bool require_end(const struct table *table, GError **error)
 	                                          : "to leave it out, name another with --process");
 }
 
+static bool require_calls(const struct table *table, GError **error)
+{
+	return !coverage_filter_may_miss(table) ||
+	       fail(error, "heapslack 0.1.0 left recursive calls out of this capture's stacks, so "
+	                   "no budget with --filter can pass; record it again");
+}
+
 // A filter says which memory is meant.
 static bool require_malloc(const struct verdict *verdict, const struct table *table,
                            const struct table *before, GError **error)
@@ -112,7 +119,7 @@ static int judge(const struct options *options, const struct limit limits[BUDGET
 	verdict_print_basis(stdout, &compared);
 	int status = 0;
 	g_autoptr(GError) doubt = NULL;
-	bool whole = require_end(table, &doubt);
+	bool whole = require_end(table, &doubt) && require_calls(table, &doubt);
 	for (enum budget_kind kind = 0; kind < BUDGET_KINDS; kind++) {
 		if (!limit_texts[kind])
 			continue;
