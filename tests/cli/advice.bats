@@ -19,17 +19,17 @@ row_number() {
 # applies SOURCE TYPE...: runs the commands that show gives on a copy of the program, and compares
 # the fall in footprint with the sum of the predicted savings.
 applies() {
-	local source=$PWD/${1##*/} CAPTURE=before.slack predicted before saved
+	local copy=$PWD/${1##*/} CAPTURE=before.slack predicted before saved
 	cp "$SOURCE/tests/programs/${1%.*}".* .
 	shift
-	compile_as before "$source"
+	compile_as before "$copy"
 	capture before
 	predicted=$(figure '[.rows[] | select(.advice // "" | startswith("reorder")) | .saving_bytes] | add')
 	before=$(figure .totals.footprint_bytes)
 	for type in "$@"; do
 		heapslack show "$CAPTURE" "$type" --format json | jq -r '.edits[].command'
 	done | with_clang_tools sh -e
-	compile_as after "$source"
+	compile_as after "$copy"
 	CAPTURE=after.slack
 	capture after
 	saved=$((before - $(figure .totals.footprint_bytes)))

@@ -39,6 +39,7 @@ random_types() {
 @test "no_unique_address members take no room, and share their tail" {
 	offers Tagged '24 8 16 next,id,tag,count'
 	offers Overlaid '40 12 32 owner,head,state,flags,next'
+	offers EndsOverlaid '24 6 24 none'
 }
 
 @test "a base that only a library describes keeps its place" {

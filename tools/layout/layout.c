@@ -59,7 +59,7 @@ static uint64_t last_byte(const struct type *type, bool reserved)
 				                           member->type->size));
 			else if (layout_is_base(member))
 				last_base = member;
-			else
+			else if (reserved || layout_room_bits(type, i) == member->size_bits)
 				end = MAX(end, start + end_bytes(member));
 		}
 		start += last_base ? last_base->offset_bits / 8 : 0;

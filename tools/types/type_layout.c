@@ -102,7 +102,7 @@ static void add_virtual_bases(struct type_layouts *layouts, struct source_type *
 	// A last member that is not described has been taken to cover them.
 	const struct member *last =
 	        type->members->len ? layout_member(type, type->members->len - 1) : NULL;
-	type->is_irregular |= fields->len && last->is_undescribed;
+	type->is_irregular |= fields->len && last && last->is_undescribed;
 	unstated_virtual_bases(layouts->profile, type, bases, may_have_more);
 }
 

@@ -205,7 +205,8 @@ void unstated_virtual_bases(struct profile *profile, struct type *type, GArray *
                             bool may_have_more)
 {
 	guint own_count = type->members->len;
-	uint64_t own_bytes = layout_reserved_bytes(type);
+	bool ends_in_own = own_count && layout_is_own(member_at(type, own_count - 1));
+	uint64_t own_bytes = ends_in_own ? layout_data_bytes(type) : layout_reserved_bytes(type);
 	for (guint i = 0; i < bases->len; i++) {
 		struct member *base = &g_array_index(bases, struct member, i);
 		if (base->is_undescribed)

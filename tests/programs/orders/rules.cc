@@ -18,6 +18,7 @@ struct AfterPlainToo : Plain {};
 struct Grandchild : AfterPlainToo { void *next; int count; short flags; };
 struct Tagged { int id; void *next; [[no_unique_address]] Nothing tag; int count; };
 struct Overlaid { char state; void *owner; [[no_unique_address]] Built head; short flags; void *next; };
+struct EndsOverlaid { void *owner; [[no_unique_address]] Built head; char state; };
 struct Failure : std::runtime_error {
 	Failure() : runtime_error("") {}
 	bool fatal; long code; bool logged;
@@ -51,9 +52,9 @@ template <class Type, class... Others> static void allocate()
 
 int main()
 {
-	allocate<InTail, AfterPlain, Grandchild, Tagged, Overlaid, Failure, Cleared, Trailing,
-	         Counters, Spaced, Session, Gapped, Aligned, Anonymous, Boxed<long>, Mixed,
-	         Holder>();
+	allocate<InTail, AfterPlain, Grandchild, Tagged, Overlaid, EndsOverlaid, Failure, Cleared,
+	         Trailing, Counters, Spaced, Session, Gapped, Aligned, Anonymous, Boxed<long>,
+	         Mixed, Holder>();
 	(*new std::map<int, Item>)[1] = Item();
 	return 0;
 }

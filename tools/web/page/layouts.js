@@ -74,9 +74,15 @@ function orderFigure(order) {
 	return html(
 		"figure",
 		{},
-		html("figcaption", {}, html("b", {}, "New order"), html("span", { class: "muted" }, ` in ${order.type}`)),
+		html(
+			"figcaption",
+			{},
+			html("b", {}, "New order"),
+			html("span", { class: "muted" }, ` in ${order.type}`),
+		),
 		html("ol", {}, ...members),
-		order.folded > 0 && html("p", { class: "muted" }, `${plural(order.folded, "more member")}: see heapslack show.`),
+		order.folded > 0 &&
+			html("p", { class: "muted" }, `${plural(order.folded, "more member")}: see heapslack show.`),
 		order.command && html("pre", { tabindex: 0 }, order.command),
 		html("p", { class: "muted" }, order.caution),
 	);
