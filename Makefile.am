@@ -1,4 +1,4 @@
-AM_CFLAGS = -std=gnu11 -Wall -Wextra
+AM_CFLAGS = -std=gnu11 -Wall -Wextra $(warning_cflags)
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)
 AM_MAKEFLAGS = --no-print-directory
 ARFLAGS = cr
@@ -10,6 +10,8 @@ check_PROGRAMS =
 .PHONY: bench lint-flags
 
 include agent/build.am
+# LTO would part the .symver directives in this file from the functions that they name.
+agent/hooks/%-objc.$(OBJEXT): override CFLAGS += -fno-lto
 
 if BUILD_TOOLS
 include tools/build.am

@@ -35,8 +35,11 @@ AS_IF([test "$enable_tools" != no], [
 		[AC_MSG_ERROR([the viewer's libraries are incomplete:
 $TOOLS_PKG_ERRORS
 Install them (packages.txt has Debian's names), or build the agent alone with --disable-tools])])
-	AC_CHECK_LIB([iberty], [cplus_demangle], [:], [HEAPSLACK_MISSING([libiberty], [libiberty-dev])])
-	AC_CHECK_PROGS([PROTOC_C], [protoc-c])
+	AC_CHECK_LIB([iberty], [cplus_demangle], [:],
+		[HEAPSLACK_MISSING([libiberty], [libiberty-dev; Red Hat: binutils-devel])])
+	# From protobuf-c 1.5.1 on, there may be only protoc's plugin.
+	AC_CHECK_PROG([protoc_with_plugin], [protoc-gen-c], [protoc])
+	AC_CHECK_PROGS([PROTOC_C], [protoc-c $protoc_with_plugin])
 	AS_IF([test -z "$PROTOC_C"], [HEAPSLACK_MISSING([protoc-c], [protobuf-c-compiler])])
 	: "${D3_HIERARCHY:=/usr/share/nodejs/d3-hierarchy/dist/d3-hierarchy.min.js}"
 	AS_IF([test ! -r "$D3_HIERARCHY"],
@@ -55,6 +58,15 @@ AC_ARG_WITH([zsh-completions],
 	[AS_HELP_STRING([--with-zsh-completions=DIR], [@<:@DATADIR/zsh/site-functions@:>@])],
 	[zshcompletiondir=$withval], [zshcompletiondir='${datadir}/zsh/site-functions'])
 AC_SUBST([zshcompletiondir])
+
+# clang 14 takes a variable that only has a cleanup for unused.
+AC_MSG_CHECKING([whether $CC sees that a cleanup uses its variable])
+plain_cflags=$CFLAGS
+CFLAGS="$CFLAGS -Werror=unused-variable"
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM([void end(int *);], [__attribute__((cleanup(end))) int held = 0;])],
+	[AC_MSG_RESULT([yes])],
+	[AC_MSG_RESULT([no]); AC_SUBST([warning_cflags], [-Wno-unused-variable])])
+CFLAGS=$plain_cflags
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [CFLAGS="$CFLAGS -Werror"])

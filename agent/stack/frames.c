@@ -24,7 +24,9 @@ static char *learning_stack;
 
 __attribute__((visibility("hidden"))) void call_on_stack(void *argument, void (*function)(void *),
                                                          void *stack_top);
-__asm__(".pushsection .text\n.balign 16\n.type call_on_stack, %function\n"
+// Global, because LTO may put the caller in another object file.
+__asm__(".pushsection .text\n.balign 16\n.globl call_on_stack\n.hidden call_on_stack\n"
+        ".type call_on_stack, %function\n"
         "call_on_stack:\n" ARCH_CALL_ON_STACK ".popsection");
 
 bool frames_start(void)

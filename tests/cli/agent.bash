@@ -60,9 +60,9 @@ agrees_with_model() {
 }
 
 # wrap_agent NAME FUNCTIONS [BUILD_FOLDER]: links the agent's objects as $PROGRAMS/NAME.so, with
-# agent/NAME.c around those functions.
+# agent/NAME.c around those functions. LTO would bind calls past the wrappers.
 wrap_agent() {
-	plugin "$1" "$1.c" -O2 "${3:-$BUILD}"/{agent/*,common}/libheapslack_so-*.o \
+	plugin "$1" "$1.c" -O2 -fno-lto "${3:-$BUILD}"/{agent/*,common}/libheapslack_so-*.o \
 		-Wl,--wrap="${2// /,--wrap=}",-z,now,-z,initfirst,-z,separate-code,--hash-style=both,-Bsymbolic-functions \
 		-Wl,--no-as-needed,--version-script="$SOURCE/agent/exports.map"
 }

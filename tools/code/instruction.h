@@ -1,9 +1,15 @@
 // Machine instructions, reduced to what following a pointer needs. Each architecture has a decoder.
 #pragma once
 
-#include <capstone/capstone.h>
 #include <stdbool.h>
 #include <stdint.h>
+
+// Depending on how Capstone was built, pkg-config names its folder of headers or the one above.
+#if __has_include(<capstone.h>)
+#include <capstone.h>
+#else
+#include <capstone/capstone.h>
+#endif
 
 // General registers have their DWARF numbers. An architecture may use the rest as it likes.
 enum {

@@ -17,7 +17,9 @@
 #define MOST_FINDINGS 12
 
 extern const char page_shell[];
+// Global, because LTO may put its user in another object file.
 __asm__(".pushsection .rodata\n"
+        ".globl page_shell\n"
         "page_shell: .incbin \"tools/web/shell.html\"\n"
         ".byte 0\n"
         ".popsection");
