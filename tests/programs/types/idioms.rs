@@ -4,20 +4,53 @@ use std::collections::{BTreeMap, BinaryHeap, HashMap, HashSet, LinkedList, VecDe
 use std::{arch::asm, mem, ptr, rc::Rc, sync::Arc};
 
 #[derive(Clone, Default)]
-struct Free { a: u8, p: u64, b: u8, q: u64, c: u8 }
+struct Free {
+    a: u8,
+    p: u64,
+    b: u8,
+    q: u64,
+    c: u8,
+}
 #[derive(Clone, Default)]
 #[repr(C)]
-struct Fixed { a: u8, p: u64, b: u8, q: u64, c: u8, r: u64 }
+struct Fixed {
+    a: u8,
+    p: u64,
+    b: u8,
+    q: u64,
+    c: u8,
+    r: u64,
+}
 #[derive(Default)]
-struct Twin { x: u64, y: u64, z: u64 }
+struct Twin {
+    x: u64,
+    y: u64,
+    z: u64,
+}
 #[derive(Default)]
-struct Owner { name: String, id: u32 }
+struct Owner {
+    name: String,
+    id: u32,
+}
 #[derive(Default)]
 #[repr(align(64))]
-struct Line { count: u64 }
-enum Message { Small(u8), Big(u64, u64, u64, u64), Nothing }
-struct Link { value: u32, next: Option<Box<Link>> }
-struct Shelf { count: u64, items: Vec<Fixed>, labels: Vec<u16> }
+struct Line {
+    count: u64,
+}
+enum Message {
+    Small(u8),
+    Big(u64, u64, u64, u64),
+    Nothing,
+}
+struct Link {
+    value: u32,
+    next: Option<Box<Link>>,
+}
+struct Shelf {
+    count: u64,
+    items: Vec<Fixed>,
+    labels: Vec<u16>,
+}
 trait Thing {}
 impl Thing for Fixed {}
 

@@ -3,20 +3,51 @@
 use std::{arch::asm, collections::HashMap};
 
 // Bytes 2 to 7 are in no variant.
-enum Message { Small(u8), Big(u64, u64, u64, u64), Nothing }
+enum Message {
+    Small(u8),
+    Big(u64, u64, u64, u64),
+    Nothing,
+}
 // Its tag is a spare value of the pointer.
-struct Named { name: Option<String>, id: u8 }
-struct Free { a: u8, p: u64, b: u8, q: u64, c: u8 }
+struct Named {
+    name: Option<String>,
+    id: u8,
+}
+struct Free {
+    a: u8,
+    p: u64,
+    b: u8,
+    q: u64,
+    c: u8,
+}
 // rustc keeps the last field last, in case it becomes a slice.
-struct Open<T: ?Sized> { p: u64, a: u8, last: T }
+struct Open<T: ?Sized> {
+    p: u64,
+    a: u8,
+    last: T,
+}
 #[cfg(not(tight))]
 #[derive(Default)]
 #[repr(C)]
-struct Fixed { a: u8, p: u64, b: u8, q: u64, c: u8, r: u64 }
+struct Fixed {
+    a: u8,
+    p: u64,
+    b: u8,
+    q: u64,
+    c: u8,
+    r: u64,
+}
 #[cfg(tight)]
 #[derive(Default)]
 #[repr(C)]
-struct Fixed { p: u64, q: u64, r: u64, a: u8, b: u8, c: u8 }
+struct Fixed {
+    p: u64,
+    q: u64,
+    r: u64,
+    a: u8,
+    b: u8,
+    c: u8,
+}
 
 fn keep<T>(value: T) {
     unsafe { asm!("/* {} */", in(reg) &value) }

@@ -4,9 +4,17 @@ use std::collections::{BTreeMap, HashMap};
 use std::{arch::asm, mem};
 
 #[derive(Clone, Copy, Default)]
-struct Apple { weight: u64, price: u64, age: u64 }
+struct Apple {
+    weight: u64,
+    price: u64,
+    age: u64,
+}
 #[derive(Clone, Copy, Default)]
-struct Pear { width: u64, height: u64, depth: u64 }
+struct Pear {
+    width: u64,
+    height: u64,
+    depth: u64,
+}
 
 #[inline(never)]
 fn keep<T>(value: T, mark: usize) {
@@ -15,10 +23,14 @@ fn keep<T>(value: T, mark: usize) {
 }
 
 #[inline(never)]
-fn boxed<T: Default>() -> Box<T> { Box::default() }
+fn boxed<T: Default>() -> Box<T> {
+    Box::default()
+}
 
 #[inline(never)]
-fn filled<T: Default + Clone>(count: usize) -> Vec<T> { vec![T::default(); count] }
+fn filled<T: Default + Clone>(count: usize) -> Vec<T> {
+    vec![T::default(); count]
+}
 
 macro_rules! traps {
     ($fruit:ident $($name:ident $made:ident $body:block)*) => {
@@ -47,8 +59,18 @@ both!(Apple boxed_apple filled_apple pushed_apple hashed_apple sorted_apple);
 both!(Pear boxed_pear filled_pear pushed_pear hashed_pear sorted_pear);
 
 fn main() {
-    for trap in [boxed_apple, filled_apple, pushed_apple, hashed_apple, sorted_apple,
-                 boxed_pear, filled_pear, pushed_pear, hashed_pear, sorted_pear] {
+    for trap in [
+        boxed_apple,
+        filled_apple,
+        pushed_apple,
+        hashed_apple,
+        sorted_apple,
+        boxed_pear,
+        filled_pear,
+        pushed_pear,
+        hashed_pear,
+        sorted_pear,
+    ] {
         trap();
     }
 }
