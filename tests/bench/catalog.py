@@ -77,7 +77,7 @@ WORKLOADS = [
 
     Workload("true", "startup", ["/bin/true"]),
 
-    python("python-dbg", "types", "python3.11-dbg"),
+    python("python-dbg", "types", "python3-dbg"),
 
     scale("live", "1M", 10**6),
     scale("live", "10M", 10**7),

@@ -120,6 +120,7 @@ setup_file() {
 	same "$(<profiled), $(counts exit)" "blocks signals, 1 40"
 }
 
+# bats test_tags=extended
 @test "a program that throws through LLVM's libunwind is unchanged" {
 	compile_as llvm agent/allocator_entries.cc -Wl,--no-as-needed -l:libunwind.so.1
 	unchanged llvm out_of_memory
@@ -234,6 +235,7 @@ setup_file() {
 	MALLOC_CHECK_=3 BEHIND=libc_malloc_debug.so.0 run -134 profile loading overflows
 }
 
+# bats test_tags=extended
 @test "programs built with a sanitizer run, and still report their leaks" {
 	for build in gcc:address:1 gcc:leak:23 gcc:thread:0 clang:address:1 clang:thread:0; do
 		IFS=: read -r compiler sanitizer expected <<<"$build"

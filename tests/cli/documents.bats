@@ -61,5 +61,5 @@ holds() {
 	PATH=$PWD/fakes:$PATH run -3 --separate-stderr ./quickstart sh -c 'echo own output; exit 3'
 	same "$output" 'own output'
 	grep -e '--add-architecture arm64$' calls
-	grep 'install --no-install-recommends absent-one absent-two:arm64$' calls
+	grep 'install --no-remove --no-install-recommends absent-one absent-two:arm64$' calls
 }

@@ -29,6 +29,7 @@ widest() {
 	same "$(figure '.wrappers | map(sub("^_*(GI___)?"; "")) | sort')" '["fetch","obtain","strdup"]'
 }
 
+# bats test_tags=extended
 @test "a small program's wrappers are folded, and its constructors are not" {
 	local compiler level
 	for compiler in gcc clang; do
@@ -144,7 +145,7 @@ widest() {
 	same "$(figure --view total --filter large "40032000 as \$exact | $within")" true
 }
 
-# bats test_tags=once
+# bats test_tags=once,extended
 @test "stacks that leave out recursion say so where they are shown" {
 	capture clang++ -fsyntax-only -x c++ - <<<'#include <regex>'
 	same "$(figure '[.complete, .warnings]')" '[true,[]]'

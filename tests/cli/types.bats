@@ -80,7 +80,7 @@ check_corpus() {
 }
 
 @test "the objects of a real interpreter are named" {
-	PYTHONMALLOC=malloc capture python3.11-dbg -S -c '
+	PYTHONMALLOC=malloc capture python3-dbg -S -c '
 import os
 kept = [({"x": i + 0.5}, [i], {i}) for i in range(5000)]
 os._exit(0)'

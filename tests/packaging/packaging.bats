@@ -4,12 +4,16 @@
 load ../cli/common
 load ../cli/installed
 
-@test "a clone installs under any prefix and profiles a program" {
+packages_of() {
+	sed -En "/^\[($1)\]/,/^$/ { /^[a-z]/p }" "$SOURCE/packages.txt"
+}
+
+@test "a clone builds with clang and no warning, installs under any prefix and profiles a program" {
 	git clone -q "file://$SOURCE" 'a clone'
 	(
 		cd 'a clone'
 		autoreconf --install
-		./configure --quiet --prefix "$BATS_TEST_TMPDIR/a prefix" CFLAGS=-O0
+		./configure --quiet --prefix "$BATS_TEST_TMPDIR/a prefix" --enable-werror CC=clang CFLAGS=-O0
 		make -s -j2 install
 		same "$(git status --porcelain)" ''
 	)
@@ -17,11 +21,16 @@ load ../cli/installed
 	installed_profiles "$PWD/a prefix/bin/heapslack"
 }
 
-@test "the tarball makes a Debian package that passes lintian, installs and profiles a program" {
+@test "the tarball makes a Debian package with LTO, which passes tests and lintian, and installs" {
 	version=$("$HEAPSLACK" --version | cut -d ' ' -f 2)
 	make -s -C "$BUILD" dist
 	tar -xf "$BUILD/heapslack-$version.tar.gz"
-	(cd "heapslack-$version" && dpkg-buildpackage --build=binary --no-sign --jobs=2)
+	# These are Ubuntu's and Fedora's flags. Of the quick tests, only those that LTO could break run.
+	(cd "heapslack-$version" && DEB_CFLAGS_APPEND='-flto=auto -ffat-lto-objects' \
+		ONLY='agent_counts agent_host' dpkg-buildpackage --build=binary --no-sign --jobs=2) >build.log 2>&1 ||
+		{ tail -n 100 build.log && false; }
+	grep -e '-flto=auto .*-o libheapslack.so ' build.log
+	grep -E '^[1-9][0-9]* passed, 0 failed$' build.log
 	lintian --fail-on error,warning "heapslack_${version}"_*.deb
 
 	# Into a root of its own, with a copy of the system's records to check dependencies against.
@@ -35,7 +44,9 @@ load ../cli/installed
 }
 
 @test "the package's build dependencies are those of packages.txt" {
-	local implied='autoconf|automake|gcc|libc6-dev|make'
+	local implied='autoconf|automake|g\+\+|gcc|libc6-dev|make'
 	same "$(sed -n 's/^  *\([a-z0-9.-]*\),\?$/\1/p' "$SOURCE/debian/control")" \
-		"$(sed -n '/^\[build\]/,/^$/ { /^[a-z]/p }' "$SOURCE/packages.txt" | grep -vxE "$implied")"
+		"$(packages_of build | grep -vxE "$implied")"
+	same "$(sed -n 's/^  *\(.*\) <!nocheck>,\?$/\1/p' "$SOURCE/debian/control")" \
+		"$(packages_of 'example|test' | grep -vxE "$implied" | sort)"
 }

@@ -2,7 +2,7 @@
 #include "types/type_layout.h"
 #include "types/type_search.h"
 
-#define PROGRAM "/usr/bin/python3.11-dbg"
+#define PROGRAM "/usr/bin/python3-dbg"
 #define LEAST_TYPE_COUNT 400
 
 // A layout reads "name size: offset+size offset+size ...", in bits.
