@@ -201,6 +201,27 @@ struct pointer image_pointer(struct image *image, uint64_t address)
 	                  : (struct pointer){.address = image_integer(image, address, 8)};
 }
 
+uint64_t image_follow(struct image *image, uint64_t address)
+{
+	struct pointer pointer = image_pointer(image, address);
+	return pointer.import ? 0 : pointer.address;
+}
+
+const char *image_follow_to_string(struct image *image, uint64_t address)
+{
+	return image_string(image, image_follow(image, address));
+}
+
+struct extent image_section(const struct image *image, const char *name)
+{
+	g_autoptr(GArray) extents = find_sections(image->elf, name);
+	struct extent extent =
+	        extents->len ? g_array_index(extents, struct extent, 0) : (struct extent){0};
+	size_t available = 0;
+	image_bytes(image, extent.start, &available);
+	return extent.end - extent.start <= available ? extent : (struct extent){0};
+}
+
 static uint64_t read_relative(const struct image *image, uint64_t address, uint64_t base)
 {
 	return base + (int32_t)image_integer(image, address, 4);

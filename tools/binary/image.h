@@ -22,6 +22,11 @@ const uint8_t *image_bytes(const struct image *image, uint64_t address, size_t *
 uint64_t image_integer(const struct image *image, uint64_t address, size_t bytes);
 const char *image_string(const struct image *image, uint64_t address);
 struct pointer image_pointer(struct image *image, uint64_t address);
+// Where the pointer at address leads; 0 if to another module.
+uint64_t image_follow(struct image *image, uint64_t address);
+const char *image_follow_to_string(struct image *image, uint64_t address);
+// The first section whose name begins so; empty unless it is loaded from the file.
+struct extent image_section(const struct image *image, const char *name);
 // Whether the program itself cannot change what is stored there.
 bool image_is_constant(const struct image *image, uint64_t address);
 // Whether it is in a procedure linkage table.

@@ -1,4 +1,4 @@
-// Objective-C methods, from the static metadata of the GCC runtime's ABI.
+// Objective-C methods, from the metadata of an ELF file.
 #pragma once
 
 #include "binary/image.h"

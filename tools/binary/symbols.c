@@ -20,7 +20,8 @@ static bool read_table(struct symbols *symbols, Elf *elf, Elf_Scn *section,
 		const char *name = elf_strptr(elf, header->sh_link, entry.st_name);
 		if (!name || !*name)
 			continue;
-		objc |= g_str_has_prefix(name, "__objc_exec_class");
+		objc |= g_str_has_prefix(name, "__objc_exec_class") ||
+		        g_str_has_prefix(name, "__objc_load");
 		if (entry.st_shndx == SHN_UNDEF)
 			continue;
 		struct symbol symbol = {
