@@ -110,6 +110,19 @@ static inline void undo_freeing(void *block, uint32_t cell_value, bool released)
 		return error; \
 	}
 
+// The requested size is worked out from the result, which is named "copy".
+#define COPYING_HOOK(type, name, parameters, arguments, requested) \
+	HOOK(name, HOOK_IF_REPLACED); \
+	EXPORT type *name parameters \
+	{ \
+		__typeof__(name) *next = NEXT(name); \
+		before_allocating(); \
+		type *copy = next arguments; \
+		return after_allocating(copy, copy ? (requested) : 0, 0); \
+	}
+#define STRING_HOOK(name, parameters, arguments) \
+	COPYING_HOOK(char, name, parameters, arguments, strlen(copy) + 1)
+
 // The common signatures.
 #define MALLOC_HOOK(name) ALLOCATING_HOOK(name, (size_t size), (size), size, 0)
 #define CALLOC_HOOK(name) \

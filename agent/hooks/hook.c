@@ -7,6 +7,7 @@
 #include "agent/system/symbol_tables.h"
 
 #include <errno.h>
+#include <gnu/libc-version.h>
 #include <string.h>
 
 INTERNAL struct hook *const __start_heapslack_hooks[], *const __stop_heapslack_hooks[];
@@ -24,6 +25,9 @@ static bool is_wanted(const struct hook *hook, const void *runtime_module)
 		return true;
 	if (!hook->next)
 		return hook->condition == HOOK_UNLESS_HOSTS;
+	if (hook->condition == HOOK_IF_REPLACED)
+		return allocator_defines(hook->next) &&
+		       module_at(hook->next) != module_at(gnu_get_libc_version);
 	if (hook->condition == HOOK_UNLESS_HOSTS)
 		return allocator_defines(hook->next);
 	return hook->condition == HOOK_IF_ALLOCATORS ? allocator_defines(hook->next)

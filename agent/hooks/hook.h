@@ -10,6 +10,7 @@
 enum hook_condition {
 	HOOK_ALWAYS,
 	HOOK_IF_ALLOCATORS,    // the allocator defines it
+	HOOK_IF_REPLACED,      // the allocator defines it, and is not glibc
 	HOOK_UNLESS_HOSTS,     // nothing else defines it, or the allocator does
 	HOOK_IF_RUNTIMES,      // an Objective-C runtime defines it
 	HOOK_FOR_LATE_RUNTIME, // the same, or nothing does yet

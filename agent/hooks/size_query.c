@@ -26,6 +26,8 @@ ALWAYS_INLINE void note_query(const void *block)
 USABLE_SIZE_HOOK(malloc_usable_size, (void *block), (block))
 USABLE_SIZE_HOOK(tc_malloc_size, (void *block), (block))
 USABLE_SIZE_HOOK(mi_usable_size, (void *block), (block))
+USABLE_SIZE_HOOK(mi_malloc_size, (void *block), (block))
+USABLE_SIZE_HOOK(mi_malloc_usable_size, (void *block), (block))
 USABLE_SIZE_HOOK(sallocx, (void *block, int flags), (block, flags))
 
 HOOK(malloc_size, HOOK_UNLESS_HOSTS);

@@ -35,6 +35,14 @@ bool allocator_defines(void *function)
 	return module == allocator.malloc_module || module == allocator.usable_size_module;
 }
 
+// 209 is 2.0.9, 3206 is 3.2.6, and 30401 is 3.4.1.
+static void write_mimalloc_version(char *version, size_t room, int number)
+{
+	int patches = number < 1000 ? 10 : 100, minors = number < 10000 ? 10 : 100;
+	snprintf(version, room, "%d.%d.%d", number / patches / minors, number / patches % minors,
+	         number % patches);
+}
+
 static void name_allocator(const char *name, void *telltale)
 {
 	struct raw_header *header = capture.header;
@@ -56,8 +64,7 @@ static void name_allocator(const char *name, void *telltale)
 		// It would answer with the request, and must not be asked while it sets itself up.
 		allocator.usable_size = NULL;
 	} else if (strcmp(name, "mimalloc") == 0) {
-		int number = ((int (*)(void))telltale)();
-		snprintf(version, room, "%d.%d.%d", number / 100, number / 10 % 10, number % 10);
+		write_mimalloc_version(version, room, ((int (*)(void))telltale)());
 	}
 }
 

@@ -8,6 +8,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#define GLIBC_MAPPED 2 // a bit of the size word
+
 struct allocator {
 	bool is_glibc;
 	bool is_self_contained; // malloc, calloc and realloc call no other hook
@@ -50,11 +52,12 @@ ALWAYS_INLINE bool allocator_has_readable_header(const void *block)
 
 ALWAYS_INLINE size_t allocator_measure(void *block, size_t requested)
 {
-	if (!allocator_has_readable_header(block))
+	// Versions of glibc differ in what the size word of a mapped chunk includes.
+	if (!allocator_has_readable_header(block) ||
+	    unlikely(glibc_size_word(block) & GLIBC_MAPPED))
 		return allocator_measure_other(block, requested);
 	// What glibc's malloc_usable_size computes, less its visit to the next chunk's cache line.
-	size_t mapped_bit = glibc_size_word(block) & 2;
-	return glibc_footprint(block) - 8 - 4 * mapped_bit;
+	return glibc_footprint(block) - sizeof(size_t);
 }
 
 ALWAYS_INLINE size_t allocator_footprint(size_t usable)

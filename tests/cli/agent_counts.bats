@@ -10,6 +10,7 @@ setup_file() {
 	compile agent/allocator_entries.cc -fno-builtin
 	compile agent/size_queries.c -Wno-use-after-free
 	compile agent/model.c
+	compile agent/other_allocators.c -fno-builtin
 	compile agent/objects.m
 }
 
@@ -38,6 +39,17 @@ setup_file() {
 		same "$name $(counts total only_$name)" "$name 4 1111"
 		same "$(counts exit only_$name)" "0 0"
 	done
+}
+
+@test "copies of strings count once, over every allocator" {
+	for name in "${ALLOCATORS[@]}"; do
+		BEHIND=${ALLOCATOR_LIBRARY[$name]} unchanged other_allocators copies_strings
+		same "$name $(counts total copies_strings)" "$name 2 15"
+	done
+	WORD=hello BEHIND=${ALLOCATOR_LIBRARY[mimalloc]} unchanged other_allocators mimalloc_entries
+	same "$(counts exit mimalloc_entries)" "4 118"
+	BEHIND=${ALLOCATOR_LIBRARY[mimalloc]} unchanged other_allocators mimalloc_heaps
+	same "$(counts total fill_heap), $(counts exit fill_heap)" "600 40000, 300 20000"
 }
 
 @test "a linked allocator is measured like a preloaded one" {
