@@ -31,7 +31,7 @@ AC_ARG_VAR([D3_HIERARCHY], [the path of d3-hierarchy.min.js, which HTML reports 
 AM_CONDITIONAL([BUILD_TOOLS], [test "$enable_tools" != no])
 AS_IF([test "$enable_tools" != no], [
 	PKG_CHECK_MODULES([TOOLS],
-		[glib-2.0 libdw libelf jansson libzstd zlib libprotobuf-c ncursesw capstone libdeflate liblzma], [],
+		[glib-2.0 libdw libelf jansson libzstd zlib libprotobuf-c ncursesw capstone libdeflate libxxhash liblzma], [],
 		[AC_MSG_ERROR([the viewer's libraries are incomplete:
 $TOOLS_PKG_ERRORS
 Install them (packages.txt has Debian's names), or build the agent alone with --disable-tools])])

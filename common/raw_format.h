@@ -112,7 +112,8 @@ struct raw_header {
 	uint64_t timeline_interval_ns;
 	uint32_t peak_raised_epoch; // the epoch of the latest new peak; a fork adds 2 to the epoch
 	uint32_t fork_count;
-	uint64_t reserved[2];
+	uint64_t directory; // the address in the process of a struct agent_directory
+	uint64_t reserved[1];
 
 	// NUL-terminated. The allocator is glibc, jemalloc, tcmalloc, mimalloc, sanitizer or
 	// unknown.

@@ -4,6 +4,7 @@
 #include "agent/hooks/hook.h"
 #include "agent/ledger/entry.h"
 #include "agent/ledger/inherit.h"
+#include "agent/ledger/reading.h"
 #include "agent/ledger/sampler.h"
 #include "agent/ledger/timeline.h"
 #include "agent/objc/objects.h"
@@ -120,8 +121,10 @@ bool agent_finish(void)
 static void on_process_exit(int status, void *unused)
 {
 	(void)status, (void)unused;
-	if (agent_finish())
-		capture_set_flags(RAW_EXITED);
+	if (!agent_finish())
+		return;
+	capture_set_flags(RAW_EXITED);
+	reading_at_exit();
 }
 
 static void start_recording(void)
@@ -150,6 +153,7 @@ static void start_recording(void)
 	if (sandbox_exists())
 		capture_set_flags(RAW_SANDBOXED);
 	timeline_reset();
+	reading_start();
 	usage_note_start();
 	if (!lock_start() || !frames_start() || !ledgers_start(on_thread_exit))
 		capture_stop(RAW_LOST_MEMORY);

@@ -2,6 +2,7 @@
 
 #include "agent/ledger/inherit.h"
 #include "agent/ledger/peak.h"
+#include "agent/system/doorbell.h"
 
 #include <pthread.h>
 
@@ -80,6 +81,7 @@ NOINLINE struct ledger *ledger_enter_slow(bool allocating)
 	if (!load_acquire(&fork_wiped->generation))
 		continue_after_fork();
 	uint32_t generation = load_acquire(&fork_wiped->generation);
+	doorbell_wait_if_rung();
 	struct ledger *ledger = capture.recording ? find_ledger(allocating) : NULL;
 	if (!ledger)
 		return NULL;

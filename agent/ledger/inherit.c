@@ -2,6 +2,7 @@
 
 #include "agent/ledger/buckets.h"
 #include "agent/ledger/peak.h"
+#include "agent/ledger/reading.h"
 #include "agent/ledger/timeline.h"
 #include "agent/system/capture_file.h"
 #include "agent/system/shadow.h"
@@ -107,6 +108,7 @@ void inherit_heap(void)
 	inherit_file(false);
 	const struct ledger *parents_ledgers = ledgers_first(), *ledger;
 	peak_inherit();
+	reading_inherit();
 	ledgers_abandon();
 	history = (struct history){0};
 	has_own_counts = true;

@@ -8,7 +8,10 @@
 #define LONE_CHANGES_OF_A_HOLDER 20000
 #define BATCH_BYTES (32 << 10)
 
-struct heap_total heap_total;
+struct heap_total heap_total = {.read_above_bytes = NEVER_READ};
+
+_Static_assert(offsetof(struct heap_total, shared_bytes) == sizeof(int64_t),
+               "as the directory says");
 
 uint32_t peak_leave_shared(uint32_t epoch)
 {
@@ -42,8 +45,10 @@ static void begin_peak_epoch(struct raw_header *header)
 void peak_raise(int64_t total_bytes)
 {
 	for (int64_t peak; total_bytes > (peak = load_relaxed(&heap_total.peak_bytes));)
-		if (swap_if_equal(&heap_total.peak_bytes, peak, total_bytes))
+		if (swap_if_equal(&heap_total.peak_bytes, peak, total_bytes)) {
+			peak_plan_reading(total_bytes, peak_epoch());
 			begin_peak_epoch(capture.header);
+		}
 }
 
 void peak_start_batching(struct balance *balance, int64_t batch_bytes)

@@ -13,6 +13,10 @@
 // instant.
 #define UNFENCED_BYTES 2048
 
+#define NEVER_READ INT64_MAX
+#define LONG_CLIMB_PART 4
+#define FALL_PART 64
+
 // The footprint is in two parts. Atomic instructions are a large part of what a count costs, so
 // one thread, the holder, has a part that only it writes: at first the only thread, and then the
 // first that is long busy by itself.
@@ -21,6 +25,11 @@ struct heap_total {
 	int64_t shared_bytes;
 	bool has_holder;
 	int64_t peak_bytes;
+	// The heap is read before the free that takes it below the first of these. A peak above the
+	// second sets that. The third is the total when it last began to climb without a free.
+	int64_t read_below_bytes;
+	int64_t read_above_bytes;
+	int64_t climb_start_bytes;
 	// What a forked child began with, which is in no ledger's balance.
 	int64_t inherited_requested_bytes;
 	// What the live samples stand for.
@@ -44,6 +53,37 @@ uint32_t peak_leave_shared(uint32_t epoch);
 ALWAYS_INLINE uint32_t peak_epoch(void)
 {
 	return load_relaxed(&capture.header->peak_epoch);
+}
+
+// Most frees after a new peak are of temporary blocks, so the heap is read only once it has really
+// fallen. But the first free after a long climb may be the start of a teardown.
+ALWAYS_INLINE void peak_plan_reading(int64_t total_bytes, uint32_t epoch)
+{
+	if (!(epoch & 1))
+		store_relaxed(&heap_total.climb_start_bytes, total_bytes);
+	if (total_bytes <= load_relaxed(&heap_total.read_above_bytes))
+		return;
+	uint64_t total = (uint64_t)total_bytes;
+	bool is_long_climb = total - (uint64_t)load_relaxed(&heap_total.climb_start_bytes) >
+	                     total / LONG_CLIMB_PART;
+	store_relaxed(&heap_total.read_below_bytes,
+	              (int64_t)(is_long_climb ? total : total - total / FALL_PART));
+}
+
+// Whether the heap is to be read before a block with that footprint is freed.
+ALWAYS_INLINE bool peak_is_left_for_good(const struct balance *balance, int64_t footprint_bytes,
+                                         bool alone)
+{
+	if (alone)
+		return heap_total.held_bytes - footprint_bytes < heap_total.read_below_bytes;
+	// A thread that counts in batches looks at the shared total only when it must.
+	int64_t change = balance->unpublished_bytes - footprint_bytes;
+	if (!balance->is_holder && -change <= balance->batch_bytes)
+		return false;
+	int64_t below = load_relaxed(&heap_total.read_below_bytes);
+	return below && load_relaxed(&heap_total.held_bytes) +
+	                                load_relaxed(&heap_total.shared_bytes) + change <
+	                        below;
 }
 
 // A thread is alone if the process has had no other. The header is the capture's.
@@ -76,6 +116,7 @@ ALWAYS_INLINE void peak_add(struct raw_header *header, struct balance *balance,
 		int64_t total = heap_total.held_bytes += footprint_bytes;
 		if (allocating && total > heap_total.peak_bytes) {
 			heap_total.peak_bytes = total;
+			peak_plan_reading(total, header->peak_epoch);
 			header->peak_raised_epoch = header->peak_epoch |= 1;
 		}
 	} else if (balance->is_holder) {

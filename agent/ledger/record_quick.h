@@ -46,7 +46,12 @@ ALWAYS_INLINE bool quick_count_out(struct ledger *ledger, const void *address, u
 {
 	struct raw_bucket *bucket = capture_record(id);
 	struct raw_header *header = capture.header;
+	struct block block = narrow_block(&bucket->key);
+	// As it was counted: a library that bypasses the agent may have resized the block since.
+	size_t footprint = setting.plain ? glibc_footprint_of_usable(block.usable)
+	                                 : allocator_footprint(block.usable);
 	if (unlikely(bucket_is_wide(bucket) ||
+	             peak_is_left_for_good(&ledger->balance, footprint, setting.alone) ||
 	             !bucket_prepare(bucket, peak_epoch_before_free(header, setting.alone))))
 		return false;
 	if (is_short_lived(address, may_be_short_lived)) {
@@ -56,10 +61,6 @@ ALWAYS_INLINE bool quick_count_out(struct ledger *ledger, const void *address, u
 	}
 	*cell = 0;
 	bucket->live--;
-	struct block block = narrow_block(&bucket->key);
-	// As it was counted: a library that bypasses the agent may have resized the block since.
-	size_t footprint = setting.plain ? glibc_footprint_of_usable(block.usable)
-	                                 : allocator_footprint(block.usable);
 	peak_add(header, &ledger->balance, -footprint, -block.requested, false, setting.alone);
 	return true;
 }

@@ -3,6 +3,7 @@
 
 #include "agent/ledger/attribution.h"
 #include "agent/ledger/gauge.h"
+#include "agent/ledger/reading.h"
 #include "agent/ledger/record_quick.h"
 #include "agent/ledger/sampler.h"
 #include "agent/stack/modules.h"
@@ -126,11 +127,14 @@ uint32_t record_free_slow(const void *address, bool may_be_short_lived)
 	uint32_t value = load_relaxed(cell);
 	if (value & CELL_MARKS)
 		value = unwatch_slow(address, cell);
+	uint32_t id = value >> CELL_ID_SHIFT;
+	if (ledger && id > UNCOUNTED_ID && load_relaxed(&heap_total.read_below_bytes))
+		reading_before_free(
+		        ledger, (int64_t)allocator_footprint(block_describe(address, id).usable));
 	if (value)
 		shadow_clear(cell, address);
 	if (!ledger)
 		return value;
-	uint32_t id = value >> CELL_ID_SHIFT;
 	if (id > UNCOUNTED_ID && (id = bucket_own(ledger, id))) {
 		count_change(ledger, id, block_describe(address, id), 0, -1);
 		gauge_count_sample(address, id, -1);

@@ -24,6 +24,7 @@ static void fill_header(struct raw_header *header, const struct raw_header *mode
 	header->start_unix_ns = kernel_clock_ns(CLOCK_REALTIME);
 	header->sample_bytes = model->sample_bytes;
 	header->page_bytes = model->page_bytes;
+	header->directory = model->directory;
 	header->peak_epoch = header->peak_raised_epoch = 1;
 	memcpy(header->allocator, model->allocator,
 	       offsetof(struct raw_header, timeline) - offsetof(struct raw_header, allocator));

@@ -25,6 +25,9 @@ struct fork_wiped {
 	// Changes when threads must leave the fast path and look around. 0 in a new child.
 	uint32_t generation;
 	bool has_capture;
+	// While the heap is being read: the doorbell's state, and how long threads may wait.
+	uint32_t reading_state;
+	uint64_t reading_deadline_ns;
 	uint32_t lock CACHE_ALIGNED;
 	uint32_t forks_under_way;
 	bool fork_is_stuck;

@@ -2,6 +2,7 @@
 
 #include "agent/system/kernel.h"
 #include "agent/system/recording.h"
+#include "common/reader_protocol.h"
 
 #include <sys/mman.h>
 
@@ -88,6 +89,14 @@ bool regions_hold(const void *address)
 		if ((uintptr_t)address - (uintptr_t)region < region->bytes)
 			return true;
 	return false;
+}
+
+_Static_assert(offsetof(struct region, bytes) == offsetof(struct agent_region, bytes),
+               "as readers expect");
+
+uintptr_t regions_list_address(void)
+{
+	return (uintptr_t)&latest;
 }
 
 void regions_unlock(void)

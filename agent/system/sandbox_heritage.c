@@ -49,6 +49,8 @@ static const struct {
         {SYS_readlinkat, {AT_FDCWD, POINTER, POINTER, POINTER}},
         {SYS_getcwd, {POINTER, POINTER}},
         {SYS_getpid, {0}},
+        {SYS_geteuid, {0}},
+        {SYS_gettid, {0}},
         {SYS_getppid, {0}},
         {SYS_prlimit64, {0, RLIMIT_AS, 0, POINTER}},
         {SYS_prlimit64, {0, RLIMIT_LOCKS, POINTER, 0}},

@@ -9,7 +9,6 @@
 
 #define MAX_LEAF_PAGES \
 	((CELL_WORD_MASK + 1) * SHADOW_PLANE_CELLS * sizeof(uint32_t) / SMALL_PAGE_BYTES)
-#define DATA_BITS (32 - CELL_ID_SHIFT)
 
 // A bit for each part of a branch that has a leaf, so that a search reads few pages.
 #define PART_LEAVES (SHADOW_BRANCH_LEAVES / 32)
@@ -54,7 +53,8 @@ static const char *granule_after(const void *block, int granules)
 
 void shadow_store_sizes(const void *block, size_t requested, size_t usable)
 {
-	const size_t halves[] = {requested, requested >> DATA_BITS, usable, usable >> DATA_BITS};
+	const size_t halves[] = {requested, requested >> CELL_DATA_BITS, usable,
+	                         usable >> CELL_DATA_BITS};
 	for (int half = 0; half < 4; half++) {
 		uint32_t *cell = shadow_claim(granule_after(block, half + 1));
 		if (cell)
@@ -64,13 +64,13 @@ void shadow_store_sizes(const void *block, size_t requested, size_t usable)
 
 void shadow_load_sizes(const void *block, size_t *requested, size_t *usable)
 {
-	size_t halves[4];
+	uint32_t halves[4];
 	for (int half = 0; half < 4; half++) {
 		const uint32_t *cell = shadow_find(granule_after(block, half + 1));
-		halves[half] = cell ? *cell >> CELL_ID_SHIFT : 0;
+		halves[half] = cell ? *cell : 0;
 	}
-	*requested = halves[0] | halves[1] << DATA_BITS;
-	*usable = halves[2] | halves[3] << DATA_BITS;
+	*requested = shadow_join_size(halves[0], halves[1]);
+	*usable = shadow_join_size(halves[2], halves[3]);
 }
 
 // The first leaf at or after the number, which is an address without its SHADOW_LEAF_BITS.

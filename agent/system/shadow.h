@@ -3,32 +3,14 @@
 #pragma once
 
 #include "agent/system/compiler.h"
+#include "common/shadow_format.h"
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/single_threaded.h>
 
-#define SHADOW_GRANULE_BITS 5
-#define SHADOW_LEAF_BITS 22
-#define SHADOW_BRANCH_BITS 36
-#define SHADOW_ADDRESS_BITS 48
 #define SHADOW_SPARSE_BITS 13
-#define SHADOW_PLANE_CELLS (1 << (SHADOW_LEAF_BITS - SHADOW_GRANULE_BITS))
-#define SHADOW_BRANCH_LEAVES (1 << (SHADOW_BRANCH_BITS - SHADOW_LEAF_BITS))
-#define SHADOW_BRANCHES (1 << (SHADOW_ADDRESS_BITS - SHADOW_BRANCH_BITS))
-
-// A cell is 0, or a bucket's id above these bits.
-enum {
-	CELL_WORD_MASK = 3, // which word of the granule the block starts at
-	CELL_WATCHED = 4,   // freeing it takes the slow path
-	CELL_BUSY = 8,      // with CELL_WATCHED: another thread is reading the block
-	CELL_DATA = 8,      // without it: no block starts here, and the id's bits hold other data
-	CELL_MARKS = 12,
-	CELL_ID_SHIFT = 4,
-};
-// The id of a block that is live but in no bucket, because recording has stopped.
-#define UNCOUNTED_ID 1
 
 struct shadow {
 	// Where blocks can start less than a granule apart, each word of it has a plane of cells.
@@ -45,11 +27,6 @@ INTERNAL struct shadow shadow;
 ALWAYS_INLINE uint32_t cell_make(const void *block, uint32_t id)
 {
 	return id << CELL_ID_SHIFT | ((uintptr_t)block >> 3 & CELL_WORD_MASK);
-}
-
-ALWAYS_INLINE bool cell_is_block(uint32_t value)
-{
-	return value && (value & CELL_MARKS) != CELL_DATA;
 }
 
 // For a watched cell, which other threads may be changing.
@@ -72,8 +49,7 @@ ALWAYS_INLINE uint32_t *shadow_find_in(const void *block, uintptr_t plane_mask)
 	uint32_t *leaf = branch[(address >> SHADOW_LEAF_BITS) % SHADOW_BRANCH_LEAVES];
 	if (unlikely(!leaf))
 		return NULL;
-	return leaf + (address >> 3 & plane_mask) * SHADOW_PLANE_CELLS +
-	       (address >> SHADOW_GRANULE_BITS) % SHADOW_PLANE_CELLS;
+	return leaf + shadow_cell_index(address, plane_mask);
 }
 
 // NULL where no block has ever been near.

@@ -1,5 +1,7 @@
 #include "advice/choice.h"
 
+#include <inttypes.h>
+
 #define NAMED_CHANGES 3
 
 static bool is_sure(const struct proposal *proposal)
@@ -9,7 +11,7 @@ static bool is_sure(const struct proposal *proposal)
 
 static bool is_combinable(const struct proposal *proposal)
 {
-	return proposal->apply && is_sure(proposal);
+	return (proposal->apply || proposal->finding.member_type) && is_sure(proposal);
 }
 
 static bool is_better(const struct proposal *left, const struct proposal *right)
@@ -24,10 +26,11 @@ static bool is_better(const struct proposal *left, const struct proposal *right)
 // A member can be changed in one way only.
 static bool is_outdone(const struct proposal *proposal, const GArray *proposals)
 {
-	for (guint i = 0; proposal->finding.member && i < proposals->len; i++) {
+	for (guint i = 0; proposal->finding.member_type && i < proposals->len; i++) {
 		const struct proposal *rival = &g_array_index(proposals, struct proposal, i);
 		if (is_combinable(rival) && is_better(rival, proposal) &&
-		    g_strcmp0(rival->finding.member, proposal->finding.member) == 0)
+		    rival->finding.member_type == proposal->finding.member_type &&
+		    rival->finding.member_index == proposal->finding.member_index)
 			return true;
 	}
 	return false;
@@ -38,15 +41,32 @@ static int64_t price(const struct table *table, const struct row *row, const GPt
 	return search_price(table, row, (const struct proposal *const *)set->pdata, set->len);
 }
 
-// Starts from all, since several changes may drop a size class where none does alone.
-static int64_t combine(const struct table *table, const struct row *row, GArray *proposals,
-                       GPtrArray *set)
+static void gather(GArray *proposals, guint first, GPtrArray *set)
 {
-	for (guint i = 0; i < proposals->len; i++) {
+	for (guint i = first; i < proposals->len; i++) {
 		struct proposal *proposal = &g_array_index(proposals, struct proposal, i);
 		if (is_combinable(proposal) && !is_outdone(proposal, proposals))
 			g_ptr_array_add(set, proposal);
 	}
+}
+
+int64_t choice_best_saving(const struct table *table, const struct row *row, GArray *proposals,
+                           guint first)
+{
+	g_autoptr(GPtrArray) set = g_ptr_array_new();
+	gather(proposals, first, set);
+	int64_t saving = price(table, row, set);
+	for (guint i = first; i < proposals->len; i++)
+		saving = MAX(saving,
+		             g_array_index(proposals, struct proposal, i).finding.saving_bytes);
+	return saving;
+}
+
+// Starts from all, since several changes may drop a size class where none does alone.
+static int64_t combine(const struct table *table, const struct row *row, GArray *proposals,
+                       GPtrArray *set)
+{
+	gather(proposals, 0, set);
 	if (set->len < 2)
 		return 0;
 	int64_t saving = price(table, row, set);
@@ -66,16 +86,76 @@ static int64_t combine(const struct table *table, const struct row *row, GArray 
 	return saving;
 }
 
-static const char *text_of(const struct table *table, const GPtrArray *set)
+// "drop hook, version", for the members that are changed as the one at that index is.
+static void append_members(GString *text, const GPtrArray *set, guint first)
+{
+	const char *verb = ((const struct proposal *)set->pdata[first])->brief;
+	guint count = 0;
+	for (guint i = 0; i < set->len; i++) {
+		const struct proposal *proposal = set->pdata[i];
+		if (!proposal->finding.member_type || proposal->brief != verb)
+			continue;
+		if (i < first)
+			return;
+		if (!count++)
+			g_string_append_printf(text, "%s%s", text->len ? "; " : "", verb);
+		if (count <= NAMED_CHANGES)
+			g_string_append_printf(text, "%s %s", count > 1 ? "," : "",
+			                       layout_member(proposal->finding.member_type,
+			                                     proposal->finding.member_index)
+			                                       ->name
+			                               ?: "(anonymous)");
+	}
+	if (count > NAMED_CHANGES)
+		g_string_append_printf(text, " and %u more", count - NAMED_CHANGES);
+}
+
+// The sizes of the heaviest type whose members change.
+static void append_sizes(GString *text, const struct table *table, const struct row *row,
+                         const GPtrArray *set, bool reorders)
+{
+	struct lot heaviest = {0};
+	for (uint32_t i = 0; i < row->share_count; i++) {
+		struct lot lot = lot_of(table, row->shares[i], NULL);
+		if (lot_edited_type(lot) &&
+		    lot.blocks * lot.requested >= heaviest.blocks * heaviest.requested)
+			heaviest = lot;
+	}
+	const struct type *type = heaviest.bucket ? lot_edited_type(heaviest) : NULL;
+	uint64_t fewer =
+	        type ? search_edited_bytes(table, type, (const struct proposal *const *)set->pdata,
+	                                   set->len)
+	             : 0;
+	if (fewer)
+		g_string_append_printf(
+		        text, "%s: %" PRIu64 " -> %" PRIu64, reorders ? "; reorder" : "",
+		        type->size,
+		        (reorders ? reorder_best(table->layouts, type) : type)->size - fewer);
+}
+
+static const char *text_of(const struct table *table, const struct row *row, const GPtrArray *set)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
-	for (guint i = 0; i < MIN(set->len, NAMED_CHANGES); i++) {
+	bool reorders = false;
+	for (guint i = 0; set->len > 1 && i < set->len; i++) {
 		const struct proposal *proposal = set->pdata[i];
-		g_string_append_printf(text, "%s%s%s", i ? "; " : "", proposal->finding.text,
-		                       set->len == 1 && proposal->aside ? proposal->aside : "");
+		reorders |= proposal->finding.certainty == CERTAINTY_CERTAIN;
+		if (proposal->finding.member_type)
+			append_members(text, set, i);
 	}
-	if (set->len > NAMED_CHANGES)
-		g_string_append_printf(text, "; and %u more", set->len - NAMED_CHANGES);
+	bool edits = text->len > 0;
+	if (edits)
+		append_sizes(text, table, row, set, reorders);
+	for (guint i = 0; i < set->len; i++) {
+		const struct proposal *proposal = set->pdata[i];
+		if (set->len == 1)
+			g_string_printf(text, "%s%s", proposal->finding.text,
+			                proposal->aside ?: "");
+		else if (!proposal->finding.member_type &&
+		         !(edits && proposal->finding.certainty == CERTAINTY_CERTAIN))
+			g_string_append_printf(text, "%s%s", text->len ? "; " : "",
+			                       proposal->brief ?: proposal->finding.text);
+	}
 	return g_string_chunk_insert_const(table->strings, text->str);
 }
 
@@ -99,6 +179,6 @@ struct advice choice_make(const struct table *table, const struct row *row, GArr
 		finding->advised = true;
 		advice.certainty = MAX(advice.certainty, finding->certainty);
 	}
-	advice.text = text_of(table, set);
+	advice.text = text_of(table, row, set);
 	return advice;
 }

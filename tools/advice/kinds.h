@@ -8,6 +8,7 @@ typedef void row_finder(struct search *search, const struct row *row);
 // For the table's processes as a whole.
 typedef void process_finder(struct search *search);
 
+row_finder find_members, find_duplicates, find_spare_capacity, find_small_container;
 row_finder find_reorder, find_shave, find_use_slack, find_pool;
 
 void kinds_search_row(struct search *search, const struct row *row);

@@ -36,7 +36,7 @@ static struct figures poolable(const struct table *table, const struct row *row,
 		struct share share = row->shares[i];
 		if (share.bucket->max_requested > max_bytes || !is_poolable(row, share.bucket))
 			continue;
-		struct figures figures = table_share_figures(table, share);
+		struct figures figures = share_figures(table, share);
 		if (share.bucket->max_requested > TINY_BYTES)
 			figures.slack_bytes -= lot_untouched_bytes(lot_of(table, share, NULL));
 		figures_add(&sum, &figures, 1);

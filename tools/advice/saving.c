@@ -3,6 +3,8 @@
 #include "common/raw_format.h"
 #include "layout/reorder.h"
 
+#include <math.h>
+
 #define PAGE_BYTES 4096
 #define APPLE_PAGE_BYTES 16384
 
@@ -32,6 +34,8 @@ struct lot lot_of(const struct table *table, struct share share,
 	        .blocks = pricing_is_tagged(bucket, model) ? 0 : bucket->blocks[view],
 	        .requested = pricing_request(bucket, pricing_mean_request(bucket, view), model),
 	        .model = model,
+	        .inside = inside_of(share, view),
+	        .owner = inside_owner(share, view),
 	};
 }
 
@@ -53,6 +57,17 @@ int64_t lot_untouched_bytes(struct lot lot)
 	return (int64_t)(untouched_bytes(lot, lot.requested) * lot.blocks);
 }
 
+// The share of the requested bytes that are in RAM; all, unless the heap was read.
+static double resident_share(struct lot lot)
+{
+	const struct bucket_contents *contents = lot.inside.contents;
+	if (!contents || !contents->absent_bytes || !lot.requested)
+		return 1;
+	return MAX(1 - (double)contents->absent_bytes / (double)contents->blocks /
+	                           (double)lot.requested,
+	           0);
+}
+
 int64_t lot_saving(struct lot lot, uint64_t fewer_bytes)
 {
 	uint64_t smaller = lot.requested - MIN(fewer_bytes, lot.requested);
@@ -62,13 +77,28 @@ int64_t lot_saving(struct lot lot, uint64_t fewer_bytes)
 	               (int64_t)block_cost_footprint(lot_cost(lot, smaller));
 	int64_t never_paid = (int64_t)untouched_bytes(lot, lot.requested) -
 	                     (int64_t)untouched_bytes(lot, smaller);
-	return MAX(fall - MAX(never_paid, 0), 0) * (int64_t)lot.blocks;
+	return llround((double)(MAX(fall - MAX(never_paid, 0), 0) * (int64_t)lot.blocks) *
+	               resident_share(lot));
 }
 
 int64_t lot_touched_bytes(struct lot lot)
 {
 	return (int64_t)(block_cost_footprint(lot_cost(lot, lot.requested)) * lot.blocks) -
-	       lot_untouched_bytes(lot);
+	       lot_untouched_bytes(lot) -
+	       llround((double)(lot.requested * lot.blocks) * (1 - resident_share(lot)));
+}
+
+const struct type *lot_edited_type(struct lot lot)
+{
+	const struct type *words = lot.inside.contents ? lot.inside.contents->words : NULL;
+	return words ?: lot.bucket->typing ? lot.bucket->typing->type : NULL;
+}
+
+uint64_t lot_instances(struct lot lot)
+{
+	return lot.bucket->typing && lot.bucket->typing->type
+	               ? pricing_elements(lot.bucket, lot.requested)
+	               : 1;
 }
 
 uint64_t lot_retyped_bytes(struct lot lot, const struct type *smaller)

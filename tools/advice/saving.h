@@ -1,8 +1,8 @@
 // What a change saves once the allocator has rounded again.
 #pragma once
 
+#include "analysis/inside.h"
 #include "analysis/pricing.h"
-#include "analysis/table.h"
 
 // A bucket's blocks in a table's view, taken to have one size.
 struct lot {
@@ -10,6 +10,8 @@ struct lot {
 	uint64_t blocks;
 	uint64_t requested; // of each, as the model's allocator would be asked
 	const struct allocator_model *model;
+	struct inside inside;
+	const struct owner *owner; // of most of the blocks; or NULL
 };
 
 // The model that prices a share: the one given, or else the table's, or else that of the
@@ -27,8 +29,13 @@ int64_t lot_untouched_bytes(struct lot lot);
 // count.
 int64_t lot_saving(struct lot lot, uint64_t fewer_bytes);
 
-// The footprint, less those pages.
+// The footprint, less those pages and any others that are not in RAM.
 int64_t lot_touched_bytes(struct lot lot);
+
+// The type whose members were judged: the lot's own, or one of its words. May be NULL.
+const struct type *lot_edited_type(struct lot lot);
+// How many of it each block holds.
+uint64_t lot_instances(struct lot lot);
 
 // How many fewer bytes each block would need if its type became that one.
 uint64_t lot_retyped_bytes(struct lot lot, const struct type *smaller);

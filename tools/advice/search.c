@@ -1,5 +1,10 @@
 #include "advice/search.h"
 
+#include "base/word_map.h"
+
+#include <math.h>
+
+#define MAX_EDITED_MEMBERS 4096
 #define MIN_NOTABLE_BYTES 128
 #define MIN_LARGE_BYTES 1024
 
@@ -33,6 +38,95 @@ bool search_is_large(const struct search *search, int64_t bytes)
 	return bytes >= MAX(search->large_bytes, MIN_LARGE_BYTES);
 }
 
+struct proposal search_observed(const struct search *search, const struct row *row,
+                                struct proposal proposal)
+{
+	const struct proposal *alone = &proposal;
+	proposal.finding.certainty = CERTAINTY_OBSERVED;
+	proposal.finding.saving_bytes = MAX(search_price(search->table, row, &alone, 1), 0);
+	return proposal;
+}
+
+const char *search_text(const struct search *search, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	g_autofree char *text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	return g_string_chunk_insert_const(search->table->strings, text);
+}
+
+const char *search_percent(const struct search *search, int64_t part, int64_t whole)
+{
+	double percent = 100.0 * (double)part / (double)MAX(whole, 1);
+	if (part <= 0 || part >= whole || (percent >= 1 && percent <= 99))
+		return search_text(search, "%.0f%%", CLAMP(percent, 0, 100));
+	return search_text(search, "%.1f%%", CLAMP(percent, 0.1, 99.9));
+}
+
+const char *search_holder_of(const struct row *row)
+{
+	return row->owner && row->owner[0] != '(' ? row->owner : NULL;
+}
+
+struct editing {
+	struct layouts *layouts;
+	const struct proposal *const *proposals;
+	size_t count;
+	int budget; // members still to visit: damaged types may nest without measure
+};
+
+static uint64_t edited_bytes(struct editing *editing, const struct type *type, int depth)
+{
+	g_autoptr(GArray) edits = g_array_new(false, false, sizeof(struct member_edit));
+	for (size_t i = 0; i < editing->count; i++)
+		if (editing->proposals[i]->finding.member_type == type)
+			g_array_append_val(edits, editing->proposals[i]->edit);
+	const struct member_edit *own = (const void *)edits->data;
+	uint64_t inner = 0;
+	for (uint32_t i = 0;
+	     type->kind != TYPE_UNION && depth < MAX_EDITED_DEPTH && i < layout_member_count(type);
+	     i++) {
+		const struct member *member = layout_member(type, i);
+		bool stays = member->type && member->size_bits && member->role != MEMBER_FLEXIBLE;
+		for (guint k = 0; stays && k < edits->len; k++)
+			stays = own[k].index != i;
+		if (stays && editing->budget-- > 0)
+			inner += member->elements * edited_bytes(editing, member->type, depth + 1);
+	}
+	if (!edits->len && !inner)
+		return 0;
+	uint64_t best = reorder_best(editing->layouts, type)->size;
+	uint64_t edited =
+	        edits->len ? reorder_edited_bytes(editing->layouts, type, own, edits->len) : best;
+	return best - edited + MIN(inner - inner % MAX(type->alignment, 1), edited);
+}
+
+uint64_t search_edited_bytes(const struct table *table, const struct type *type,
+                             const struct proposal *const *proposals, size_t count)
+{
+	return edited_bytes(&(struct editing){table->layouts, proposals, count, MAX_EDITED_MEMBERS},
+	                    type, 0);
+}
+
+// What the blocks cost once each is cut down to what it holds.
+static double trimmed_bytes(struct lot lot, uint64_t fewer)
+{
+	uint64_t request = lot.requested - MIN(fewer, lot.requested);
+	double untrimmed = (double)lot.blocks, bytes = 0;
+	for (uint32_t i = 0; i < lot.inside.contents->fills.count; i++) {
+		struct fill fill = inside_fill(lot.inside, i);
+		double blocks = (double)fill.blocks * lot.inside.scale;
+		uint64_t kept = (uint64_t)((double)MIN(fill.kept_bytes, lot.requested) *
+		                           (double)request / (double)MAX(lot.requested, 1));
+		untrimmed -= blocks;
+		// An empty container needs no block.
+		if (kept || lot.inside.contents->spare == SPARE_TAIL)
+			bytes += blocks * (double)block_cost_footprint(lot_cost(lot, kept));
+	}
+	return bytes + MAX(untrimmed, 0) * (double)block_cost_footprint(lot_cost(lot, request));
+}
+
 static int64_t outcome_saving(struct lot lot, const struct outcome *outcome)
 {
 	struct lot kept = lot;
@@ -40,20 +134,42 @@ static int64_t outcome_saving(struct lot lot, const struct outcome *outcome)
 	kept.blocks = MIN(outcome->blocks, lot.blocks);
 	freed.blocks -= kept.blocks;
 	uint64_t fewer = outcome->fewer_bytes + lot_retyped_bytes(lot, outcome->type);
-	return lot_saving(kept, fewer) + lot_touched_bytes(freed) - outcome->cost_bytes;
+	int64_t saving = lot_saving(kept, fewer);
+	if (outcome->is_trimmed && kept.blocks && lot.inside.contents &&
+	    lot.inside.contents->fills.count)
+		saving = MAX(saving, lot_touched_bytes(kept) -
+		                             llround(trimmed_bytes(lot, fewer) *
+		                                     (double)kept.blocks / (double)lot.blocks));
+	return saving + lot_touched_bytes(freed) - outcome->cost_bytes;
 }
 
 int64_t search_price(const struct table *table, const struct row *row,
                      const struct proposal *const *proposals, size_t count)
 {
 	int64_t saving = 0;
+	bool edits = false;
+	for (size_t at = 0; at < count; at++) {
+		saving -= proposals[at]->cost_bytes;
+		edits |= proposals[at]->finding.member_type != NULL;
+	}
+	g_auto(WordMap) edited = {0}; // 1 + the bytes, by type
 	for (uint32_t i = 0; count && i < row->share_count; i++) {
 		struct lot lot = lot_of(table, row->shares[i], NULL);
 		const struct typing *typing = lot.bucket->typing;
 		struct outcome outcome = {.type = typing ? typing->type : NULL,
 		                          .blocks = lot.blocks};
+		const struct type *type = edits ? lot_edited_type(lot) : NULL;
+		if (type) {
+			uint64_t each = word_map_get(&edited, (uintptr_t)type)
+			                        ?: word_map_intern(&edited, (uintptr_t)type,
+			                                           1 + search_edited_bytes(
+			                                                       table, type,
+			                                                       proposals, count));
+			outcome.fewer_bytes = (each - 1) * lot_instances(lot);
+		}
 		for (size_t at = 0; at < count; at++)
-			proposals[at]->apply(table, proposals[at], lot, &outcome);
+			if (proposals[at]->apply)
+				proposals[at]->apply(table, proposals[at], lot, &outcome);
 		saving += outcome_saving(lot, &outcome);
 	}
 	return saving;

@@ -2,12 +2,17 @@
 #pragma once
 
 #include "advice/saving.h"
+#include "layout/reorder.h"
+
+// Members of types that are nested deeper than this are left alone.
+#define MAX_EDITED_DEPTH 8
 
 // What a bucket's blocks become under the changes that were applied so far.
 struct outcome {
 	const struct type *type; // at first the bucket's own, or NULL; the request follows its size
 	uint64_t blocks;
 	uint64_t fewer_bytes; // off each request, besides
+	bool is_trimmed;      // each block is cut down to what it holds
 	int64_t cost_bytes;   // of the remedies, for all of the blocks
 };
 
@@ -27,6 +32,11 @@ struct proposal {
 	// most. Those that the others can do without are dropped. NULL if it goes with no other.
 	void (*apply)(const struct table *table, const struct proposal *proposal, struct lot lot,
 	              struct outcome *outcome);
+	// In place of that, a finding with a member_type changes that member, at this cost to the
+	// row.
+	struct member_edit edit;
+	int64_t cost_bytes;
+	const char *brief; // stands for the text among other changes; for a member, only the verb
 	uint64_t detail;   // for apply()
 	const char *aside; // follows the text, unless the change is advised together with others
 };
@@ -34,6 +44,17 @@ struct proposal {
 // Gives the proposal its text. Its other strings must live as long as the table.
 void search_propose(struct search *search, struct proposal proposal, const char *format, ...)
         G_GNUC_PRINTF(3, 4);
+
+// The proposal as one that this run's data allow, priced alone.
+struct proposal search_observed(const struct search *search, const struct row *row,
+                                struct proposal proposal);
+
+// These live as long as the table.
+const char *search_text(const struct search *search, const char *format, ...) G_GNUC_PRINTF(2, 3);
+// "8%" or "99.2%", and never 0% or 100% unless it is.
+const char *search_percent(const struct search *search, int64_t part, int64_t whole);
+// The member or global that owns most of the row; or NULL.
+const char *search_holder_of(const struct row *row);
 
 // Whether a proposal of that kind was made for the row.
 bool search_has(const struct search *search, const char *kind);
@@ -44,3 +65,6 @@ bool search_is_large(const struct search *search, int64_t bytes);
 // What the proposals (const struct proposal *) save together. Each can be applied.
 int64_t search_price(const struct table *table, const struct row *row,
                      const struct proposal *const *proposals, size_t count);
+// How much smaller the members' changes among them make the type, beyond its best order.
+uint64_t search_edited_bytes(const struct table *table, const struct type *type,
+                             const struct proposal *const *proposals, size_t count);

@@ -225,6 +225,18 @@ static void find_shave_elsewhere(struct search *search, const struct row *row)
 	               model->name);
 }
 
+// A member whose removal alone drops a size class, by this run's data; or NULL.
+static const char *spare_member(const struct search *search)
+{
+	for (guint i = 0; i < search->proposals->len; i++) {
+		const struct proposal *proposal =
+		        &g_array_index(search->proposals, struct proposal, i);
+		if (proposal->finding.member_type && proposal->finding.saving_bytes > 0)
+			return proposal->finding.member;
+	}
+	return NULL;
+}
+
 void find_shave(struct search *search, const struct row *row)
 {
 	struct shave shave = shave_by(search->table, row, NULL, over_class);
@@ -235,10 +247,14 @@ void find_shave(struct search *search, const struct row *row)
 			return;
 		}
 	}
+	struct proposal proposal = proposal_of(shave.saving_bytes);
+	const char *member = proposal.finding.member = spare_member(search);
 	if (!has_unknown_elements(search->table, row))
-		search_propose(search, proposal_of(shave.saving_bytes),
+		search_propose(search, proposal,
 		               "shave %" PRIu64 " B: %" PRIu64 " -> %" PRIu64 "%s%s",
 		               shave.data_bytes, shave.size, shave.size - shave.bytes,
 		               shave.several ? ", and other sizes" : "",
-		               typing_is_record(row->typing) ? ", if a member can go" : "");
+		               member ? search_text(search, ", from %s", member)
+		               : typing_is_record(row->typing) ? ", if a member can go"
+		                                               : "");
 }

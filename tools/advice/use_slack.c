@@ -18,7 +18,7 @@ void find_use_slack(struct search *search, const struct row *row)
 	for (uint32_t i = 0; i < row->share_count; i++) {
 		struct share share = row->shares[i];
 		if (share.bucket->resized && !share.bucket->asked)
-			rounding += MAX(table_share_figures(table, share).slack_bytes -
+			rounding += MAX(share_figures(table, share).slack_bytes -
 			                        lot_untouched_bytes(lot_of(table, share, NULL)),
 			                0);
 	}

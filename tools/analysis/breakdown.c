@@ -1,5 +1,6 @@
 #include "analysis/breakdown.h"
 
+#include "analysis/inside.h"
 #include "analysis/pricing.h"
 #include "base/identity.h"
 #include "base/word_map.h"
@@ -33,7 +34,7 @@ static GArray *weigh(const struct table *table, const struct row *row, enum port
 	g_autofree uint32_t *direct = g_new0(uint32_t, direct_keys);
 	g_auto(WordMap) hashed = {0};
 	for (uint32_t i = 0; i < row->share_count; i++) {
-		struct figures figures = table_share_figures(table, row_share(row, i));
+		struct figures figures = share_figures(table, row_share(row, i));
 		if (figures.blocks == 0)
 			continue;
 		uint64_t value = key_of(table, row->shares[i].bucket, key);
@@ -75,7 +76,7 @@ struct portions breakdown_portions(const struct table *table, const struct row *
 		for (uint32_t rank = 0; rank < MIN(portions.count, MAX_PORTIONS); rank++) {
 			if (heaviest[rank].number != numbers[i])
 				continue;
-			struct figures figures = table_share_figures(table, row->shares[i]);
+			struct figures figures = share_figures(table, row->shares[i]);
 			figures_add(&portions.heaviest[rank].figures, &figures, 1);
 			portions.heaviest[rank].example = row->shares[i].bucket;
 		}
@@ -108,7 +109,7 @@ static void add_share(const struct table *table, struct share share, struct type
                       int64_t *bytes)
 {
 	const struct allocator_model *model = table->query.model;
-	struct figures figures = table_share_figures(table, share);
+	struct figures figures = share_figures(table, share);
 	uint64_t request = pricing_mean_request(share.bucket, table->query.view);
 	int64_t elements = (int64_t)pricing_elements(share.bucket, request) * figures.blocks;
 	int64_t payload = figures.round16_bytes - figures.slack16_bytes;

@@ -20,6 +20,8 @@ bool limit_parse(const char *text, struct limit *limit, GError **error)
 
 int64_t budget_figure(enum budget_kind kind, const struct figures *figures)
 {
+	if (kind == BUDGET_UNREACHABLE)
+		return figures->unreachable_bytes;
 	return kind == BUDGET_SLACK ? figures->slack_bytes : figures->footprint_bytes;
 }
 

@@ -15,8 +15,9 @@ bool limit_parse(const char *text, struct limit *limit, GError **error);
 
 enum budget_kind {
 	BUDGET_FOOTPRINT,
-	BUDGET_SLACK,  // a percentage is of the footprint
-	BUDGET_GROWTH, // of the footprint; a percentage is of the baseline's
+	BUDGET_SLACK,       // a percentage is of the footprint
+	BUDGET_GROWTH,      // of the footprint; a percentage is of the baseline's
+	BUDGET_UNREACHABLE, // at exit
 	BUDGET_KINDS
 };
 

@@ -26,7 +26,17 @@
 	  "Holes and tail padding inside known types") \
 	X(typed_bytes, "Typed", BYTES, footprint_bytes, DATA, "The footprint with a known type") \
 	X(short_lived_blocks, "Short-lived", COUNT, footprint_bytes, DATA, \
-	  "Blocks freed before their thread allocated again")
+	  "Blocks freed before their thread allocated again") \
+	X(read_bytes, "Read", BYTES, read_bytes, DATA, "The footprint whose contents were read") \
+	X(resident_bytes, "Resident", BYTES, read_bytes, DATA, "The footprint that is in RAM") \
+	X(duplicate_bytes, "Duplicates", BYTES, read_bytes, TABLES, \
+	  "Blocks with the same contents as another") \
+	X(spare_bytes, "Spare", BYTES, read_bytes, TABLES, \
+	  "Capacity beyond what a container holds, and tails that hold nothing") \
+	X(traced_bytes, "Traced", BYTES, traced_bytes, DATA, \
+	  "The footprint whose owners are known") \
+	X(unreachable_bytes, "Unreachable", BYTES, traced_bytes, DATA, \
+	  "Blocks that no pointer leads to")
 
 // Signed, as a diff holds differences.
 struct figures {

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+struct type;
+
 // From the surest.
 enum certainty {
 	CERTAINTY_CERTAIN,  // follows from the layout alone, and the change keeps the meaning
@@ -33,6 +35,10 @@ struct finding_kind {
 struct finding {
 	const struct finding_kind *kind;
 	const char *member; // NULL unless it is about one
+	// That member, if the finding is about its use.
+	const struct type *member_type;
+	uint32_t member_index;
+	uint32_t needed_bytes; // of that member, by most instances
 	const char *text;
 	int64_t saving_bytes; // if nothing else is changed
 	enum certainty certainty;

@@ -1,5 +1,6 @@
 #include "analysis/flame.h"
 
+#include "analysis/inside.h"
 #include "base/progress.h"
 
 #define UNKNOWN_NODE 0
@@ -157,7 +158,7 @@ void flame_add(struct flame *flame, const struct table *table, const GPtrArray *
 		progress_step("joining stacks", i, rows->len);
 		for (uint32_t j = 0; j < row->share_count; j++) {
 			struct share share = row_share(row, j);
-			struct figures figures = table_share_figures(table, share);
+			struct figures figures = share_figures(table, share);
 			uint32_t node = node_of(&walk, table_site(table, share.bucket));
 			for (enum weight weight = 0; weight < WEIGHT_COUNT; weight++)
 				node_at(flame->nodes, node)->weights[weight] +=

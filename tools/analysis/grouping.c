@@ -42,6 +42,16 @@ static struct row_key by_module(struct row *row)
 	return KEY(module_identity(row));
 }
 
+static struct row_key by_owner(struct row *row)
+{
+	return KEY(identity_of(row->owner));
+}
+
+static const char *owner_name(const struct row *row)
+{
+	return row->owner;
+}
+
 const struct grouping_rule groupings[GROUPING_COUNT] = {
         [BY_SITE] = {"site", "Sites", "function", "(several)", by_site, .on_page = true},
         [BY_TYPE] = {"type", "Types", "type", "(type unknown)", by_type, .on_page = true},
@@ -50,4 +60,5 @@ const struct grouping_rule groupings[GROUPING_COUNT] = {
         [BY_SIZE] = {"size", "Sizes", "min_requested", NULL, .key_of = by_size},
         [BY_MODULE] = {"module", "Modules", "module", "(no module)", by_module, .on_page = true},
         [BY_STACK] = {"stack", "Stacks", "function", "(several)", .key_of = NULL},
+        [BY_OWNER] = {"owner", "Owners", "owner", "(not read)", by_owner, .name_of = owner_name},
 };

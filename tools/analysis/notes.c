@@ -8,6 +8,8 @@
 #include "base/order.h"
 #include "common/allocator_model.h"
 
+#include <math.h>
+
 #define LISTED 4
 #define NAME_CHARACTERS 32
 // Code, stacks and libraries alone take some megabytes.
@@ -278,8 +280,43 @@ static void note_wrappers(struct table *table)
 		table_add_note(table, NOTE_REMARK, "wrappers", "Folded wrappers: %s", list->str);
 }
 
+static void note_contents(struct table *table)
+{
+	struct summary summary = summary_of(table);
+	bool moved = false;
+	for (guint i = 0; i < table->processes->len && table->query.view < READ_VIEWS; i++) {
+		const struct process *process = table->processes->pdata[i];
+		const struct reading *reading = process_reading(process, table->query.view);
+		moved |= reading && reading->moved;
+		if (!reading && process->unread_reason && !table_find_note(table, "unread"))
+			table_add_note(table, NOTE_REMARK, "unread",
+			               "The heap of %s was not read, so there are only counts: %s",
+			               process->program, process->unread_reason);
+	}
+	g_autofree char *heap = bytes_text(summary.read_heap_bytes);
+	if (summary.coverage < 1)
+		table_add_note(table, NOTE_REMARK, "contents",
+		               "Only %.0f%% of a heap of %s was read. Its findings are scaled up, "
+		               "and there are no owners",
+		               floor(100 * summary.coverage), heap);
+	else if (summary.saving_bytes[CERTAINTY_OBSERVED])
+		table_add_note(table, NOTE_REMARK, "contents",
+		               "Contents were read at a heap of %s; what they allow holds for this "
+		               "run's data",
+		               heap);
+	g_autofree char *leaked = bytes_text(table->totals.unreachable_bytes);
+	if (table->query.view == VIEW_EXIT && table->totals.traced_bytes)
+		table_add_note(table, NOTE_REMARK, "unreachable",
+		               "%s of this is unreachable%s; --by owner shows what holds the rest",
+		               table->totals.unreachable_bytes ? leaked : "None",
+		               moved && table->totals.unreachable_bytes
+		                       ? ", or was moved by a running thread as it was read"
+		                       : "");
+}
+
 void notes_add_remarks(struct table *table)
 {
+	note_contents(table);
 	note_objects(table);
 	note_caveats(table);
 	note_symbol_hint(table);

@@ -14,6 +14,7 @@ enum grouping {
 	BY_SIZE,
 	BY_MODULE,
 	BY_STACK,
+	BY_OWNER,
 	GROUPING_COUNT
 };
 

@@ -18,6 +18,12 @@ static int64_t waste(const struct row *row)
 	return figures_waste_bytes(&row->figures);
 }
 
+// A root holds all below it, which says little.
+static int64_t retained(const struct row *row)
+{
+	return row->is_member ? row->retained_bytes : footprint(row);
+}
+
 const struct sort_key sort_keys[] = {
         {"saving", "saving_bytes", saving},
         {"footprint", "footprint_bytes", footprint},
@@ -36,7 +42,9 @@ static struct rank rank_by_key(const struct row *row, const struct sort_key *key
 void table_sort(struct table *table)
 {
 	// Leaks and churn rank by their size.
-	struct sort_key usual = {.value = table->query.view == VIEW_PEAK ? saving : footprint};
+	struct sort_key usual = {.value = table->query.by == BY_OWNER      ? retained
+	                                  : table->query.view == VIEW_PEAK ? saving
+	                                                                   : footprint};
 	rows_sort(table->rows, rank_by_key, table->query.sort ?: &usual);
 }
 

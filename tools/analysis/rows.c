@@ -1,6 +1,7 @@
 #include "analysis/rows.h"
 
 #include "analysis/grouping.h"
+#include "analysis/inside.h"
 #include "analysis/pricing.h"
 #include "analysis/sites.h"
 #include "base/identity.h"
@@ -25,7 +26,7 @@ static struct row describe(const struct table *table, struct share share, struct
 	const struct bucket *bucket = share.bucket;
 	const struct allocator_model *model = table->query.model;
 	struct row row = {
-	        .figures = table_share_figures(table, share),
+	        .figures = share_figures(table, share),
 	        .typing = bucket->typing,
 	        .function = table_call_name(table, site),
 	        .type_name = table_type_name(table, bucket),
@@ -35,6 +36,8 @@ static struct row describe(const struct table *table, struct share share, struct
 	        .asked = bucket->asked,
 	        .share_count = 1,
 	};
+	const struct owner *owner = inside_owner(share, table->query.view);
+	row.owner = owner ? owner->name : NULL;
 	if (bucket->typing && bucket->typing->type)
 		row.instance_bytes = pricing_instance_bytes(bucket->typing->type, model);
 	if (!call_is_root(site)) {
@@ -140,8 +143,11 @@ GArray *rows_group(const struct table *table, enum grouping by, const struct sha
 	return rows;
 }
 
-void rows_build(struct table *table, const GArray *shares)
+void rows_build(struct table *table, const GArray *whole_shares)
 {
+	g_autoptr(GArray) parts =
+	        table->query.by == BY_OWNER ? inside_split_by_owner(table, whole_shares) : NULL;
+	const GArray *shares = parts ?: whole_shares;
 	table->shares = g_array_sized_new(false, false, sizeof(struct share), shares->len);
 	table->rows = rows_group(table, table->query.by, (const void *)shares->data, shares->len,
 	                         (void *)g_array_set_size(table->shares, shares->len)->data);
@@ -150,4 +156,5 @@ void rows_build(struct table *table, const GArray *shares)
 		figures_add(&table->totals, &row->figures, 1);
 		table->sampling_variance += row->sampling_variance;
 	}
+	inside_name_owners(table);
 }

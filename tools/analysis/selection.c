@@ -134,7 +134,7 @@ static void add_share(void *context, const struct process *process, const struct
 {
 	const struct filter *filter = context;
 	if (bucket->blocks[filter->table->query.view] && (!filter->text || passes(filter, bucket)))
-		g_array_append_vals(filter->shares, &(struct share){process, bucket}, 1);
+		g_array_append_vals(filter->shares, &(struct share){process, bucket, NULL}, 1);
 }
 
 GArray *selection_collect_shares(const struct table *table)

@@ -1,5 +1,6 @@
 #include "analysis/size_classes.h"
 
+#include "analysis/inside.h"
 #include "base/order.h"
 #include "common/allocator_model.h"
 #include "common/raw_format.h"
@@ -81,7 +82,7 @@ GPtrArray *size_classes_of(const struct table *table, enum class_rule rule)
 		const struct row *row = &g_array_index(table->rows, struct row, i);
 		for (uint32_t j = 0; j < row->share_count; j++) {
 			const struct bucket *bucket = row_share(row, j).bucket;
-			struct figures figures = table_share_figures(table, row->shares[j]);
+			struct figures figures = share_figures(table, row->shares[j]);
 			if (figures.blocks <= 0)
 				continue;
 			struct class_part part = {0, figures.blocks,

@@ -11,12 +11,19 @@ struct summary summary_of(const struct table *table)
 		summary.untouched_bytes += advice->untouched_bytes;
 	}
 	bool rss_known = true;
+	double read_bytes = 0;
 	for (guint i = 0; i < table->processes->len; i++) {
 		const struct process *process = table->processes->pdata[i];
 		summary.max_rss_bytes += (int64_t)process->max_rss_bytes;
 		summary.peak_error_bytes += (int64_t)process->peak_error_bytes;
 		rss_known &= process->max_rss_bytes != 0;
+		const struct reading *reading = process_reading(process, table->query.view);
+		summary.was_read |= reading != NULL;
+		summary.read_heap_bytes += reading ? (int64_t)reading->footprint_bytes : 0;
+		read_bytes += reading ? (double)reading->read_bytes : 0;
 	}
+	summary.coverage =
+	        summary.read_heap_bytes ? read_bytes / (double)summary.read_heap_bytes : 1;
 	if (!rss_known)
 		summary.max_rss_bytes = 0;
 	return summary;

@@ -9,6 +9,9 @@ struct summary {
 	// Of the selected processes.
 	int64_t max_rss_bytes; // 0 when unknown
 	int64_t peak_error_bytes;
+	bool was_read;
+	int64_t read_heap_bytes; // the heaps, when they were read
+	double coverage;         // the share of that which was
 };
 
 struct summary summary_of(const struct table *table);

@@ -1,8 +1,9 @@
 #include "analysis/table.h"
 
-#include "analysis/pricing.h"
 #include "analysis/short_name.h"
 #include "analysis/sites.h"
+#include "base/identity.h"
+#include "layout/layout.h"
 
 #include <math.h>
 
@@ -18,6 +19,7 @@ struct table *table_new(const struct profile *profile, const struct query *query
 	table->strings = g_string_chunk_new(4096);
 	table->short_names = short_names_new(profile);
 	table->array_names = g_hash_table_new(NULL, NULL);
+	table->member_uses = identity_map_new();
 	table->layouts = layouts_new();
 	return table;
 }
@@ -34,6 +36,7 @@ void table_free(struct table *table)
 	g_string_chunk_free(table->strings);
 	g_clear_pointer(&table->short_names, g_hash_table_unref);
 	g_clear_pointer(&table->array_names, g_hash_table_unref);
+	g_clear_pointer(&table->member_uses, g_hash_table_unref);
 	g_clear_pointer(&table->layouts, layouts_free);
 	g_clear_pointer(&table->shares, g_array_unref);
 	g_clear_pointer(&table->sites, sites_release);
@@ -67,11 +70,6 @@ const struct note *table_warning(const struct table *table, size_t index)
 	const struct note *notes = (const void *)table->notes->data;
 	return index < table->notes->len && notes[index].level != NOTE_REMARK ? &notes[index]
 	                                                                      : NULL;
-}
-
-struct figures table_share_figures(const struct table *table, struct share share)
-{
-	return pricing_figures(table->layouts, share.bucket, table->query.view, table->query.model);
 }
 
 struct call table_site(const struct table *table, const struct bucket *bucket)

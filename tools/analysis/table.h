@@ -13,6 +13,7 @@ struct sites;
 struct share {
 	const struct process *process;
 	const struct bucket *bucket;
+	const struct holding *holding; // if the bucket was cut by owner; else NULL
 };
 
 struct row {
@@ -24,11 +25,14 @@ struct row {
 	const struct typing *typing;
 	const char *function;    // the frame's, or module+offset
 	const char *type_name;   // "rec", "char[]"
+	const char *owner;       // of most of its blocks
+	int64_t retained_bytes;  // BY_OWNER only: with all that hangs from it
 	uint64_t instance_bytes; // of the typing's type, under the table's model
 	uint32_t stack;          // BY_STACK only
 	uint64_t min_requested;
 	uint64_t max_requested;
 	bool asked;
+	bool is_member;           // BY_OWNER only: the owner is no global or stack
 	double sampling_variance; // of the footprint
 	struct advice advice;
 	const struct share *shares;
@@ -101,6 +105,7 @@ struct table {
 	GArray *shares;    // struct share: those of every row, then any that a model made free
 	struct census census;
 	struct sites *sites;
+	GHashTable *member_uses; // for inside_member_uses()
 	GHashTable *short_names; // for type_label()
 	GHashTable *array_names; // for table_type_name()
 	struct layouts *layouts;
@@ -138,8 +143,6 @@ const struct note *table_find_note(const struct table *table, const char *kind);
 // NULL past the last of the losses and warnings.
 const struct note *table_warning(const struct table *table, size_t index);
 
-// Under the table's view and allocator model.
-struct figures table_share_figures(const struct table *table, struct share share);
 // The bucket's innermost frame that is not a wrapper. Its callers are the rest of the stack.
 struct call table_site(const struct table *table, const struct bucket *bucket);
 // The function, or module+offset, or a name for a root. Valid while the table lives.

@@ -1,5 +1,6 @@
 #include "analysis/type_lookup.h"
 
+#include "analysis/inside.h"
 #include "analysis/short_name.h"
 #include "analysis/type_label.h"
 #include "base/failure.h"
@@ -116,7 +117,7 @@ static void add_up(const struct table *table, struct row *row)
 	row->figures = (struct figures){0};
 	row->typing = row->share_count ? row->shares[0].bucket->typing : NULL;
 	for (uint32_t i = 0; i < row->share_count; i++) {
-		struct figures figures = table_share_figures(table, row->shares[i]);
+		struct figures figures = share_figures(table, row->shares[i]);
 		const struct typing *typing = row->shares[i].bucket->typing;
 		figures_add(&row->figures, &figures, 1);
 		row->asked |= row->shares[i].bucket->asked;

@@ -93,123 +93,126 @@ static uint64_t unscramble(const struct tagged_layout *layout, uint64_t pointer,
 }
 
 // Words for the value, or NULL when that class never has such a payload.
-static char *describe(struct reading *reading, uint64_t tag, int64_t payload)
+static char *describe(struct decoding *decoding, uint64_t tag, int64_t payload)
 {
 	struct tagged_number number;
 	char text[TAGGED_STRING_BYTES];
 	if (tag == TAG_NUMBER) {
 		if (!payload_number(payload, &number))
 			return NULL;
-		reading_add_text(reading, "number_type", number.type);
-		reading_add_number(reading, "value", FACT_NUMBER, number.value);
+		decoding_add_text(decoding, "number_type", number.type);
+		decoding_add_number(decoding, "value", FACT_NUMBER, number.value);
 		return g_strdup_printf("NSNumber, %s, %" PRId64, number.type, number.value);
 	}
 	if (tag == TAG_STRING) {
 		if (!payload_string(payload, text))
 			return NULL;
-		reading_add_text(reading, "value", text);
+		decoding_add_text(decoding, "value", text);
 		return g_strdup_printf("NSString, \"%s\"", text);
 	}
 	return g_strdup(tag_name(tag));
 }
 
 // The key restores a split pointer's payload but not its tag, so say what else it could be.
-static void add_other_classes(struct reading *reading, uint64_t tag, int64_t payload)
+static void add_other_classes(struct decoding *decoding, uint64_t tag, int64_t payload)
 {
 	struct tagged_number number;
 	char text[TAGGED_STRING_BYTES];
 	if (tag != TAG_NUMBER && payload_number(payload, &number))
-		reading_add_number(reading, "value_if_number", FACT_NUMBER, number.value);
+		decoding_add_number(decoding, "value_if_number", FACT_NUMBER, number.value);
 	if (tag != TAG_STRING && payload_string(payload, text))
-		reading_add_text(reading, "value_if_string", text);
-	reading_add_note(reading,
-	                 "With a key, tags 0 to 6 are shuffled too, so the class may be another. "
-	                 "Pass objc_debug_tag60_permutations as --tags.");
+		decoding_add_text(decoding, "value_if_string", text);
+	decoding_add_note(decoding,
+	                  "With a key, tags 0 to 6 are shuffled too, so the class may be another. "
+	                  "Pass objc_debug_tag60_permutations as --tags.");
 }
 
-static void summarize(struct reading *reading, const char *value, bool maybe_obfuscated)
+static void summarize(struct decoding *decoding, const char *value, bool maybe_obfuscated)
 {
-	reading->plausible = value != NULL;
-	reading_add_number(reading, "may_be_obfuscated", FACT_FLAG, maybe_obfuscated);
+	decoding->plausible = value != NULL;
+	decoding_add_number(decoding, "may_be_obfuscated", FACT_FLAG, maybe_obfuscated);
 	if (value)
-		reading->summary = g_strconcat("tagged ", value, NULL);
+		decoding->summary = g_strconcat("tagged ", value, NULL);
 	else if (maybe_obfuscated)
-		reading->summary = g_strdup(
+		decoding->summary = g_strdup(
 		        "tagged, but probably obfuscated: it cannot be decoded without the key");
 	else
-		reading->summary = g_strdup("tagged, but no known class has this tag and payload");
+		decoding->summary = g_strdup("tagged, but no known class has this tag and payload");
 	if (maybe_obfuscated)
-		reading_add_note(reading, "The value may be obfuscated (objc4-750 and later). Pass "
-		                          "objc_debug_taggedpointer_obfuscator as --key.");
+		decoding_add_note(decoding,
+		                  "The value may be obfuscated (objc4-750 and later). Pass "
+		                  "objc_debug_taggedpointer_obfuscator as --key.");
 }
 
-static void read_tagged(struct reading *reading, const struct tagged_layout *layout,
+static void read_tagged(struct decoding *decoding, const struct tagged_layout *layout,
                         uint64_t pointer, const struct obfuscation *obfuscation)
 {
 	uint64_t word = unscramble(layout, pointer, obfuscation);
-	reading_add_field(reading, "tagged", FACT_FLAG, layout->flag, word);
+	decoding_add_field(decoding, "tagged", FACT_FLAG, layout->flag, word);
 	if (word != pointer)
-		reading_add_number(reading, "decoded", FACT_HEX, (int64_t)word);
-	uint64_t tag = reading_add_field(reading, "tag", FACT_NUMBER, layout->tag, word);
+		decoding_add_number(decoding, "decoded", FACT_HEX, (int64_t)word);
+	uint64_t tag = decoding_add_field(decoding, "tag", FACT_NUMBER, layout->tag, word);
 	bool extended = tag == TAG_EXTENDED;
 	if (extended) {
-		tag = FIRST_EXTENDED_TAG + reading_add_field(reading, "extended_tag", FACT_NUMBER,
-		                                             layout->extended_tag, word);
-		reading_add_number(reading, "tag_index", FACT_NUMBER, (int64_t)tag);
+		tag = FIRST_EXTENDED_TAG + decoding_add_field(decoding, "extended_tag", FACT_NUMBER,
+		                                              layout->extended_tag, word);
+		decoding_add_number(decoding, "tag_index", FACT_NUMBER, (int64_t)tag);
 	}
 	struct bit_field payload_bits = extended ? layout->extended_payload : layout->payload;
-	reading_add_field(reading, "payload", FACT_HEX, payload_bits, word);
+	decoding_add_field(decoding, "payload", FACT_HEX, payload_bits, word);
 
 	int64_t payload = bit_field_signed(payload_bits, word);
-	g_autofree char *value = describe(reading, tag, payload);
+	g_autofree char *value = describe(decoding, tag, payload);
 	if (value)
-		reading_add_text(reading, "class", tag_name(tag));
+		decoding_add_text(decoding, "class", tag_name(tag));
 	if (layout == split_layout && !extended && obfuscation->key && !obfuscation->tags_known)
-		add_other_classes(reading, tag, payload);
-	summarize(reading, value, !obfuscation->key_known && !is_never_obfuscated(layout, pointer));
+		add_other_classes(decoding, tag, payload);
+	summarize(decoding, value,
+	          !obfuscation->key_known && !is_never_obfuscated(layout, pointer));
 }
 
 // The runtime only reserves the bits. These are GNUstep base's uses of them.
-static void read_small_object(struct reading *reading, uint64_t pointer)
+static void read_small_object(struct decoding *decoding, uint64_t pointer)
 {
 	static const char *const uses[8] = {
 	        NULL,       "NSNumber, integer", "NSNumber, double", "NSNumber, double",
 	        "NSString", "NSNumber, float"};
 	const struct bit_field payload_bits = {3, 61};
-	reading_add_number(reading, "tagged", FACT_FLAG, true);
+	decoding_add_number(decoding, "tagged", FACT_FLAG, true);
 	uint64_t tag =
-	        reading_add_field(reading, "tag", FACT_NUMBER, (struct bit_field){0, 3}, pointer);
-	reading_add_field(reading, "payload", FACT_HEX, payload_bits, pointer);
+	        decoding_add_field(decoding, "tag", FACT_NUMBER, (struct bit_field){0, 3}, pointer);
+	decoding_add_field(decoding, "payload", FACT_HEX, payload_bits, pointer);
 	if (tag == 1)
-		reading_add_number(reading, "value", FACT_NUMBER,
-		                   bit_field_signed(payload_bits, pointer));
-	summarize(reading, uses[tag], false);
+		decoding_add_number(decoding, "value", FACT_NUMBER,
+		                    bit_field_signed(payload_bits, pointer));
+	summarize(decoding, uses[tag], false);
 }
 
 static int compare_plausibility(gconstpointer left, gconstpointer right)
 {
-	const struct reading *const *a = left;
-	const struct reading *const *b = right;
+	const struct decoding *const *a = left;
+	const struct decoding *const *b = right;
 	return (*b)->plausible - (*a)->plausible;
 }
 
 GPtrArray *tagged_pointer_read(uint64_t pointer, unsigned layout_set,
                                const struct obfuscation *obfuscation)
 {
-	GPtrArray *readings = reading_list_new();
+	GPtrArray *decodings = decoding_list_new();
 	for (size_t i = 0; i < G_N_ELEMENTS(layouts); i++)
 		if ((layout_set & 1U << i) && bit_field_value(layouts[i].flag, pointer))
-			read_tagged(reading_add(readings, layouts[i].name, layouts[i].used_on),
+			read_tagged(decoding_add(decodings, layouts[i].name, layouts[i].used_on),
 			            &layouts[i], pointer, obfuscation);
 	if ((layout_set & TAGGED_LIBOBJC2) && (pointer & 7))
-		read_small_object(reading_add(readings, "libobjc2", "GNUstep's runtime"), pointer);
-	if (readings->len == 0) {
-		struct reading *reading = reading_add(readings, "plain", "no tag bit is set");
-		reading_add_number(reading, "tagged", FACT_FLAG, false);
-		reading->plausible = true;
-		reading->summary =
+		read_small_object(decoding_add(decodings, "libobjc2", "GNUstep's runtime"),
+		                  pointer);
+	if (decodings->len == 0) {
+		struct decoding *decoding = decoding_add(decodings, "plain", "no tag bit is set");
+		decoding_add_number(decoding, "tagged", FACT_FLAG, false);
+		decoding->plausible = true;
+		decoding->summary =
 		        g_strdup(pointer ? "not tagged: an ordinary address" : "not tagged: nil");
 	}
-	g_ptr_array_sort(readings, compare_plausibility);
-	return readings;
+	g_ptr_array_sort(decodings, compare_plausibility);
+	return decodings;
 }

@@ -1,7 +1,7 @@
 // Objects that live in the pointer itself.
 #pragma once
 
-#include "apple/reading.h"
+#include "apple/decoding.h"
 
 #define TAGGED_BASIC_TAGS 7
 
@@ -22,7 +22,7 @@ struct obfuscation {
 	                                 // as
 };
 
-// struct reading, the plausible ones first: one for each of the layouts under which the pointer is
+// struct decoding, the plausible ones first: one for each of the layouts under which the pointer is
 // tagged, or else one which says that it is not.
 GPtrArray *tagged_pointer_read(uint64_t pointer, unsigned layout_set,
                                const struct obfuscation *obfuscation);

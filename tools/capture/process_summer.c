@@ -82,6 +82,7 @@ static void add_to_sum(struct process_summer *summer, struct kind *kind, struct 
 	struct process *sum = kind->sum;
 	if (!sum) {
 		kind->sum = process;
+		process_forget_readings(process);
 		process->pid = process->parent_pid = 0;
 		process->command = process->program;
 		g_array_set_size(process->timeline, 0);

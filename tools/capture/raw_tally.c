@@ -19,7 +19,6 @@ void tallies_clear(struct tallies *all)
 bool tallies_add(void *context, uint32_t id, const struct raw_bucket *bucket,
                  const struct raw_byte_tally *bytes, GError **error)
 {
-	(void)id;
 	struct tallies *all = context;
 	bool peak_kept = raw_changed_since_peak(bucket->epoch, all->header->peak_epoch,
 	                                        all->header->peak_raised_epoch);
@@ -28,6 +27,7 @@ bool tallies_add(void *context, uint32_t id, const struct raw_bucket *bucket,
 	        .stack = bucket->key.node,
 	        .size = bucket->key.size,
 	        .traits = bucket->key.traits,
+	        .id = id,
 	        .live = bucket->live,
 	        .at_peak = peak_kept ? bucket->at_peak : bucket->live,
 	        .allocated = (uint64_t)bucket->allocated << shift,

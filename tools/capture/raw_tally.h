@@ -13,6 +13,7 @@ struct tally {
 	uint32_t stack; // at first the node
 	uint32_t traits;
 	uint32_t wide; // 1 + an index into wide_bytes; 0 for a narrow bucket
+	uint32_t id;   // in the capture
 	uint32_t live;
 	uint32_t at_peak;
 	uint64_t allocated;

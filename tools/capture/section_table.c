@@ -1,6 +1,7 @@
 // Every section of a finished capture. docs/formats.md lists their fields.
 #include "capture/bounds.h"
 #include "capture/section.h"
+#include "capture/section_contents.h"
 
 static void module_warning(struct codec *codec, void *module)
 {
@@ -61,5 +62,8 @@ const struct section sections[] = {
         {"PEND", SECTION_OF_PROCESS, process_end},
         {"MEMB", SECTION_OF_TYPE, type_facts},
         {"WARN", SECTION_OF_MODULE, module_warning},
+        {"WORD", SECTION_OF_TYPE, section_type_by_offset},
+        {"READ", SECTION_OF_PROCESS, section_readings},
+        {"CONT", SECTION_OF_BUCKET, section_bucket_contents},
         {.fields = NULL},
 };

@@ -20,6 +20,8 @@ static const GOptionEntry entries[] = {
          "The most slack, in bytes or of the footprint", "SIZE|PERCENT"},
         {"max-growth", 0, 0, G_OPTION_ARG_FILENAME, &limit_texts[BUDGET_GROWTH],
          "The most that the footprint may exceed the baseline's", "SIZE|PERCENT"},
+        {"max-unreachable", 0, 0, G_OPTION_ARG_FILENAME, &limit_texts[BUDGET_UNREACHABLE],
+         "The most that no pointer may lead to at exit", "SIZE|PERCENT"},
         {"baseline", 0, 0, G_OPTION_ARG_FILENAME, &baseline_path,
          "The capture that --max-growth compares with", "FILE"},
         {0},
@@ -40,8 +42,10 @@ static bool read_limits(struct limit limits[BUDGET_KINDS], GError **error)
 		                   "use --baseline FILE --max-growth");
 	if (!baseline_path != !limit_texts[BUDGET_GROWTH])
 		return fail(error, "--baseline and --max-growth go together; give both");
-	return any || fail(error, "check needs a budget: --max-footprint, --max-slack, or "
-	                          "--baseline with --max-growth");
+	return any ||
+	       fail(error,
+	            "check needs a budget: --max-footprint, --max-slack, --max-unreachable, or "
+	            "--baseline with --max-growth");
 }
 
 static bool require_complete(const struct table *table, const char *path, GError **error)
@@ -91,7 +95,8 @@ static bool require_calls(const struct table *table, GError **error)
 static bool require_malloc(const struct verdict *verdict, const struct table *table,
                            const struct table *before, GError **error)
 {
-	if (verdict->kind == BUDGET_SLACK || table->query.filter)
+	if (verdict->kind == BUDGET_SLACK || verdict->kind == BUDGET_UNREACHABLE ||
+	    table->query.filter)
 		return true;
 	int64_t outside = coverage_outside_malloc_bytes(table, before);
 	g_autofree char *text = bytes_text(outside);
@@ -102,6 +107,27 @@ static bool require_malloc(const struct verdict *verdict, const struct table *ta
 	            "globals; build it with the system's malloc, or budget a part with --filter",
 	            entries[verdict->kind].long_name, text,
 	            before ? " more than in the baseline" : "");
+}
+
+// Leaks are judged at exit, whatever the view.
+static struct table *build_at_exit(const struct table *table, GError **doubt)
+{
+	struct query query = table->query;
+	query.view = VIEW_EXIT;
+	struct table *at_exit = table_build(table->profile, &query, NULL);
+	for (guint i = 0; i < at_exit->processes->len; i++) {
+		const struct process *process = at_exit->processes->pdata[i];
+		const struct reading *reading = process_reading(process, VIEW_EXIT);
+		if (reading && reading->owners->len)
+			continue;
+		fail(doubt, "no verdict on --max-unreachable: the heap of %s was %s",
+		     process->program,
+		     reading ? "too large to read whole"
+		             : "not read at exit; profile it with heapslack run, without --sample "
+		               "or --no-contents");
+		break;
+	}
+	return at_exit;
 }
 
 // An exceeded budget is a verdict even where another has none.
@@ -123,11 +149,19 @@ static int judge(const struct options *options, const struct limit limits[BUDGET
 	for (enum budget_kind kind = 0; kind < BUDGET_KINDS; kind++) {
 		if (!limit_texts[kind])
 			continue;
-		const struct report *report = kind == BUDGET_GROWTH ? &compared : &alone;
-		int64_t base_bytes = (report->before ?: table)->totals.footprint_bytes;
+		g_autoptr(GError) unread = NULL;
+		g_autoptr(Table) at_exit =
+		        kind == BUDGET_UNREACHABLE ? build_at_exit(table, &unread) : NULL;
+		struct report leaks = {.table = at_exit, .top = alone.top};
+		const struct report *report = at_exit                 ? &leaks
+		                              : kind == BUDGET_GROWTH ? &compared
+		                                                      : &alone;
+		bool known = whole && !unread;
+		doubt = doubt ?: g_steal_pointer(&unread);
+		int64_t base_bytes = (report->before ?: report->table)->totals.footprint_bytes;
 		struct verdict verdict =
 		        budget_judge(kind, limits[kind], report->table, base_bytes);
-		if (verdict.culprits || (whole && require_malloc(&verdict, table, report->before,
+		if (verdict.culprits || (known && require_malloc(&verdict, table, report->before,
 		                                                 doubt ? NULL : &doubt)))
 			verdict_print(stdout, &verdict, report);
 		if (verdict.culprits) {

@@ -106,10 +106,10 @@ static bool explain_word(enum subject subject, const char *text, bool json, GErr
 	    (given.key && !word_text_parse(given.key, &obfuscation.key, error)) ||
 	    (given.tags && !read_tags(obfuscation.tags, error)))
 		return false;
-	g_autoptr(GPtrArray) readings = subject == SUBJECT_ISA
-	                                        ? isa_read(word.word, set)
-	                                        : tagged_pointer_read(word.word, set, &obfuscation);
-	word.readings = readings;
+	g_autoptr(GPtrArray) decodings =
+	        subject == SUBJECT_ISA ? isa_read(word.word, set)
+	                               : tagged_pointer_read(word.word, set, &obfuscation);
+	word.decodings = decodings;
 	(json ? explain_word_json : explain_word_text)(stdout, &word);
 	return true;
 }

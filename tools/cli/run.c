@@ -1,41 +1,44 @@
-#include "advice/advised_table.h"
 #include "analysis/size_text.h"
 #include "base/failure.h"
 #include "cli/agent_path.h"
 #include "cli/command.h"
 #include "cli/load.h"
-#include "cli/output_guard.h"
 #include "cli/read_ahead.h"
+#include "cli/saved_report.h"
+#include "contents/contents.h"
 #include "process/launch.h"
 #include "process/live.h"
 #include "process/preload_check.h"
 #include "process/raw_folder.h"
 #include "process/tree.h"
 #include "report/output.h"
-#include "report/report.h"
 #include "report/terminal.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
-#include <unistd.h>
 
 static gboolean quiet;
+static gboolean no_contents;
+static gboolean keeps_examples;
 static char *sample;
 
 static const GOptionEntry entries[] = {
         {"quiet", 'q', 0, G_OPTION_ARG_NONE, &quiet, "Print no report", NULL},
         {"sample", 0, 0, G_OPTION_ARG_FILENAME, &sample,
          "Record about one block in every BYTES allocated", "BYTES"},
+        {"no-contents", 0, 0, G_OPTION_ARG_NONE, &no_contents,
+         "Only count; read nothing of the heap", NULL},
+        {"examples", 0, 0, G_OPTION_ARG_NONE, &keeps_examples,
+         "Keep an example of each site's repeated text, which may be a secret", NULL},
         {0},
 };
 
 struct run {
 	const struct options *options;
-	const char *name; // the program's
 	const char *folder;
 	struct launched launched;
 	struct read_ahead *read_ahead;
+	struct reader *reader; // NULL if no heap is read
 };
 
 static char **make_environment(const struct run *run, GError **error)
@@ -66,17 +69,6 @@ static char **make_environment(const struct run *run, GError **error)
 	return g_environ_setenv(environment, "LD_PRELOAD", preload, true);
 }
 
-// Named like a raw capture, and like one never over another.
-static char *default_output(const struct run *run)
-{
-	char *path = g_strdup_printf("%s.%d.slack", run->name, run->launched.pid);
-	for (int copy = 1; g_file_test(path, G_FILE_TEST_EXISTS); copy++) {
-		g_free(path);
-		path = g_strdup_printf("%s.%d.%d.slack", run->name, run->launched.pid, copy);
-	}
-	return path;
-}
-
 static void note_survivors(struct profile *profile, const GArray *pids, const char *folder)
 {
 	g_autofree char *others =
@@ -85,22 +77,6 @@ static void note_survivors(struct profile *profile, const GArray *pids, const ch
 	                 "process %u%s outlived the run as a daemon and is still running, so this "
 	                 "is a snapshot; for the rest, merge the folder %s later",
 	                 g_array_index(pids, uint32_t, 0), others, folder);
-}
-
-static bool print_result(const struct run *run, const struct profile *profile, const char *output,
-                         GError **error)
-{
-	terminal_clear_progress();
-	if (quiet || !profile->processes->len) {
-		load_say_warnings(profile);
-		for (guint i = 0; i < profile->losses->len; i++)
-			terminal_say("%s", (char *)profile->losses->pdata[i]);
-		return true;
-	}
-	g_autoptr(Table) table = advised_table_build(profile, &run->options->query, error);
-	fputc('\n', stderr);
-	return table && report_write_text(
-	                        stderr, &(struct report){.table = table, .capture = output}, error);
 }
 
 static void keep_folder(const struct run *run)
@@ -112,7 +88,16 @@ static void keep_folder(const struct run *run)
 static void on_started(void *context)
 {
 	struct run *run = context;
+	if (run->reader)
+		reader_start(run->reader);
 	run->read_ahead = read_ahead_start(run->folder, &run->options->symbols);
+}
+
+static void on_ending(void *context)
+{
+	const struct run *run = context;
+	if (run->reader)
+		reader_read_now(run->reader);
 }
 
 static void on_killed(void *context)
@@ -130,15 +115,17 @@ static bool finish(const struct run *run, GError **error)
 	g_autoptr(Resolver) resolver = read_ahead_stop(run->read_ahead);
 	terminal_show_progress();
 	g_autoptr(GArray) survivors = live_users_of(run->folder);
+	g_autoptr(GPtrArray) heaps = run->reader ? reader_stop(run->reader) : g_ptr_array_new();
 	struct capture_merger *merger = capture_merger_new(SUM_AT_LIMIT);
 	bool whole = tree_merge(merger, run->folder, &run->launched);
 	g_autoptr(Profile) profile = capture_merger_finish(merger);
 	resolver_resolve(resolver, profile);
+	contents_join_all(resolver, profile, heaps);
 	load_say_unused_options(resolver, &run->options->symbols);
 	if (survivors->len)
 		note_survivors(profile, survivors, run->folder);
-	g_autofree char *output =
-	        run->options->output ? g_strdup(run->options->output) : default_output(run);
+	g_autofree char *output = saved_report_path(run->options, run->options->arguments[0],
+	                                            (uint32_t)run->launched.pid);
 	g_autoptr(GError) cause = NULL;
 	bool saved = save_profile(profile, output, &cause);
 	witness_stop(run->launched.witness);
@@ -149,34 +136,29 @@ static bool finish(const struct run *run, GError **error)
 	if (!saved)
 		return fail(error, "%s; the raw captures remain in %s", cause->message,
 		            run->folder);
-	return print_result(run, profile, output, error);
-}
-
-static bool check_output(const char *output, GError **error)
-{
-	if (!output)
-		return access(".", W_OK) == 0 ||
-		       fail(error, "cannot write in .: %s; choose another place with -o",
-		            g_strerror(errno));
-	if (g_str_equal(output, "-"))
-		return fail(error, "-o: standard output is the program's; give a file name");
-	return output_guard_capture(output, error);
+	return saved_report_print(stderr, profile, &run->options->query, output, quiet, error);
 }
 
 static int run_program(const struct options *options, GError **error)
 {
-	if (!check_output(options->output, error))
+	if (!saved_report_check(options, error))
 		return EXIT_ERROR;
-	g_autofree char *name = g_path_get_basename(options->arguments[0]);
 	g_autofree char *folder =
 	        raw_folder_make(options->output ?: "heapslack", options->arguments, error);
 	if (!folder)
 		return EXIT_ERROR;
-	struct run run = {.options = options, .name = name, .folder = folder};
+	struct run run = {.options = options, .folder = folder};
 	g_auto(GStrv) environment = make_environment(&run, error);
+	// A folder that cannot hold the doorbell cannot hold a capture, and the agent says so.
+	if (environment && !no_contents &&
+	    (g_strcmp0(g_environ_getenv(environment, "HEAPSLACK_SAMPLE") ?: "0", "0") == 0))
+		run.reader = reader_new(folder, keeps_examples);
 	if (!environment ||
 	    !launch(options->arguments, environment,
-	            (struct launch_handlers){on_started, on_killed, &run}, &run.launched, error)) {
+	            (struct launch_handlers){on_started, on_killed, on_ending, &run}, &run.launched,
+	            error)) {
+		if (run.reader)
+			g_ptr_array_unref(reader_stop(run.reader));
 		raw_folder_remove(folder);
 		return EXIT_ERROR;
 	}

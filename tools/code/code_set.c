@@ -16,15 +16,20 @@ void code_set_free(struct code_set *set)
 	g_free(set);
 }
 
+struct code *code_of(struct binary *binary)
+{
+	if (!binary->decoded) {
+		binary->decoded = code_new(binary);
+		binary->free_decoded = (GDestroyNotify)code_free;
+	}
+	return binary->decoded;
+}
+
 struct code *code_set_at(struct code_set *set, const struct location *location)
 {
 	struct binary *binary = g_hash_table_lookup(set->binaries, location->module);
 	if (!binary ||
 	    !g_hash_table_contains(binary->return_addresses, GSIZE_TO_POINTER(location->address)))
 		return NULL;
-	if (!binary->decoded) {
-		binary->decoded = code_new(binary);
-		binary->free_decoded = (GDestroyNotify)code_free;
-	}
-	return binary->decoded;
+	return code_of(binary);
 }

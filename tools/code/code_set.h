@@ -3,6 +3,9 @@
 
 #include "code/code.h"
 
+// Decoded on demand, and kept with the binary.
+struct code *code_of(struct binary *binary);
+
 struct code_set;
 
 // binaries maps each module that was opened to its struct binary.

@@ -255,29 +255,43 @@ static void free_globals(void *data)
 	g_free(globals);
 }
 
-static struct globals *globals_of(struct body *body)
+static struct globals *globals_of(struct code *code, const void *key, Dwarf_Die *units,
+                                  size_t count)
 {
-	Dwarf_Die unit;
-	dwarf_diecu(function_die(body->function), &unit, NULL, NULL);
-	if (!body->code->globals)
-		body->code->globals = g_hash_table_new_full(NULL, NULL, NULL, free_globals);
-	struct globals *globals = g_hash_table_lookup(body->code->globals, unit.addr);
+	if (!code->globals)
+		code->globals = g_hash_table_new_full(NULL, NULL, NULL, free_globals);
+	struct globals *globals = g_hash_table_lookup(code->globals, key);
 	if (globals)
 		return globals;
 	globals = g_new(struct globals, 1);
 	globals->defined = g_array_new(FALSE, FALSE, sizeof(struct global));
 	globals->declared = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-	add_globals(body->code, globals, &unit, 0);
+	for (size_t i = 0; i < count; i++)
+		add_globals(code, globals, &units[i], 0);
 	extents_sort(globals->defined);
-	g_hash_table_insert(body->code->globals, unit.addr, globals);
+	g_hash_table_insert(code->globals, (void *)key, globals);
 	return globals;
+}
+
+bool code_global_at(struct code *code, uint64_t address, struct placement *placement)
+{
+	GArray *units = scopes_all_units(code->binary->scopes);
+	struct global *global = extents_find(
+	        globals_of(code, code, (void *)units->data, units->len)->defined, address);
+	struct source_type *type = global ? source_type_of(code->types, &global->die) : NULL;
+	if (type)
+		*placement =
+		        (struct placement){.type = type, .offset = (int64_t)global->extent.start};
+	return type;
 }
 
 bool body_global_at(struct body *body, struct pointer address, struct placement *placement)
 {
 	if (!body->function)
 		return false;
-	struct globals *globals = globals_of(body);
+	Dwarf_Die unit;
+	dwarf_diecu(function_die(body->function), &unit, NULL, NULL);
+	struct globals *globals = globals_of(body->code, unit.addr, &unit, 1);
 	struct global *defined = extents_find(globals->defined, address.address);
 	const struct symbol *symbol =
 	        extents_find(body->code->binary->symbols->objects, address.address);

@@ -24,6 +24,8 @@ struct placement {
 const struct placement *const *body_placements(struct body *body, uint64_t address, int holder);
 // A global that the body's compilation unit declares; false if there is none at that address.
 bool body_global_at(struct body *body, struct pointer address, struct placement *global);
+// The same for one that any unit defines. The first call reads the top level of them all.
+bool code_global_at(struct code *code, uint64_t address, struct placement *global);
 
 #define FOR_EACH_PLACEMENT(item, machine, holder) \
 	for (const struct placement *item, *const *item##_next = body_placements( \

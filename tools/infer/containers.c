@@ -73,7 +73,7 @@ static const struct known_function known_functions[] = {
 };
 
 // What one frame of one location says.
-struct reading {
+struct frame_meaning {
 	const struct known_function *known; // NULL for any other function
 	struct source_type *element;        // NULL if its debug info names none
 	bool is_folded;
@@ -82,7 +82,7 @@ struct reading {
 struct containers {
 	const struct profile *profile;
 	struct code_set *codes;
-	struct reading **readings; // for each location, NULL or one for each of its frames
+	struct frame_meaning **meanings; // for each location, NULL or one for each of its frames
 	struct rust_merging *merging;
 };
 
@@ -90,7 +90,7 @@ struct containers *containers_new(const struct profile *profile, struct code_set
 {
 	struct containers *containers = g_new(struct containers, 1);
 	*containers = (struct containers){profile, codes,
-	                                  g_new0(struct reading *, profile->locations->len),
+	                                  g_new0(struct frame_meaning *, profile->locations->len),
 	                                  rust_merging_new(profile, codes)};
 	return containers;
 }
@@ -98,8 +98,8 @@ struct containers *containers_new(const struct profile *profile, struct code_set
 void containers_free(struct containers *containers)
 {
 	for (guint i = 0; i < containers->profile->locations->len; i++)
-		g_free(containers->readings[i]);
-	g_free(containers->readings);
+		g_free(containers->meanings[i]);
+	g_free(containers->meanings);
 	rust_merging_free(containers->merging);
 	g_free(containers);
 }
@@ -142,7 +142,7 @@ static struct source_type *class_argument(struct code *code, Dwarf_Die method)
 }
 
 static void read_element(struct containers *containers, const struct location *location,
-                         uint32_t depth, struct reading *reading)
+                         uint32_t depth, struct frame_meaning *meaning)
 {
 	struct code *code = code_set_at(containers->codes, location);
 	struct body *body = code ? code_body(code, location->address - 1) : NULL;
@@ -157,29 +157,29 @@ static void read_element(struct containers *containers, const struct location *l
 	struct source_type *element = source_type_complete(
 	        die_language(routine) == DW_LANG_Rust ? rust_element(code, *routine)
 	                                              : class_argument(code, *routine));
-	reading->element = element && element->size ? element : NULL;
-	reading->is_folded = body->is_folded;
+	meaning->element = element && element->size ? element : NULL;
+	meaning->is_folded = body->is_folded;
 }
 
-static const struct reading *reading_at(struct containers *containers, struct call call)
+static const struct frame_meaning *meaning_at(struct containers *containers, struct call call)
 {
 	const struct profile *profile = containers->profile;
-	struct reading **readings =
-	        &containers->readings[g_array_index(profile->stacks, struct stack, call.stack)
+	struct frame_meaning **meanings =
+	        &containers->meanings[g_array_index(profile->stacks, struct stack, call.stack)
 	                                      .location];
-	if (*readings)
-		return &(*readings)[call.depth];
+	if (*meanings)
+		return &(*meanings)[call.depth];
 	const struct location *location = call_location(profile, call);
-	*readings = g_new0(struct reading, MAX(location->frame_count, 1));
+	*meanings = g_new0(struct frame_meaning, MAX(location->frame_count, 1));
 	for (uint32_t depth = 0; depth < location->frame_count; depth++) {
-		struct reading *reading = &(*readings)[depth];
-		reading->known = find_known(location->frames[depth].function);
-		if (!reading->known)
+		struct frame_meaning *meaning = &(*meanings)[depth];
+		meaning->known = find_known(location->frames[depth].function);
+		if (!meaning->known)
 			break;
-		if (reading->known->role != ROLE_PASSES)
-			read_element(containers, location, depth, reading);
+		if (meaning->known->role != ROLE_PASSES)
+			read_element(containers, location, depth, meaning);
 	}
-	return *readings;
+	return *meanings;
 }
 
 static uint64_t header_bytes(enum container_kind kind, const struct module *allocating)
@@ -213,8 +213,8 @@ static struct container read_frames(struct containers *containers, struct call c
 	bool has_passed_owner = false;
 	for (int i = 0; i < MAX_FRAMES && !call_is_root(call);
 	     i++, call = call_caller(profile, call)) {
-		const struct reading *reading = reading_at(containers, call);
-		const struct known_function *known = reading->known;
+		const struct frame_meaning *meaning = meaning_at(containers, call);
+		const struct known_function *known = meaning->known;
 		if (!known || !continues(found.kind, known))
 			break;
 		if (found.kind != known->kind)
@@ -222,12 +222,12 @@ static struct container read_frames(struct containers *containers, struct call c
 			        .kind = known->kind,
 			        .header_bytes = header_bytes(known->kind,
 			                                     call_location(profile, call)->module)};
-		if (reading->element &&
+		if (meaning->element &&
 		    (has_passed_owner ||
-		     (found.element && found.element->size != reading->element->size)))
+		     (found.element && found.element->size != meaning->element->size)))
 			break;
-		if (reading->element || (known->fixed && !found.element)) {
-			found.element = reading->element;
+		if (meaning->element || (known->fixed && !found.element)) {
+			found.element = meaning->element;
 			found.fixed = known->fixed;
 			found.function = call_frame(profile, call)->function;
 			*deciding = call;
@@ -248,7 +248,7 @@ struct container containers_find(struct containers *containers, uint32_t stack)
 	if (!found.function || (found.kind == CONTAINER_QT_ARRAY && !found.header_bytes))
 		return (struct container){0};
 	if (found.element &&
-	    (reading_at(containers, deciding)->is_folded ||
+	    (meaning_at(containers, deciding)->is_folded ||
 	     rust_merging_may_hide(containers->merging, deciding.stack, found.element)))
 		found.element = NULL;
 	return found;

@@ -1,5 +1,7 @@
 #include "model/borrowing.h"
 
+#include <string.h>
+
 // Those who borrow from one lender.
 struct borrowers {
 	const struct process *first;
@@ -49,6 +51,7 @@ static void append_copy(void *buckets, const struct process *borrower, const str
 {
 	(void)borrower;
 	struct bucket copy = bucket_copy(bucket);
+	memset(copy.contents, 0, sizeof(copy.contents));
 	g_array_append_val(buckets, copy);
 }
 
@@ -72,6 +75,8 @@ static const struct bucket *multiplied(const struct bucket *bucket, uint64_t fac
 {
 	struct bucket *copy = g_memdup2(bucket, sizeof(*bucket));
 	g_ptr_array_add(memory, copy);
+	// What was read of the lender's blocks says nothing of a borrower's.
+	memset(copy->contents, 0, sizeof(copy->contents));
 	copy->short_lived_blocks *= factor;
 	for (int view = 0; view < VIEW_COUNT; view++)
 		copy->blocks[view] *= factor;
@@ -129,7 +134,11 @@ void processes_visit_borrowed(const GPtrArray *processes, GPtrArray *memory,
 			        MIN(differing_count(borrowers, bucket->stack), borrowers->count);
 			if (count)
 				visit(context, borrowers->first,
-				      count == 1 ? bucket : multiplied(bucket, count, memory));
+				      count == 1 && (!memory ||
+				                     !borrowers->first->readings[process_read_view(
+				                             borrowers->first, VIEW_PEAK)])
+				              ? bucket
+				              : multiplied(bucket, count, memory));
 		}
 	}
 }

@@ -13,6 +13,9 @@ enum view {
 	VIEW_COUNT
 };
 
+// The heap is read for the first two.
+#define READ_VIEWS VIEW_TOTAL
+
 struct amount {
 	uint64_t blocks;
 	uint64_t requested_bytes;
@@ -37,6 +40,8 @@ struct bucket {
 	uint32_t slack_bytes;
 	uint64_t short_lived_blocks;
 	uint64_t blocks[VIEW_COUNT];
+	// 1 + its index in the contents of each of its process's readings; 0 for none.
+	uint32_t contents[READ_VIEWS];
 	// By view, where the amounts are not multiples of one block's; else NULL. The bucket owns
 	// it.
 	struct amount *irregular;

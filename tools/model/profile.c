@@ -17,8 +17,16 @@ static void typing_free(void *data)
 	g_free(typing);
 }
 
+void process_forget_readings(struct process *process)
+{
+	for (int view = 0; view < READ_VIEWS; view++)
+		g_clear_pointer(&process->readings[view], reading_free);
+	g_clear_pointer(&process->raw_ids, g_array_unref);
+}
+
 void process_free(struct process *process)
 {
+	process_forget_readings(process);
 	g_array_unref(process->buckets);
 	g_array_unref(process->timeline);
 	g_array_unref(process->zone_objects);

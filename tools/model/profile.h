@@ -1,8 +1,7 @@
 // What a capture holds, raw or finished. Plain data: the profile owns every string and object.
 #pragma once
 
-#include "model/bucket.h"
-#include "model/type.h"
+#include "model/contents.h"
 
 enum module_symbols {
 	SYMBOLS_UNREAD,
@@ -83,6 +82,12 @@ struct pooled_process {
 	uint64_t peak_footprint_bytes;
 };
 
+// The bucket that a bucket of the raw capture has become.
+struct raw_id {
+	uint32_t id;
+	uint32_t bucket;
+};
+
 // One process image, or the sum of several that were too many to keep apart.
 struct process {
 	uint32_t pid;
@@ -106,6 +111,11 @@ struct process {
 	GArray *zone_objects; // struct zone_objects
 	GArray *pooled;       // struct pooled_process: those in the sum; empty for one image
 	double own_weight;    // as bounds_weigh() last found it
+
+	struct reading *readings[READ_VIEWS]; // NULL where the heap was not read
+	const char *unread_reason;            // if reading was refused
+	GArray *raw_ids; // struct raw_id, if it came from a raw capture that a reader can match; or
+	                 // NULL
 
 	// See borrowing.h.
 	struct process *lender;    // or NULL
@@ -158,3 +168,28 @@ bool signal_is_crash(uint32_t signal);
 
 // As measured.
 uint64_t process_peak_footprint(const struct process *process);
+
+// The reading that serves the view; or NULL. The last one stands in for a peak that has none.
+static inline enum view process_read_view(const struct process *process, enum view view)
+{
+	return view == VIEW_PEAK && !process->readings[VIEW_PEAK] ? VIEW_EXIT : view;
+}
+
+static inline const struct reading *process_reading(const struct process *process, enum view view)
+{
+	return view < READ_VIEWS ? process->readings[process_read_view(process, view)] : NULL;
+}
+
+// NULL if that reading has none of the bucket's blocks.
+static inline const struct bucket_contents *
+process_contents(const struct process *process, const struct bucket *bucket, enum view view)
+{
+	const struct reading *reading = process_reading(process, view);
+	uint32_t number = reading ? bucket->contents[process_read_view(process, view)] : 0;
+	return number && number <= reading->contents->len
+	               ? &g_array_index(reading->contents, struct bucket_contents, number - 1)
+	               : NULL;
+}
+
+// For a process whose buckets are about to change.
+void process_forget_readings(struct process *process);

@@ -67,7 +67,8 @@ struct type {
 	uint64_t size; // sizeof, or class_getInstanceSize
 	uint32_t alignment;
 	bool packed;
-	bool library; // declared by the system or a library, so not the user's to reorder
+	bool by_offset; // it stands for blocks without a type, and its members are their words
+	bool library;   // declared by the system or a library, so not the user's to reorder
 	const char *file;
 	uint32_t line;
 	GArray *members; // struct member, by offset

@@ -76,14 +76,19 @@ static void reap(struct launched *launched)
 	        WIFSIGNALED(status) ? SIGNAL_STATUS_BASE + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
-static void await(struct launched *launched, const sigset_t *awaited)
+static void await(struct launched *launched, struct launch_handlers handlers,
+                  const sigset_t *awaited)
 {
 	pid_t pid = launched->pid;
 	while (!has_ended(pid)) {
 		siginfo_t info;
-		if (sigwaitinfo(awaited, &info) > 0 && info.si_signo != SIGCHLD &&
-		    !program_has_it_too(&info, pid, launched->witness))
-			kill(pid, info.si_signo);
+		int signal = sigwaitinfo(awaited, &info);
+		if (signal <= 0 || signal == SIGCHLD ||
+		    program_has_it_too(&info, pid, launched->witness))
+			continue;
+		if (signal == SIGHUP || signal == SIGINT || signal == SIGQUIT || signal == SIGTERM)
+			handlers.on_ending(handlers.context);
+		kill(pid, signal);
 	}
 	reap(launched);
 	// The signal that ended the program must not end the report too.
@@ -121,7 +126,7 @@ bool launch(char **arguments, char **environment, struct launch_handlers handler
 		launched->witness = witness_start(
 		        (struct orphan_handler){handlers.on_killed, handlers.context});
 		handlers.on_started(handlers.context);
-		await(launched, &awaited);
+		await(launched, handlers, &awaited);
 	}
 	restore_signals(&state);
 	return !cause || fail_to_start(arguments[0], cause, error);

@@ -21,6 +21,7 @@ struct launched {
 struct launch_handlers {
 	void (*on_started)(void *context); // after the last fork, so it may start threads
 	void (*on_killed)(void *context);
+	void (*on_ending)(void *context); // before a signal that may end the program is passed on
 	void *context;
 };
 

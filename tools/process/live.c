@@ -43,8 +43,7 @@ static char *find_mapped_capture(uint32_t pid, const char *line)
 	return NULL;
 }
 
-// The pid of `heapslack run` is the one that a shell's $! gives, and stands for its program.
-static uint32_t past_launcher(uint32_t pid)
+uint32_t live_past_launcher(uint32_t pid)
 {
 	g_autofree char *name = proc_read(pid, "comm", NULL);
 	g_autofree char *list = g_strdup_printf("task/%u/children", pid);
@@ -55,7 +54,7 @@ static uint32_t past_launcher(uint32_t pid)
 
 char *capture_of_process(uint32_t pid, GError **error)
 {
-	pid = past_launcher(pid);
+	pid = live_past_launcher(pid);
 	g_autofree char *maps = proc_read(pid, "maps", NULL);
 	if (!maps) {
 		bool missing =
@@ -92,7 +91,7 @@ void live_mark_running(struct profile *profile, uint32_t given_pid)
 {
 	for (guint i = 0; i < profile->processes->len; i++) {
 		struct process *process = profile->processes->pdata[i];
-		uint32_t pid = given_pid ? past_launcher(given_pid) : process->pid;
+		uint32_t pid = given_pid ? live_past_launcher(given_pid) : process->pid;
 		g_autofree char *path = process->end_known ? NULL : capture_of_process(pid, NULL);
 		if (!path || capture_start_ns(path, NULL) != process->start_unix_ns)
 			continue;

@@ -8,6 +8,8 @@
 // older than this process.
 GArray *live_users_of(const char *folder);
 
+// The pid of `heapslack run` is the one that a shell's $! gives, and stands for its program.
+uint32_t live_past_launcher(uint32_t pid);
 // The raw capture that a running process counts in.
 char *capture_of_process(uint32_t pid, GError **error);
 // Tells the processes that are still running from those that were killed. given_pid is the one

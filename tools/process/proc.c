@@ -48,3 +48,18 @@ bool proc_stat_read(uint32_t pid, struct proc_stat *stat)
 	        g_ascii_strtoull(fields[STAT_CHILDREN_MAJOR_FAULTS], NULL, 10);
 	return true;
 }
+
+GArray *proc_known_inside_as(uint32_t inner_pid)
+{
+	GArray *pids = g_array_new(false, false, sizeof(uint32_t));
+	g_autofree char *pattern = g_strdup_printf("^NSpid:\\t.*\\t%u$", inner_pid);
+	g_autoptr(GRegex) line = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+	g_autoptr(GDir) entries = g_dir_open("/proc", 0, NULL);
+	for (const char *name; entries && (name = g_dir_read_name(entries));) {
+		uint32_t pid = (uint32_t)g_ascii_strtoull(name, NULL, 10);
+		g_autofree char *status = pid ? proc_read(pid, "status", NULL) : NULL;
+		if (status && g_regex_match(line, status, 0, NULL))
+			g_array_append_val(pids, pid);
+	}
+	return pids;
+}

@@ -17,3 +17,6 @@ struct proc_stat {
 };
 
 bool proc_stat_read(uint32_t pid, struct proc_stat *stat);
+
+// The pids (uint32_t) of the processes that have that pid in a pid namespace of their own.
+GArray *proc_known_inside_as(uint32_t inner_pid);

@@ -48,6 +48,16 @@ static struct cell type(const struct row *row)
 	return text_cell(row->type_name);
 }
 
+static struct cell owner(const struct row *row)
+{
+	return text_cell(row->owner);
+}
+
+static struct cell retained_bytes(const struct row *row)
+{
+	return number_if(row->retained_bytes != 0, row->retained_bytes);
+}
+
 static struct cell instance_size(const struct row *row)
 {
 	return number_if(row_type(row) != NULL, (int64_t)row->instance_bytes);
@@ -122,6 +132,9 @@ const struct column columns[] = {
         COLUMN("max_requested", "Largest", NUMBER, max_requested),
         COLUMN("size_asked", "Size asked", FLAG, size_asked),
         COLUMN("sampling_error_bytes", "Error", BYTES, sampling_error),
+        COLUMN("owner", "Owner", TEXT, owner),
+        COLUMN("retained_bytes", "Retained", BYTES, retained_bytes,
+               .meaning = "The footprint of all that hangs from the owner"),
         COLUMN("findings", "Findings", FINDINGS, findings),
 };
 const size_t column_count = G_N_ELEMENTS(columns);

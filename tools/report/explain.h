@@ -1,7 +1,7 @@
 // What `explain` prints.
 #pragma once
 
-#include "apple/reading.h"
+#include "apple/decoding.h"
 #include "common/allocator_model.h"
 
 #include <stdio.h>
@@ -16,7 +16,7 @@ struct size_explanation {
 struct word_explanation {
 	const char *subject; // "isa" or "pointer"
 	uint64_t word;
-	GPtrArray *readings; // struct reading
+	GPtrArray *decodings; // struct decoding
 };
 
 void explain_size_text(FILE *out, const struct size_explanation *size);

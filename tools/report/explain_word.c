@@ -34,15 +34,16 @@ static void print_fact(FILE *out, const struct fact *fact)
 void explain_word_text(FILE *out, const struct word_explanation *word)
 {
 	line_print(out, "%s 0x%016" PRIx64, word->subject, word->word);
-	for (guint i = 0; i < word->readings->len; i++) {
-		const struct reading *reading = word->readings->pdata[i];
+	for (guint i = 0; i < word->decodings->len; i++) {
+		const struct decoding *decoding = word->decodings->pdata[i];
 		fputc('\n', out);
-		paragraph_print(out, 0, 2, "%s (%s):", reading->layout, reading->used_on);
-		paragraph_print(out, 2, 2, "%s", reading->summary);
-		for (guint fact = 0; fact < reading->facts->len; fact++)
-			print_fact(out, &g_array_index(reading->facts, struct fact, fact));
-		for (guint note = 0; note < reading->notes->len; note++)
-			paragraph_print(out, 2, 2, "%s", (const char *)reading->notes->pdata[note]);
+		paragraph_print(out, 0, 2, "%s (%s):", decoding->layout, decoding->used_on);
+		paragraph_print(out, 2, 2, "%s", decoding->summary);
+		for (guint fact = 0; fact < decoding->facts->len; fact++)
+			print_fact(out, &g_array_index(decoding->facts, struct fact, fact));
+		for (guint note = 0; note < decoding->notes->len; note++)
+			paragraph_print(out, 2, 2, "%s",
+			                (const char *)decoding->notes->pdata[note]);
 	}
 }
 
@@ -57,30 +58,30 @@ static json_t *value_json(const struct fact *fact)
 	return json_string(text);
 }
 
-static json_t *reading_json(const struct reading *reading)
+static json_t *decoding_json(const struct decoding *decoding)
 {
 	json_t *object =
-	        json_pack("{ss ss ss sb}", "layout", reading->layout, "used_on", reading->used_on,
-	                  "summary", reading->summary, "plausible", reading->plausible);
-	for (guint i = 0; i < reading->facts->len; i++) {
-		const struct fact *fact = &g_array_index(reading->facts, struct fact, i);
+	        json_pack("{ss ss ss sb}", "layout", decoding->layout, "used_on", decoding->used_on,
+	                  "summary", decoding->summary, "plausible", decoding->plausible);
+	for (guint i = 0; i < decoding->facts->len; i++) {
+		const struct fact *fact = &g_array_index(decoding->facts, struct fact, i);
 		json_object_set_new(object, fact->name, value_json(fact));
 	}
 	json_t *notes = json_array();
-	for (guint i = 0; i < reading->notes->len; i++)
-		json_array_append_new(notes, json_string(reading->notes->pdata[i]));
+	for (guint i = 0; i < decoding->notes->len; i++)
+		json_array_append_new(notes, json_string(decoding->notes->pdata[i]));
 	json_object_set_new(object, "notes", notes);
 	return object;
 }
 
 void explain_word_json(FILE *out, const struct word_explanation *word)
 {
-	json_t *readings = json_array();
-	for (guint i = 0; i < word->readings->len; i++)
-		json_array_append_new(readings, reading_json(word->readings->pdata[i]));
+	json_t *decodings = json_array();
+	for (guint i = 0; i < word->decodings->len; i++)
+		json_array_append_new(decodings, decoding_json(word->decodings->pdata[i]));
 	json_auto_t *document =
 	        json_pack("{si so so}", "schema", 1, word->subject,
-	                  json_sprintf("0x%016" PRIx64, word->word), "readings", readings);
+	                  json_sprintf("0x%016" PRIx64, word->word), "readings", decodings);
 	json_dumpf(document, out, JSON_INDENT(2));
 	fputc('\n', out);
 }

@@ -191,6 +191,18 @@ static void put_processes(struct json *json, const struct table *table)
 	end(json, ']');
 }
 
+static void put_contents(struct json *json, const struct summary *summary)
+{
+	put(json, "contents", summary->was_read ? "{" : "null");
+	if (!summary->was_read)
+		return;
+	char coverage[G_ASCII_DTOSTR_BUF_SIZE];
+	put_number(json, "footprint_bytes", summary->read_heap_bytes);
+	put(json, "coverage",
+	    g_ascii_formatd(coverage, sizeof(coverage), "%.4g", summary->coverage));
+	end(json, '}');
+}
+
 static void put_summary(struct json *json, const struct table *table)
 {
 	struct summary summary = summary_of(table);
@@ -200,6 +212,7 @@ static void put_summary(struct json *json, const struct table *table)
 	put_number(json, "stacks", table->census.stacks);
 	put_number(json, "cut_stacks", table->census.cut_stacks);
 	put_number(json, "taggable_blocks", table->census.taggable_blocks);
+	put_contents(json, &summary);
 	put_strings(json, "wrappers", table->wrappers);
 	put_findings(json, table->findings);
 	put(json, "savings", "{");

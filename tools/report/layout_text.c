@@ -15,6 +15,7 @@
 #define MAP_MAX_LINES 24
 #define PADDING_MARK '.'
 #define VTABLE_MARK '*'
+#define IDLE_MARK '-'
 // isa, superclass, method cache (two words) and data.
 #define APPLE_CLASS_BYTES 40
 
@@ -31,6 +32,18 @@ static char mark_of(GHashTable *marks, const struct span *span)
 		letter = &letters[g_hash_table_size(marks) % strlen(letters)];
 	g_hash_table_insert(marks, key, (gpointer)letter);
 	return *letter;
+}
+
+// The first finding about the span's member; or NULL.
+static const struct finding *finding_of(struct findings findings, const struct span *span)
+{
+	for (uint32_t i = 0; span->member && i < findings.count; i++) {
+		const struct finding *finding = &findings.list[i];
+		if (finding->member_type &&
+		    layout_member(finding->member_type, finding->member_index) == span->member)
+			return finding;
+	}
+	return NULL;
 }
 
 // "12", or "12:3" for bit 3 of byte 12.
@@ -94,8 +107,8 @@ static void print_map_line(FILE *out, uint64_t start, const char *marks)
 }
 
 // A byte that bitfields share goes to the last of them. Returns where the line's last span ends.
-static uint64_t fill_map_line(const GArray *spans, GHashTable *marks, uint64_t start, char *line,
-                              uint64_t count)
+static uint64_t fill_map_line(const GArray *spans, GHashTable *marks, struct findings findings,
+                              uint64_t start, char *line, uint64_t count)
 {
 	uint64_t run_end = start;
 	memset(line, PADDING_MARK, count);
@@ -110,17 +123,29 @@ static uint64_t fill_map_line(const GArray *spans, GHashTable *marks, uint64_t s
 			memset(line + from - start, mark_of(marks, span),
 			       MIN(end, start + count) - from);
 	}
+	for (guint i = 0; i < spans->len; i++) {
+		const struct span *span = &g_array_index(spans, struct span, i);
+		const struct finding *finding = finding_of(findings, span);
+		uint64_t end = MIN((span->offset_bits + span->size_bits) / 8, start + count);
+		for (uint64_t at =
+		             finding ? MAX((span->offset_bits + 7) / 8 + finding->needed_bytes,
+		                           start)
+		                     : end;
+		     at < end; at++)
+			line[at - start] = IDLE_MARK;
+	}
 	return run_end;
 }
 
-static void print_map(FILE *out, const struct type *type, GHashTable *marks)
+static void print_map(FILE *out, const struct type *type, GHashTable *marks,
+                      struct findings findings)
 {
 	g_autoptr(GArray) spans = layout_outline(type);
 	uint64_t line_bytes = terminal_width(out) >= 82 ? MAP_LINE_BYTES : MAP_LINE_BYTES / 2;
 	uint64_t start = 0;
 	for (int count = 0; start < type->size && count < MAP_MAX_LINES; count++) {
 		char line[MAP_LINE_BYTES + 1] = {0};
-		uint64_t run_end = fill_map_line(spans, marks, start, line,
+		uint64_t run_end = fill_map_line(spans, marks, findings, start, line,
 		                                 MIN(line_bytes, type->size - start));
 		print_map_line(out, start, line);
 		start += line_bytes;
@@ -213,13 +238,14 @@ static void print_best_order(FILE *out, struct layouts *layouts, const struct ty
 	bool has_command = false;
 	for (guint i = 0; i < changed->len; i++)
 		has_command |= print_order(out, changed->pdata[i]);
-	print_map(out, best, marks);
+	print_map(out, best, marks, (struct findings){0});
 	g_autofree char *caution = order_caution(type, has_command);
 	if (*caution)
 		paragraph_print(out, 2, 2, "%s", caution);
 }
 
-void layout_text_print(FILE *out, struct layouts *layouts, const struct type *type)
+void layout_text_print(FILE *out, struct layouts *layouts, const struct type *type,
+                       struct findings findings)
 {
 	bool objc = type->kind == TYPE_OBJC_CLASS;
 	g_autoptr(GHashTable) marks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -236,13 +262,24 @@ void layout_text_print(FILE *out, struct layouts *layouts, const struct type *ty
 	if (type->kind == TYPE_UNION) {
 		print_union_members(out, layouts, type);
 	} else {
+		bool is_marked = false;
 		for (guint i = 0; i < spans->len; i++) {
 			const struct span *span = &g_array_index(spans, struct span, i);
+			const struct finding *finding = finding_of(findings, span);
 			print_span(out, layouts, span, mark_of(marks, span));
+			if (finding)
+				paragraph_print(out, 23, 23, "%s", finding->text);
+			is_marked |= finding != NULL;
 		}
 		fputc('\n', out);
-		print_map(out, type, marks);
+		print_map(out, type, marks, findings);
+		if (is_marked)
+			line_print(out,
+			           "%11s(%c: bytes that few instances or none needed in this run)",
+			           "", IDLE_MARK);
 	}
+	if (type->by_offset)
+		return;
 	fputc('\n', out);
 	print_best_order(out, layouts, type, marks);
 	g_autofree char *order = objc && !type->library ? reorder_synthesized_order(type) : NULL;

@@ -1,8 +1,11 @@
 // A type's offsets, byte map and best order, as text.
 #pragma once
 
+#include "analysis/finding.h"
 #include "layout/layout.h"
 
 #include <stdio.h>
 
-void layout_text_print(FILE *out, struct layouts *layouts, const struct type *type);
+// The findings about its members are drawn in.
+void layout_text_print(FILE *out, struct layouts *layouts, const struct type *type,
+                       struct findings findings);

@@ -1,6 +1,7 @@
 // The pprof format: a gzipped Profile message. Protobuf joins messages that follow one another, so
 // each sample, location and string goes out as a Profile of its own, as soon as it is known.
 #include "analysis/flame.h"
+#include "analysis/inside.h"
 #include "base/failure.h"
 #include "base/progress.h"
 #include "base/word_map.h"
@@ -168,7 +169,7 @@ static GArray *gather_samples(const struct table *table, const GPtrArray *rows, 
 			struct call site = table_site(table, bucket);
 			struct sample like = {site.depth, 0, table_type_name(table, bucket), {0}};
 			struct sample *sample = sample_for(samples, &firsts[site.stack], like);
-			struct figures figures = table_share_figures(table, row->shares[j]);
+			struct figures figures = share_figures(table, row->shares[j]);
 			for (size_t k = 0; k < SAMPLE_VALUES; k++)
 				sample->values[k] += sign * weight_of(&figures, sample_weights[k]);
 		}

@@ -1,5 +1,6 @@
 #include "report/show_text.h"
 
+#include "advice/advice.h"
 #include "advice/saving.h"
 #include "analysis/breakdown.h"
 #include "analysis/type_label.h"
@@ -10,6 +11,7 @@
 #include "report/grid.h"
 #include "report/layout_text.h"
 #include "report/lines.h"
+#include "report/owners_text.h"
 #include "report/safe_text.h"
 #include "report/text.h"
 
@@ -161,13 +163,19 @@ static void print_type(FILE *out, const struct table *table, const struct row *r
                        const struct portions *typings)
 {
 	const struct type *type = heaviest_type(typings);
+	struct findings findings = advice_for_row(table, row).findings;
+	const struct type *words = findings.count ? findings.list[0].member_type : NULL;
+	if (words && words->by_offset) {
+		fputc('\n', out);
+		layout_text_print(out, table->layouts, words, findings);
+	}
 	if (!type || (layout_member_count(type) == 0 && type->kind != TYPE_OBJC_CLASS))
 		return;
 	bool alone = row->figures.typed_bytes == row->figures.footprint_bytes && row->type_name;
 	if (alone)
 		print_anatomy(out, table, row, type->kind == TYPE_OBJC_CLASS);
 	fputc('\n', out);
-	layout_text_print(out, table->layouts, type);
+	layout_text_print(out, table->layouts, type, findings);
 	if (alone && reorder_best(table->layouts, type) != type)
 		print_savings(out, table, row);
 }
@@ -254,6 +262,7 @@ void show_print_row(FILE *out, const struct table *table, const struct row *row)
 		advice_text_print(out, table, row);
 		print_evidence(out, row, &typings);
 		print_type(out, table, row, &typings);
+		owners_text_print(out, table, row);
 		print_sizes(out, table, row);
 		print_stacks(out, table, row);
 	}
@@ -272,7 +281,7 @@ void show_print_type(FILE *out, const struct table *table, const struct type *ty
 		                table->query.view == VIEW_TOTAL ? "" : " Try --view total.");
 	print_zone_objects(out, table, type);
 	fputc('\n', out);
-	layout_text_print(out, table->layouts, type);
+	layout_text_print(out, table->layouts, type, (struct findings){0});
 }
 
 void show_print_holders(FILE *out, const struct table *table, const struct type *type)

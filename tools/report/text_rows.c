@@ -113,6 +113,7 @@ void text_print_rows(FILE *out, const struct table *table, const GPtrArray *rows
 	        {column_named("saving_bytes"), 0, NULL},
 	        {column_named("footprint_bytes"), 0, NULL},
 	        {sort_column(table), 0, NULL},
+	        {by == BY_OWNER ? column_named("retained_bytes") : NULL, 0, NULL},
 	        {column_named("error"), 5, NULL},
 	        {column_named("blocks"), 4, NULL},
 	        {column_named("block_request"), by == BY_SIZE ? 0 : 3, NULL},

@@ -7,12 +7,15 @@
 #include "report/safe_text.h"
 #include "report/text.h"
 
-static const char *const budget_titles[BUDGET_KINDS] = {"footprint", "slack", "growth"};
+static const char *const budget_titles[BUDGET_KINDS] = {"footprint", "slack", "growth",
+                                                        "unreachable"};
+static const char *const budget_columns[BUDGET_KINDS] = {"footprint_bytes", "slack_bytes",
+                                                         "footprint_bytes", "unreachable_bytes"};
 
 static void print_culprits(FILE *out, const struct verdict *verdict, const struct report *report)
 {
 	const struct row_grid_column chosen[] = {
-	        {column_named(verdict->kind == BUDGET_SLACK ? "slack_bytes" : "footprint_bytes"), 0,
+	        {column_named(budget_columns[verdict->kind]), 0,
 	         verdict->kind == BUDGET_GROWTH ? "GROWTH" : NULL},
 	        {column_named("blocks"), 1, NULL},
 	        {row_subject_column(report->table), 0,

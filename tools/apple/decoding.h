@@ -26,26 +26,26 @@ struct fact {
 	char text[40];
 };
 
-struct reading {
+struct decoding {
 	const char *layout; // "arm64e", "split"
 	const char *used_on;
 	char *summary;
-	bool plausible;   // nothing in the word speaks against this reading
+	bool plausible;   // nothing in the word speaks against this decoding
 	GArray *facts;    // struct fact
 	GPtrArray *notes; // const char
 };
 
-GPtrArray *reading_list_new(void);
-struct reading *reading_add(GPtrArray *readings, const char *layout, const char *used_on);
+GPtrArray *decoding_list_new(void);
+struct decoding *decoding_add(GPtrArray *decodings, const char *layout, const char *used_on);
 
 uint64_t bit_field_value(struct bit_field bits, uint64_t word);
 int64_t bit_field_signed(struct bit_field bits, uint64_t word);
 
 // Returns the field's value. Adds nothing for a field without bits.
-uint64_t reading_add_field(struct reading *reading, const char *name, enum fact_kind kind,
-                           struct bit_field bits, uint64_t word);
-void reading_add_number(struct reading *reading, const char *name, enum fact_kind kind,
-                        int64_t number);
-void reading_add_text(struct reading *reading, const char *name, const char *text);
-// The note must outlive the reading.
-void reading_add_note(struct reading *reading, const char *note);
+uint64_t decoding_add_field(struct decoding *decoding, const char *name, enum fact_kind kind,
+                            struct bit_field bits, uint64_t word);
+void decoding_add_number(struct decoding *decoding, const char *name, enum fact_kind kind,
+                         int64_t number);
+void decoding_add_text(struct decoding *decoding, const char *name, const char *text);
+// The note must outlive the decoding.
+void decoding_add_note(struct decoding *decoding, const char *note);

@@ -1,0 +1,168 @@
+# Looking inside the blocks: each finding against the real fall after the change.
+
+load common
+
+setup_file() {
+	load common
+	compile contents/savings.cc -O1 &
+	compile_as fixed contents/savings.cc -O1 -DFIXED
+	wait $!
+	strip -o "$PROGRAMS/stripped" "$PROGRAMS/savings"
+}
+
+CONTENT_KINDS='"duplicates", "spare_capacity", "unused_member", "rare_member", "narrow_member", "small_container"'
+
+# findings KIND: the texts of that kind, one to a line.
+findings() {
+	figure "[.rows[].findings[] | select(.kind == \"$1\") | .text] | sort[]"
+}
+
+# predicts SCENE [PROGRAM]: the rows that have observed advice promise the fall within 5%.
+predicts() {
+	CAPTURE=fixed.slack capture fixed "$1"
+	capture "${2:-savings}" "$1"
+	local predicted fall
+	predicted=$(figure .savings.observed)
+	fall=$(($(figure .totals.footprint_bytes) - $(CAPTURE=fixed.slack figure .totals.footprint_bytes)))
+	echo "predicted $predicted, fell by $fall"
+	((fall > 100000 && 20 * (predicted > fall ? predicted - fall : fall - predicted) <= fall))
+}
+
+@test "equal strings are counted, priced and traced to their member" {
+	predicts duplicates
+	same "$(findings duplicates)" "40,000 strings, 50 distinct: intern them; held by Tag.kind"
+	same "$(figure '[.totals.duplicate_bytes, .contents.coverage, .rows[0].findings[0].certainty]')" '[1917600,1,"observed"]'
+}
+
+@test "a vector's spare capacity is found though it holds old elements" {
+	predicts capacity
+	same "$(findings spare_capacity)" "vector<Point> in Series.points is 8% full: reserve less, or shrink_to_fit"
+}
+
+@test "a string's spare capacity is found" {
+	predicts strings
+	[[ $(findings spare_capacity) == *"in Note.text is 1"?"% full"* ]]
+}
+
+@test "a pointer, a length and a capacity show spare capacity" {
+	predicts buffers
+	[[ $(findings spare_capacity) == *"in Buffer.items is 6% full"* ]]
+}
+
+@test "a hash table's idle buckets are found" {
+	predicts buckets
+	[[ $(findings spare_capacity) == *"in Index.table is 2% full: reserve fewer slots"* ]]
+}
+
+@test "a tail that repeats one element is spare" {
+	predicts tails
+	[[ $(findings spare_capacity) == *"in Line.cells is 10% full, and the rest is zero or repeats one element"* ]]
+}
+
+@test "members that never change save a size class together, and neither does alone" {
+	predicts unused
+	same "$(findings unused_member)" "Node.hook is null in all 40,000: drop it
+Node.version has the same value in all 40,000: drop it"
+	same "$(figure '.rows[0] | [.advice, [.findings[] | select(.advised) | .saving_bytes]]')" '["drop hook, version: 40 -> 24",[0,0]]'
+}
+
+@test "a container that is nearly always empty is a rare member" {
+	predicts rare
+	same "$(findings rare_member)" "Item.extra is empty in 99.2%: move it out of line"
+}
+
+@test "small numbers, negative ones and flags are narrow" {
+	predicts narrow
+	same "$(findings narrow_member)" "Counter.change never needs more than 8 bits: one byte would do
+Counter.hits never needs more than 8 bits: one byte would do
+Counter.is_open is a flag, 0 or 1: one byte would do
+Counter.size never needs more than 16 bits: two bytes would do"
+}
+
+@test "many small maps are priced as sorted vectors" {
+	predicts maps
+	[[ $(findings small_container) == "20,000 maps in Env.bindings hold 4 entries each: a sorted vector saves "* ]]
+}
+
+@test "the members of an array's elements are judged too" {
+	predicts elements
+	same "$(findings unused_member)" "Sample.cache is null in all 400,000: drop it"
+}
+
+@test "dense random data gets no finding" {
+	for program in savings stripped; do
+		capture $program dense
+		same "$(figure "[.contents.coverage, (.rows[].findings[] | select(.kind | IN($CONTENT_KINDS)))]")" "[1]"
+	done
+}
+
+@test "a stripped program gets duplicates, capacity and members by offset" {
+	for scene in duplicates capacity strings buckets tails narrow; do
+		predicts $scene stripped
+	done
+	same "$(figure '[.rows[].findings[] | select(.kind == "narrow_member") | .member] | sort')" '["+16","+24","+32","+40"]'
+}
+
+@test "show marks the members on the byte map, and a shave names the one that can go" {
+	capture savings rare
+	run -0 heapslack show "$CAPTURE" Item
+	[[ $output == *"extra"*"empty in 99.2%"* ]]
+	capture savings elements
+	run -0 heapslack show "$CAPTURE" Sample
+	[[ $output == *"aaaaaaaa --------"* ]]
+}
+
+@test "no contents reach a capture or a report, unless examples are asked for" {
+	for scene in duplicates unused; do
+		capture savings $scene
+		tail -c +25 "$CAPTURE" | zstd -dc >all
+		for format in text json csv html; do
+			heapslack report "$CAPTURE" --format $format >>all
+		done
+		run -1 grep -caP 'SECRET|5ec2e7|104191196250855' all
+	done
+	capture --examples savings duplicates
+	[[ $(findings duplicates) == *'such as "SECRET-kind-of-tag-number-'* ]]
+}
+
+@test "with --no-contents or --sample nothing is read" {
+	for option in --no-contents --sample=4KiB; do
+		capture $option savings duplicates
+		same "$(figure '[.contents, .totals.duplicate_bytes, .rows[0].owner]')" "[null,null,null]"
+	done
+}
+
+@test "findings survive a merge" {
+	CAPTURE=one.slack capture savings unused
+	CAPTURE=two.slack capture savings maps
+	heapslack merge one.slack two.slack -o "$CAPTURE"
+	same "$(figure --process all .savings.observed)" \
+		$(($(CAPTURE=one.slack figure .savings.observed) + $(CAPTURE=two.slack figure .savings.observed)))
+}
+
+@test "Objective-C ivars and strings are judged" {
+	compile contents/classes.m
+	capture classes
+	same "$(figure --by class '[.rows[] | select(.type == "Track") | .findings[] | select(.member) | [.kind, .member]] | sort | .[:3]')" \
+		'[["narrow_member","Track.plays"],["unused_member","Track.delegate"],["unused_member","Track.observer"]]'
+	[[ $(findings duplicates) == "10,000 "*", 10 distinct: "*"; held by Track.genre" ]]
+}
+
+# bats test_tags=once
+@test "Rust's containers and members are judged" {
+	rustc -g -o containers "$SOURCE/tests/programs/contents/containers.rs"
+	capture ./containers
+	same "$(findings spare_capacity | grep -o 'Account\.[a-z]* is [0-9]*% full' | sort)" "Account.history is 10% full
+Account.limits is 4% full"
+	[[ $(findings unused_member) == *"Account.closed_at is zero in all 2,000"* ]]
+}
+
+# bats test_tags=once
+@test "Qt's vectors are judged" {
+	for version in 5 6; do
+		# shellcheck disable=SC2046 # a list of flags
+		compile contents/qt_containers.cc -fPIC -O1 $(pkg-config --cflags --libs Qt${version}Core | sed 's/-I/-isystem /g')
+		capture qt_containers
+		[[ $(findings spare_capacity) == *"in Track.points is 13% full"* ]]
+	done
+}

@@ -1,0 +1,238 @@
+// Usage: savings SCENE. Each scene wastes memory in one known way, unless it is built with -DFIXED.
+#include <algorithm>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <map>
+#include <random>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#ifdef FIXED
+#define BEFORE(...)
+#define AFTER(...) __VA_ARGS__
+#else
+#define BEFORE(...) __VA_ARGS__
+#define AFTER(...)
+#endif
+
+static std::mt19937_64 dice(1); // NOLINT: the same values each time
+static const int many = 40000;
+static const int some = 5000;
+
+// Builds them all, and then frees them all, as most programs do.
+template <typename T, typename Fill> static void make(int count, Fill fill)
+{
+	std::vector<T *> all;
+	all.reserve(count);
+	for (int i = 0; i < count; i++) {
+		all.push_back(new T());
+		fill(*all.back(), i);
+	}
+	for (T *one : all)
+		delete one;
+}
+
+struct Tag {
+	char *kind;
+	uint64_t id;
+	BEFORE(~Tag() { free(kind); })
+};
+
+static void duplicates()
+{
+	AFTER(static char *kinds[50];)
+	make<Tag>(many, [](Tag &tag, int i) {
+		char text[64];
+		snprintf(text, sizeof(text), "SECRET-kind-of-tag-number-%02d", i % 50);
+		BEFORE(tag.kind = strdup(text);)
+		AFTER(tag.kind = kinds[i % 50] = kinds[i % 50] ?: strdup(text);)
+		tag.id = dice();
+	});
+}
+
+struct Point {
+	uint64_t x, y;
+};
+
+struct Series {
+	std::vector<Point> points;
+};
+
+static void capacity()
+{
+	make<Series>(some, [](Series &series, int) {
+		// The spare part holds old points, so only the vector itself tells its length.
+		for (int k = 0; k < 100; k++)
+			series.points.reserve(100), series.points.push_back({dice(), dice()});
+		series.points.resize(4 + dice() % 9);
+		AFTER(series.points.shrink_to_fit();)
+	});
+}
+
+struct Note {
+	std::string text;
+};
+
+static void strings()
+{
+	make<Note>(some, [](Note &note, int) {
+		for (int k = 0; k < 400; k++)
+			note.text.reserve(400), note.text.push_back((char)('a' + dice() % 26));
+		note.text.resize(20 + dice() % 40);
+		AFTER(note.text.shrink_to_fit();)
+	});
+}
+
+struct Buffer {
+	uint64_t *items;
+	uint32_t length, capacity;
+	~Buffer()
+	{
+		free(items);
+	}
+};
+
+static void buffers()
+{
+	make<Buffer>(some, [](Buffer &buffer, int) {
+		buffer.length = 3 + dice() % 10;
+		buffer.capacity = BEFORE(128) AFTER(buffer.length);
+		buffer.items = (uint64_t *)malloc(buffer.capacity * sizeof(uint64_t));
+		std::generate_n(buffer.items, buffer.capacity, std::ref(dice));
+	});
+}
+
+struct Index {
+	std::unordered_map<uint64_t, uint64_t> table;
+};
+
+static void buckets()
+{
+	make<Index>(some / 10, [](Index &index, int) {
+		index.table.reserve(BEFORE(2000) AFTER(40));
+		for (int k = 0; k < 40; k++)
+			index.table[dice()] = dice();
+	});
+}
+
+struct Line {
+	unsigned char *cells;
+	~Line()
+	{
+		free(cells);
+	}
+};
+
+static void tails()
+{
+	make<Line>(some, [](Line &line, int) {
+		size_t used = 5 * (10 + dice() % 20), size = BEFORE(5 * 200) AFTER(used);
+		line.cells = (unsigned char *)malloc(size);
+		for (size_t k = 0; k < size; k++)
+			line.cells[k] = k < used ? (unsigned char)dice() : " \0\10\10\1"[k % 5];
+	});
+}
+
+struct Node {
+	uint64_t key, value, stamp;
+	BEFORE(void *hook; uint64_t version;)
+};
+
+static void unused()
+{
+	make<Node>(many, [](Node &node, int) {
+		node = {dice(), dice(), dice(), BEFORE(nullptr, 0x5ec2e75ec2e7)};
+	});
+}
+
+struct Item {
+	uint64_t key, value;
+	BEFORE(std::set<uint64_t> extra;)
+	AFTER(std::set<uint64_t> *extra; ~Item() { delete extra; })
+};
+
+static void rare()
+{
+	make<Item>(many, [](Item &item, int i) {
+		item.key = dice();
+		item.value = dice();
+		if (i % 125 == 0)
+			(BEFORE(&item.extra) AFTER(item.extra = new std::set<uint64_t>))
+			        ->insert(dice());
+	});
+}
+
+struct Counter {
+	uint64_t key, value;
+	BEFORE(int64_t hits, change, is_open; uint64_t size;)
+	AFTER(uint16_t size; int8_t hits, change, is_open;)
+};
+
+static void narrow()
+{
+	make<Counter>(many, [](Counter &counter, int i) {
+		counter.key = dice();
+		counter.value = dice();
+		counter.hits = (int8_t)(i % 100);
+		counter.change = (int8_t)(i % 50 - 25);
+		counter.is_open = (int8_t)(i % 2);
+		counter.size = (uint16_t)(i * 7);
+	});
+}
+
+struct Env {
+	BEFORE(std::map<uint64_t, uint64_t> bindings;)
+	AFTER(std::vector<std::pair<uint64_t, uint64_t>> bindings;)
+};
+
+static void maps()
+{
+	make<Env>(many / 2, [](Env &env, int) {
+		AFTER(env.bindings.reserve(4);)
+		for (int k = 0; k < 4; k++)
+			env.bindings.BEFORE(emplace) AFTER(emplace_back)(dice(), dice());
+	});
+}
+
+struct Sample {
+	uint64_t value;
+	BEFORE(void *cache;)
+};
+
+static void elements()
+{
+	std::vector<Sample> samples(10 * many);
+	for (Sample &sample : samples)
+		sample.value = dice();
+}
+
+struct Dense {
+	uint64_t words[5];
+	std::vector<uint64_t> more;
+};
+
+static void dense()
+{
+	make<Dense>(many, [](Dense &one, int) {
+		std::generate_n(one.words, 5, std::ref(dice));
+		one.more.resize(1 + dice() % 40);
+		std::generate(one.more.begin(), one.more.end(), std::ref(dice));
+	});
+}
+
+int main(int, char **argv)
+{
+	const std::map<std::string, void (*)()> scenes = {
+	        {"duplicates", duplicates}, {"capacity", capacity},
+	        {"strings", strings},       {"buffers", buffers},
+	        {"buckets", buckets},       {"tails", tails},
+	        {"unused", unused},         {"rare", rare},
+	        {"narrow", narrow},         {"maps", maps},
+	        {"elements", elements},     {"dense", dense},
+	};
+	scenes.at(argv[1])();
+}

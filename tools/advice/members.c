@@ -1,0 +1,225 @@
+// Members that are unused, rarely used, or wider than their values.
+#include "advice/choice.h"
+#include "advice/kinds.h"
+#include "base/identity.h"
+#include "base/number_text.h"
+#include "base/order.h"
+#include "layout/layout.h"
+
+#define MAX_RARE_PART 10
+#define MAX_PROPOSALS 96
+#define MAX_SURVEYED_MEMBERS 4096
+#define POINTER_BYTES 8
+// A key, a value and a link, in a block or a table that is half full.
+#define SIDE_TABLE_ENTRY_BYTES 32
+
+static const struct finding_kind unused_kind = {
+        "unused_member",
+        "The member held one value in every instance. Remove it, or keep it once for the type.",
+        PROOF_SMALLER_BLOCKS};
+static const struct finding_kind rare_kind = {"rare_member",
+                                              "Few instances use the member. Keep it in a block of "
+                                              "its own behind one pointer, or if it is "
+                                              "small, in a table beside the instances.",
+                                              PROOF_SMALLER_BLOCKS};
+static const struct finding_kind narrow_kind = {
+        "narrow_member",
+        "Every value fitted a smaller type. Put the narrowed members side by side, or their bytes "
+        "become padding.",
+        PROOF_SMALLER_BLOCKS};
+
+// One member's use over all the readings of a row.
+struct judged {
+	struct member_use use;
+	uint64_t in_row; // instances
+};
+
+struct survey {
+	const struct table *table;
+	const struct reading *reading;
+	GArray *judged;
+	GHashTable *is_added; // a reading's member_use, once it has been added
+	GHashTable *lacking;  // types that some reading could not judge
+	int budget;           // members still to visit: damaged types may nest without measure
+};
+
+static void add_use(struct survey *survey, const struct member_use *use, uint64_t instances)
+{
+	struct judged *sum = NULL;
+	for (guint i = 0; !sum && i < survey->judged->len; i++) {
+		struct judged *other = &g_array_index(survey->judged, struct judged, i);
+		sum = other->use.type == use->type && other->use.member == use->member ? other
+		                                                                       : NULL;
+	}
+	bool is_new = g_hash_table_add(survey->is_added, (void *)use);
+	if (!sum) {
+		g_array_append_vals(survey->judged, &(struct judged){*use, instances}, 1);
+		return;
+	}
+	sum->in_row += instances;
+	if (!is_new)
+		return;
+	// Whether two processes had the same constant is not kept.
+	sum->use.instances += use->instances;
+	sum->use.used += use->used;
+	sum->use.is_constant = false;
+	sum->use.is_flag &= use->is_flag;
+	sum->use.needed_bytes = sum->use.needed_bytes && use->needed_bytes
+	                                ? MAX(sum->use.needed_bytes, use->needed_bytes)
+	                                : 0;
+}
+
+static void survey_type(struct survey *survey, const struct type *type, uint64_t instances,
+                        int depth)
+{
+	uint32_t count = 0;
+	const struct member_use *uses =
+	        type->library ? NULL
+	                      : inside_member_uses(survey->table, survey->reading, type, &count);
+	if (!uses)
+		g_hash_table_add(survey->lacking, (void *)type);
+	for (uint32_t i = 0; i < count && survey->judged->len < 4 * MAX_PROPOSALS; i++)
+		add_use(survey, &uses[i], instances);
+	for (uint32_t i = 0; type->kind != TYPE_UNION && depth < MAX_EDITED_DEPTH &&
+	                     i < MIN(layout_member_count(type), MAX_PROPOSALS);
+	     i++) {
+		const struct member *member = layout_member(type, i);
+		if (member->type && member->size_bits && member->role != MEMBER_FLEXIBLE &&
+		    survey->budget-- > 0)
+			survey_type(survey, member->type, instances * member->elements, depth + 1);
+	}
+}
+
+// The buckets of a row mostly repeat a few types, and each is surveyed once for each reading.
+struct typed_lots {
+	const struct reading *reading;
+	const struct type *type;
+	uint64_t instances;
+};
+
+static int compare_weights(const void *left_data, const void *right_data)
+{
+	const struct typed_lots *left = left_data, *right = right_data;
+	return ORDER(right->instances * right->type->size, left->instances * left->type->size);
+}
+
+static void survey_row(struct survey *survey, const struct row *row)
+{
+	g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct typed_lots));
+	g_autoptr(GHashTable) places = identity_map_new();
+	for (uint32_t i = 0; i < row->share_count; i++) {
+		struct lot lot = lot_of(survey->table, row->shares[i], NULL);
+		const struct type *type = lot.inside.contents ? lot_edited_type(lot) : NULL;
+		if (!type)
+			continue;
+		uintptr_t *slot =
+		        IDENTITY_SLOT(places, identity_of(lot.inside.reading), identity_of(type));
+		if (!*slot)
+			*slot = g_array_append_vals(
+			                all, &(struct typed_lots){lot.inside.reading, type, 0}, 1)
+			                ->len;
+		g_array_index(all, struct typed_lots, *slot - 1).instances +=
+		        lot.blocks * lot_instances(lot);
+	}
+	g_array_sort(all, compare_weights);
+	for (guint i = 0; i < all->len; i++) {
+		struct typed_lots lots = g_array_index(all, struct typed_lots, i);
+		survey->reading = lots.reading;
+		survey->budget = MAX_SURVEYED_MEMBERS;
+		survey_type(survey, lots.type, lots.instances, 0);
+	}
+}
+
+static const char *null_word(const struct member *member)
+{
+	return member->value == VALUE_POINTER && member->elements == 1 ? "null"
+	       : member->type && member->type->library                 ? "empty"
+	                                                               : "zero";
+}
+
+static const char *width_words(uint8_t bytes)
+{
+	return bytes == 1 ? "one byte" : bytes == 2 ? "two bytes" : "four bytes";
+}
+
+static void propose(struct search *search, const struct row *row, const struct judged *judged)
+{
+	const struct member_use *use = &judged->use;
+	const struct member *member = layout_member(use->type, use->member);
+	const char *own_name = member->name ?: "(anonymous)";
+	const char *name = use->type->by_offset
+	                           ? own_name
+	                           : search_text(search, "%s.%s", use->type->name, own_name);
+	const char *subject =
+	        use->type->by_offset
+	                ? search_text(search, "%s of the %" G_GUINT64_FORMAT " B block", name,
+	                              use->type->size)
+	                : name;
+	struct proposal proposal = {
+	        .finding = {.member = name, .member_type = use->type, .member_index = use->member},
+	        .edit = {use->member, EDIT_DROP, 0},
+	};
+	g_autofree char *all = count_text((int64_t)use->instances);
+	if (!use->used || use->is_constant) {
+		proposal.finding.kind = &unused_kind;
+		proposal.brief = "drop";
+		search_propose(search, search_observed(search, row, proposal),
+		               "%s %s%s in all %s: drop it", subject,
+		               use->used ? "has the same value" : "is ",
+		               use->used ? "" : null_word(member), all);
+		return;
+	}
+	if (use->needed_bytes) {
+		struct proposal narrow = proposal;
+		narrow.finding.kind = &narrow_kind;
+		narrow.brief = "narrow";
+		narrow.finding.needed_bytes = use->needed_bytes;
+		narrow.edit = (struct member_edit){use->member, EDIT_NARROW, use->needed_bytes};
+		search_propose(search, search_observed(search, row, narrow), "%s %s: %s would do",
+		               subject,
+		               use->is_flag ? "is a flag, 0 or 1"
+		                            : search_text(search, "never needs more than %d bits",
+		                                          8 * use->needed_bytes),
+		               width_words(use->needed_bytes));
+	}
+	// A small number is better narrowed than looked up.
+	if (use->used > use->instances / MAX_RARE_PART || member->size_bits < 8 * POINTER_BYTES ||
+	    use->needed_bytes == 1)
+		return;
+	bool is_small = member->size_bits == 8 * POINTER_BYTES;
+	struct lot lot = lot_of(search->table, row->shares[0], NULL);
+	uint64_t each = is_small ? SIDE_TABLE_ENTRY_BYTES
+	                         : block_cost_footprint(lot_cost(lot, member->size_bits / 8));
+	proposal.finding.kind = &rare_kind;
+	proposal.brief = "move out";
+	proposal.edit.kind = is_small ? EDIT_DROP : EDIT_MOVE_OUT;
+	proposal.cost_bytes = (int64_t)((double)each * (double)judged->in_row * (double)use->used /
+	                                (double)use->instances);
+	const char *share = search_percent(search, (int64_t)(use->instances - use->used),
+	                                   (int64_t)use->instances);
+	search_propose(search, search_observed(search, row, proposal),
+	               "%s is %s in %s: move it out of line", subject, null_word(member), share);
+}
+
+void find_members(struct search *search, const struct row *row)
+{
+	if (!row->figures.read_bytes)
+		return;
+	g_autoptr(GArray) judged = g_array_new(false, false, sizeof(struct judged));
+	g_autoptr(GHashTable) is_added = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) lacking = g_hash_table_new(NULL, NULL);
+	struct survey survey = {search->table, NULL, judged, is_added, lacking, 0};
+	survey_row(&survey, row);
+	guint first = search->proposals->len;
+	for (guint i = 0; i < judged->len && search->proposals->len - first < MAX_PROPOSALS; i++) {
+		const struct judged *one = &g_array_index(judged, struct judged, i);
+		if (!g_hash_table_contains(lacking, one->use.type))
+			propose(search, row, one);
+	}
+	// Several may drop a size class where none does alone, but if all together do not, none is
+	// news.
+	if (search->proposals->len > first &&
+	    !search_is_notable(search,
+	                       choice_best_saving(search->table, row, search->proposals, first)))
+		g_array_set_size(search->proposals, first);
+}

@@ -1,0 +1,62 @@
+// Containers with room that they do not use, and blocks whose tails hold nothing.
+#include "advice/kinds.h"
+#include "analysis/type_label.h"
+
+#define MIN_ROW_PART 20
+
+static const struct finding_kind kind = {
+        "spare_capacity",
+        "The blocks are larger than what they hold. Ask for less at first, or trim them once they "
+        "are filled.",
+        PROOF_SMALLER_BLOCKS};
+
+static void apply(G_GNUC_UNUSED const struct table *table,
+                  G_GNUC_UNUSED const struct proposal *proposal, G_GNUC_UNUSED struct lot lot,
+                  struct outcome *outcome)
+{
+	outcome->is_trimmed = true;
+}
+
+static enum spare_kind main_kind(const struct table *table, const struct row *row)
+{
+	int64_t bytes[SPARE_TAIL + 1] = {0};
+	enum spare_kind most = SPARE_NONE;
+	for (uint32_t i = 0; i < row->share_count; i++) {
+		const struct bucket_contents *contents =
+		        inside_of(row->shares[i], table->query.view).contents;
+		enum spare_kind spare = contents ? contents->spare : SPARE_NONE;
+		bytes[spare] += share_figures(table, row->shares[i]).spare_bytes;
+		most = bytes[spare] > bytes[most] ? spare : most;
+	}
+	return most;
+}
+
+void find_spare_capacity(struct search *search, const struct row *row)
+{
+	const struct figures *figures = &row->figures;
+	if (figures->spare_bytes <= figures->footprint_bytes / MIN_ROW_PART)
+		return;
+	struct proposal proposal = search_observed(
+	        search, row, (struct proposal){.finding.kind = &kind, .apply = apply});
+	if (!search_is_notable(search, proposal.finding.saving_bytes))
+		return;
+	g_autofree char *label = type_label(search->table, row);
+	bool is_container = label && g_str_has_suffix(label, " storage");
+	if (is_container)
+		label[strlen(label) - strlen(" storage")] = '\0';
+	const char *owner = search_holder_of(row);
+	g_autofree char *subject =
+	        g_strconcat(label ?: "each block", owner ? " in " : NULL, owner, NULL);
+	const char *full = search_percent(search, figures->requested_bytes - figures->spare_bytes,
+	                                  figures->requested_bytes);
+	enum spare_kind spare = main_kind(search->table, row);
+	proposal.brief = spare == SPARE_SLOTS  ? "shrink the table"
+	                 : spare == SPARE_TAIL ? "trim the tails"
+	                                       : "reserve less";
+	search_propose(search, proposal, "%s is %s full%s", subject, full,
+	               spare == SPARE_SLOTS ? ": reserve fewer slots, or rehash"
+	               : spare == SPARE_TAIL
+	                       ? ", and the rest is zero or repeats one element: trim it"
+	               : is_container ? ": reserve less, or shrink_to_fit"
+	                              : ": reserve less, or trim it once filled");
+}

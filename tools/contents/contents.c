@@ -1,0 +1,123 @@
+#include "contents/contents.h"
+
+#include "analysis/sites.h"
+#include "base/progress.h"
+#include "contents/join.h"
+#include "heap/duplicates.h"
+
+#define TEXT_TENTHS 9
+
+static void make_entries(struct join *join, enum view view,
+                         const struct word_map *buckets_of_sources)
+{
+	const struct heap *heap = join->heap;
+	GArray *buckets = join->process->buckets;
+	g_autofree uint64_t *texts = g_new0(uint64_t, heap->groups->len + 1);
+	for (guint i = 0; i < heap->groups->len; i++) {
+		const struct group *group = heap_group(heap, i);
+		uint64_t number =
+		        group->use.blocks ? word_map_get(buckets_of_sources, group->source) : 0;
+		struct bucket *bucket = number && number <= buckets->len
+		                                ? &g_array_index(buckets, struct bucket, number - 1)
+		                                : NULL;
+		if (bucket && !bucket->contents[view]) {
+			g_ptr_array_add(join->buckets, bucket);
+			bucket->contents[view] =
+			        g_array_set_size(join->reading->contents, join->buckets->len)->len;
+		}
+		uint32_t entry = join->entry_of_group[i] =
+		        bucket ? bucket->contents[view] - 1 : NO_BUCKET;
+		if (!bucket)
+			continue;
+		struct bucket_contents *contents = join_contents(join, entry);
+		contents->blocks += group->use.blocks;
+		contents->absent_bytes += group->use.absent_bytes;
+		texts[entry] += group->use.text_blocks;
+		contents->is_text = 10 * texts[entry] >= TEXT_TENTHS * contents->blocks;
+	}
+}
+
+// What follows a NUL is stale only in a block that is known to hold one string.
+static bool holds_one_string(const struct bucket *bucket, const struct bucket_contents *contents)
+{
+	const struct typing *typing = bucket->typing;
+	return contents->is_text && (contents->spare == SPARE_CAPACITY ||
+	                             (typing && typing->type && typing->shape == SHAPE_ARRAY &&
+	                              typing->type->size == 1));
+}
+
+// Returns the flags that make a block of each entry a duplicate.
+static uint8_t *count_duplicates(struct join *join)
+{
+	uint8_t *flags = g_new(uint8_t, join->buckets->len + 1);
+	for (guint i = 0; i < join->heap->groups->len; i++) {
+		const struct group *group = heap_group(join->heap, i);
+		uint32_t entry = join->entry_of_group[i];
+		if (entry == NO_BUCKET)
+			continue;
+		struct bucket_contents *contents = join_contents(join, entry);
+		bool as_text = holds_one_string(join_bucket(join, i), contents);
+		flags[entry] = as_text ? BLOCK_DUPLICATE | BLOCK_TEXT_DUPLICATE : BLOCK_DUPLICATE;
+		contents->duplicates += as_text ? group->text_duplicates : group->duplicates;
+		if (contents->is_text && contents->duplicates && group->use.example &&
+		    !contents->example)
+			contents->example = profile_intern(join->profile, group->use.example->text);
+	}
+	return flags;
+}
+
+void contents_join(struct resolver *resolver, struct profile *profile, struct process *process,
+                   enum view view, struct heap *heap, const struct word_map *buckets_of_sources)
+{
+	struct reading *reading = process->readings[view] = reading_new();
+	reading->footprint_bytes = heap->footprint;
+	reading->read_bytes = heap->read_footprint;
+	reading->moved = heap->moved;
+	g_autofree uint32_t *entries = g_new(uint32_t, heap->groups->len + 1);
+	g_autoptr(GPtrArray) buckets = g_ptr_array_new();
+	struct join join = {
+	        profile, process, heap,    globals_new(resolver, profile, heap->mappings),
+	        NULL,    reading, entries, buckets};
+	duplicates_find(heap);
+	make_entries(&join, view, buckets_of_sources);
+	pointer_types_spread(&join);
+	spare_find(&join);
+	member_uses_find(&join);
+	g_autofree uint8_t *duplicate_flags = count_duplicates(&join);
+	if (heap->is_whole)
+		owners_find(&join, duplicate_flags);
+	g_clear_pointer(&join.sites, sites_release);
+	globals_free(join.globals);
+}
+
+static void join_process(struct resolver *resolver, struct profile *profile,
+                         struct process *process, struct process_heaps *heaps)
+{
+	const enum view views[] = {[READING_AT_PEAK] = VIEW_PEAK, [READING_AT_EXIT] = VIEW_EXIT};
+	g_auto(WordMap) buckets_of_ids = {0};
+	for (guint i = 0; process->raw_ids && i < process->raw_ids->len; i++) {
+		struct raw_id raw = g_array_index(process->raw_ids, struct raw_id, i);
+		word_map_intern(&buckets_of_ids, raw.id, raw.bucket + UINT64_C(1));
+	}
+	process->unread_reason = profile_intern(profile, heaps->refusal);
+	for (size_t moment = 0; moment < G_N_ELEMENTS(views); moment++) {
+		if (heaps->heaps[moment])
+			contents_join(resolver, profile, process, views[moment],
+			              heaps->heaps[moment], &buckets_of_ids);
+		g_clear_pointer(&heaps->heaps[moment], heap_free);
+	}
+}
+
+void contents_join_all(struct resolver *resolver, struct profile *profile, GPtrArray *all_heaps)
+{
+	for (guint i = 0; i < all_heaps->len; i++) {
+		struct process_heaps *heaps = all_heaps->pdata[i];
+		progress_step("looking inside the blocks", i, all_heaps->len);
+		for (guint k = 0; k < profile->processes->len; k++) {
+			struct process *process = profile->processes->pdata[k];
+			if (process->start_unix_ns == heaps->identity.start_unix_ns &&
+			    process->pid == heaps->identity.pid)
+				join_process(resolver, profile, process, heaps);
+		}
+	}
+}

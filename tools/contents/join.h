@@ -1,0 +1,46 @@
+// A heap that has been read, beside the buckets and types of its process.
+#pragma once
+
+#include "contents/globals.h"
+#include "heap/heap.h"
+
+#define NO_BUCKET UINT32_MAX
+
+struct join {
+	struct profile *profile;
+	struct process *process;
+	struct heap *heap;
+	struct globals *globals;
+	struct sites *sites; // NULL until needed
+	struct reading *reading;
+	// Each bucket that has blocks in the heap has one entry in the reading's contents.
+	uint32_t *entry_of_group; // NO_BUCKET for blocks that are in none
+	GPtrArray *buckets;       // of the entries
+};
+
+static inline struct bucket *join_bucket(const struct join *join, uint32_t group)
+{
+	uint32_t entry = join->entry_of_group[group];
+	return entry == NO_BUCKET ? NULL : join->buckets->pdata[entry];
+}
+
+static inline struct bucket_contents *join_contents(const struct join *join, uint32_t entry)
+{
+	return &g_array_index(join->reading->contents, struct bucket_contents, entry);
+}
+
+// NULL unless the group's type is known.
+static inline const struct typing *join_typing(const struct join *join, uint32_t group)
+{
+	const struct bucket *bucket = join_bucket(join, group);
+	return bucket && bucket->typing && bucket->typing->type ? bucket->typing : NULL;
+}
+
+// The steps of a join, in their order.
+
+// Types the buckets that have no type, from vtable pointers and from typed pointers to them.
+void pointer_types_spread(struct join *join);
+void spare_find(struct join *join);
+void member_uses_find(struct join *join);
+// The flags are those that make a block a duplicate, for each entry.
+void owners_find(struct join *join, const uint8_t *duplicate_flags);

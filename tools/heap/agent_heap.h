@@ -1,0 +1,46 @@
+// Lists the live blocks of a profiled process from the agent's shadow. A group's source is the id
+// of its bucket in the raw capture.
+#pragma once
+
+#include "common/raw_format.h"
+#include "common/reader_protocol.h"
+#include "heap/roots.h"
+
+// What tells one process image from another, and where its agent keeps things.
+struct agent_identity {
+	uint32_t pid;
+	uint64_t start_unix_ns;
+	uint64_t directory;
+};
+
+struct agent {
+	uint32_t pid; // as this process knows it
+	struct agent_directory directory;
+	uint32_t flags; // enum raw_flag
+	uint64_t sample_bytes;
+};
+
+// False unless the file is a raw capture whose process can be read.
+bool agent_identity_read(const char *raw_path, struct agent_identity *identity);
+// Fails unless the process with that pid is still that image.
+bool agent_find(struct agent_identity identity, struct agent *agent, GError **error);
+// The same for a process that may know itself by another pid.
+bool agent_find_in_namespaces(struct agent_identity identity, struct agent *agent, GError **error);
+// The heap's total now; 0 if the process has gone.
+uint64_t agent_footprint(const struct agent *agent);
+// How large a forked child's heap must be to be worth reading; 0 for any other process.
+uint64_t agent_least_read_bytes(const struct agent *agent);
+// Stops at the deadline, a g_get_monotonic_time(), and says so in heap->lacks_blocks.
+void agent_list_blocks(const struct agent *agent, const struct memory *memory, struct heap *heap,
+                       gint64 deadline);
+// The agent's own memory, as struct address_range.
+GArray *agent_own_ranges(const struct agent *agent, const struct memory *memory);
+
+struct reading_terms {
+	const struct reading_request *pause; // NULL if the program is not waiting
+	gint64 deadline;
+	bool keeps_examples;
+};
+
+// Lists the blocks, and reads them.
+struct heap *agent_read_heap(const struct agent *agent, struct reading_terms terms, GError **error);

@@ -1,0 +1,46 @@
+// Guesses, without types, how much of a block is in use. A guess is only counted here; it is
+// believed later, if it holds for most blocks of the group and other evidence agrees.
+#pragma once
+
+#include "base/word_map.h"
+#include "heap/heap.h"
+
+// One thread's counts.
+struct fills {
+	GArray *counts; // struct fill_count
+	struct word_map places;
+};
+
+// Neighbouring words of a block, of a stack or of globals.
+struct words {
+	const uint8_t *bytes;
+	size_t count;
+	uint32_t holder; // the block's group, or NO_GROUP
+	uint64_t place;  // the first word's offset in the block, or else its address
+};
+
+// A block that one of the words points into.
+struct target {
+	uint64_t start;
+	uint64_t size;
+	uint32_t group;
+	struct group_use *use;
+};
+
+// Smaller blocks have nothing to spare.
+#define MIN_SPARING_BYTES 24
+
+struct fills fills_new(void);
+// Appends the counts to those of the heap.
+void fills_finish(struct fills *fills, struct heap *heap);
+
+// Looks for a length and a capacity around the pointer with that index.
+void fills_try_pointer(struct fills *fills, const struct words *words, size_t index,
+                       const struct target *target);
+// Looks for them in the first words of a block, which is its own target.
+void fills_try_header(struct fills *fills, const struct words *words, const struct target *block);
+// Counts a block whose bytes after the kept ones are a tail, or follow a NUL.
+void fills_add_end(struct fills *fills, uint32_t group, enum fill_source source, uint64_t kept);
+
+// Where the bytes start to be zero or to repeat one element; their count if they never do.
+size_t fills_find_tail(const uint8_t *bytes, size_t count, struct group_use *use);

@@ -1,0 +1,80 @@
+#include "heap/heap.h"
+
+#define FIRST_BLOCK_CAPACITY 4096
+
+struct heap *heap_new(void)
+{
+	struct heap heap = {
+	        .groups = g_array_new(false, false, sizeof(struct group)),
+	        .roots = g_array_new(false, false, sizeof(struct root)),
+	        .fills = g_array_new(false, false, sizeof(struct fill_count)),
+	        .text_hashes = g_array_new(false, false, sizeof(struct text_hash)),
+	};
+	return g_memdup2(&heap, sizeof(heap));
+}
+
+void heap_free(struct heap *heap)
+{
+	if (!heap)
+		return;
+	for (guint i = 0; i < heap->groups->len; i++) {
+		g_free(heap_group(heap, i)->use.words);
+		g_free(heap_group(heap, i)->use.example);
+	}
+	g_array_unref(heap->groups);
+	g_free(heap->starts);
+	g_free(heap->groups_of);
+	g_free(heap->flags);
+	g_free(heap->hashes);
+	g_free(heap->first_edges);
+	g_free(heap->edges);
+	g_array_unref(heap->roots);
+	g_array_unref(heap->fills);
+	g_array_unref(heap->text_hashes);
+	g_clear_pointer(&heap->mappings, g_array_unref);
+	g_free(heap);
+}
+
+uint32_t heap_add_group(struct heap *heap, uint32_t source, uint64_t size, uint64_t footprint,
+                        uint8_t header_bytes)
+{
+	size = MIN(size, HEAP_ADDRESS_LIMIT);
+	struct group group = {
+	        .source = source,
+	        .header_bytes = header_bytes <= size ? header_bytes : 0,
+	        .size = size,
+	        .footprint = CLAMP(footprint, size, HEAP_ADDRESS_LIMIT),
+	};
+	return g_array_append_val(heap->groups, group)->len - 1;
+}
+
+void heap_add_block(struct heap *heap, uint64_t start, uint32_t group)
+{
+	uint64_t size = MAX(heap_group(heap, group)->size, 1);
+	if (start < heap->listed_end || start > HEAP_ADDRESS_LIMIT - size ||
+	    heap->block_count == HEAP_MAX_BLOCKS)
+		return;
+	if (heap->block_count == heap->block_capacity) {
+		heap->block_capacity = MAX(2 * heap->block_capacity, FIRST_BLOCK_CAPACITY);
+		heap->starts = g_renew(uint64_t, heap->starts, heap->block_capacity);
+		heap->groups_of = g_renew(uint32_t, heap->groups_of, heap->block_capacity);
+	}
+	heap->starts[heap->block_count] = start;
+	heap->groups_of[heap->block_count++] = group;
+	heap->listed_end = start + size;
+	heap_group(heap, group)->blocks++;
+}
+
+void word_use_add(struct word_use *sum, const struct word_use *use)
+{
+	if (!use->nonzero)
+		return;
+	sum->common_bits = sum->nonzero ? sum->common_bits & use->common_bits : use->common_bits;
+	sum->any_bits |= use->any_bits;
+	sum->magnitude_bits |= use->magnitude_bits;
+	sum->half_magnitude_bits |= use->half_magnitude_bits;
+	sum->nonzero += use->nonzero;
+	sum->nonzero_halves[0] += use->nonzero_halves[0];
+	sum->nonzero_halves[1] += use->nonzero_halves[1];
+	sum->pointers += use->pointers;
+}

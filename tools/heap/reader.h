@@ -1,0 +1,25 @@
+// Reads the heaps of a run's processes: when an agent rings the doorbell at a peak or at exit, and
+// when a process has grown and then lies quiet.
+#pragma once
+
+#include "heap/agent_heap.h"
+
+// What was read of one process image.
+struct process_heaps {
+	struct agent_identity identity;
+	struct heap *heaps[2]; // by enum reading_moment; NULL where there is none
+	char *refusal;         // why it could not be read, or NULL
+};
+
+void process_heaps_free(struct process_heaps *heaps);
+
+struct reader;
+
+// For the agents that will write their captures into the folder; NULL if it cannot be written.
+struct reader *reader_new(const char *folder, bool keeps_examples);
+// Serves them on threads of its own, which inherit the caller's signal mask.
+void reader_start(struct reader *reader);
+// For when a signal is about to end the processes. Takes at most a second.
+void reader_read_now(struct reader *reader);
+// On the thread that made it. Frees the reader, and returns its struct process_heaps.
+GPtrArray *reader_stop(struct reader *reader);

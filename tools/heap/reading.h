@@ -1,0 +1,11 @@
+// Reads the blocks that a source has listed.
+#pragma once
+
+#include "heap/roots.h"
+
+// For a reading that keeps no program waiting.
+#define NO_DEADLINE G_MAXINT64
+
+// own_ranges, of struct address_range, are the agent's memory; they get sorted. What is not read
+// by the deadline, a g_get_monotonic_time(), is left out.
+void heap_read(struct heap *heap, const struct memory *memory, GArray *own_ranges, gint64 deadline);

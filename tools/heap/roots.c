@@ -1,0 +1,202 @@
+#include "heap/roots.h"
+
+#include "heap/fills.h"
+#include "heap/window.h"
+
+#define RED_ZONE_BYTES 128
+#define ARENA_BYTES (64 << 20)
+#define MAX_GUARD_BYTES (1 << 20)
+#define MAX_DESCRIPTOR_BYTES 4096
+#define DESCRIPTOR_ALIGNMENT 64
+#define CHUNK_HEADER_BYTES 16
+
+struct search {
+	struct heap *heap;
+	const struct memory *memory;
+	const struct block_index *index;
+	const GArray *skipped;
+	guint next_skipped;
+	gint64 deadline;
+	bool is_late;
+	bool in_libc;
+	struct fills fills;
+	struct window window;
+};
+
+static uint32_t add_root(struct search *search, uint64_t place, uint64_t word, enum root_kind kind)
+{
+	struct heap *heap = search->heap;
+	uint64_t address = word & POINTER_MASK;
+	uint32_t target = block_index_find(search->index, address);
+	if (target == NO_BLOCK)
+		return NO_BLOCK;
+	const struct group *group = heap_group_of(heap, target);
+	uint64_t offset = address - heap->starts[target];
+	// glibc's own lists point at the header of a free chunk, which is the last word of the
+	// block before it.
+	if (search->in_libc && offset && offset + CHUNK_HEADER_BYTES == group->footprint)
+		return NO_BLOCK;
+	if (kind == ROOT_MAPPING && heap->flags[target] & BLOCK_IN_MAPPING)
+		return NO_BLOCK;
+	heap->flags[target] |= kind == ROOT_MAPPING ? BLOCK_IN_MAPPING : 0;
+	struct root root = {place, target, kind, offset == group->header_bytes};
+	g_array_append_val(heap->roots, root);
+	return target;
+}
+
+static void search_words(struct search *search, const struct words *words, enum root_kind kind)
+{
+	struct heap *heap = search->heap;
+	for (size_t i = 0; i < words->count; i++) {
+		uint64_t word = load_word(words->bytes + i * WORD_BYTES);
+		uint32_t target =
+		        block_index_may_hold(search->index, word)
+		                ? add_root(search, words->place + i * WORD_BYTES, word, kind)
+		                : NO_BLOCK;
+		struct group *group = target == NO_BLOCK ? NULL : heap_group_of(heap, target);
+		if (group && group->size >= MIN_SPARING_BYTES)
+			fills_try_pointer(&search->fills, words, i,
+			                  &(struct target){heap->starts[target], group->size,
+			                                   heap->groups_of[target], &group->use});
+	}
+}
+
+static void search_bytes(struct search *search, uint64_t start, uint64_t end, enum root_kind kind)
+{
+	for (uint64_t next; start < end && !search->is_late; start = next) {
+		next = MIN(window_limit(search->memory, start), end);
+		if (window_fetch(&search->window, search->memory, start, next) &&
+		    !search->window.is_blank)
+			search_words(search,
+			             &(struct words){window_at(&search->window, start),
+			                             (next - start) / WORD_BYTES, NO_GROUP, start},
+			             kind);
+		search->is_late = g_get_monotonic_time() > search->deadline;
+	}
+}
+
+// The next range at or after the address that is the allocator's or the agent's. A page that holds
+// a block also holds freed ones, whose pointers keep nothing alive.
+static struct address_range next_excluded(struct search *search, uint64_t address)
+{
+	struct address_range range = {UINT64_MAX, UINT64_MAX};
+	const struct heap *heap = search->heap;
+	uint64_t page_bytes = search->memory->page_bytes;
+	uint32_t block = block_index_next(search->index, address);
+	if (block < heap->block_count)
+		range = (struct address_range){heap->starts[block] & -page_bytes,
+		                               (heap->starts[block] +
+		                                MAX(heap_group_of(heap, block)->size, 1) +
+		                                page_bytes - 1) &
+		                                       -page_bytes};
+	const struct address_range *skipped = (const void *)search->skipped->data;
+	while (search->next_skipped < search->skipped->len &&
+	       skipped[search->next_skipped].end <= address)
+		search->next_skipped++;
+	if (search->next_skipped < search->skipped->len &&
+	    skipped[search->next_skipped].start < range.start)
+		return skipped[search->next_skipped];
+	return range;
+}
+
+static void search_range(struct search *search, uint64_t start, uint64_t end, enum root_kind kind)
+{
+	for (start &= -WORD_BYTES; start < end;) {
+		struct address_range excluded = next_excluded(search, start);
+		search_bytes(search, start, MIN(excluded.start, end), kind);
+		start = excluded.end;
+	}
+}
+
+// glibc's heap: the one that brk grows, or an arena's, which is aligned to its greatest size and
+// has the rest reserved.
+static bool is_glibc_heap(const struct mapping *mapping, const struct mapping *next)
+{
+	return g_str_equal(mapping->path, "[heap]") ||
+	       (!*mapping->path && mapping->start % ARENA_BYTES == 0 &&
+	        (mapping->end % ARENA_BYTES == 0 ||
+	         (next && next->start == mapping->end && !next->readable)));
+}
+
+// glibc keeps the stacks of ended threads. Only the descriptor at the top, whose first word points
+// at itself, still holds blocks. Returns its address, or else the start of the mapping.
+static uint64_t past_dead_stack(struct search *search, const struct mapping *mapping,
+                                const struct mapping *previous)
+{
+	if (!previous || previous->readable || previous->end != mapping->start ||
+	    previous->end - previous->start > MAX_GUARD_BYTES)
+		return mapping->start;
+	uint64_t top = mapping->end - MAX_DESCRIPTOR_BYTES;
+	if (!window_fetch(&search->window, search->memory, top, mapping->end) ||
+	    search->window.is_blank)
+		return mapping->start;
+	for (; top < mapping->end; top += DESCRIPTOR_ALIGNMENT)
+		if (load_word(window_at(&search->window, top)) == top)
+			return top;
+	return mapping->start;
+}
+
+// For each mapping, the lowest address that a thread's stack uses in it; 0 if none is known.
+static uint64_t *find_stacks(struct search *search, bool *all_known)
+{
+	const GArray *mappings = search->memory->mappings, *threads = search->memory->threads;
+	uint64_t *lowest = g_new0(uint64_t, mappings->len);
+	*all_known = true;
+	for (guint i = 0; i < threads->len; i++) {
+		const struct thread_state *thread = &g_array_index(threads, struct thread_state, i);
+		for (int k = 0; k < THREAD_REGISTERS; k++)
+			add_root(search, 0, thread->registers[k], ROOT_STACK);
+		const struct mapping *mapping = mappings_find(mappings, thread->stack_pointer);
+		*all_known &= mapping != NULL;
+		// A fiber's stack may be a block.
+		if (!mapping || add_root(search, 0, thread->stack_pointer, ROOT_STACK) != NO_BLOCK)
+			continue;
+		uint64_t *start = &lowest[mapping - (const struct mapping *)(void *)mappings->data];
+		// Of several stacks in one mapping, the lowest decides.
+		*start = MIN(*start ?: UINT64_MAX,
+		             MAX(thread->stack_pointer - (thread->is_paused ? 0 : RED_ZONE_BYTES),
+		                 mapping->start));
+	}
+	return lowest;
+}
+
+static void search_mappings(struct search *search)
+{
+	const struct mapping *mappings = (const void *)search->memory->mappings->data;
+	guint count = search->memory->mappings->len;
+	bool all_stacks_known;
+	g_autofree uint64_t *stacks = find_stacks(search, &all_stacks_known);
+	for (guint i = 0; i < count; i++) {
+		const struct mapping *mapping = &mappings[i], *previous = i ? mapping - 1 : NULL;
+		if (!mapping->readable || !mapping->writable ||
+		    (mapping->shared && !g_str_has_prefix(mapping->path, "/dev/zero")) ||
+		    is_glibc_heap(mapping, i + 1 < count ? mapping + 1 : NULL))
+			continue;
+		const struct mapping *file = mappings_data_file(search->memory->mappings, mapping);
+		search->in_libc = file && strstr(file->path, "/libc.so");
+		if (stacks[i] || g_str_equal(mapping->path, "[stack]"))
+			search_range(search, stacks[i] ?: mapping->start, mapping->end, ROOT_STACK);
+		else if (file)
+			search_range(search, mapping->start, mapping->end, ROOT_DATA);
+		else
+			search_range(search,
+			             all_stacks_known ? past_dead_stack(search, mapping, previous)
+			                              : mapping->start,
+			             mapping->end, ROOT_MAPPING);
+	}
+}
+
+bool roots_find(struct heap *heap, const struct memory *memory, const struct block_index *index,
+                const GArray *skipped, gint64 deadline)
+{
+	g_autofree struct search *search = g_new0(struct search, 1);
+	search->heap = heap;
+	search->memory = memory;
+	search->index = index;
+	search->skipped = skipped;
+	search->deadline = deadline;
+	search->fills = fills_new();
+	search_mappings(search);
+	fills_finish(&search->fills, heap);
+	return !search->is_late;
+}

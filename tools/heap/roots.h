@@ -1,0 +1,15 @@
+// The pointers into the heap from outside it: from globals, stacks, registers and the program's own
+// mappings.
+#pragma once
+
+#include "heap/block_index.h"
+
+struct address_range {
+	uint64_t start;
+	uint64_t end;
+};
+
+// Fills in the heap's roots, and adds to its fills. Leaves out the ranges in skipped, which are by
+// address. Returns false if the deadline, a g_get_monotonic_time(), came first.
+bool roots_find(struct heap *heap, const struct memory *memory, const struct block_index *index,
+                const GArray *skipped, gint64 deadline);

@@ -1,0 +1,98 @@
+// What a look inside the blocks found: counts, widths and shares, and never the contents.
+#pragma once
+
+#include "model/bucket.h"
+#include "model/type.h"
+
+// Members are judged only over at least this many instances, so that no value can be told.
+#define MIN_JUDGED_INSTANCES 64
+
+enum owner_kind {
+	OWNER_SHARED, // the top of the tree: no one thing lies on every path to the block
+	OWNER_UNREACHABLE,
+	OWNER_STACK,
+	OWNER_OTHER_MEMORY,
+	OWNER_GLOBAL,
+	OWNER_MEMBER,
+};
+
+// The owners with a fixed index, which is their kind.
+#define FIXED_OWNERS OWNER_GLOBAL
+
+struct owner {
+	const char *name;
+	enum owner_kind kind;
+	uint32_t parent; // what holds every holder of this member; an earlier owner
+	// For a member:
+	const struct type *holder;
+	uint32_t member;
+	bool in_own_block;   // the holder is no part of an array or of another type
+	uint64_t containers; // the holders in which it leads to a block
+	uint64_t nodes;      // the blocks that are nodes of a library's container
+};
+
+// The blocks of one bucket that have one owner.
+struct holding {
+	uint32_t owner;
+	uint64_t blocks;
+	uint64_t duplicates;
+};
+
+enum spare_kind {
+	SPARE_NONE,
+	SPARE_CAPACITY, // beyond a container's length
+	SPARE_SLOTS,    // of a hash table
+	SPARE_TAIL,     // zeros, or one element repeated
+};
+
+// So many blocks would do with that many bytes.
+struct fill {
+	uint64_t kept_bytes;
+	uint64_t blocks;
+};
+
+// A run of items in one of a reading's lists.
+struct slice {
+	uint32_t first;
+	uint32_t count;
+};
+
+// Of the blocks of one bucket that were read.
+struct bucket_contents {
+	uint64_t blocks;
+	uint64_t absent_bytes; // requested, and not in RAM
+	uint64_t duplicates;
+	bool is_text;
+	enum spare_kind spare;
+	struct slice fills;
+	struct slice holdings;
+	// Blocks without a type get one member for each word, shared by their site and size.
+	const struct type *words;
+	const char *example; // one of the texts, if the user asked for that; or NULL
+};
+
+// A member of a type, over every instance that was read, also inside other types.
+struct member_use {
+	const struct type *type;
+	uint32_t member;
+	uint64_t instances;
+	uint64_t used;        // at most so many are not zero, null or empty
+	bool is_constant;     // it has the same value in all
+	uint8_t needed_bytes; // for a number; 0 if it needs all that it has
+	bool is_flag;         // it is 0 or 1
+};
+
+// One look at a process's heap.
+struct reading {
+	uint64_t footprint_bytes;
+	uint64_t read_bytes;
+	bool moved;          // the program went on meanwhile
+	GArray *contents;    // struct bucket_contents
+	GArray *fills;       // struct fill
+	GArray *holdings;    // struct holding
+	GArray *owners;      // struct owner; empty unless all of the heap was read
+	GArray *member_uses; // struct member_use; those of one type lie together
+};
+
+struct reading *reading_new(void);
+void reading_free(struct reading *reading);

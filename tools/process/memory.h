@@ -1,0 +1,72 @@
+// Another process's memory, read from outside. Nothing here writes to it, stops it or signals it.
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define THREAD_REGISTERS 32
+
+struct mapping {
+	uint64_t start;
+	uint64_t end;
+	uint64_t file_offset;
+	const char *path; // a file, a name such as "[heap]", or ""
+	bool readable;
+	bool writable;
+	bool shared;
+};
+
+struct thread_state {
+	uint32_t id;
+	bool is_paused;                       // in the agent, with its registers on its stack
+	uint64_t stack_pointer;               // 0 if the thread is running
+	uint64_t registers[THREAD_REGISTERS]; // those that are known, in any order
+};
+
+enum page_state {
+	PAGE_RESIDENT,
+	PAGE_SWAPPED,
+	PAGE_ABSENT, // never written, or given back
+};
+
+// A source of memory fills this in. Its functions may be called from several threads at once.
+struct memory {
+	// Copies bytes up to the first that cannot be read, and returns how many.
+	size_t (*read)(const struct memory *memory, uint64_t address, void *buffer, size_t bytes);
+	// Sets an enum page_state for each page from the one that starts at address.
+	void (*find_pages)(const struct memory *memory, uint64_t address, size_t pages,
+	                   uint8_t *states);
+	void (*close)(struct memory *memory);
+	uint64_t page_bytes;
+	GArray *mappings; // struct mapping, by address; the paths are interned for good
+	GArray *threads;  // struct thread_state
+};
+
+// A running process, with its mappings and threads as they are now. The error gives the remedy.
+struct memory *memory_of_process(uint32_t pid, GError **error);
+// A few bytes of a running process, for less than that costs. Sets errno if it returns 0.
+size_t memory_peek(uint32_t pid, uint64_t address, void *buffer, size_t bytes);
+// Says why a process cannot be read, given an errno. Returns false.
+bool memory_fail(uint32_t pid, int cause, GError **error);
+void memory_free(struct memory *memory);
+typedef struct memory Memory;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Memory, memory_free)
+
+static inline bool memory_read(const struct memory *memory, uint64_t address, void *buffer,
+                               size_t bytes)
+{
+	return memory->read(memory, address, buffer, bytes) == bytes;
+}
+
+// NULL if no mapping holds the address.
+const struct mapping *mappings_find(const GArray *mappings, uint64_t address);
+
+// The file whose globals the mapping may hold: its own, or that of the mapping which it continues
+// with zeroed data. Otherwise NULL.
+const struct mapping *mappings_data_file(const GArray *mappings, const struct mapping *mapping);
+
+static inline bool mapping_is_file(const struct mapping *mapping)
+{
+	return mapping->path[0] == '/';
+}
