@@ -56,7 +56,7 @@ static int64_t outside_bytes(const struct table *table, bool only_if_most)
 		int64_t heap = (int64_t)process_peak_footprint(process);
 		int64_t private = (int64_t)process->private_bytes
 		                          ?: (int64_t)process->max_rss_bytes - USUAL_SHARED_BYTES;
-		int64_t usual = (int64_t)MAX(process->pooled->len, 1) * USUAL_OUTSIDE_BYTES;
+		int64_t usual = (int64_t)MAX(process->summed->len, 1) * USUAL_OUTSIDE_BYTES;
 		if (private - heap > (only_if_most ? MAX(heap, usual) : 0))
 			total += private - heap;
 	}

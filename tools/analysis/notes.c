@@ -249,9 +249,9 @@ static void note_other_processes(struct table *table)
 	for (guint i = 0; i < others->len; i++) {
 		struct other other = g_array_index(others, struct other, i);
 		g_autofree char *peak = bytes_text((int64_t)other.peak_bytes);
-		guint pooled = other.process->pooled->len;
+		guint summed = other.process->summed->len;
 		g_autofree char *detail =
-		        pooled ? g_strdup_printf(" (%u added up, %s)", pooled, peak)
+		        summed ? g_strdup_printf(" (%u added up, %s)", summed, peak)
 		               : g_strdup_printf(" (pid %u, %s)", other.process->pid, peak);
 		list_item(list, i, others->len, other.process->program, detail);
 	}

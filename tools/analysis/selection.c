@@ -28,7 +28,7 @@ static void choose_largest(struct table *table)
 	uint64_t largest_bytes = 0;
 	for (guint i = 0; i < table->profile->processes->len; i++) {
 		const struct process *process = table->profile->processes->pdata[i];
-		uint64_t bytes = process->pooled->len || table->profile->processes->len == 1
+		uint64_t bytes = process->summed->len || table->profile->processes->len == 1
 		                         ? 0
 		                         : resident_bytes(process);
 		if (!largest || bytes > largest_bytes) {
@@ -46,8 +46,8 @@ static bool fail_no_process(const struct table *table, uint64_t pid, GError **er
 	g_autoptr(GString) list = g_string_new(NULL);
 	for (guint i = 0; i < table->profile->processes->len; i++) {
 		const struct process *process = table->profile->processes->pdata[i];
-		for (guint member = 0; pid && member < process->pooled->len; member++)
-			if (g_array_index(process->pooled, struct pooled_process, member).pid ==
+		for (guint member = 0; pid && member < process->summed->len; member++)
+			if (g_array_index(process->summed, struct summed_process, member).pid ==
 			    pid)
 				return fail(error,
 				            "--process: %s was added up with others of its "

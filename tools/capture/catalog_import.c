@@ -117,8 +117,8 @@ static void import_process(const struct import *import, struct process *process)
 		        &g_array_index(process->zone_objects, struct zone_objects, i);
 		zone->type = copy_of(import, zone->type);
 	}
-	for (guint i = 0; i < process->pooled->len; i++)
-		intern(import, &g_array_index(process->pooled, struct pooled_process, i).command);
+	for (guint i = 0; i < process->summed->len; i++)
+		intern(import, &g_array_index(process->summed, struct summed_process, i).command);
 	g_ptr_array_add(import->catalog->profile->processes, process);
 }
 

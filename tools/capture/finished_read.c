@@ -295,10 +295,10 @@ static void read_process_lists(struct reader *reader, struct process *process)
 		g_array_append_val(process->zone_objects, zone);
 	}
 	for (guint left = get_count(reader); left; left--) {
-		struct pooled_process member = {.pid = get32(reader)};
+		struct summed_process member = {.pid = get32(reader)};
 		member.command = get_string(reader);
 		member.peak_footprint_bytes = get_up_to(reader, (uint64_t)LIMIT_WEIGHT);
-		g_array_append_val(process->pooled, member);
+		g_array_append_val(process->summed, member);
 	}
 }
 
@@ -381,7 +381,7 @@ static void read_profile(struct reader *reader)
 		const struct process *process = reader->profile->processes->pdata[i];
 		if (process->lender) {
 			weight += process->lender->own_weight;
-			reader->damaged |= process->lends || process->pooled->len;
+			reader->damaged |= process->lends || process->summed->len;
 		}
 	}
 	reader->damaged |= weight > LIMIT_WEIGHT;

@@ -312,10 +312,10 @@ static void write_process_lists(struct writer *writer, const struct process *pro
 		put(writer, number_of(writer, zone.type));
 		put(writer, zone.allocated);
 	}
-	put_count(writer, process->pooled->len);
-	for (guint i = 0; i < process->pooled->len; i++) {
-		struct pooled_process member =
-		        g_array_index(process->pooled, struct pooled_process, i);
+	put_count(writer, process->summed->len);
+	for (guint i = 0; i < process->summed->len; i++) {
+		struct summed_process member =
+		        g_array_index(process->summed, struct summed_process, i);
 		put(writer, member.pid);
 		put_string(writer, member.command);
 		put(writer, member.peak_footprint_bytes);

@@ -86,8 +86,8 @@ static void add_to_sum(struct process_summer *summer, struct kind *kind, struct 
 		process->pid = process->parent_pid = 0;
 		process->command = process->program;
 		g_array_set_size(process->timeline, 0);
-		g_array_set_size(process->pooled, 0);
-		g_array_append_vals(process->pooled, members->data, members->len);
+		g_array_set_size(process->summed, 0);
+		g_array_append_vals(process->summed, members->data, members->len);
 		return;
 	}
 	sum->flags &= process->flags;
@@ -97,7 +97,7 @@ static void add_to_sum(struct process_summer *summer, struct kind *kind, struct 
 	sum->private_bytes += process->private_bytes;
 	sum->max_rss_bytes += process->max_rss_bytes;
 	sum->peak_error_bytes += process->peak_error_bytes;
-	g_array_append_vals(sum->pooled, members->data, members->len);
+	g_array_append_vals(sum->summed, members->data, members->len);
 	g_array_append_vals(sum->zone_objects, process->zone_objects->data,
 	                    process->zone_objects->len);
 	g_array_append_vals(sum->buckets, process->buckets->data, process->buckets->len);
@@ -139,7 +139,7 @@ static void take_in(struct process_summer *summer, struct process *process)
 	summer->buckets -= process->buckets->len;
 	process_stop_borrowing(process);
 	summer->buckets += process->buckets->len;
-	if (process->pooled->len) {
+	if (process->summed->len) {
 		add_to_sum(summer, kind, process);
 		return;
 	}

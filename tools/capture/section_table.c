@@ -40,8 +40,8 @@ static void process_end(struct codec *codec, void *object)
 	CODEC_NUMBER(codec, process->end_known, 1);
 	CODEC_NUMBER(codec, process->signal, MAX_SIGNAL);
 	CODEC_NUMBER(codec, process->private_bytes, UINT64_C(1) << 56);
-	for (guint i = 0; i < process->pooled->len; i++)
-		CODEC_NUMBER(codec, g_array_index(process->pooled, struct pooled_process, i).signal,
+	for (guint i = 0; i < process->summed->len; i++)
+		CODEC_NUMBER(codec, g_array_index(process->summed, struct summed_process, i).signal,
 		             MAX_SIGNAL);
 }
 

@@ -36,9 +36,9 @@ static int merge(const struct options *options, GError **error)
 		terminal_say("%s", (char *)profile->losses->pdata[i]);
 	for (guint i = 0; i < profile->processes->len; i++) {
 		const struct process *process = profile->processes->pdata[i];
-		if (process->pooled->len)
+		if (process->summed->len)
 			terminal_say("the %u smallest processes of %s are kept as their sum",
-			             process->pooled->len, process->program);
+			             process->summed->len, process->program);
 	}
 	return EXIT_SUCCESS;
 }

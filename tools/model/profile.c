@@ -30,7 +30,7 @@ void process_free(struct process *process)
 	g_array_unref(process->buckets);
 	g_array_unref(process->timeline);
 	g_array_unref(process->zone_objects);
-	g_array_unref(process->pooled);
+	g_array_unref(process->summed);
 	g_array_unref(process->unborrowed_stacks);
 	g_free(process);
 }
@@ -112,7 +112,7 @@ struct process *profile_add_process(struct profile *profile)
 	process_reserve_buckets(process, 0);
 	process->timeline = g_array_new(false, true, sizeof(struct timeline_point));
 	process->zone_objects = g_array_new(false, true, sizeof(struct zone_objects));
-	process->pooled = g_array_new(false, true, sizeof(struct pooled_process));
+	process->summed = g_array_new(false, true, sizeof(struct summed_process));
 	process->unborrowed_stacks = g_array_new(false, true, sizeof(uint32_t));
 	g_ptr_array_add(profile->processes, process);
 	return process;
@@ -156,9 +156,9 @@ bool signal_is_crash(uint32_t signal)
 
 GArray *process_members(const struct process *process)
 {
-	GArray *members = g_array_copy(process->pooled);
+	GArray *members = g_array_copy(process->summed);
 	if (!members->len) {
-		struct pooled_process self = {process->pid, process->signal, process->command,
+		struct summed_process self = {process->pid, process->signal, process->command,
 		                              process_peak_footprint(process)};
 		g_array_append_val(members, self);
 	}

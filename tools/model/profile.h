@@ -75,7 +75,7 @@ struct zone_objects {
 	uint64_t allocated;
 };
 
-struct pooled_process {
+struct summed_process {
 	uint32_t pid;
 	uint32_t signal;
 	const char *command;
@@ -109,7 +109,7 @@ struct process {
 	GArray *buckets;      // struct bucket
 	GArray *timeline;     // struct timeline_point
 	GArray *zone_objects; // struct zone_objects
-	GArray *pooled;       // struct pooled_process: those in the sum; empty for one image
+	GArray *summed;       // struct summed_process: those in the sum; empty for one image
 	double own_weight;    // as bounds_weigh() last found it
 
 	struct reading *readings[READ_VIEWS]; // NULL where the heap was not read
@@ -159,7 +159,7 @@ void process_free(struct process *process);
 // Equal losses are kept once.
 void profile_add_loss(struct profile *profile, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-// The pooled processes, or else the process itself. The caller frees the array.
+// The summed processes, or else the process itself. The caller frees the array.
 GArray *process_members(const struct process *process);
 
 #define MAX_SIGNAL 127

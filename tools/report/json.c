@@ -173,8 +173,8 @@ static void put_processes(struct json *json, const struct table *table)
 		const struct process *process = table->profile->processes->pdata[i];
 		g_autoptr(GArray) members = process_members(process);
 		for (guint index = 0; index < members->len; index++) {
-			struct pooled_process member =
-			        g_array_index(members, struct pooled_process, index);
+			struct summed_process member =
+			        g_array_index(members, struct summed_process, index);
 			put(json, NULL, "{");
 			put_number(json, "pid", member.pid);
 			put_string(json, "command", member.command);

@@ -24,7 +24,7 @@ static void append_subject(GString *line, const struct table *table)
 	const char *program = NULL;
 	for (guint i = 0; i < table->processes->len; i++) {
 		const struct process *process = table->processes->pdata[i];
-		images += MAX(process->pooled->len, 1);
+		images += MAX(process->summed->len, 1);
 		program = !i || program == process->program ? process->program : "all";
 	}
 	g_autofree char *name = safe_text_fit(program ?: "no process", COMMAND_WIDTH);
