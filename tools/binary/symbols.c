@@ -1,9 +1,9 @@
 #include "binary/symbols.h"
 
+#include "binary/demangler.h"
 #include "binary/objc_methods.h"
 
 #include <fnmatch.h>
-#include <libiberty/demangle.h>
 
 // Returns whether the file registers Objective-C classes.
 static bool read_table(struct symbols *symbols, Elf *elf, Elf_Scn *section,

@@ -1,9 +1,8 @@
 #include "infer/rtti.h"
 
+#include "binary/demangler.h"
 #include "code/callee.h"
 #include "code/machine.h"
-
-#include <libiberty/demangle.h>
 
 enum {
 	VTABLE_OFFSET_TO_TOP = -16,
