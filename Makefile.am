@@ -9,6 +9,10 @@ EXTRA_DIST = CHANGELOG.md LICENSE README.md packages.txt quickstart debian docs
 check_PROGRAMS =
 .PHONY: bench lint-flags
 
+# Without make's own rules for programs, which would remake a folder X from a newer X.c.
+%: %.c
+%: %.o
+
 include agent/build.am
 # LTO would part the .symver directives in this file from the functions that they name.
 agent/hooks/%-objc.$(OBJEXT): override CFLAGS += -fno-lto

@@ -33,10 +33,12 @@ static struct proposal drop(const char *member, uint64_t bytes, enum certainty c
 static void expect(struct proposal *list, size_t count, const char *text, int64_t saving,
                    enum certainty certainty)
 {
-	g_autoptr(Table) table = table_new(NULL, &(struct query){.view = VIEW_PEAK});
+	g_autoptr(Profile) profile = profile_new();
+	g_autoptr(Table) table = table_new(profile, &(struct query){.view = VIEW_PEAK});
 	struct process process = {.allocator = "glibc"};
 	struct bucket bucket = {.min_requested = 56, .max_requested = 56, .blocks = {BLOCKS}};
-	struct row row = {.shares = &(struct share){&process, &bucket}, .share_count = 1};
+	struct row row = {.shares = &(struct share){.process = &process, .bucket = &bucket},
+	                  .share_count = 1};
 	g_autoptr(GArray) proposals = g_array_new(false, false, sizeof(struct proposal));
 	for (size_t i = 0; i < count; i++) {
 		const struct proposal *alone = &list[i];
