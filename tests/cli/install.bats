@@ -42,3 +42,38 @@ configure() {
 	run -1 configure D3_HIERARCHY=none
 	[[ $output == *node-d3-hierarchy* ]]
 }
+
+@test "the headers of libiberty and Capstone are found wherever systems keep them" {
+	mkdir -p system prefix
+	ln -s /usr/include/* system
+	mv system/capstone prefix
+	rm system/libiberty
+	ln -sf /usr/include/libiberty/* system
+	for capstone in prefix prefix/capstone; do
+		gcc -fsyntax-only -Werror -D_GNU_SOURCE -nostdinc -isystem "$(gcc -print-file-name=include)" \
+			-isystem system -isystem "system/$(gcc -print-multiarch)" -I"$capstone" -I"$SOURCE/tools" \
+			-include binary/demangler.h -include code/instruction.h \
+			-x c - <<<'void *used[] = {cplus_demangle, cs_open};'
+	done
+}
+
+@test "the two tiers run every test, and none twice" {
+	cp "$SOURCE"/tests/{run,total.awk} .
+	echo listed.bats >quick.txt
+	printf '%s\n' '@test quick { :; }' '# bats test_tags=extended' '@test tagged { :; }' >listed.bats
+	echo '@test unlisted { :; }' >other.bats
+	ran() {
+		HEAPSLACK_BUILD=$PWD TEST_TIERS=$1 ./run listed.bats other.bats | tail -n 1
+		awk '/^ok/ { print $3 }' test-logs/*.log
+	}
+	same "$(ran quick | xargs)" '1 passed, 0 failed quick'
+	same "$(ran extended | xargs)" '2 passed, 0 failed tagged unlisted'
+	same "$(ran 'quick extended' | xargs)" '3 passed, 0 failed quick tagged unlisted'
+}
+
+@test "the quick tier lists only tests that exist, and needs no other architecture" {
+	while read -r name; do
+		[[ -f $SOURCE/tests/cli/$name ]] || ls "$SOURCE/tests/unit/$name.c"
+	done < <(grep -v '^#' "$SOURCE/tests/quick.txt")
+	same "$(sed '/^\[extended\]/q' "$SOURCE/packages.txt" | grep '^[a-z].*:')" ''
+}

@@ -102,6 +102,7 @@ expect_loss() {
 	[[ $output == *"interrupts: 1"*"peak heap"* ]]
 }
 
+# bats test_tags=extended
 @test "nothing appears in the program's folder while it runs" {
 	git init -q .
 	echo text >file
