@@ -1,5 +1,6 @@
 load common
 
+COUNTS_ONLY=1
 CAPTURE=$BATS_FILE_TMPDIR/habits.slack
 
 setup_file() {
@@ -114,7 +115,7 @@ scaled_advice() {
 	for name in pair 'struct pair' 'struct pair *' PAIR "$(row_number pairs)"; do
 		run -0 heapslack show "$CAPTURE" "$name"
 		[[ $output == *'1      7  .  (hole)'*'17      7  .  (tail padding)'* ]]
-		[[ $output == *'a....... bbbbbbbb c.......'*'bbbbbbbb ac......'*'pairs  habits.c:'* ]]
+		[[ $output == *'a....... bbbbbbbb c.......'*'ac...... bbbbbbbb'*'pairs  habits.c:'* ]]
 	done
 }
 

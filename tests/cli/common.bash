@@ -66,8 +66,9 @@ with_clang_tools() {
 }
 
 # capture [RUN OPTIONS] PROGRAM ARGS...: profiles into $CAPTURE, with the program's output and status.
+# With COUNTS_ONLY set, nothing is read: for programs whose blocks hold no real data.
 capture() {
-	limited "$HEAPSLACK" run --quiet -o "$CAPTURE" "$@"
+	limited "$HEAPSLACK" run --quiet ${COUNTS_ONLY:+--no-contents} -o "$CAPTURE" "$@"
 }
 
 # capture_raw PROGRAM ARGS...: the same under the bare agent, without the launcher.

@@ -132,6 +132,14 @@ Counter.size never needs more than 16 bits: two bytes would do"
 	done
 }
 
+@test "diff compares contents only where both heaps were read" {
+	CAPTURE=read.slack capture savings duplicates
+	CAPTURE=fixed.slack capture fixed duplicates
+	capture --no-contents savings duplicates
+	same "$(heapslack diff read.slack fixed.slack --format json | jq .totals.duplicate_bytes)" -1917600
+	same "$(heapslack diff "$CAPTURE" read.slack --format json | jq -c '[.totals.duplicate_bytes // 0, .rows[].status] | unique')" '[0,"same"]'
+}
+
 @test "findings survive a merge" {
 	CAPTURE=one.slack capture savings unused
 	CAPTURE=two.slack capture savings maps

@@ -43,7 +43,7 @@ widest() {
 
 @test "wrappers without a name are folded too" {
 	compile_as bare report/shop.c -s
-	capture bare
+	capture --no-contents bare
 	same "$(figure '[.rows[].blocks] | sort')" "[10,20,3000,3000]"
 	same "$(figure '[.rows[].function | test("^bare\\+0x")] | all')" true
 	[[ $(heapslack report "$CAPTURE") == *"bare is stripped"* ]]

@@ -92,7 +92,7 @@ os._exit(0)'
 
 @test "the structs after a header have padding, and reordering them saves what was promised" {
 	compile types/tails.c -O2
-	capture tails
+	capture --no-contents tails
 	same "$(figure --view exit '[.rows[] | [.type, .padding_bytes, .saving_bytes, .advice]] | sort')" \
 		'[["path",140000,80000,"reorder point: 24 -> 16"],["polygon",140000,80000,"reorder point: 24 -> 16"]]'
 	before=$(figure --view exit .totals.footprint_bytes)

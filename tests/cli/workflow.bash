@@ -5,7 +5,7 @@ shop_capture() {
 	local name=$1
 	shift
 	compile_as "$name" "${SHOP_SOURCE:-workflow/shop.c}" "$@"
-	CAPTURE=$BATS_FILE_TMPDIR/$name.slack capture "$name"
+	COUNTS_ONLY=1 CAPTURE=$BATS_FILE_TMPDIR/$name.slack capture "$name"
 }
 
 HOSTILE_NAME=$'</script><img src=x onerror=alert(1)><!--"\e[31m\xff;x'

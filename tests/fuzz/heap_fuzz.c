@@ -56,7 +56,7 @@ static struct profile *load_sample(void)
 	g_autofree char *path =
 	        g_build_filename(g_getenv("FUZZ_CAPTURES"), "finished-1.slack", NULL);
 	struct capture_merger *merger = capture_merger_new(SUM_AT_LIMIT);
-	g_assert_true(capture_merger_add_file(merger, path, NULL));
+	g_assert_true(capture_merger_add(merger, path, NULL));
 	return capture_merger_finish(merger);
 }
 

@@ -69,6 +69,16 @@ static void add_use(struct survey *survey, const struct member_use *use, uint64_
 	                                : 0;
 }
 
+// Instances that are all alike are duplicates, or were never filled in. Nothing of them would
+// remain.
+static bool are_all_alike(const struct member_use *uses, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++)
+		if (uses[i].used && !uses[i].is_constant)
+			return false;
+	return true;
+}
+
 static void survey_type(struct survey *survey, const struct type *type, uint64_t instances,
                         int depth)
 {
@@ -76,7 +86,7 @@ static void survey_type(struct survey *survey, const struct type *type, uint64_t
 	const struct member_use *uses =
 	        type->library ? NULL
 	                      : inside_member_uses(survey->table, survey->reading, type, &count);
-	if (!uses)
+	if (!uses || (depth == 0 && are_all_alike(uses, count)))
 		g_hash_table_add(survey->lacking, (void *)type);
 	for (uint32_t i = 0; i < count && survey->judged->len < 4 * MAX_PROPOSALS; i++)
 		add_use(survey, &uses[i], instances);

@@ -45,14 +45,23 @@ void find_spare_capacity(struct search *search, const struct row *row)
 	if (is_container)
 		label[strlen(label) - strlen(" storage")] = '\0';
 	const char *owner = search_holder_of(row);
-	g_autofree char *subject =
-	        g_strconcat(label ?: "each block", owner ? " in " : NULL, owner, NULL);
+	g_autofree char *subject = g_strconcat(label
+	                                               ?: row->figures.blocks > 1 ? "each block"
+	                                                                          : "the block",
+	                                       owner ? " in " : NULL, owner, NULL);
 	const char *full = search_percent(search, figures->requested_bytes - figures->spare_bytes,
 	                                  figures->requested_bytes);
 	enum spare_kind spare = main_kind(search->table, row);
 	proposal.brief = spare == SPARE_SLOTS  ? "shrink the table"
 	                 : spare == SPARE_TAIL ? "trim the tails"
 	                                       : "reserve less";
+	if (figures->spare_bytes >= figures->requested_bytes && spare == SPARE_TAIL) {
+		search_propose(search, proposal,
+		               "%s holds nothing but zeros or one repeated element: allocate it "
+		               "when it is first needed",
+		               subject);
+		return;
+	}
 	search_propose(search, proposal, "%s is %s full%s", subject, full,
 	               spare == SPARE_SLOTS ? ": reserve fewer slots, or rehash"
 	               : spare == SPARE_TAIL

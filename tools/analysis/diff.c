@@ -35,7 +35,7 @@ static struct row change_of(const struct row *before, const struct row *after)
 
 bool diff_row_changed(const struct row *row)
 {
-	return memcmp(&row->figures, &(struct figures){0}, sizeof(row->figures)) != 0;
+	return memcmp(&row->figures, &(struct figures){0}, COUNTED_FIGURE_BYTES) != 0;
 }
 
 // Of rows that are otherwise equal, those that changed at all come first.
@@ -163,6 +163,20 @@ static void *build_table(void *data)
 	return *job->table = job->build(job->profile, job->query, job->error);
 }
 
+// What was read of one heap alone is no difference.
+static void forget_one_sided(struct diff *diff)
+{
+	if (!diff->before->totals.read_bytes == !diff->after->totals.read_bytes)
+		return;
+	for (guint i = 0; i <= diff->changes.rows->len; i++) {
+		struct figures *figures =
+		        i ? &g_array_index(diff->changes.rows, struct row, i - 1).figures
+		          : &diff->changes.totals;
+		memset((char *)figures + COUNTED_FIGURE_BYTES, 0,
+		       sizeof(*figures) - COUNTED_FIGURE_BYTES);
+	}
+}
+
 struct diff *diff_build(const struct profile *before, const struct profile *after,
                         const struct query *query, table_builder *build, GError **error)
 {
@@ -185,6 +199,7 @@ struct diff *diff_build(const struct profile *before, const struct profile *afte
 	diff->changes.measured &= diff->before->measured;
 	diff->changes.complete &= diff->before->complete;
 	figures_add(&diff->changes.totals, &diff->before->totals, -1);
+	forget_one_sided(diff);
 	diff->changes.sampling_variance += diff->before->sampling_variance;
 	diff->changes.shares = NULL;
 	diff->changes.rows = change_rows(diff->before, diff->after);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 // A row here makes a member of struct figures, and a column of every format.
@@ -52,6 +53,9 @@ static inline void figures_add(struct figures *sum, const struct figures *figure
 	FIGURES(ADD)
 #undef ADD
 }
+
+// The figures from read_bytes on come from a reading of the heap. Those before it are counted.
+#define COUNTED_FIGURE_BYTES offsetof(struct figures, read_bytes)
 
 // Of no blocks at all, everything is known.
 static inline bool figures_know(const struct figures *figures, int64_t figure, int64_t basis)

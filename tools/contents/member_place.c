@@ -10,10 +10,10 @@ static bool covers(const struct member *member, uint64_t bits)
 	       (member->role == MEMBER_FLEXIBLE || bits - member->offset_bits < member->size_bits);
 }
 
-// Rust and libc++ wrap values in members called __0, __value_ and the like.
+// Rust and libc++ wrap values in members called 0, __value_ and the like.
 static bool is_telling(const char *name)
 {
-	return name && !g_str_has_prefix(name, "__0") && !g_str_has_prefix(name, "__value");
+	return name && !g_ascii_isdigit(*name) && !g_str_has_prefix(name, "__value");
 }
 
 static bool may_point(const struct member *member)

@@ -15,6 +15,7 @@
 struct member_sum {
 	uint64_t instances;
 	uint64_t used;
+	bool is_ever_used; // perhaps only in an element that is spare
 	uint64_t any_bits;
 	uint64_t missing_bits; // clear in one
 	uint64_t magnitude_bits;
@@ -149,7 +150,9 @@ static void add_member(struct member_sum *sum, const struct member *member,
 	                                      : NULL;
 	uint64_t bits = (length ?: member)->size_bits, shift = bit % WORD_BITS;
 	bool is_text = member->elements > 1 && bits == 8 * member->elements;
-	sum->used += MIN(count_used_words(sample, bit, bits, is_text), sample->instances);
+	uint64_t used = count_used_words(sample, bit, bits, is_text);
+	sum->used += MIN(used, sample->instances);
+	sum->is_ever_used |= used > 0;
 	if (length || shift + bits > WORD_BITS) {
 		sum->any_bits = sum->missing_bits = sum->magnitude_bits = UINT64_MAX;
 		return;
@@ -340,7 +343,7 @@ static void keep_uses(GArray *uses, const struct type_sum *sum)
 		        .type = sum->type,
 		        .member = i,
 		        .instances = member->instances,
-		        .used = member->any_bits ? MAX(member->used, 1) : 0,
+		        .used = member->is_ever_used ? MAX(member->used, 1) : 0,
 		        // Without a type, the same word in all is most likely a vtable pointer or a
 		        // tag.
 		        .is_constant = member->any_bits &&

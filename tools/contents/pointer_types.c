@@ -4,14 +4,21 @@
 #include "contents/member_place.h"
 #include "layout/layout.h"
 
-#define MAX_ROUNDS 16
 #define AGREEING_TENTHS 9
 
+// What the pointers to one bucket's blocks say.
 struct votes {
 	const char *target;
 	const char *evidence; // a member's or a variable's name
+	struct typing typing; // without a type, unless the target fits the bucket
 	uint64_t blocks;
 	bool disagree;
+};
+
+struct spread {
+	struct join *join;
+	struct votes *votes;
+	GArray *pending; // blocks that have just been given a type, and may pass it on
 };
 
 static bool is_untyped(const struct bucket *bucket)
@@ -51,17 +58,25 @@ static void type_by_vtables(struct join *join)
 	}
 }
 
-static void vote(struct join *join, struct votes *all, uint32_t block, const char *target,
-                 const char *evidence)
+static bool is_polymorphic(const struct type *type)
 {
-	struct votes *votes = &all[join->entry_of_group[join->heap->groups_of[block]]];
-	if (!target)
-		return;
-	votes->disagree |= votes->target && votes->target != target;
-	votes->target = target;
-	votes->evidence = votes->evidence ?: evidence;
-	votes->blocks += !(join->heap->flags[block] & BLOCK_VOTED);
-	join->heap->flags[block] |= BLOCK_VOTED;
+	const struct member *first = layout_member_count(type) ? layout_member(type, 0) : NULL;
+	return first && (first->role == MEMBER_VTABLE ||
+	                 (layout_is_base(first) && is_polymorphic(first->type)));
+}
+
+static struct typing typing_for(const struct join *join, uint32_t entry, const char *target)
+{
+	const struct bucket *bucket = join->buckets->pdata[entry];
+	if (join_contents(join, entry)->is_text && g_str_equal(target, "char"))
+		return (struct typing){.type = globals_text_type(join->globals),
+		                       .shape = SHAPE_ARRAY};
+	const struct type *type =
+	        bucket->min_requested == bucket->max_requested
+	                ? globals_type(join->globals, target, bucket->min_requested)
+	                : NULL;
+	// A subclass of the same size would have been known by its vtable.
+	return (struct typing){.type = type && !is_polymorphic(type) ? type : NULL};
 }
 
 static bool is_open(const struct join *join, uint32_t block)
@@ -69,14 +84,34 @@ static bool is_open(const struct join *join, uint32_t block)
 	return is_untyped(join_bucket(join, join->heap->groups_of[block]));
 }
 
-static void vote_from_roots(struct join *join, struct votes *all)
+static void vote(struct spread *spread, uint32_t block, const char *target, const char *evidence)
 {
+	struct heap *heap = spread->join->heap;
+	uint32_t entry = spread->join->entry_of_group[heap->groups_of[block]];
+	struct votes *votes = &spread->votes[entry];
+	if (!target)
+		return;
+	if (!votes->target)
+		*votes = (struct votes){target, evidence, typing_for(spread->join, entry, target),
+		                        0, false};
+	votes->disagree |= votes->target != target;
+	if (heap->flags[block] & BLOCK_VOTED || votes->disagree || !votes->typing.type)
+		return;
+	heap->flags[block] |= BLOCK_VOTED;
+	votes->blocks++;
+	if (heap->first_edges[block] < heap->first_edges[block + 1])
+		g_array_append_val(spread->pending, block);
+}
+
+static void vote_from_roots(struct spread *spread)
+{
+	struct join *join = spread->join;
 	for (guint i = 0; i < join->heap->roots->len; i++) {
 		struct root root = g_array_index(join->heap->roots, struct root, i);
 		if (root.kind != ROOT_DATA || !root.at_start || !is_open(join, root.target))
 			continue;
 		struct global global = globals_at(join->globals, root.address);
-		vote(join, all, root.target,
+		vote(spread, root.target,
 		     global.type ? member_place_in_type(global.type, global.offset).target
 		                 : global.target,
 		     global.name);
@@ -93,75 +128,58 @@ static const char *element_target(struct profile *profile, const struct typing *
 	return profile_intern(profile, target);
 }
 
-static void vote_from_blocks(struct join *join, struct votes *all, const bool *is_fresh)
+static void vote_from_block(struct spread *spread, uint32_t block, const struct typing *typing)
 {
-	const struct heap *heap = join->heap;
-	for (uint32_t block = 0; block < heap->block_count; block++) {
-		uint32_t group = heap->groups_of[block];
-		if (join->entry_of_group[group] == NO_BUCKET ||
-		    !is_fresh[join->entry_of_group[group]])
+	const struct heap *heap = spread->join->heap;
+	const char *of_element = NULL;
+	for (uint32_t i = heap->first_edges[block]; i < heap->first_edges[block + 1]; i++) {
+		struct edge edge = heap->edges[i];
+		if (!edge.at_start || !is_open(spread->join, edge.target))
 			continue;
-		const struct typing *typing = join_typing(join, group);
-		const char *of_element = NULL;
-		for (uint32_t i = heap->first_edges[block]; i < heap->first_edges[block + 1]; i++) {
-			struct edge edge = heap->edges[i];
-			if (!edge.at_start || !is_open(join, edge.target))
-				continue;
-			struct member_place place = member_place_in_block(
-			        typing, (uint64_t)edge.word * WORD_BYTES -
-			                        heap_group(heap, group)->header_bytes);
-			of_element = of_element ?: element_target(join->profile, typing);
-			vote(join, all, edge.target, place.target ?: of_element, place.name);
-		}
+		struct member_place place = member_place_in_block(
+		        typing, (uint64_t)edge.word * WORD_BYTES -
+		                        heap_group_of(heap, block)->header_bytes);
+		of_element = of_element ?: element_target(spread->join->profile, typing);
+		vote(spread, edge.target, place.target ?: of_element, place.name);
 	}
 }
 
-static bool is_polymorphic(const struct type *type)
+static void pass_on(struct spread *spread)
 {
-	const struct member *first = layout_member_count(type) ? layout_member(type, 0) : NULL;
-	return first && (first->role == MEMBER_VTABLE ||
-	                 (layout_is_base(first) && is_polymorphic(first->type)));
-}
-
-static bool accept(struct join *join, uint32_t entry, const struct votes *votes)
-{
-	struct bucket *bucket = join->buckets->pdata[entry];
-	const struct bucket_contents *contents = join_contents(join, entry);
-	if (!is_untyped(bucket) || !votes->target || votes->disagree ||
-	    10 * votes->blocks < AGREEING_TENTHS * contents->blocks)
-		return false;
-	bool is_text = contents->is_text && g_str_equal(votes->target, "char");
-	const struct type *type =
-	        is_text ? globals_text_type(join->globals)
-	        : bucket->min_requested == bucket->max_requested
-	                ? globals_type(join->globals, votes->target, bucket->min_requested)
-	                : NULL;
-	// A subclass of the same size would have been known by its vtable.
-	if (!type || is_polymorphic(type))
-		return false;
-	g_autofree char *evidence =
-	        g_strdup_printf("pointed at by %s in the heap", votes->evidence ?: "an array");
-	set_type(join, bucket, type, is_text ? SHAPE_ARRAY : SHAPE_SINGLE, evidence);
-	return true;
+	const struct join *join = spread->join;
+	for (GArray *pending = spread->pending; pending->len;) {
+		uint32_t block = g_array_index(pending, uint32_t, pending->len - 1);
+		g_array_set_size(pending, pending->len - 1);
+		vote_from_block(
+		        spread, block,
+		        &spread->votes[join->entry_of_group[join->heap->groups_of[block]]].typing);
+	}
 }
 
 void pointer_types_spread(struct join *join)
 {
-	guint count = join->buckets->len;
+	const struct heap *heap = join->heap;
 	type_by_vtables(join);
-	if (!join->heap->is_whole)
+	if (!heap->is_whole)
 		return;
-	g_autofree struct votes *votes = g_new0(struct votes, count + 1);
-	g_autofree bool *is_fresh = g_new0(bool, count + 1);
-	bool any = false;
-	for (guint entry = 0; entry < count; entry++)
-		any |= is_fresh[entry] = !is_untyped(join->buckets->pdata[entry]);
-	vote_from_roots(join, votes);
-	for (int round = 0; round < MAX_ROUNDS && (any || !round); round++) {
-		if (any)
-			vote_from_blocks(join, votes, is_fresh);
-		any = false;
-		for (guint entry = 0; entry < count; entry++)
-			any |= is_fresh[entry] = accept(join, entry, &votes[entry]);
+	g_autofree struct votes *all = g_new0(struct votes, join->buckets->len + 1);
+	g_autoptr(GArray) pending = g_array_new(false, false, sizeof(uint32_t));
+	struct spread spread = {join, all, pending};
+	vote_from_roots(&spread);
+	for (uint32_t block = 0; block < heap->block_count; block++) {
+		const struct typing *typing = join_typing(join, heap->groups_of[block]);
+		if (typing)
+			vote_from_block(&spread, block, typing);
+		pass_on(&spread);
+	}
+	for (guint entry = 0; entry < join->buckets->len; entry++) {
+		const struct votes *votes = &all[entry];
+		if (!votes->typing.type || votes->disagree ||
+		    10 * votes->blocks < AGREEING_TENTHS * join_contents(join, entry)->blocks)
+			continue;
+		g_autofree char *evidence = g_strdup_printf("pointed at by %s in the heap",
+		                                            votes->evidence ?: "an array");
+		set_type(join, join->buckets->pdata[entry], votes->typing.type, votes->typing.shape,
+		         evidence);
 	}
 }

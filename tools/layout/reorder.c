@@ -298,6 +298,8 @@ static uint64_t least_gain_bytes(const struct type *type, const struct member_ed
                                  size_t count)
 {
 	uint64_t unit = MAX(type->alignment, 1);
+	// rustc packs what is left.
+	uint64_t step = type->is_irregular && type->language == LANGUAGE_OTHER ? 1 : unit;
 	uint64_t gain = 0;
 	for (size_t i = 0; i < count && edits[i].index < layout_member_count(type); i++) {
 		const struct member *member = layout_member(type, edits[i].index);
@@ -306,9 +308,9 @@ static uint64_t least_gain_bytes(const struct type *type, const struct member_ed
 		                : edits[i].kind == EDIT_MOVE_OUT ? POINTER_BYTES
 		                                                 : 0;
 		if (member->role == MEMBER_FIELD && !member->unit_bytes && !member->is_undescribed)
-			gain += (bytes - MIN(bytes, left)) / unit * unit;
+			gain += (bytes - MIN(bytes, left)) / step * step;
 	}
-	return MIN(gain, type->size);
+	return MIN(gain / unit * unit, type->size);
 }
 
 uint64_t reorder_edited_bytes(struct layouts *layouts, const struct type *type,

@@ -77,7 +77,7 @@ struct type {
 	enum type_language language;
 	bool lends_tail;     // it is not plain old data, so a subclass may use its tail padding
 	bool has_destructor; // one that does something, its members' included
-	bool is_irregular;   // compilers differ on how to lay it out
+	bool is_irregular;   // compilers differ on how to lay it out, or choose its order
 	bool has_alignas;
 	const char *tag;  // what names it alone in source: "::app::rec". A template has none.
 	const char *unit; // a source file that is compiled with it

@@ -173,7 +173,7 @@ static void print_class_chain(FILE *out, const struct type *class)
 
 static const char *why_no_order(struct layouts *layouts, const struct type *type)
 {
-	if (type->library)
+	if (type->library || (type->is_irregular && type->language == LANGUAGE_OTHER))
 		return "Not offered for reordering: a library or the compiler decides its order.";
 	if (type->packed)
 		return "Not offered for reordering: it is packed.";

@@ -281,7 +281,11 @@ void show_print_type(FILE *out, const struct table *table, const struct type *ty
 		                table->query.view == VIEW_TOTAL ? "" : " Try --view total.");
 	print_zone_objects(out, table, type);
 	fputc('\n', out);
-	layout_text_print(out, table->layouts, type, (struct findings){0});
+	const struct row *holder = holders->len ? holders->pdata[0] : NULL;
+	layout_text_print(out, table->layouts, type,
+	                  holder ? holder->advice.findings : (struct findings){0});
+	if (holder)
+		owners_text_print(out, table, holder);
 }
 
 void show_print_holders(FILE *out, const struct table *table, const struct type *type)

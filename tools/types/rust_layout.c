@@ -125,15 +125,16 @@ static bool is_ordered_by_rustc(struct source_type *source, const struct type *t
 	for (guint i = 0; i < type->members->len; i++)
 		if (member_at(type, i)->position != i + 1)
 			return true;
-	// A closure or a future is {closure_env#0} or the like.
-	return !source->name || *source->name == '{' || may_be_unsized(source, type);
+	return may_be_unsized(source, type);
 }
 
 void rust_layout_finish(struct profile *profile, struct source_type *source, struct type *type)
 {
 	for (guint i = 0; i < type->members->len; i++)
 		spell_member(profile, field_of(source, member_at(type, i)), member_at(type, i));
-	type->library |= is_enum(source) || is_ordered_by_rustc(source, type);
+	// A closure or a future is {closure_env#0} or the like.
+	type->library |= is_enum(source) || !source->name || *source->name == '{';
+	type->is_irregular |= !type->library && is_ordered_by_rustc(source, type);
 	if (is_enum(source))
 		join_variants(profile, source, type);
 	for (guint i = 0; i < type->members->len; i++)
