@@ -32,7 +32,7 @@ enum raw_flag {
 	RAW_CYCLES_FOLDED = 1 << 3,   // recursive calls may be out of order, or left out
 	RAW_USABLE_UNKNOWN = 1 << 4,  // the allocator cannot be asked: usable repeats requested
 	RAW_MALLOC_BYPASSED = 1 << 5, // malloc resolves to allocator_path, ahead of the agent
-	RAW_GLIBC_HEADERS = 1 << 6,   // overhead is raw_glibc_overhead(); otherwise 0
+	RAW_GLIBC_HEADERS = 1 << 6,   // overhead is raw_glibc_overhead()
 	RAW_DEEPBIND = 1 << 7, // a library was opened with RTLD_DEEPBIND: its own calls are missed
 	// Recording stopped early, for lack of:
 	RAW_LOST_DISK = 1 << 8,
@@ -112,10 +112,12 @@ struct raw_header {
 	uint64_t timeline_interval_ns;
 	uint32_t peak_raised_epoch; // the epoch of the latest new peak; a fork adds 2 to the epoch
 	uint32_t fork_count;
-	uint64_t directory; // the address in the process of a struct agent_directory
-	uint64_t reserved[1];
+	uint64_t directory;             // the address in the process of a struct agent_directory
+	uint16_t overhead_bytes;        // of each block, without RAW_GLIBC_HEADERS
+	uint16_t mapped_overhead_bytes; // of one with RAW_TRAIT_MAPPED; 0 stands for 16
+	uint32_t reserved;
 
-	// NUL-terminated. The allocator is glibc, jemalloc, tcmalloc, mimalloc, sanitizer or
+	// NUL-terminated. The allocator is glibc, jemalloc, tcmalloc, mimalloc, scudo, sanitizer or
 	// unknown.
 	char allocator[32];
 	char allocator_version[64];
@@ -175,7 +177,7 @@ enum raw_trait {
 	RAW_TRAIT_HEADER_SHIFT = 16,   // 3 bits: log2 of the object's hidden header; 0 for none
 	RAW_TRAIT_ALIGN_SHIFT = 19,    // 5 bits: log2 of the alignment asked for; 0 for none
 	RAW_TRAIT_RESIZED = 1 << 24,   // realloc of an existing block
-	RAW_TRAIT_MAPPED = 1 << 25,    // wide buckets only: glibc gave the block its own mapping
+	RAW_TRAIT_MAPPED = 1 << 25,    // the block has its own mapping
 	RAW_TRAIT_RANGED = 1 << 26,    // wide buckets only: key.size is a range number
 	RAW_TRAIT_TAGGABLE = 1 << 27,  // a number or string that Apple keeps in a tagged pointer
 	RAW_TRAIT_WIDE = 1 << 30,      // set in every wide bucket
@@ -183,6 +185,9 @@ enum raw_trait {
 	RAW_TRAIT_ASKED = 1 << 28, // the program asked for the usable size of such a block
 	RAW_TRAIT_CARRY = 1 << 29, // allocated and short_lived are signed, in units of 2^32
 };
+
+// From a second allocator, which does not serve malloc. Its blocks have no overhead.
+#define RAW_TRAIT_SIDE (UINT32_C(1) << 31)
 
 struct raw_key {
 	uint32_t node;

@@ -15,11 +15,11 @@ FREE_HOOK_3(sdallocx)
 HOOK_FUNCTION(size_t, xallocx, (void *block, size_t size, size_t extra, int flags))
 {
 	__typeof__(xallocx) *next = NEXT(xallocx);
-	size_t usable = allocator_measure(block, 0), old_usable = usable;
+	size_t usable = allocator_measure(block, 0, xallocx_hook.traits), old_usable = usable;
 	RESIZE(block,
 	       (usable = next(block, size, extra, flags)) >= size && usable != old_usable ? block
 	                                                                                  : NULL,
-	       size, aligned_to(FLAGS_ALIGNMENT(flags)), false);
+	       size, TRAITS(xallocx, FLAGS_ALIGNMENT(flags)), false);
 	return usable;
 }
 

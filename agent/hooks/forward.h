@@ -77,11 +77,13 @@ static inline void undo_freeing(void *block, uint32_t cell_value, bool released)
 	HOOK(name, HOOK_IF_ALLOCATORS); \
 	EXPORT result name parameters
 
+#define TRAITS(name, alignment) (aligned_to(alignment) | name##_hook.traits)
+
 #define ALLOCATING_HOOK(name, parameters, arguments, requested, alignment) \
 	HOOK_FUNCTION(void *, name, parameters) \
 	{ \
 		__typeof__(name) *next = NEXT(name); \
-		return ALLOCATE(next arguments, requested, aligned_to(alignment)); \
+		return ALLOCATE(next arguments, requested, TRAITS(name, alignment)); \
 	}
 
 // The parameters of these two name the old block "block".
@@ -89,7 +91,7 @@ static inline void undo_freeing(void *block, uint32_t cell_value, bool released)
 	HOOK_FUNCTION(void *, name, parameters) \
 	{ \
 		__typeof__(name) *next = NEXT(name); \
-		return RESIZE(block, next arguments, requested, aligned_to(alignment), \
+		return RESIZE(block, next arguments, requested, TRAITS(name, alignment), \
 		              freed_anyway); \
 	}
 
@@ -106,7 +108,7 @@ static inline void undo_freeing(void *block, uint32_t cell_value, bool released)
 		before_allocating(); \
 		int error = next(block, alignment, size); \
 		if (!error) \
-			after_allocating(*block, size, aligned_to(alignment)); \
+			after_allocating(*block, size, TRAITS(name, alignment)); \
 		return error; \
 	}
 
@@ -118,7 +120,7 @@ static inline void undo_freeing(void *block, uint32_t cell_value, bool released)
 		__typeof__(name) *next = NEXT(name); \
 		before_allocating(); \
 		type *copy = next arguments; \
-		return after_allocating(copy, copy ? (requested) : 0, 0); \
+		return after_allocating(copy, copy ? (requested) : 0, TRAITS(name, 0)); \
 	}
 #define STRING_HOOK(name, parameters, arguments) \
 	COPYING_HOOK(char, name, parameters, arguments, strlen(copy) + 1)

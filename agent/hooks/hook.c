@@ -70,6 +70,7 @@ static void bind_hooks(void)
 	{
 		struct hook *hook = *entry;
 		hook->next = linkage_find_next(hook->name);
+		hook->traits = hook->next ? allocator_traits_of(hook->next) : 0;
 		hook->withdrawn = !is_wanted(hook, runtime_module);
 	}
 	linkage_hide_exports(is_to_be_hidden);

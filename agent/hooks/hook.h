@@ -21,10 +21,11 @@ struct hook {
 	void *next;
 	enum hook_condition condition;
 	bool withdrawn;
+	uint32_t traits; // of the blocks that it returns
 };
 
 #define HOOK(name, condition) \
-	static struct hook name##_hook = {#name, NULL, condition, false}; \
+	static struct hook name##_hook = {#name, NULL, condition, false, 0}; \
 	static struct hook *const name##_entry __attribute__((used, section("heapslack_hooks"))) = \
 	        &name##_hook
 

@@ -36,7 +36,7 @@
 		void *block = pointer ? *pointer : NULL; \
 		int error = 0; \
 		RESIZE(block, (error = next(pointer, count, size)) || !pointer ? NULL : *pointer, \
-		       count * size, 0, !error); \
+		       count * size, TRAITS(name, 0), !error); \
 		return error; \
 	}
 
@@ -99,7 +99,8 @@ STRING_HOOK(mi_strdup, (const char *text), (text))
 STRING_HOOK(mi_strndup, (const char *text, size_t length), (text, length))
 STRING_HOOK(mi_mbsdup, (const char *text), (text))
 // Versions differ in the width of a character, so the request is taken to be the whole block.
-COPYING_HOOK(void, mi_wcsdup, (const void *text), (text), allocator_measure(copy, 0))
+COPYING_HOOK(void, mi_wcsdup, (const void *text), (text),
+             allocator_measure(copy, 0, mi_wcsdup_hook.traits))
 
 HOOK_FUNCTION(char *, mi_realpath, (const char *path, char *buffer))
 {
@@ -108,7 +109,7 @@ HOOK_FUNCTION(char *, mi_realpath, (const char *path, char *buffer))
 	char *result = next(path, buffer);
 	if (!result || buffer)
 		return result;
-	return after_allocating(result, strlen(result) + 1, 0);
+	return after_allocating(result, strlen(result) + 1, TRAITS(mi_realpath, 0));
 }
 
 HOOK_FUNCTION(int, mi_dupenv_s, (char **copy, size_t *size, const char *name))
@@ -117,7 +118,7 @@ HOOK_FUNCTION(int, mi_dupenv_s, (char **copy, size_t *size, const char *name))
 	before_allocating();
 	int error = next(copy, size, name);
 	if (!error && *copy)
-		after_allocating(*copy, strlen(*copy) + 1, 0);
+		after_allocating(*copy, strlen(*copy) + 1, TRAITS(mi_dupenv_s, 0));
 	return error;
 }
 

@@ -43,9 +43,9 @@ EXPORT size_t malloc_size(const void *pointer)
 		return 0;
 	uint32_t id = *cell >> CELL_ID_SHIFT;
 	if (id == UNCOUNTED_ID)
-		return *cell & CELL_WATCHED
+		return *cell & CELL_WATCHED || allocator.side_module
 		               ? 0
-		               : allocator_measure(address, header_bytes) - header_bytes;
+		               : allocator_measure(address, header_bytes, 0) - header_bytes;
 	struct block block = block_describe(address, id);
 	if (header_bytes && raw_header_bytes(block.traits) != header_bytes)
 		return 0;
@@ -55,7 +55,8 @@ EXPORT size_t malloc_size(const void *pointer)
 
 EXPORT size_t malloc_good_size(size_t size)
 {
-	const struct allocator_model *model = allocator_model_find(capture.header->allocator);
+	const struct allocator_model *model =
+	        allocator_version_find(capture.header->allocator, capture.header->page_bytes);
 	return model && size <= ALLOCATOR_MODEL_MAX_REQUEST
 	               ? allocator_model_cost(model, size, 0).usable_bytes
 	               : size;

@@ -35,9 +35,10 @@ ALWAYS_INLINE uint32_t attribute_block(struct ledger *ledger, struct block block
 	struct walker *walker = &ledger->walker;
 	bool bypassed = walker->cache.bypass_walks;
 	bool small = block.requested <= LARGE_BYTES && block.usable <= NARROW_MAX_BYTES;
-	uint64_t variant = small ? small_variant(block.requested, allocator_footprint(block.usable),
-	                                         block.traits)
-	                         : LARGE_VARIANT;
+	uint64_t variant =
+	        small ? small_variant(block.requested,
+	                              allocator_footprint(block.usable, block.traits), block.traits)
+	              : LARGE_VARIANT;
 	struct stack_name *cached =
 	        bypassed ? NULL
 	                 : stack_cache_find_slow(&walker->cache, caller, variant, first_guess);

@@ -32,7 +32,8 @@ uint32_t bucket_for_block(struct ledger *ledger, struct block block)
 
 	bool wide = block.usable > NARROW_MAX_BYTES;
 	struct raw_key wide_key = {block.node, block.requested, block.traits | RAW_TRAIT_WIDE};
-	if (allocator.is_glibc && raw_glibc_overhead(block.usable) == 16)
+	if (allocator.is_glibc && !(block.traits & RAW_TRAIT_SIDE) &&
+	    raw_glibc_overhead(block.usable) == 16)
 		wide_key.traits |= RAW_TRAIT_MAPPED;
 	if (block.requested <= UINT32_MAX) {
 		struct raw_key key = wide ? wide_key : narrow_key(&block);

@@ -52,7 +52,7 @@ void gauge_count_sample(const void *address, uint32_t id, int live)
 	if (!sampler_mean_bytes || id <= UNCOUNTED_ID)
 		return;
 	struct block block = block_describe(address, id);
-	int64_t footprint = allocator_footprint(block.usable);
+	int64_t footprint = allocator_footprint(block.usable, block.traits);
 	int64_t weight = sampler_scale(footprint, block.requested);
 	add_relaxed(&estimate_variance, live * (weight / VARIANCE_UNIT_BYTES) *
 	                                        ((weight - footprint) / VARIANCE_UNIT_BYTES));

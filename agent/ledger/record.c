@@ -16,9 +16,10 @@ ALWAYS_INLINE void *quick_allocation(void *address, size_t requested, uint32_t t
 	struct ledger *ledger = likely(requested <= LARGE_BYTES) ? ledger_enter_own() : NULL;
 	if (unlikely(!ledger))
 		return WITH_CALLER(record_allocation_slow, address, requested, traits);
-	size_t footprint = setting.plain
-	                           ? glibc_footprint(address)
-	                           : allocator_footprint(allocator_measure(address, requested));
+	size_t footprint =
+	        setting.plain ? glibc_footprint(address)
+	                      : allocator_footprint(allocator_measure(address, requested, traits),
+	                                            traits);
 	struct registers caller = registers_of_caller();
 	const struct stack_name *name = stack_cache_find(
 	        &ledger->walker.cache, &caller, small_variant(requested, footprint, traits), 0);

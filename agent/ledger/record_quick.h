@@ -49,7 +49,7 @@ ALWAYS_INLINE bool quick_count_out(struct ledger *ledger, const void *address, u
 	struct block block = narrow_block(&bucket->key);
 	// As it was counted: a library that bypasses the agent may have resized the block since.
 	size_t footprint = setting.plain ? glibc_footprint_of_usable(block.usable)
-	                                 : allocator_footprint(block.usable);
+	                                 : allocator_footprint(block.usable, block.traits);
 	if (unlikely(bucket_is_wide(bucket) ||
 	             peak_is_left_for_good(&ledger->balance, footprint, setting.alone) ||
 	             !bucket_prepare(bucket, peak_epoch_before_free(header, setting.alone))))

@@ -24,7 +24,7 @@ static void count_change(struct ledger *ledger, uint32_t id, struct block block,
 	bucket_count(ledger, id, block, epoch, allocated, live);
 	if (!sampler_mean_bytes)
 		peak_add(capture.header, &ledger->balance,
-		         live * (int64_t)allocator_footprint(block.usable),
+		         live * (int64_t)allocator_footprint(block.usable, block.traits),
 		         live * (int64_t)block.requested, live > 0, alone);
 }
 
@@ -37,8 +37,8 @@ static COLD void mark_uncounted(const void *address)
 		shadow_set(cell, address, UNCOUNTED_ID);
 }
 
-static NOINLINE void count_any_block(struct ledger *ledger, const void *address, size_t requested,
-                                     size_t usable, uint32_t id)
+static NOINLINE void count_any_block(struct ledger *ledger, const void *address, struct block block,
+                                     uint32_t id)
 {
 	uint32_t *cell = shadow_claim(address);
 	if (!cell || !id) {
@@ -46,9 +46,9 @@ static NOINLINE void count_any_block(struct ledger *ledger, const void *address,
 		return;
 	}
 	if (bucket_is_wide(capture_record(id)))
-		shadow_store_sizes(address, requested, usable);
+		shadow_store_sizes(address, block.requested, block.usable);
 	shadow_set(cell, address, id);
-	count_change(ledger, id, (struct block){.requested = requested, .usable = usable}, 1, 1);
+	count_change(ledger, id, block, 1, 1);
 }
 
 void *record_tick_and_leave(void *address, struct ledger *ledger)
@@ -66,13 +66,16 @@ ALWAYS_INLINE void *record_block(void *address, size_t requested, uint32_t trait
 		mark_uncounted(address);
 		return address;
 	}
-	struct block block = {0, traits, requested, allocator_measure(address, requested)};
+	struct block block = {0, traits, requested, allocator_measure(address, requested, traits)};
+	if (!allocator.is_glibc || unlikely(block.usable >= SMALL_PAGE_BYTES / 2))
+		block.traits |= allocator_inspect(address, requested, block.usable, traits);
 	uint32_t id = attribute_block(ledger, block, caller, first_guess);
 	if (sampler_mean_bytes || ledger->history.noting_late_changes || !id ||
 	    bucket_is_wide(capture_record(id)) ||
-	    !quick_count_in(ledger, address, requested, allocator_footprint(block.usable), id,
+	    !quick_count_in(ledger, address, requested,
+	                    allocator_footprint(block.usable, block.traits), id,
 	                    (struct setting){.alone = __libc_single_threaded}))
-		count_any_block(ledger, address, requested, block.usable, id);
+		count_any_block(ledger, address, block, id);
 	if (timeline_is_due(ledger))
 		return record_tick_and_leave(address, ledger);
 	ledger_leave(ledger);
@@ -128,9 +131,11 @@ uint32_t record_free_slow(const void *address, bool may_be_short_lived)
 	if (value & CELL_MARKS)
 		value = unwatch_slow(address, cell);
 	uint32_t id = value >> CELL_ID_SHIFT;
-	if (ledger && id > UNCOUNTED_ID && load_relaxed(&heap_total.read_below_bytes))
-		reading_before_free(
-		        ledger, (int64_t)allocator_footprint(block_describe(address, id).usable));
+	if (ledger && id > UNCOUNTED_ID && load_relaxed(&heap_total.read_below_bytes)) {
+		struct block block = block_describe(address, id);
+		reading_before_free(ledger,
+		                    (int64_t)allocator_footprint(block.usable, block.traits));
+	}
 	if (value)
 		shadow_clear(cell, address);
 	if (!ledger)

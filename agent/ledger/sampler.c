@@ -13,7 +13,7 @@ uint64_t sampler_mean_bytes;
 void sampler_start(uint64_t mean_bytes)
 {
 	// The gauge has to learn the size of each block that is freed.
-	if (!allocator_can_measure())
+	if (!allocator_can_measure() || allocator.side_module)
 		mean_bytes = 0;
 	sampler_mean_bytes = capture.header->sample_bytes = mean_bytes;
 	shadow.sparse = mean_bytes != 0;

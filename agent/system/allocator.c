@@ -11,28 +11,41 @@
 #include <stdio.h>
 #include <string.h>
 
+#define GLIBC_243_MAPPED_OVERHEAD_BYTES 24
+
 struct allocator allocator;
 
 // Another preload defines malloc, and glibc defines malloc_usable_size.
 static bool may_forward_to_glibc;
+static const struct allocator_model *scudo;
 static size_t (*predict_size)(size_t requested, int flags);
 
 static const struct {
 	const char *name;
 	const char *telltale_symbol;
+	const char *own_usable_size; // its malloc_usable_size, when it does not serve malloc
 	bool is_self_contained;
 } known_allocators[] = {
-        {"glibc", "gnu_get_libc_version", true},
-        {"jemalloc", "mallctl", true},
-        {"tcmalloc", "tc_version", true},
-        {"mimalloc", "mi_version", false},
-        {"sanitizer", "__sanitizer_get_allocated_size", false},
+        {"glibc", "gnu_get_libc_version", NULL, true},
+        {"jemalloc", "mallctl", "sallocx", true},
+        {"tcmalloc", "tc_version", "tc_malloc_size", true},
+        {"mimalloc", "mi_version", "mi_usable_size", false},
+        {"scudo", "__scudo_print_stats", NULL, false},
+        {"sanitizer", "__sanitizer_get_allocated_size", NULL, false},
 };
 
 bool allocator_defines(void *function)
 {
 	const void *module = module_at(function);
-	return module == allocator.malloc_module || module == allocator.usable_size_module;
+	return module == allocator.malloc_module || module == allocator.usable_size_module ||
+	       allocator_traits_of(function);
+}
+
+uint32_t allocator_traits_of(void *function)
+{
+	return allocator.side_module && module_at(function) == allocator.side_module
+	               ? RAW_TRAIT_SIDE
+	               : 0;
 }
 
 // 209 is 2.0.9, 3206 is 3.2.6, and 30401 is 3.4.1.
@@ -65,6 +78,10 @@ static void name_allocator(const char *name, void *telltale)
 		allocator.usable_size = NULL;
 	} else if (strcmp(name, "mimalloc") == 0) {
 		write_mimalloc_version(version, room, ((int (*)(void))telltale)());
+	} else if (strcmp(name, "scudo") == 0) {
+		scudo = allocator_version_find(name, header->page_bytes);
+		allocator.overhead_bytes = header->overhead_bytes = SCUDO_HEADER_BYTES;
+		header->mapped_overhead_bytes = SCUDO_MAPPED_HEADER_BYTES;
 	}
 }
 
@@ -84,14 +101,29 @@ static bool is_definition(void *function)
 	       symbol->st_shndx != SHN_UNDEF;
 }
 
+static void find_side_allocator(void)
+{
+	for (size_t index = 0; index < COUNT_OF(known_allocators); index++) {
+		const char *name = known_allocators[index].own_usable_size;
+		void *function = name ? linkage_find_next(name) : NULL;
+		if (function && !allocator_defines(function)) {
+			allocator.side_module = module_at(function);
+			allocator.side_usable_size = function;
+			return;
+		}
+	}
+}
+
 void allocator_find(void)
 {
 	allocator.usable_size = linkage_find_next("malloc_usable_size");
 	allocator.usable_size_module = module_at(allocator.usable_size);
 	allocator.malloc_module = module_at(linkage_find_next("malloc"));
+	find_side_allocator();
 	// glibc's blocks start at least a granule apart.
-	shadow.plane_mask =
-	        allocator.malloc_module == module_at(gnu_get_libc_version) ? 0 : CELL_WORD_MASK;
+	bool only_glibc = allocator.malloc_module == module_at(gnu_get_libc_version) &&
+	                  !allocator.side_module;
+	shadow.plane_mask = only_glibc ? 0 : CELL_WORD_MASK;
 }
 
 void allocator_identify(void)
@@ -125,8 +157,10 @@ static bool is_glibc_block(void *block, size_t requested)
 		return false;
 	size_t size_word = glibc_size_word(block), chunk_bytes = glibc_footprint(block);
 	size_t least_bytes = round_up(requested < 24 ? 32 : requested + 8, 16);
-	if (size_word & 2)
-		return chunk_bytes == round_up(least_bytes + 8, capture.header->page_bytes);
+	// From 2.43 on, a mapped chunk's size word leaves out the end of the mapping.
+	size_t page_bytes = capture.header->page_bytes;
+	if (size_word & GLIBC_MAPPED)
+		return round_up(least_bytes + 8, page_bytes) - chunk_bytes <= 16;
 	return chunk_bytes == least_bytes;
 }
 
@@ -142,6 +176,51 @@ static COLD void judge_wrapper(void *block, size_t requested)
 	allocator.usable_size_module = allocator.malloc_module;
 }
 
+// Scudo's malloc_usable_size repeats the request. Its header begins with the number of the block's
+// class, or 0 for a mapped one.
+static size_t scudo_class_number(const void *block)
+{
+	return *(const uint8_t *)(((uintptr_t)block & ~MEMORY_TAG_MASK) - SCUDO_HEADER_BYTES);
+}
+
+// Eight steps of 32 bytes, then four to a doubling.
+static size_t scudo_slot_bytes(size_t number)
+{
+	return number <= 8 ? 32 * number : (size_t)(4 + number % 4) << (number / 4 + 4);
+}
+
+static size_t measure_scudo(const void *block, size_t requested)
+{
+	size_t number = scudo_class_number(block);
+	return number ? scudo_slot_bytes(number) - SCUDO_HEADER_BYTES
+	              : round_up(round16(requested) + SCUDO_MAPPED_HEADER_BYTES,
+	                         scudo->page_bytes) -
+	                        SCUDO_MAPPED_HEADER_BYTES;
+}
+
+// A block straight from malloc shows whether Scudo was built with other classes.
+static void check_scudo(const void *block, size_t usable, size_t requested)
+{
+	if (scudo_class_number(block) &&
+	    usable != allocator_model_cost(scudo, requested, 0).usable_bytes)
+		capture_set_flags(RAW_USABLE_UNKNOWN);
+}
+
+uint32_t allocator_inspect(const void *block, size_t requested, size_t usable, uint32_t traits)
+{
+	if (traits & RAW_TRAIT_SIDE)
+		return 0;
+	if (scudo && !traits)
+		check_scudo(block, usable, requested);
+	if (scudo)
+		return scudo_class_number(block) ? 0 : RAW_TRAIT_MAPPED;
+	if (!allocator_has_readable_header(block) || !(glibc_size_word(block) & GLIBC_MAPPED) ||
+	    raw_glibc_overhead(usable) == 16)
+		return 0;
+	store_relaxed(&capture.header->mapped_overhead_bytes, GLIBC_243_MAPPED_OVERHEAD_BYTES);
+	return RAW_TRAIT_MAPPED;
+}
+
 size_t allocator_measure_other(void *block, size_t requested)
 {
 	if (unlikely(may_forward_to_glibc))
@@ -149,6 +228,8 @@ size_t allocator_measure_other(void *block, size_t requested)
 	if (unlikely(!allocator_can_measure()))
 		return requested;
 	size_t usable = allocator.usable_size(block);
+	if (unlikely(scudo))
+		usable = measure_scudo(block, usable);
 	if (unlikely(!usable) && predict_size)
 		usable = predict_size(requested, 0);
 	return usable > requested ? usable : requested;

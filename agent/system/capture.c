@@ -25,6 +25,8 @@ static void fill_header(struct raw_header *header, const struct raw_header *mode
 	header->sample_bytes = model->sample_bytes;
 	header->page_bytes = model->page_bytes;
 	header->directory = model->directory;
+	header->overhead_bytes = model->overhead_bytes;
+	header->mapped_overhead_bytes = model->mapped_overhead_bytes;
 	header->peak_epoch = header->peak_raised_epoch = 1;
 	memcpy(header->allocator, model->allocator,
 	       offsetof(struct raw_header, timeline) - offsetof(struct raw_header, allocator));

@@ -52,6 +52,13 @@ setup_file() {
 	same "$(counts total fill_heap), $(counts exit fill_heap)" "600 40000, 300 20000"
 }
 
+@test "a second allocator that the program calls by name is counted and measured too" {
+	BEHIND="${ALLOCATOR_LIBRARY[tcmalloc]} ${ALLOCATOR_LIBRARY[mimalloc]}"
+	unchanged other_allocators beside_malloc
+	same "$(figure --filter beside_malloc '[.allocator, .totals.blocks, .totals.footprint_bytes]')" \
+		'["tcmalloc",2001,120112]'
+}
+
 @test "a linked allocator is measured like a preloaded one" {
 	for name in jemalloc tcmalloc mimalloc; do
 		compile_as linked agent/allocator_entries.cc -fno-builtin -Wl,-z,now,--no-as-needed \

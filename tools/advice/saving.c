@@ -1,33 +1,18 @@
 #include "advice/saving.h"
 
-#include "common/raw_format.h"
+#include "analysis/own_model.h"
 #include "layout/reorder.h"
 
 #include <math.h>
 
-#define PAGE_BYTES 4096
-#define APPLE_PAGE_BYTES 16384
-
-static struct block_cost sixteen_byte_cost(uint64_t requested, uint64_t alignment)
-{
-	(void)alignment;
-	return (struct block_cost){round16(requested), 0};
-}
-
-static const struct allocator_model *process_model(const struct process *process)
-{
-	static const struct allocator_model sixteen_byte_classes = {
-	        "16-byte classes", "16-byte classes", false, sixteen_byte_cost};
-	const struct allocator_model *model = allocator_model_find(process->allocator);
-	return model ? model : &sixteen_byte_classes;
-}
-
 struct lot lot_of(const struct table *table, struct share share,
                   const struct allocator_model *model)
 {
-	if (!model)
-		model = table->query.model ? table->query.model : process_model(share.process);
 	const struct bucket *bucket = share.bucket;
+	model = allocator_model_for_pages(model ?: table->query.model, share.process->page_bytes)
+	                ?: own_model_of(share.process, bucket);
+	if (!model)
+		return (struct lot){.bucket = bucket, .model = allocator_models};
 	enum view view = table->query.view;
 	return (struct lot){
 	        .bucket = bucket,
@@ -46,7 +31,7 @@ struct block_cost lot_cost(struct lot lot, uint64_t requested)
 
 static uint64_t untouched_bytes(struct lot lot, uint64_t requested)
 {
-	uint64_t page = lot.model->apple ? APPLE_PAGE_BYTES : PAGE_BYTES;
+	uint64_t page = lot.model->page_bytes;
 	if (requested < page || bucket_may_use_rounding(lot.bucket))
 		return 0;
 	return (lot_cost(lot, requested).usable_bytes - requested) / page * page;

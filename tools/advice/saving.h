@@ -15,7 +15,7 @@ struct lot {
 };
 
 // The model that prices a share: the one given, or else the table's, or else that of the
-// allocator which served the process. An allocator without a model gets plain 16-byte classes.
+// allocator which served the process. If its classes are unknown, the lot has no blocks.
 struct lot lot_of(const struct table *table, struct share share,
                   const struct allocator_model *model);
 

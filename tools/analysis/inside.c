@@ -77,8 +77,9 @@ static void add_figures(struct share share, enum view view, struct figures *figu
 
 struct figures share_figures(const struct table *table, struct share share)
 {
-	struct figures figures = pricing_figures(table->layouts, share.bucket, table->query.view,
-	                                         table->query.model);
+	struct figures figures = pricing_figures(
+	        table->layouts, share.bucket, table->query.view,
+	        allocator_model_for_pages(table->query.model, share.process->page_bytes));
 	add_figures(share, table->query.view, &figures);
 	return figures;
 }

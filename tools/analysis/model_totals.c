@@ -8,10 +8,13 @@ static void add_prices(const struct table *table, const struct bucket *bucket,
                        struct model_totals *totals)
 {
 	enum view view = table->query.view;
+	uint32_t page_bytes = ((const struct process *)table->processes->pdata[0])->page_bytes;
 	struct figures figures = pricing_figures(table->layouts, bucket, view, NULL);
 	figures_add(&totals->recorded, &figures, 1);
 	for (size_t i = 0; i < ALLOCATOR_MODEL_COUNT; i++) {
-		figures = pricing_figures(table->layouts, bucket, view, &allocator_models[i]);
+		figures = pricing_figures(
+		        table->layouts, bucket, view,
+		        allocator_model_for_pages(&allocator_models[i], page_bytes));
 		figures_add(&totals->modelled[i], &figures, 1);
 	}
 }

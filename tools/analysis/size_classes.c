@@ -9,8 +9,9 @@ uint64_t size_class_holding(const struct table *table, enum class_rule rule, uin
 {
 	if (rule == CLASSES_OF_16_BYTES)
 		return round16(size);
-	const struct allocator_model *model =
-	        table->query.model ? table->query.model : allocator_model_find(table->allocator);
+	const struct allocator_model *model = table->query.model
+	                                              ? table->query.model
+	                                              : allocator_version_find(table->allocator, 0);
 	return model ? allocator_model_cost(model, size, 0).usable_bytes : 0;
 }
 

@@ -36,12 +36,23 @@ static uint64_t not_negative(int64_t count)
 	return count < 0 ? 0 : (uint64_t)count;
 }
 
+static uint64_t overhead_of(const struct raw_header *header, const struct tally *tally)
+{
+	if (tally->traits & RAW_TRAIT_SIDE)
+		return 0;
+	if (tally->traits & RAW_TRAIT_MAPPED)
+		return header->mapped_overhead_bytes ?: raw_glibc_overhead(0);
+	if (header->flags & RAW_GLIBC_HEADERS)
+		return raw_glibc_overhead(tally->wide ? 8 : tally->size >> 16);
+	return header->overhead_bytes;
+}
+
 static struct amount amount_of(const struct tallies *all, const struct tally *tally, enum view view)
 {
 	const int64_t counts[] = {(int32_t)tally->at_peak, (int32_t)tally->live,
 	                          (int64_t)tally->allocated};
 	uint64_t blocks = not_negative(counts[view]);
-	bool headers = all->header->flags & RAW_GLIBC_HEADERS;
+	uint64_t overhead = blocks * overhead_of(all->header, tally);
 	if (!blocks)
 		return (struct amount){0};
 	if (!tally->wide) {
@@ -49,15 +60,12 @@ static struct amount amount_of(const struct tallies *all, const struct tally *ta
 		uint64_t usable = tally->size >> 16;
 		uint64_t payload = requested - raw_header_bytes(tally->traits);
 		return (struct amount){blocks, blocks * requested, blocks * round16(payload),
-		                       blocks * usable,
-		                       headers ? blocks * raw_glibc_overhead(usable) : 0};
+		                       blocks * usable, overhead};
 	}
 	const uint64_t *bytes = wide_bytes_of(all, tally)->of[view];
-	uint64_t overhead = raw_glibc_overhead(tally->traits & RAW_TRAIT_MAPPED ? 0 : 8);
 	return (struct amount){blocks, not_negative((int64_t)bytes[RAW_REQUESTED]),
 	                       not_negative((int64_t)bytes[RAW_ROUND16]),
-	                       not_negative((int64_t)bytes[RAW_USABLE]),
-	                       headers ? blocks * overhead : 0};
+	                       not_negative((int64_t)bytes[RAW_USABLE]), overhead};
 }
 
 static void set_requests(struct bucket *bucket, const struct amount *amounts,

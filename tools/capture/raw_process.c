@@ -79,6 +79,7 @@ static void read_header(struct profile *profile, struct process *process,
 	process->parent_pid = header->parent_pid;
 	process->machine = header->machine;
 	process->flags = header->flags;
+	process->page_bytes = header->page_bytes;
 	process->program = profile_intern(profile, header->program);
 	process->command = profile_intern(profile, header->command);
 	process->allocator = profile_intern(profile, header->allocator);

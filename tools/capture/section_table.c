@@ -57,7 +57,13 @@ static void process_borrowing(struct codec *codec, void *object)
 		codec_stack(codec, &g_array_index(process->unborrowed_stacks, uint32_t, i));
 }
 
+static void process_pages(struct codec *codec, void *object)
+{
+	CODEC_NUMBER(codec, ((struct process *)object)->page_bytes, UINT32_MAX);
+}
+
 const struct section sections[] = {
+        {"PAGE", SECTION_OF_PROCESS, process_pages},
         {"BORR", SECTION_OF_PROCESS, process_borrowing},
         {"PEND", SECTION_OF_PROCESS, process_end},
         {"MEMB", SECTION_OF_TYPE, type_facts},

@@ -31,6 +31,7 @@ void process_free(struct process *process)
 	g_array_unref(process->timeline);
 	g_array_unref(process->zone_objects);
 	g_array_unref(process->summed);
+	g_free(process->own_models);
 	g_array_unref(process->unborrowed_stacks);
 	g_free(process);
 }

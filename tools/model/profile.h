@@ -110,7 +110,9 @@ struct process {
 	GArray *timeline;     // struct timeline_point
 	GArray *zone_objects; // struct zone_objects
 	GArray *summed;       // struct summed_process: those in the sum; empty for one image
-	double own_weight;    // as bounds_weigh() last found it
+	uint32_t page_bytes;  // 0 when unknown
+	struct own_models *own_models; // made on demand by own_model_of(); one block
+	double own_weight;             // as bounds_weigh() last found it
 
 	struct reading *readings[READ_VIEWS]; // NULL where the heap was not read
 	const char *unread_reason;            // if reading was refused

@@ -6,6 +6,7 @@
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define EVERY_SIZE_TO 70000
 #define EVERY_EDGE_TO (UINT64_C(4) << 20)
@@ -37,6 +38,9 @@ static void compare_edge(uint64_t size)
 int main(int argc, char **argv)
 {
 	model = allocator_model_find(argv[1]);
+	for (size_t i = 0; i < ALLOCATOR_VERSION_COUNT; i++)
+		if (strcmp(allocator_versions(0)[i].version, argv[1]) == 0)
+			model = &allocator_versions(0)[i];
 	// glibc's model is of a heap with no free room and the initial mapping threshold.
 	mallopt(M_MMAP_THRESHOLD, 128 << 10);
 	mallopt(M_TOP_PAD, 0);
