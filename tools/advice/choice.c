@@ -26,11 +26,11 @@ static bool is_better(const struct proposal *left, const struct proposal *right)
 // A member can be changed in one way only.
 static bool is_outdone(const struct proposal *proposal, const GArray *proposals)
 {
-	for (guint i = 0; proposal->finding.member_type && i < proposals->len; i++) {
+	for (guint i = 0; proposal->finding.member && i < proposals->len; i++) {
 		const struct proposal *rival = &g_array_index(proposals, struct proposal, i);
 		if (is_combinable(rival) && is_better(rival, proposal) &&
 		    rival->finding.member_type == proposal->finding.member_type &&
-		    rival->finding.member_index == proposal->finding.member_index)
+		    g_strcmp0(rival->finding.member, proposal->finding.member) == 0)
 			return true;
 	}
 	return false;

@@ -9,6 +9,7 @@
 #define MIN_CLEAN_PART 4
 #define MIN_TAIL_BYTES 32
 #define MIN_TAIL_PART 8
+#define MAX_LINKED_RECORD_BYTES 96
 // A hash table needs free slots, and looks like any other array.
 #define MAX_TABLE_FILL 0.4
 #define QT5_HEADER_BYTES 24
@@ -148,7 +149,8 @@ static bool may_have_tail(const struct subject *subject)
 	const struct group *group = heap_group(subject->join->heap, subject->tails.counts->group);
 	bool is_record =
 	        !(typing && typing->type) && group->period == group->size && group->use.words;
-	return !is_record || !group->use.words[group_word_count(group) - 1].pointers;
+	return !is_record || group->size > MAX_LINKED_RECORD_BYTES || subject->bucket->resized ||
+	       !group->use.words[group_word_count(group) - 1].pointers;
 }
 
 // The start of the array that a record ends in; 0 for any other block.

@@ -1,5 +1,7 @@
 #include "heap/duplicates.h"
 
+#include "base/huge_pages.h"
+
 #define BLOCKS_AHEAD 16
 
 static size_t slot_of(uint64_t hash, size_t slots)
@@ -13,7 +15,7 @@ static void flag_copies(struct heap *heap, uint8_t mask, uint8_t wanted, uint8_t
 	const uint64_t *hashes = heap->hashes;
 	size_t slots = heap->block_count + (size_t)heap->block_count / 2 + 1;
 	// A slot is 1 + a block, under as many bits of its hash as there is room for.
-	g_autofree uint32_t *table = g_new0(uint32_t, slots);
+	g_autofree uint32_t *table = HUGE_NEW0(uint32_t, slots);
 	uint32_t block_mask = (uint32_t)((UINT64_C(1) << g_bit_storage(heap->block_count)) - 1);
 	for (uint32_t block = 0; block < heap->block_count; block++) {
 		uint32_t later = MIN(block + BLOCKS_AHEAD, heap->block_count - 1);

@@ -1,5 +1,7 @@
 #include "heap/heap.h"
 
+#include "base/huge_pages.h"
+
 #define FIRST_BLOCK_CAPACITY 4096
 
 struct heap *heap_new(void)
@@ -56,8 +58,8 @@ void heap_add_block(struct heap *heap, uint64_t start, uint32_t group)
 		return;
 	if (heap->block_count == heap->block_capacity) {
 		heap->block_capacity = MAX(2 * heap->block_capacity, FIRST_BLOCK_CAPACITY);
-		heap->starts = g_renew(uint64_t, heap->starts, heap->block_capacity);
-		heap->groups_of = g_renew(uint32_t, heap->groups_of, heap->block_capacity);
+		heap->starts = HUGE_RENEW(uint64_t, heap->starts, heap->block_capacity);
+		heap->groups_of = HUGE_RENEW(uint32_t, heap->groups_of, heap->block_capacity);
 	}
 	heap->starts[heap->block_count] = start;
 	heap->groups_of[heap->block_count++] = group;

@@ -1,5 +1,6 @@
 #include "heap/scan.h"
 
+#include "base/huge_pages.h"
 #include "base/side_by_side.h"
 #include "heap/fills.h"
 #include "heap/window.h"
@@ -76,7 +77,7 @@ static void add_edge(struct scan *scan, struct edge edge)
 		if ((scan->lost_edges = scan->edge_count == MAX_EDGES / 2))
 			return;
 		scan->edge_capacity = MAX(2 * scan->edge_capacity, MIN_PAGE_BYTES);
-		scan->edges = g_renew(struct edge, scan->edges, scan->edge_capacity);
+		scan->edges = HUGE_RENEW(struct edge, scan->edges, scan->edge_capacity);
 	}
 	scan->edges[scan->edge_count++] = edge;
 }
@@ -391,9 +392,9 @@ bool scan_blocks(struct heap *heap, const struct memory *memory, const struct bl
 	uint64_t summed_bytes = find_summed_bytes(heap);
 	for (guint i = 0; i < heap->groups->len; i++)
 		heap_group(heap, i)->period = period_of(heap_group(heap, i), summed_bytes);
-	heap->flags = g_new0(uint8_t, heap->block_count);
-	heap->hashes = g_new0(uint64_t, heap->block_count);
-	heap->first_edges = g_new0(uint32_t, heap->block_count + 1);
+	heap->flags = HUGE_NEW0(uint8_t, heap->block_count);
+	heap->hashes = HUGE_NEW0(uint64_t, heap->block_count);
+	heap->first_edges = HUGE_NEW0(uint32_t, heap->block_count + 1);
 	struct scan *low = scan_new(heap, memory, index, deadline);
 	struct scan *high = scan_new(heap, memory, index, deadline);
 	low->end = high->first = find_middle(heap);
