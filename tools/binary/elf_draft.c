@@ -76,10 +76,26 @@ char *elf_draft_write(struct elf_draft *draft)
 	               : g_strdup_printf("/proc/self/fd/%d", draft->descriptor);
 }
 
+// libelf has raw data, which libdw wants, only for a file that it has read. So a file is written
+// with one byte of each section, and read back; the whole sections then take the places of those
+// bytes.
 void elf_draft_close(struct elf_draft *draft)
 {
+	g_autoptr(GArray) contents = g_array_new(FALSE, FALSE, sizeof(Elf_Data));
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(draft->elf, section));) {
+		Elf_Data *data = elf_getdata(section, NULL);
+		g_array_append_vals(contents, data, 1);
+		data->d_size = MIN(data->d_size, 1);
+	}
 	add_names(draft);
-	elf_update(draft->elf, ELF_C_NULL);
+	elf_update(draft->elf, ELF_C_WRITE);
+	elf_end(draft->elf);
+	draft->elf = elf_begin(draft->descriptor, ELF_C_READ, NULL);
+	elf_cntl(draft->elf, ELF_C_FDREAD);
 	close(draft->descriptor);
 	draft->descriptor = -1;
+	for (guint i = 0; i < contents->len; i++) {
+		const Elf_Data *data = &g_array_index(contents, Elf_Data, i);
+		elf_section_replace(elf_getscn(draft->elf, i + 1), data->d_buf, data->d_size);
+	}
 }

@@ -24,5 +24,5 @@ void *elf_draft_keep(struct elf_draft *draft, void *memory);
 
 // Each ends the draft. This one gives a path that names the file while the draft lives, or NULL.
 char *elf_draft_write(struct elf_draft *draft);
-// This one writes nothing, and leaves draft->elf to be read. Each section must be in one piece.
+// This one copies no section, and leaves draft->elf to be read. Each section must be in one piece.
 void elf_draft_close(struct elf_draft *draft);

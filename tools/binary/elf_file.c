@@ -164,6 +164,17 @@ Elf_Data elf_section_data(Elf_Scn *section)
 	return data && data->d_buf ? *data : (Elf_Data){0};
 }
 
+// Older versions of libdw read a section's converted data, and newer ones its raw data.
+void elf_section_replace(Elf_Scn *section, void *bytes, size_t count)
+{
+	Elf_Data *forms[] = {elf_getdata(section, NULL), elf_rawdata(section, NULL)};
+	for (size_t i = 0; i < G_N_ELEMENTS(forms) && forms[i]; i++) {
+		forms[i]->d_buf = bytes;
+		forms[i]->d_size = count;
+		forms[i]->d_type = ELF_T_BYTE;
+	}
+}
+
 bool elf_file_has_dwarf(const struct elf_file *file)
 {
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
@@ -217,13 +228,10 @@ bool elf_file_expand(struct elf_file *file)
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
 		if (!read_compression(section, &compression))
 			continue;
-		Elf_Data *data = elf_getdata(section, NULL);
-		if (!data || !expand_section(section, &compression, next))
+		if (!expand_section(section, &compression, next))
 			return false;
+		elf_section_replace(section, next, compression.ch_size);
 		elf64_getshdr(section)->sh_flags &= ~(uint64_t)SHF_COMPRESSED;
-		data->d_buf = next;
-		data->d_size = compression.ch_size;
-		data->d_type = ELF_T_BYTE;
 		next += aligned(compression.ch_size);
 	}
 	return true;

@@ -39,5 +39,7 @@ const char *elf_section_name(Elf *elf, Elf_Scn *section);
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name);
 // Its contents; empty if there is none.
 Elf_Data elf_section_data(Elf_Scn *section);
+// Has libelf give these bytes as the section's. They are not copied.
+void elf_section_replace(Elf_Scn *section, void *bytes, size_t count);
 bool elf_file_has_dwarf(const struct elf_file *file);
 char *build_id_text(const void *bytes, size_t count);
