@@ -14,8 +14,6 @@ check_PROGRAMS =
 %: %.o
 
 include agent/build.am
-# LTO would part the .symver directives in this file from the functions that they name.
-agent/hooks/%-objc.$(OBJEXT): override CFLAGS += -fno-lto
 
 if BUILD_TOOLS
 include tools/build.am

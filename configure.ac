@@ -35,6 +35,8 @@ AS_IF([test "$enable_tools" != no], [
 		[AC_MSG_ERROR([the viewer's libraries are incomplete:
 $TOOLS_PKG_ERRORS
 Install them (packages.txt has Debian's names), or build the agent alone with --disable-tools])])
+	# What later versions deprecate is still the only way in this one.
+	TOOLS_CFLAGS="$TOOLS_CFLAGS -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_72"
 	AC_CHECK_LIB([iberty], [cplus_demangle], [:],
 		[HEAPSLACK_MISSING([libiberty], [libiberty-dev; Red Hat: binutils-devel])])
 	# From protobuf-c 1.5.1 on, there may be only protoc's plugin.

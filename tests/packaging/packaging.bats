@@ -26,7 +26,7 @@ packages_of() {
 	make -s -C "$BUILD" dist
 	tar -xf "$BUILD/heapslack-$version.tar.gz"
 	# These are Ubuntu's and Fedora's flags. Of the quick tests, only those that LTO could break run.
-	(cd "heapslack-$version" && DEB_CFLAGS_APPEND='-flto=auto -ffat-lto-objects' \
+	(cd "heapslack-$version" && DEB_CFLAGS_APPEND='-flto=auto -ffat-lto-objects -fexceptions' \
 		ONLY='agent_counts agent_host' dpkg-buildpackage --build=binary --no-sign --jobs=2) >build.log 2>&1 ||
 		{ tail -n 100 build.log && false; }
 	grep -e '-flto=auto .*-o libheapslack.so ' build.log
@@ -39,6 +39,7 @@ packages_of() {
 	cp /var/lib/dpkg/info/format root/var/lib/dpkg/info
 	dpkg --root root --log /dev/null --force-not-root --install "heapslack_${version}"_*.deb 2>dpkg.log
 	installed_profiles "$PWD/root/usr/bin/heapslack"
+	same "$(readelf -d "$(root/usr/bin/heapslack agent-path)" | grep -oP 'NEEDED.*\[\Klib[^]]*')" libc.so.6
 	ls root/usr/share/{man/man1/heapslack.1.gz,zsh/vendor-completions/_heapslack} \
 		root/usr/share/bash-completion/completions/heapslack
 }
