@@ -169,8 +169,8 @@ Account.limits is 4% full"
 @test "Qt's vectors are judged" {
 	for version in 5 6; do
 		# shellcheck disable=SC2046 # a list of flags
-		compile contents/qt_containers.cc -fPIC -O1 $(pkg-config --cflags --libs Qt${version}Core | sed 's/-I/-isystem /g')
-		capture qt_containers
+		compile contents/qt.cc -fPIC -O1 $(pkg-config --cflags --libs Qt${version}Core | sed 's/-I/-isystem /g')
+		capture qt
 		[[ $(findings spare_capacity) == *"in Track.points is 13% full"* ]]
 	done
 }

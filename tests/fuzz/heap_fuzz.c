@@ -72,7 +72,7 @@ static void list_blocks(struct heap *heap, const GArray *buckets, const uint8_t 
 		word_map_intern(sources, i, i + 1);
 	}
 	uint64_t address = BASE + GLOBAL_WORDS * WORD_BYTES;
-	for (size_t i = 0; address < BASE + sizeof(words) + PAGE_BYTES; i++) {
+	for (size_t i = 0; buckets->len && address < BASE + sizeof(words) + PAGE_BYTES; i++) {
 		uint32_t group =
 		        (data[i / 128 % size] * 256U + data[(i / 128 + 1) % size]) % buckets->len;
 		heap_add_block(heap, address, group);

@@ -35,9 +35,11 @@ static void expect(struct proposal *list, size_t count, const char *text, int64_
 {
 	g_autoptr(Profile) profile = profile_new();
 	g_autoptr(Table) table = table_new(profile, &(struct query){.view = VIEW_PEAK});
-	struct process process = {.allocator = "glibc"};
+	struct process *process = profile_add_process(profile);
+	process->allocator = "glibc";
+	process->allocator_version = "";
 	struct bucket bucket = {.min_requested = 56, .max_requested = 56, .blocks = {BLOCKS}};
-	struct row row = {.shares = &(struct share){.process = &process, .bucket = &bucket},
+	struct row row = {.shares = &(struct share){.process = process, .bucket = &bucket},
 	                  .share_count = 1};
 	g_autoptr(GArray) proposals = g_array_new(false, false, sizeof(struct proposal));
 	for (size_t i = 0; i < count; i++) {

@@ -32,7 +32,7 @@ struct block_cost lot_cost(struct lot lot, uint64_t requested)
 static uint64_t untouched_bytes(struct lot lot, uint64_t requested)
 {
 	uint64_t page = lot.model->page_bytes;
-	if (requested < page || bucket_may_use_rounding(lot.bucket))
+	if (!page || requested < page || bucket_may_use_rounding(lot.bucket))
 		return 0;
 	return (lot_cost(lot, requested).usable_bytes - requested) / page * page;
 }

@@ -64,7 +64,8 @@ int main(void)
 	sem_wait(&ready);
 	pthread_create(&thread, NULL, leak_in_thread, NULL);
 	pthread_join(thread, NULL);
-	interior = (char *)calloc(1, 600) + 300;
+	interior = calloc(1, 600);
+	interior += 300;
 	thread_local_block = calloc(1, 700);
 	leak_children();
 	leak_ring();

@@ -177,9 +177,9 @@ static void narrow()
 	make<Counter>(many, [](Counter &counter, int i) {
 		counter.key = dice();
 		counter.value = dice();
-		counter.hits = (int8_t)(i % 100);
-		counter.change = (int8_t)(i % 50 - 25);
-		counter.is_open = (int8_t)(i % 2);
+		counter.hits = i % 100;
+		counter.change = i % 50 - 25;
+		counter.is_open = i % 2;
 		counter.size = (uint16_t)(i * 7);
 	});
 }
