@@ -38,7 +38,8 @@ static void expect(struct proposal *list, size_t count, const char *text, int64_
 	struct process *process = profile_add_process(profile);
 	process->allocator = "glibc";
 	process->allocator_version = "";
-	struct bucket bucket = {.min_requested = 56, .max_requested = 56, .blocks = {BLOCKS}};
+	struct bucket bucket = {
+	        .min_requested = 56, .max_requested = 56, .overhead_bytes = 8, .blocks = {BLOCKS}};
 	struct row row = {.shares = &(struct share){.process = process, .bucket = &bucket},
 	                  .share_count = 1};
 	g_autoptr(GArray) proposals = g_array_new(false, false, sizeof(struct proposal));
