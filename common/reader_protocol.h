@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #define READER_PROTOCOL_VERSION 1
+#define AGENT_LIBRARIES 8
 
 // Where the agent keeps things in its process. The raw capture's header has this one's address.
 struct agent_directory {
@@ -16,10 +17,10 @@ struct agent_directory {
 	uint64_t chunks; // for each chunk of the capture, first where record 0 would be
 	uint64_t totals; // two signed words whose sum is the heap's footprint
 	uint64_t least_read_bytes;
-	// The agent's own memory: the place of the pointer to its latest region, and its library.
+	// The agent's own memory: the place of the pointer to its latest region, and the bounds of
+	// its library and of those that were loaded for it alone.
 	uint64_t regions;
-	uint64_t library_start;
-	uint64_t library_end;
+	uint64_t libraries[AGENT_LIBRARIES][2];
 };
 
 // How each region starts.

@@ -1,6 +1,7 @@
 #include "agent/ledger/reading.h"
 
 #include "agent/ledger/peak.h"
+#include "agent/stack/private_libunwind.h"
 #include "agent/system/capture_file.h"
 #include "agent/system/doorbell.h"
 #include "agent/system/kernel.h"
@@ -34,9 +35,9 @@ void reading_start(void)
 	        .totals = (uintptr_t)&heap_total.held_bytes,
 	        .least_read_bytes = (uintptr_t)&least_read_bytes,
 	        .regions = regions_list_address(),
-	        .library_start = (uintptr_t)__ehdr_start,
-	        .library_end = (uintptr_t)_end,
+	        .libraries = {{(uintptr_t)__ehdr_start, (uintptr_t)_end}},
 	};
+	private_libunwind_list(directory.libraries + 1, AGENT_LIBRARIES - 1);
 	capture.header->directory = (uintptr_t)&directory;
 	if (!capture.header->sample_bytes && doorbell_open(capture_file_path()))
 		heap_total.read_above_bytes = FIRST_READ_BYTES;

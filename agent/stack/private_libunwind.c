@@ -52,3 +52,17 @@ bool private_libunwind_holds(const void *address)
 		map = map->l_next;
 	return map;
 }
+
+void private_libunwind_list(uint64_t (*bounds)[2], size_t most)
+{
+	size_t count = 0;
+	for (const struct link_map *map = module_at(libunwind.step); map && count < most;
+	     map = map->l_next) {
+		struct dl_find_object object;
+		// The loader is listed too, but belongs to the program.
+		if (_dl_find_object(map->l_ld, &object) != 0 || object.dlfo_link_map != map)
+			continue;
+		bounds[count][0] = (uintptr_t)object.dlfo_map_start;
+		bounds[count++][1] = (uintptr_t)object.dlfo_map_end;
+	}
+}

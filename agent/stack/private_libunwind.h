@@ -27,3 +27,5 @@ INTERNAL struct private_libunwind libunwind;
 const char *private_libunwind_load(void);
 // Whether the address is in libunwind, or in a library that was loaded for it alone.
 bool private_libunwind_holds(const void *address);
+// Gives the start and the end of each of those, up to that many.
+void private_libunwind_list(uint64_t (*bounds)[2], size_t most);

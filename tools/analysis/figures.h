@@ -30,6 +30,10 @@
 	  "Blocks freed before their thread allocated again") \
 	X(read_bytes, "Read", BYTES, read_bytes, DATA, "The footprint whose contents were read") \
 	X(resident_bytes, "Resident", BYTES, read_bytes, DATA, "The footprint that is in RAM") \
+	X(accounted_bytes, "Accounted", BYTES, accounted_bytes, DATA, \
+	  "The footprint whose pages were looked at") \
+	X(pinned_bytes, "Pinned", BYTES, accounted_bytes, TABLES, \
+	  "Free memory that the blocks keep resident") \
 	X(duplicate_bytes, "Duplicates", BYTES, read_bytes, TABLES, \
 	  "Blocks with the same contents as another") \
 	X(spare_bytes, "Spare", BYTES, read_bytes, TABLES, \

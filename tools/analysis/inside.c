@@ -42,6 +42,17 @@ static int64_t part_of(int64_t bytes, uint64_t part, uint64_t whole)
 	return (int64_t)((double)bytes * (double)MIN(part, whole) / (double)whole + 0.5);
 }
 
+// More blocks than were seen need not pin more.
+static void add_residence(struct residence residence, uint64_t blocks, struct figures *figures)
+{
+	if (!residence.blocks || !residence.footprint_bytes)
+		return;
+	figures->accounted_bytes = figures->footprint_bytes;
+	figures->resident_bytes = part_of(figures->footprint_bytes, residence.resident_bytes,
+	                                  residence.footprint_bytes);
+	figures->pinned_bytes = part_of((int64_t)residence.pinned_bytes, blocks, residence.blocks);
+}
+
 static void add_figures(struct share share, enum view view, struct figures *figures)
 {
 	struct inside inside = inside_of(share, view);
@@ -55,6 +66,7 @@ static void add_figures(struct share share, enum view view, struct figures *figu
 	figures->resident_bytes =
 	        footprint - (int64_t)MIN(inside_scaled(inside, inside.contents->absent_bytes),
 	                                 (uint64_t)footprint);
+	add_residence(inside.contents->residence, blocks, figures);
 	double spare = 0;
 	for (uint32_t i = 0; i < inside.contents->fills.count; i++) {
 		struct fill fill = inside_fill(inside, i);

@@ -1,6 +1,7 @@
 #include "analysis/notes.h"
 
 #include "analysis/coverage.h"
+#include "analysis/resident.h"
 #include "analysis/sites.h"
 #include "analysis/summary.h"
 #include "analysis/wrapper_names.h"
@@ -12,8 +13,6 @@
 
 #define LISTED 4
 #define NAME_CHARACTERS 32
-// Code, stacks and libraries alone take some megabytes.
-#define UNEXPLAINED_RSS_BYTES 24000000
 #define NOTABLE_SHARE 0.01
 
 #define CYCLES_FOLDED \
@@ -172,19 +171,7 @@ static void note_caveats(struct table *table)
 		        "%s of the rounding is whole pages that are never touched: no RSS, and no "
 		        "saving",
 		        untouched);
-	int64_t unexplained = summary.max_rss_bytes - table->census.peak_footprint_bytes;
-	g_autofree char *rest = bytes_text(unexplained);
-	if (unexplained > MAX(table->census.peak_footprint_bytes, UNEXPLAINED_RSS_BYTES))
-		table_add_note(
-		        table, NOTE_REMARK, "rss_outside_heap",
-		        "%s of RSS is not in malloc's blocks: code, mapped files, free memory or "
-		        "the "
-		        "program's own pools. To see inside pools, turn them off%s",
-		        rest,
-		        g_str_has_prefix(((struct process *)table->processes->pdata[0])->program,
-		                         "python")
-		                ? " with PYTHONMALLOC=malloc"
-		                : "");
+	resident_add_notes(table);
 	g_autofree char *error = bytes_text(summary.peak_error_bytes);
 	if (table->query.view == VIEW_PEAK && (double)summary.peak_error_bytes > notable)
 		table_add_note(table, NOTE_REMARK, "peak_error",

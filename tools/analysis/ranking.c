@@ -18,6 +18,12 @@ static int64_t waste(const struct row *row)
 	return figures_waste_bytes(&row->figures);
 }
 
+// Blocks that were not read are taken to be resident.
+static int64_t resident(const struct row *row)
+{
+	return row->figures.resident_bytes + footprint(row) - row->figures.read_bytes;
+}
+
 // A root holds all below it, which says little.
 static int64_t retained(const struct row *row)
 {
@@ -28,6 +34,7 @@ const struct sort_key sort_keys[] = {
         {"saving", "saving_bytes", saving},
         {"footprint", "footprint_bytes", footprint},
         {"waste", "waste_bytes", waste},
+        {"resident", "resident_bytes", resident},
         {0},
 };
 

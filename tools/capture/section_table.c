@@ -1,6 +1,7 @@
 // Every section of a finished capture. docs/formats.md lists their fields.
 #include "capture/bounds.h"
 #include "capture/section.h"
+#include "capture/section_account.h"
 #include "capture/section_contents.h"
 
 static void module_warning(struct codec *codec, void *module)
@@ -70,6 +71,7 @@ const struct section sections[] = {
         {"WARN", SECTION_OF_MODULE, module_warning},
         {"WORD", SECTION_OF_TYPE, section_type_by_offset},
         {"READ", SECTION_OF_PROCESS, section_readings},
+        {"ACCT", SECTION_OF_PROCESS, section_accounts},
         {"CONT", SECTION_OF_BUCKET, section_bucket_contents},
         {.fields = NULL},
 };

@@ -81,6 +81,7 @@ void contents_join(struct resolver *resolver, struct profile *profile, struct pr
 	duplicates_find(heap);
 	make_entries(&join, view, buckets_of_sources);
 	pointer_types_spread(&join);
+	residence_find(&join);
 	spare_find(&join);
 	member_uses_find(&join);
 	g_autofree uint8_t *duplicate_flags = count_duplicates(&join);
@@ -99,6 +100,7 @@ static void join_process(struct resolver *resolver, struct profile *profile,
 		struct raw_id raw = g_array_index(process->raw_ids, struct raw_id, i);
 		word_map_intern(&buckets_of_ids, raw.id, raw.bucket + UINT64_C(1));
 	}
+	process->highest_account = heaps->highest;
 	process->unread_reason = profile_intern(profile, heaps->refusal);
 	for (size_t moment = 0; moment < G_N_ELEMENTS(views); moment++) {
 		if (heaps->heaps[moment])

@@ -40,6 +40,7 @@ static inline const struct typing *join_typing(const struct join *join, uint32_t
 
 // Types the buckets that have no type, from vtable pointers and from typed pointers to them.
 void pointer_types_spread(struct join *join);
+void residence_find(struct join *join);
 void spare_find(struct join *join);
 void member_uses_find(struct join *join);
 // The flags are those that make a block a duplicate, for each entry.

@@ -3,6 +3,7 @@
 #include "base/failure.h"
 #include "base/word_map.h"
 #include "common/shadow_format.h"
+#include "heap/account.h"
 #include "heap/reading.h"
 #include "heap/window.h"
 #include "process/proc.h"
@@ -49,9 +50,11 @@ bool agent_find(struct agent_identity identity, struct agent *agent, GError **er
 	             peek(identity.pid, agent->directory.header, &header_address,
 	                  sizeof(header_address)) &&
 	             peek(identity.pid, header_address, header,
-	                  offsetof(struct raw_header, allocator)) &&
+	                  offsetof(struct raw_header, allocator_version)) &&
 	             header->start_unix_ns == identity.start_unix_ns;
 	agent->flags = header->flags;
+	agent->allocator = g_intern_string(header->allocator);
+	agent->header_address = header_address;
 	agent->sample_bytes = header->sample_bytes;
 	if (!found && errno != EFAULT && errno != ESRCH && errno)
 		return memory_fail(identity.pid, errno, error);
@@ -228,6 +231,7 @@ void agent_list_blocks(const struct agent *agent, const struct memory *memory, s
 	g_autofree uint32_t *cells = g_malloc(PLANES * LEAF_BYTES);
 	g_autofree uint64_t *branches = g_new0(uint64_t, SHADOW_BRANCHES);
 	g_autofree uint64_t *leaves = g_new(uint64_t, SHADOW_BRANCH_LEAVES);
+	heap->allocator = agent->allocator;
 	listing->agent = agent;
 	listing->memory = memory;
 	listing->heap = heap;
@@ -253,21 +257,61 @@ void agent_list_blocks(const struct agent *agent, const struct memory *memory, s
 	word_map_clear(&listing->groups);
 }
 
+// Beside the process's capture lie the doorbell, and the captures that it inherited by a fork.
+static void add_captures(const struct agent *agent, const struct memory *memory, GArray *ranges)
+{
+	const struct mapping *own = mappings_find(memory->mappings, agent->header_address);
+	if (!own || !own->shared || !mapping_is_file(own))
+		return;
+	size_t folder_length = (size_t)(strrchr(own->path, '/') + 1 - own->path);
+	for (guint i = 0; i < memory->mappings->len; i++) {
+		const struct mapping *mapping = &g_array_index(memory->mappings, struct mapping, i);
+		struct agent_identity identity;
+		if (mapping->shared && strncmp(mapping->path, own->path, folder_length) == 0 &&
+		    (mapping->path == own->path ||
+		     g_str_has_prefix(mapping->path + folder_length, DOORBELL_NAME) ||
+		     agent_identity_read(mapping->path, &identity)))
+			address_range_add(ranges, mapping->start, mapping->end);
+	}
+}
+
 GArray *agent_own_ranges(const struct agent *agent, const struct memory *memory)
 {
-	GArray *ranges = g_array_new(false, false, sizeof(struct address_range));
-	g_array_append_vals(ranges,
-	                    &(struct address_range){agent->directory.library_start,
-	                                            agent->directory.library_end},
-	                    1);
+	GArray *ranges = address_ranges_new();
+	for (int i = 0; i < AGENT_LIBRARIES; i++)
+		address_range_add(ranges, agent->directory.libraries[i][0],
+		                  agent->directory.libraries[i][1]);
+	add_captures(agent, memory, ranges);
 	struct agent_region region = {0};
 	memory_read(memory, agent->directory.regions, &region.previous, sizeof(region.previous));
 	for (uint64_t address; (address = region.previous) && ranges->len < MAX_REGIONS &&
 	                       memory_read(memory, address, &region, sizeof(region));)
-		g_array_append_vals(
-		        ranges,
-		        &(struct address_range){address, address + MIN(region.bytes, ~address)}, 1);
+		address_range_add(ranges, address, address + MIN(region.bytes, ~address));
 	return ranges;
+}
+
+static uint64_t drift_since(const struct agent *agent, uint64_t footprint)
+{
+	uint64_t now = agent_footprint(agent);
+	return MAX(now, footprint) - MIN(now, footprint);
+}
+
+bool agent_read_account(const struct agent *agent, gint64 deadline, struct account *account)
+{
+	uint64_t footprint = agent_footprint(agent);
+	g_autoptr(Memory) memory = memory_of_process(agent->pid, NULL);
+	if (!memory)
+		return false;
+	g_autoptr(Heap) heap = heap_new();
+	agent_list_blocks(agent, memory, heap, deadline);
+	g_autoptr(GArray) own_ranges = agent_own_ranges(agent, memory);
+	struct block_index index = block_index_new(heap);
+	account_take(heap, memory, &index, own_ranges, deadline);
+	block_index_clear(&index);
+	*account = heap->account;
+	account->drift_bytes = drift_since(agent, footprint);
+	// A process that has ended meanwhile seems to have had fewer pages.
+	return account_rss_bytes(account) && peek(agent->pid, agent->header_address, &footprint, 1);
 }
 
 struct heap *agent_read_heap(const struct agent *agent, struct reading_terms terms, GError **error)
@@ -293,7 +337,8 @@ struct heap *agent_read_heap(const struct agent *agent, struct reading_terms ter
 	agent_list_blocks(agent, memory, heap, start + (terms.deadline - start) / 2);
 	g_autoptr(GArray) own_ranges = agent_own_ranges(agent, memory);
 	heap_read(heap, memory, own_ranges, terms.deadline);
-	heap->moved |= agent_footprint(agent) != footprint;
+	heap->account.drift_bytes = drift_since(agent, footprint);
+	heap->moved |= heap->account.drift_bytes != 0;
 	heap->outlasted_pause = !pause && g_get_monotonic_time() - start > READER_PAUSE_NS / 1000;
 	return heap;
 }

@@ -18,6 +18,8 @@ struct agent {
 	struct agent_directory directory;
 	uint32_t flags; // enum raw_flag
 	uint64_t sample_bytes;
+	const char *allocator; // interned for good
+	uint64_t header_address;
 };
 
 // False unless the file is a raw capture whose process can be read.
@@ -44,3 +46,5 @@ struct reading_terms {
 
 // Lists the blocks, and reads them.
 struct heap *agent_read_heap(const struct agent *agent, struct reading_terms terms, GError **error);
+// Only the account, which costs far less, beside the running program. False if none was taken.
+bool agent_read_account(const struct agent *agent, gint64 deadline, struct account *account);

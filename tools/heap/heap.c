@@ -7,6 +7,8 @@
 struct heap *heap_new(void)
 {
 	struct heap heap = {
+	        .program_ranges = address_ranges_new(),
+	        .pinned = g_array_new(false, false, sizeof(struct pinned_pages)),
 	        .groups = g_array_new(false, false, sizeof(struct group)),
 	        .roots = g_array_new(false, false, sizeof(struct root)),
 	        .fills = g_array_new(false, false, sizeof(struct fill_count)),
@@ -23,6 +25,8 @@ void heap_free(struct heap *heap)
 		g_free(heap_group(heap, i)->use.words);
 		g_free(heap_group(heap, i)->use.example);
 	}
+	g_array_unref(heap->program_ranges);
+	g_array_unref(heap->pinned);
 	g_array_unref(heap->groups);
 	g_free(heap->starts);
 	g_free(heap->groups_of);

@@ -5,6 +5,8 @@
 // A source lists the blocks with heap_add_group() and heap_add_block(); heap_read() does the rest.
 #pragma once
 
+#include "heap/address_range.h"
+#include "model/account.h"
 #include "process/memory.h"
 
 #define NO_BLOCK UINT32_MAX
@@ -55,6 +57,7 @@ struct group {
 	uint64_t size;        // the bytes that the program may use
 	uint64_t footprint;
 	uint64_t blocks;
+	uint64_t resident_bytes; // of their footprint
 	// Words this many bytes apart are summed up together: the size, or for a large block a
 	// multiple of any likely element. 0 for none.
 	uint64_t period;
@@ -125,7 +128,20 @@ struct text_hash {
 	uint64_t hash;
 } __attribute__((packed));
 
+// Pages that are partly free, and the blocks that keep them.
+struct pinned_pages {
+	uint32_t first_block;
+	uint32_t last_block;
+	uint32_t free_bytes;
+};
+
 struct heap {
+	// A source may set these two:
+	const char *allocator;  // as in a process; it outlives the heap
+	GArray *program_ranges; // struct address_range: what the program has mapped itself
+	struct account account;
+	GArray *pinned; // struct pinned_pages
+
 	GArray *groups; // struct group
 	// For each block, by address:
 	uint32_t block_count;

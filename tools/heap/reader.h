@@ -7,8 +7,9 @@
 // What was read of one process image.
 struct process_heaps {
 	struct agent_identity identity;
-	struct heap *heaps[2]; // by enum reading_moment; NULL where there is none
-	char *refusal;         // why it could not be read, or NULL
+	struct heap *heaps[2];  // by enum reading_moment; NULL where there is none
+	struct account highest; // where RSS was high at another moment
+	char *refusal;          // why it could not be read, or NULL
 };
 
 void process_heaps_free(struct process_heaps *heaps);

@@ -4,11 +4,6 @@
 
 #include "heap/block_index.h"
 
-struct address_range {
-	uint64_t start;
-	uint64_t end;
-};
-
 // Fills in the heap's roots, and adds to its fills. Leaves out the ranges in skipped, which are by
 // address. Returns false if the deadline, a g_get_monotonic_time(), came first.
 bool roots_find(struct heap *heap, const struct memory *memory, const struct block_index *index,

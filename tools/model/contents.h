@@ -1,6 +1,7 @@
 // What a look inside the blocks found: counts, widths and shares, and never the contents.
 #pragma once
 
+#include "model/account.h"
 #include "model/bucket.h"
 #include "model/type.h"
 
@@ -60,7 +61,8 @@ struct slice {
 // Of the blocks of one bucket that were read.
 struct bucket_contents {
 	uint64_t blocks;
-	uint64_t absent_bytes; // requested, and not in RAM
+	uint64_t absent_bytes;      // requested, and not in RAM
+	struct residence residence; // of all its blocks, read or not; zero if unknown
 	uint64_t duplicates;
 	bool is_text;
 	enum spare_kind spare;
@@ -86,6 +88,7 @@ struct member_use {
 struct reading {
 	uint64_t footprint_bytes;
 	uint64_t read_bytes;
+	struct account account;
 	bool moved;          // the program went on meanwhile
 	GArray *contents;    // struct bucket_contents
 	GArray *fills;       // struct fill

@@ -115,6 +115,7 @@ struct process {
 	double own_weight;             // as bounds_weigh() last found it
 
 	struct reading *readings[READ_VIEWS]; // NULL where the heap was not read
+	struct account highest_account;       // where RSS was high at another moment than theirs
 	const char *unread_reason;            // if reading was refused
 	GArray *raw_ids; // struct raw_id, if it came from a raw capture that a reader can match; or
 	                 // NULL

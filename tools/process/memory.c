@@ -12,6 +12,7 @@
 
 #define PAGEMAP_PRESENT (UINT64_C(1) << 63)
 #define PAGEMAP_SWAPPED (UINT64_C(1) << 62)
+#define PAGEMAP_EXCLUSIVE (UINT64_C(1) << 56)
 #define PAGEMAP_BATCH 512
 
 struct process_memory {
@@ -34,6 +35,18 @@ static size_t read_process(const struct memory *memory, uint64_t address, void *
 	                   bytes);
 }
 
+static enum page_state state_of(const struct memory *memory, uint64_t address, uint64_t entry)
+{
+	if (!(entry & PAGEMAP_PRESENT))
+		return entry & PAGEMAP_SWAPPED ? PAGE_SWAPPED : PAGE_ABSENT;
+	const struct mapping *mapping =
+	        entry & PAGEMAP_EXCLUSIVE ? NULL : mappings_find(memory->mappings, address);
+	return mapping && mapping->is_measured && !mapping->shares_pages &&
+	                       !mapping_is_file(mapping)
+	               ? PAGE_ZERO
+	               : PAGE_RESIDENT;
+}
+
 static void find_process_pages(const struct memory *memory, uint64_t address, size_t pages,
                                uint8_t *states)
 {
@@ -45,12 +58,12 @@ static void find_process_pages(const struct memory *memory, uint64_t address, si
 		ssize_t bytes = pread(process->pagemap, entries, count * sizeof(*entries), offset);
 		// A page that the kernel says nothing of is left to the read, which then fails.
 		for (size_t i = 0; i < count; i++)
-			if ((ssize_t)(i * sizeof(*entries)) >= bytes ||
-			    entries[i] & PAGEMAP_PRESENT)
-				states[done + i] = PAGE_RESIDENT;
-			else
-				states[done + i] =
-				        entries[i] & PAGEMAP_SWAPPED ? PAGE_SWAPPED : PAGE_ABSENT;
+			states[done + i] =
+			        (ssize_t)(i * sizeof(*entries)) >= bytes
+			                ? PAGE_RESIDENT
+			                : state_of(memory,
+			                           address + (done + i) * memory->page_bytes,
+			                           entries[i]);
 	}
 }
 
@@ -59,14 +72,33 @@ static void close_process(struct memory *memory)
 	close(((struct process_memory *)memory)->pagemap);
 }
 
+static void read_mapping_field(struct mapping *mapping, const char *line)
+{
+	if (g_str_has_prefix(line, "Rss:")) {
+		mapping->is_measured = true;
+		mapping->resident_bytes = strtoull(line + strlen("Rss:"), NULL, 10) * 1024;
+	} else if (g_str_has_prefix(line, "Shared_")) {
+		mapping->shares_pages |= strpbrk(line, "123456789") != NULL;
+	} else if (g_str_has_prefix(line, "VmFlags:")) {
+		mapping->unreserved = strstr(line, " nr") != NULL;
+	}
+}
+
 static void read_mappings(GArray *mappings, pid_t pid)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/maps", pid);
+	g_autofree char *path = g_strdup_printf("/proc/%d/smaps", pid);
 	g_autofree char *text = NULL;
 	if (!g_file_get_contents(path, &text, NULL, NULL))
 		return;
 	uint64_t previous_end = 0;
+	struct mapping *last = NULL;
 	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+		if (g_ascii_isupper(*line)) {
+			if (last)
+				read_mapping_field(last, line);
+			continue;
+		}
+		last = NULL;
 		struct mapping mapping = {.start = strtoull(line, &line, 16)};
 		char access[5];
 		int offset_at = 0, path_at = 0;
@@ -83,6 +115,7 @@ static void read_mappings(GArray *mappings, pid_t pid)
 		mapping.shared = access[3] == 's';
 		previous_end = mapping.end;
 		g_array_append_val(mappings, mapping);
+		last = &g_array_index(mappings, struct mapping, mappings->len - 1);
 	}
 }
 
@@ -154,6 +187,22 @@ void memory_free(struct memory *memory)
 	g_array_unref(memory->mappings);
 	g_array_unref(memory->threads);
 	g_free(memory);
+}
+
+bool memory_read_resident(const struct memory *memory, uint64_t address, void *buffer, size_t bytes)
+{
+	uint8_t state;
+	memory->find_pages(memory, address & -memory->page_bytes, 1, &state);
+	return state == PAGE_RESIDENT && memory_read(memory, address, buffer, bytes);
+}
+
+bool mapping_is_anonymous(const struct mapping *mapping)
+{
+	static const char *const prefixes[] = {"[anon", "/dev/zero", "/memfd:", "/SYSV"};
+	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+		if (g_str_has_prefix(mapping->path, prefixes[i]))
+			return true;
+	return !*mapping->path;
 }
 
 static int compare_to_mapping(const void *key, const void *item)

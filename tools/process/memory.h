@@ -15,6 +15,11 @@ struct mapping {
 	bool readable;
 	bool writable;
 	bool shared;
+	// A source may leave these false.
+	bool unreserved;   // MAP_NORESERVE
+	bool is_measured;  // the two below are known
+	bool shares_pages; // with another process, as after a fork
+	uint64_t resident_bytes;
 };
 
 struct thread_state {
@@ -27,6 +32,7 @@ struct thread_state {
 enum page_state {
 	PAGE_RESIDENT,
 	PAGE_SWAPPED,
+	PAGE_ZERO,   // read but never written: the kernel's one page of zeros, which is no RSS
 	PAGE_ABSENT, // never written, or given back
 };
 
@@ -59,6 +65,10 @@ static inline bool memory_read(const struct memory *memory, uint64_t address, vo
 	return memory->read(memory, address, buffer, bytes) == bytes;
 }
 
+// The same, within one page. False if that is not resident, which reading it would change.
+bool memory_read_resident(const struct memory *memory, uint64_t address, void *buffer,
+                          size_t bytes);
+
 // NULL if no mapping holds the address.
 const struct mapping *mappings_find(const GArray *mappings, uint64_t address);
 
@@ -70,3 +80,6 @@ static inline bool mapping_is_file(const struct mapping *mapping)
 {
 	return mapping->path[0] == '/';
 }
+
+// Also shared memory that has no name in the file system.
+bool mapping_is_anonymous(const struct mapping *mapping);

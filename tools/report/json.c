@@ -1,6 +1,7 @@
 // Streamed, as a report may have a million rows. Jansson quotes the strings.
 #include "analysis/grouping.h"
 #include "analysis/model_totals.h"
+#include "analysis/resident.h"
 #include "analysis/summary.h"
 #include "base/number_text.h"
 #include "base/progress.h"
@@ -203,6 +204,30 @@ static void put_contents(struct json *json, const struct summary *summary)
 	end(json, '}');
 }
 
+static void put_account(struct json *json, const char *key, struct account account)
+{
+	put(json, key, account_rss_bytes(&account) ? "{" : "null");
+	if (!account_rss_bytes(&account))
+		return;
+	put_number(json, "rss_bytes", (int64_t)account_rss_bytes(&account));
+	for (enum account_part part = 0; part < ACCOUNT_PARTS; part++)
+		if (account_knows(&account, part))
+			put_number(json, account_part_names[part].key,
+			           (int64_t)account.bytes[part]);
+		else
+			put(json, account_part_names[part].key, "null");
+	end(json, '}');
+}
+
+static void put_memory(struct json *json, const struct table *table)
+{
+	struct account account = resident_at_view(table).account;
+	put_account(json, "memory", account);
+	put_account(json, "highest_memory", resident_highest(table).account);
+	put_if(json, "allocator_table_bytes",
+	       account.knows_blocks ? (int64_t)account.table_bytes : 0);
+}
+
 static void put_summary(struct json *json, const struct table *table)
 {
 	struct summary summary = summary_of(table);
@@ -213,6 +238,7 @@ static void put_summary(struct json *json, const struct table *table)
 	put_number(json, "cut_stacks", table->census.cut_stacks);
 	put_number(json, "taggable_blocks", table->census.taggable_blocks);
 	put_contents(json, &summary);
+	put_memory(json, table);
 	put_strings(json, "wrappers", table->wrappers);
 	put_findings(json, table->findings);
 	put(json, "savings", "{");

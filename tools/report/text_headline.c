@@ -1,4 +1,5 @@
 #include "analysis/model_totals.h"
+#include "analysis/resident.h"
 #include "analysis/summary.h"
 #include "report/safe_text.h"
 #include "report/text.h"
@@ -145,15 +146,29 @@ static char *models_line(const struct table *table)
 	return g_string_free(line, false);
 }
 
+static void add_account_line(GPtrArray *lines, struct moment moment)
+{
+	if (!account_rss_bytes(&moment.account))
+		return;
+	g_autofree char *rss = bytes_text((int64_t)account_rss_bytes(&moment.account));
+	g_autofree char *parts = account_text(&moment.account);
+	g_ptr_array_add(lines, g_strdup_printf("RSS %s %s: %s", rss, moment.phrase, parts));
+}
+
 char **text_headline(const struct table *table)
 {
 	struct summary summary = summary_of(table);
-	char **lines = g_new0(char *, 5);
-	lines[0] = heap_line(table, &summary);
+	GPtrArray *lines = g_ptr_array_new();
+	g_ptr_array_add(lines, heap_line(table, &summary));
 	if (table->totals.blocks) {
-		lines[1] = split_line(table);
-		lines[2] = facts_line(table, &summary);
-		lines[3] = models_line(table);
+		g_ptr_array_add(lines, split_line(table));
+		g_ptr_array_add(lines, facts_line(table, &summary));
+		g_ptr_array_add(lines, models_line(table));
 	}
-	return lines;
+	if (!table->query.model && !table->query.filter) {
+		add_account_line(lines, resident_at_view(table));
+		add_account_line(lines, resident_highest(table));
+	}
+	g_ptr_array_add(lines, NULL);
+	return (char **)g_ptr_array_free(lines, false);
 }

@@ -1,0 +1,39 @@
+// The accounts of a table's processes: at the view's moment, and where RSS was highest.
+#pragma once
+
+#include "analysis/table.h"
+
+// The keys in JSON, and the words for people.
+struct account_part_name {
+	const char *key;
+	const char *word;
+};
+
+extern const struct account_part_name account_part_names[ACCOUNT_PARTS];
+
+enum moment_kind {
+	MOMENT_PEAK = VIEW_PEAK,
+	MOMENT_EXIT = VIEW_EXIT,
+	MOMENT_HIGHEST, // of RSS, when that was neither
+	MOMENT_COUNT
+};
+
+struct moment {
+	struct account account; // all zero if there is none
+	enum moment_kind kind;
+	const char *phrase; // such as "at exit"
+};
+
+struct moment resident_moment(const struct process *process, enum moment_kind kind);
+// Summed over the selected processes. None unless each has one.
+struct moment resident_at_view(const struct table *table);
+// The same, for each at its highest RSS. None unless that is clearly above the view's.
+struct moment resident_highest(const struct table *table);
+// The most that RSS is known to have been, summed over the selected processes; or 0.
+int64_t resident_max_bytes(const struct table *table);
+
+// "live 2.1 MB | releasable 30 MB | ...", without the parts that are too small to matter.
+char *account_text(const struct account *account);
+
+// Says what the accounts leave to be explained.
+void resident_add_notes(struct table *table);
