@@ -242,6 +242,7 @@ enum raw_note_kind {
 	RAW_NOTE_CLASS,
 	RAW_NOTE_IVAR,
 	RAW_NOTE_INHERITED_CLASS, // a raw_class with only the number and a child's zone_objects
+	RAW_NOTE_IVAR_SIZE,
 };
 
 // Starts each record of a notes chunk.
@@ -257,13 +258,17 @@ struct raw_module {
 	char path[];
 };
 
+// Two kinds of block are given a class that no runtime knows. Its name starts with one of these.
+#define RAW_CLOSURE_PREFIX "block at "            // then the code, as module+0xaddress
+#define RAW_ASSOCIATION_PREFIX "associated with " // then the owners' class; its size is 0
+
 // Follows its superclass, and precedes its ivars.
 struct raw_class {
 	struct raw_note note;
 	uint32_t number;     // from 1
 	uint32_t superclass; // a number, or 0
 	uint32_t instance_bytes;
-	uint32_t in_library;   // 1 if the runtime or GNUstep defines it
+	uint32_t in_library;   // 1 if it is not the program's to change
 	uint64_t zone_objects; // objects ever carved from a larger block; they are in no bucket
 	char name[];
 };
@@ -273,6 +278,15 @@ struct raw_ivar {
 	uint32_t class_number;
 	uint32_t offset;
 	char name_then_encoding[]; // two strings
+};
+
+// What libobjc2 alone knows about the ivar that its class was given last.
+struct raw_ivar_size {
+	struct raw_note note;
+	uint32_t class_number;
+	uint32_t bytes;
+	uint32_t alignment;
+	uint32_t is_weak;
 };
 
 _Static_assert(sizeof(struct raw_header) <= RAW_HEADER_BYTES, "the header fits its chunks");

@@ -28,6 +28,8 @@ static bool is_wanted(const struct hook *hook, const void *runtime_module)
 	if (hook->condition == HOOK_IF_REPLACED)
 		return allocator_defines(hook->next) &&
 		       module_at(hook->next) != module_at(gnu_get_libc_version);
+	if (hook->condition == HOOK_IF_DEFINED)
+		return true;
 	if (hook->condition == HOOK_UNLESS_HOSTS)
 		return allocator_defines(hook->next);
 	return hook->condition == HOOK_IF_ALLOCATORS ? allocator_defines(hook->next)

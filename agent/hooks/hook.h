@@ -9,6 +9,7 @@
 // finds exactly the symbols that it would find without the agent.
 enum hook_condition {
 	HOOK_ALWAYS,
+	HOOK_IF_DEFINED,       // any library defines it
 	HOOK_IF_ALLOCATORS,    // the allocator defines it
 	HOOK_IF_REPLACED,      // the allocator defines it, and is not glibc
 	HOOK_UNLESS_HOSTS,     // nothing else defines it, or the allocator does

@@ -2,6 +2,7 @@
 // class_createInstance and object_copy. GNUstep base allocates by itself, and then calls
 // object_setClass; its NSAllocateObject cannot be hooked, as +alloc calls it directly.
 #include "agent/hooks/hook.h"
+#include "agent/ledger/claim.h"
 #include "agent/objc/classes.h"
 #include "agent/objc/objects.h"
 #include "agent/system/libc.h"
@@ -16,6 +17,9 @@ HOOK(class_createInstance, HOOK_FOR_LATE_RUNTIME);
 HOOK(object_setClass, HOOK_FOR_LATE_RUNTIME);
 // Plain C programs have functions of this name too.
 HOOK(object_copy, HOOK_IF_RUNTIMES);
+HOOK(objc_setAssociatedObject, HOOK_IF_RUNTIMES);
+HOOK(objc_send_initialize, HOOK_IF_RUNTIMES);
+HOOK(_Block_copy, HOOK_IF_DEFINED);
 
 static bool runtime_is_bound;
 
@@ -25,8 +29,10 @@ static bool bind_runtime(void *scope)
 #define BIND(name) (runtime.name = dlsym(scope, #name))
 	if (!BIND(class_getName) || !BIND(class_getInstanceSize) || !BIND(class_getSuperclass) ||
 	    !BIND(class_copyIvarList) || !BIND(ivar_getName) || !BIND(ivar_getTypeEncoding) ||
-	    !BIND(ivar_getOffset))
+	    !BIND(ivar_getOffset) || !BIND(class_isMetaClass))
 		return false;
+	runtime.has_sized_ivars =
+	        module_at(dlsym(scope, "__objc_load")) == module_at(runtime.class_getName);
 	objc_runtime = runtime;
 	store_release(&runtime_is_bound, true);
 	return true;
@@ -49,7 +55,8 @@ static COLD void *find_late_runtime(struct hook *hook, const void *caller)
 	void *pending_error = libc_set_dlerror_aside();
 	Dl_info info = {0};
 	dladdr(caller, &info);
-	const char *libraries[] = {"libobjc.so.4", "libobjc.so.4.6", info.dli_fname};
+	const char *libraries[] = {"libobjc.so.4", "libobjc.so.4.6", "libobjfwrt.so.1",
+	                           info.dli_fname};
 	void *next = NULL;
 	for (size_t index = 0; index < COUNT_OF(libraries) && !next; index++) {
 		void *scope = dlopen(libraries[index], RTLD_LAZY | RTLD_NOLOAD);
@@ -113,3 +120,44 @@ EXPORT const void *object_setClass(void *object, const void *class)
 	               : record_and_set_class(object, class, __builtin_return_address(0));
 }
 HIDDEN_FROM_DLSYM(object_setClass);
+
+EXPORT const void *_Block_copy(const void *closure)
+{
+	const void *copy = NEXT(_Block_copy)(closure);
+	if (copy && copy != closure && load_acquire(&runtime_is_bound))
+		record_closure(copy);
+	return copy;
+}
+
+// NULL unless the object is an instance.
+static const void *class_of_instance(const void *object)
+{
+	const void *class = is_address(object) && load_acquire(&runtime_is_bound)
+	                            ? *(const void **)object
+	                            : NULL;
+	return class && !objc_runtime.class_isMetaClass(class) ? class : NULL;
+}
+
+EXPORT void objc_setAssociatedObject(void *object, const void *key, void *value, uintptr_t policy)
+{
+	const void *class = class_of_instance(object);
+	if (class)
+		record_association_start(class_behind_hidden(class), __builtin_frame_address(0));
+	NEXT(objc_setAssociatedObject)(object, key, value, policy);
+	claim_end();
+}
+
+// libobjc2 calls this at the first message to a class, and so makes a dispatch table for each
+// object that has associations.
+EXPORT void objc_send_initialize(void *object)
+{
+	const void *class = class_of_instance(object);
+	const void *owner = class ? class_behind_hidden(class) : NULL;
+	if (owner == class) {
+		NEXT(objc_send_initialize)(object);
+		return;
+	}
+	record_association_start(owner, __builtin_frame_address(0));
+	NEXT(objc_send_initialize)(object);
+	claim_end();
+}

@@ -91,7 +91,7 @@ NOINLINE struct ledger *ledger_enter_slow(bool allocating)
 	}
 	if (!load_relaxed(&fork_wiped->forks_under_way))
 		ledger->history.noting_late_changes = false;
-	if (!ledger->history.noting_late_changes)
+	if (!ledger->history.noting_late_changes && !this_thread.claim.traits)
 		ledger->generation = generation;
 	return ledger;
 }

@@ -3,8 +3,6 @@
 #include "agent/system/words.h"
 
 #define MAX_LATE_CHANGE_PROBES 64
-// Differs from the process's, so that every change takes the slow path.
-#define NO_GENERATION UINT32_MAX
 
 struct history history;
 

@@ -6,6 +6,9 @@
 #include "agent/system/lock.h"
 #include "agent/system/thread.h"
 
+// Differs from the process's, so that every change takes the slow path.
+#define NO_GENERATION UINT32_MAX
+
 #define LEDGER_CACHE_SLOTS 1024
 #define LEDGER_CLASS_SLOTS 256
 #define LEDGER_SIZE_COUNTS 1024

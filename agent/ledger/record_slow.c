@@ -2,6 +2,7 @@
 #include "agent/ledger/record_slow.h"
 
 #include "agent/ledger/attribution.h"
+#include "agent/ledger/claim.h"
 #include "agent/ledger/gauge.h"
 #include "agent/ledger/reading.h"
 #include "agent/ledger/record_quick.h"
@@ -66,6 +67,7 @@ ALWAYS_INLINE void *record_block(void *address, size_t requested, uint32_t trait
 		mark_uncounted(address);
 		return address;
 	}
+	traits |= claim_traits(caller->pc, caller->sp);
 	struct block block = {0, traits, requested, allocator_measure(address, requested, traits)};
 	if (!allocator.is_glibc || unlikely(block.usable >= SMALL_PAGE_BYTES / 2))
 		block.traits |= allocator_inspect(address, requested, block.usable, traits);

@@ -1,10 +1,12 @@
 #include "agent/objc/objects.h"
 
+#include "agent/ledger/claim.h"
 #include "agent/ledger/entry.h"
 #include "agent/ledger/peak.h"
 #include "agent/ledger/record.h"
 #include "agent/ledger/sampler.h"
 #include "agent/objc/classes.h"
+#include "agent/system/linkage.h"
 
 // GNUstep's header is the compiler's largest alignment; libobjc2's is 8.
 #define MAX_HEADER_BYTES 64
@@ -116,6 +118,20 @@ static bool is_from_zone(const void *object)
 	       (uintptr_t)object - (uintptr_t)__builtin_frame_address(0) > NEAR_STACK_BYTES;
 }
 
+// Leaves the ledger while the class is described, so *ledger may become another, or NULL.
+ALWAYS_INLINE const struct known_class *
+know_class(struct ledger **ledger, const void *key,
+           const struct known_class *(*describe)(const void *), const void *subject)
+{
+	const struct known_class *known = *class_cache_slot(*ledger, key);
+	if (likely(known && known->class == key))
+		return known;
+	ledger_leave(*ledger);
+	known = describe(subject);
+	*ledger = ledger_enter(false);
+	return *ledger ? *class_cache_slot(*ledger, key) = known : NULL;
+}
+
 static NOINLINE void record_object_slow(const void *object, const void *class, bool fresh)
 {
 	uint32_t header_bytes = 0;
@@ -125,19 +141,42 @@ static NOINLINE void record_object_slow(const void *object, const void *class, b
 		return;
 	if (ledger->unread.object)
 		record_unread_object(ledger);
-	const struct known_class *known = class ? *class_cache_slot(ledger, class) : NULL;
-	if (unlikely(class && (!known || known->class != class))) {
-		ledger_leave(ledger);
-		known = class_describe(class);
-		if (!(ledger = ledger_enter(false)))
-			return;
-		*class_cache_slot(ledger, class) = known;
-	}
+	const struct known_class *known =
+	        class ? know_class(&ledger, class, class_describe, class) : NULL;
+	if (unlikely(!ledger))
+		return;
 	if (likely(cell && known))
 		tag_block(ledger, object, known, cell, header_bytes);
 	else if (known && fresh && is_from_zone(object))
 		class_count_zone_object(known);
 	ledger_leave(ledger);
+}
+
+void record_closure(const struct closure *closure)
+{
+	uint32_t *cell = counted_cell((const char *)closure);
+	struct ledger *ledger = cell ? ledger_enter(false) : NULL;
+	const struct known_class *known =
+	        ledger ? know_class(&ledger, closure->invoke, class_describe_closure, closure)
+	               : NULL;
+	if (known)
+		tag_block(ledger, (const char *)closure, known, cell, 0);
+	if (ledger)
+		ledger_leave(ledger);
+}
+
+void record_association_start(const void *owner, const void *frame)
+{
+	struct ledger *ledger = ledger_enter(false);
+	const struct known_class *known = ledger ? know_class(&ledger, association_key(owner),
+	                                                      class_describe_association, owner)
+	                                         : NULL;
+	if (known)
+		claim_start(ledger,
+		            (struct claim){known->number, module_at(objc_runtime.class_getName),
+		                           (uintptr_t)frame});
+	if (ledger)
+		ledger_leave(ledger);
 }
 
 // Returns false, having changed nothing, unless such a block has had such an object before.

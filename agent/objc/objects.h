@@ -24,5 +24,11 @@ ALWAYS_INLINE bool object_is_unread(void)
 
 // The object is fresh if it had no class before. The class is NULL when the object is dying.
 void record_object(const void *object, const void *class, bool fresh);
+struct closure;
+// For one that has just been copied to the heap.
+void record_closure(const struct closure *closure);
+// Until claim_end, what the runtime allocates below that frame is the cost of associating objects
+// with an instance of the class.
+void record_association_start(const void *owner, const void *frame);
 // Settles whether the thread's latest number or string is taggable.
 void record_unread_object(struct ledger *ledger);

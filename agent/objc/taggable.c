@@ -1,6 +1,6 @@
 #include "agent/objc/taggable.h"
 
-#include "agent/system/compiler.h"
+#include "agent/system/shadow.h"
 #include "common/tagged_text.h"
 
 #include <string.h>
@@ -8,6 +8,8 @@
 #define NUMBER_BITS 55 // and a sign
 // Inline text is allocated with room for a terminator and for alignment.
 #define TEXT_SPARE_BYTES 16
+#define PATH_MAX_LENGTH 4
+#define PATH_INDEX_BITS 13
 
 static const struct {
 	const char *name;
@@ -20,6 +22,8 @@ static const struct {
         {"NSDoubleNumber", VALUE_DOUBLE},
         {"GSCInlineString", VALUE_NARROW_TEXT},
         {"GSUInlineString", VALUE_WIDE_TEXT},
+        {"NSGDate", VALUE_DATE},
+        {"NSIndexPath", VALUE_INDEX_PATH},
 };
 
 struct value_layout value_layout_of_class(const char *name, const struct value_layout *superclass)
@@ -34,9 +38,10 @@ struct value_layout value_layout_of_class(const char *name, const struct value_l
 
 void value_layout_add_ivar(struct value_layout *layout, const char *name, uint32_t offset)
 {
-	if (strcmp(name, "value") == 0 || strcmp(name, "_contents") == 0)
+	if (strcmp(name, "value") == 0 || strcmp(name, "_contents") == 0 ||
+	    strcmp(name, "_seconds_since_ref") == 0 || strcmp(name, "_indexes") == 0)
 		layout->value_offset = offset;
-	else if (strcmp(name, "_count") == 0)
+	else if (strcmp(name, "_count") == 0 || strcmp(name, "_length") == 0)
 		layout->count_offset = offset;
 }
 
@@ -52,8 +57,11 @@ enum taggable taggable_guess(const struct value_layout *layout, size_t extra_byt
 	case VALUE_NONE:
 		return TAGGABLE_NO;
 	case VALUE_INT:
+	case VALUE_DATE: // the pointer has room for all but times that are astronomically large or
+	                 // small
 		return TAGGABLE_YES;
 	case VALUE_SIGNED:
+	case VALUE_INDEX_PATH:
 		return TAGGABLE_LIKELY;
 	case VALUE_NARROW_TEXT:
 	case VALUE_WIDE_TEXT:
@@ -93,6 +101,22 @@ static bool is_taggable_text(const struct value_layout *layout, const char *obje
 	return true;
 }
 
+static bool is_taggable_path(const struct value_layout *layout, const char *object, size_t bytes,
+                             const uint64_t *indexes)
+{
+	uint64_t length;
+	if (layout->count_offset + sizeof length > bytes)
+		return false;
+	memcpy(&length, object + layout->count_offset, sizeof length);
+	if (length > PATH_MAX_LENGTH)
+		return false;
+	// Under sampling the block is mostly not known to be live, and the length must do.
+	for (size_t index = 0; index < length && shadow_live_cell(indexes); index++)
+		if (indexes[index] >> PATH_INDEX_BITS)
+			return false;
+	return true;
+}
+
 bool taggable_value(const struct value_layout *layout, const char *object, size_t bytes)
 {
 	uint64_t value;
@@ -108,6 +132,8 @@ bool taggable_value(const struct value_layout *layout, const char *object, size_
 		return is_small_whole_number((uint32_t)value, 23, 8);
 	case VALUE_DOUBLE:
 		return is_small_whole_number(value, 52, 11);
+	case VALUE_INDEX_PATH:
+		return is_taggable_path(layout, object, bytes, (const uint64_t *)value);
 	default:
 		return is_taggable_text(layout, object, bytes, value);
 	}

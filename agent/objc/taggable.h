@@ -1,5 +1,5 @@
-// Which of GNUstep's numbers and strings Apple's runtime would keep in a tagged pointer. Only the
-// answer is recorded, never the value.
+// Which of GNUstep's numbers, strings, dates and index paths Apple's runtime would keep in a tagged
+// pointer. Only the answer is recorded, never the value.
 #pragma once
 
 #include <stdbool.h>
@@ -15,6 +15,8 @@ enum value_kind {
 	VALUE_DOUBLE,
 	VALUE_NARROW_TEXT,
 	VALUE_WIDE_TEXT,
+	VALUE_DATE,
+	VALUE_INDEX_PATH,
 };
 
 // Where a class keeps its value. An offset is 0 if it has no such ivar.
@@ -36,5 +38,5 @@ enum taggable {
 
 // From the size alone, before the object has its value.
 enum taggable taggable_guess(const struct value_layout *layout, size_t extra_bytes);
-// Reads nothing outside the object's bytes.
+// Reads nothing but the object's bytes, and an index path's live block of indexes.
 bool taggable_value(const struct value_layout *layout, const char *object, size_t bytes);

@@ -6,6 +6,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// See ledger/claim.h.
+struct claim {
+	uint32_t traits; // 0 for no claim
+	const void *module;
+	uintptr_t frame;
+};
+
 struct thread {
 	// NULL while the thread is counting in it, so that a signal handler takes another.
 	struct ledger *ledger;
@@ -27,6 +34,7 @@ struct thread {
 	bool unrecorded; // allocations are the agent's own
 	uint32_t borrowed_count;
 	uint32_t forks_under_way;
+	struct claim claim;
 };
 
 // Initial-exec, as any other model may call malloc.

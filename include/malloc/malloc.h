@@ -3,6 +3,7 @@
 #pragma once
 
 #include <malloc.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #ifdef __cplusplus
@@ -14,12 +15,61 @@ extern size_t heapslack_malloc_size(const void *pointer) __asm__("malloc_size")
 extern size_t heapslack_malloc_good_size(size_t size) __asm__("malloc_good_size")
         __attribute__((weak));
 
+// An Objective-C runtime's, if the program has one. The names keep clear of its own headers.
+#define HEAPSLACK_WEAK(name) __asm__(#name) __attribute__((weak))
+extern int heapslack_class_list(void **classes, int count) HEAPSLACK_WEAK(objc_getClassList);
+extern void *heapslack_superclass(void *isa) HEAPSLACK_WEAK(class_getSuperclass);
+extern const char *heapslack_class_name(void *isa) HEAPSLACK_WEAK(class_getName);
+extern void heapslack_libobjc2_load(void *module) HEAPSLACK_WEAK(__objc_load);
+extern int heapslack_dladdr(const void *address, void *info) HEAPSLACK_WEAK(dladdr);
+#undef HEAPSLACK_WEAK
+
+// Whether the word is a class of GNUstep base or ObjFW, or below one.
+static inline int heapslack_is_framework_class(void *word)
+{
+	int count = heapslack_class_list(NULL, 0);
+	void **classes = (void **)malloc((size_t)count * sizeof *classes);
+	count = classes ? heapslack_class_list(classes, count) : 0;
+	while (count > 0 && classes[count - 1] != word)
+		count--;
+	free(classes);
+	if (!count)
+		return 0;
+	while (heapslack_superclass(word))
+		word = heapslack_superclass(word);
+	const char *root = heapslack_class_name(word);
+	return !__builtin_strcmp(root, "NSObject") || !__builtin_strcmp(root, "NSProxy") ||
+	       !__builtin_strcmp(root, "OFObject");
+}
+
+// An object does not start its block: libobjc2 puts 8 bytes before it, and the frameworks 16.
+static inline size_t heapslack_size_beside_runtime(const void *pointer)
+{
+	void *module[4];
+	if ((size_t)pointer % 8 || (heapslack_dladdr && heapslack_dladdr(pointer, module)))
+		return 0; // tagged, or a constant
+	size_t header = heapslack_libobjc2_load ? (size_t)pointer % 16
+	                : heapslack_is_framework_class(*(void *const *)pointer) ? 16
+	                                                                        : 0;
+	size_t usable = malloc_usable_size((void *)((size_t)pointer - header));
+	if (!header || usable > header)
+		return usable - header;
+	// Some allocators have blocks of 8 bytes, at any multiple of 8.
+	if (header == 8)
+		return malloc_usable_size((void *)pointer);
+	fputs("malloc_size: cannot find this object's block; run the program under heapslack\n",
+	      stderr);
+	abort();
+}
+
 // The bytes that are usable from the pointer on. The agent answers 0 for a pointer that is not the
-// start of a live block or object; without the agent, only NULL and blocks may be asked about.
+// start of a live block or object; without the agent, only those and NULL may be asked about.
 static inline size_t heapslack_size_of_block(const void *pointer)
 {
-	return heapslack_malloc_size ? heapslack_malloc_size(pointer)
-	                             : malloc_usable_size((void *)pointer);
+	if (heapslack_malloc_size)
+		return heapslack_malloc_size(pointer);
+	return pointer && heapslack_class_list ? heapslack_size_beside_runtime(pointer)
+	                                       : malloc_usable_size((void *)pointer);
 }
 
 // The size that the allocator rounds a request up to. Without the agent, the request itself.

@@ -1,5 +1,7 @@
 load common
 
+COUNTS_ONLY=1
+
 setup_file() {
 	compile advice/classes.m
 	CAPTURE=$BATS_FILE_TMPDIR/classes.slack capture classes
@@ -44,9 +46,9 @@ tagged() {
 	[[ $(shown JZChild --allocator apple-ios) == *"$parts hidden header 0 0 rounding to 16 8 "* ]]
 }
 
-@test "show follows the superclass chain and names the metaclass" {
+@test "show follows the superclass chain" {
 	run -0 shown JZBoy
-	[[ $output == *'JZBoy : JZPerson : NSObject'*'metaclass JZBoy'*'is 40 bytes'* ]]
+	[[ $output == *'JZBoy : JZPerson : NSObject OFFSET'* && $output != *synthesized* ]]
 	[[ $output == *' 0 8 * Class isa 8 4 a int age 12 4 b int num 16 4 c int sex 20 4 d int sex2 '* ]]
 }
 

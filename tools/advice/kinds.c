@@ -1,5 +1,8 @@
 #include "advice/kinds.h"
 
+#include "analysis/objc_sites.h"
+#include "layout/objc_class.h"
+
 // Changes are applied in this order, so those to members come before the reordering. Of two that
 // save as much, the earlier is advised.
 static const struct {
@@ -17,8 +20,11 @@ static const struct {
 // How a language's runtime sizes its own blocks is not the user's to change.
 static bool is_runtime_detail(const struct row *row)
 {
-	static const char *const runtimes[] = {"libc.so", "ld-linux", "libstdc++.so", "libobjc.so",
-	                                       "libgnustep-base.so"};
+	static const char *const runtimes[] = {
+	        "libc.so",
+	        "ld-linux",
+	        "libstdc++.so",
+	};
 	for (size_t i = 0;
 	     row->module && !typing_is_record(row->typing) && i < G_N_ELEMENTS(runtimes); i++)
 		if (g_str_has_prefix(row->module->name, runtimes[i]))
@@ -26,14 +32,28 @@ static bool is_runtime_detail(const struct row *row)
 	return false;
 }
 
+// Nor is how a framework builds what it is asked for, though that is charged to the user's code.
+static bool is_framework_detail(const struct table *table, const struct row *row)
+{
+	uint64_t bytes[2] = {0};
+	for (uint32_t i = 0; table->sites->objc_modules && i < row->share_count; i++) {
+		const struct bucket *bucket = row->shares[i].bucket;
+		bytes[objc_sites_is_internal(table->sites, bucket)] +=
+		        bucket_amount(bucket, table->query.view).usable_bytes;
+	}
+	return bytes[true] > bytes[false];
+}
+
 void kinds_search_row(struct search *search, const struct row *row)
 {
+	const struct type *type = row_type(row);
 	bool is_large = row->figures.footprint_bytes >= search->notable_bytes;
-	bool is_object = row_type(row) && row_type(row)->kind == TYPE_OBJC_CLASS;
-	bool is_own = is_large && !is_runtime_detail(row);
+	bool is_object = type && type->kind == TYPE_OBJC_CLASS && !objc_class_is_association(type);
+	bool is_users = !is_framework_detail(search->table, row);
+	bool is_own = is_large && is_users && !is_runtime_detail(row);
 	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
 		if (kinds[i].in_row && (is_own || (is_large && is_object && kinds[i].in_objects) ||
-		                        kinds[i].in_small_rows))
+		                        (is_users && kinds[i].in_small_rows)))
 			kinds[i].in_row(search, row);
 }
 

@@ -4,6 +4,7 @@
 #include "analysis/wrapper_names.h"
 #include "base/identity.h"
 #include "base/order.h"
+#include "layout/objc_class.h"
 
 #define MAX_LISTED_DEPTH 64
 // Fewer unnamed bytes than this share of the heap are not worth a hint.
@@ -20,18 +21,27 @@ struct traffic {
 	uint64_t bytes;
 };
 
-static void add_traffic(struct sites *sites, GArray *traffic, uint32_t stack, uint64_t bytes)
+static void add_traffic(const struct table *table, GArray *traffic, const struct bucket *bucket,
+                        uint64_t bytes)
 {
-	struct call call = {stack, 0};
-	for (int depth = 0; depth < MAX_LISTED_DEPTH && !call_is_root(call); depth++) {
+	struct sites *sites = table->sites;
+	// Only there may a site lie beyond a call that is no wrapper.
+	struct call end = sites->objc_modules ? table_site(table, bucket) : (struct call){0};
+	struct call call = {bucket->stack, 0};
+	for (int depth = 0; depth < MAX_LISTED_DEPTH && !call_is_root(call);
+	     depth++, call = call_caller(sites->profile, call)) {
 		const struct call_site *site = sites_at(sites, call);
+		bool is_end = sites->objc_modules
+		                      ? call.stack == end.stack && call.depth == end.depth
+		                      : site->role == CALL_OWN;
+		if (site->role == CALL_OWN && !is_end)
+			continue;
 		if (site->index >= traffic->len)
 			g_array_set_size(traffic, sites->all->len);
 		struct traffic *sum = &g_array_index(traffic, struct traffic, site->index);
 		*sum = (struct traffic){site, sum->bytes + bytes};
-		if (site->role == CALL_OWN)
+		if (is_end)
 			return;
-		call = call_caller(sites->profile, call);
 	}
 }
 
@@ -47,14 +57,14 @@ static void count_shares(struct table *table, GArray *traffic)
 		const struct bucket *bucket = table_share(table, i).bucket;
 		struct amount amount = bucket_amount(bucket, table->query.view);
 		const struct type *type = bucket->typing ? bucket->typing->type : NULL;
-		if (type && type->kind == TYPE_OBJC_CLASS)
+		if (type && type->kind == TYPE_OBJC_CLASS && !objc_class_is_association(type))
 			census->objects += (int64_t)amount.blocks;
 		if (bucket->taggable)
 			census->taggable_blocks += (int64_t)amount.blocks;
 		census->stacks += !(marks[bucket->stack] & MARK_COUNTED);
 		census->cut_stacks += marks[bucket->stack] == MARK_CUT;
 		marks[bucket->stack] |= MARK_COUNTED;
-		add_traffic(table->sites, traffic, bucket->stack, amount.usable_bytes);
+		add_traffic(table, traffic, bucket, amount.usable_bytes);
 	}
 }
 
@@ -75,7 +85,8 @@ static const char *listed_name(const struct call_site *site)
 {
 	if (wrapper_is_loader(site->module))
 		return NULL;
-	bool by_module = site->role == CALL_KNOWN_WRAPPER && site->module && !site->frame->function;
+	bool by_module = site->role == CALL_KNOWN_WRAPPER && site->module &&
+	                 (!site->frame->function || site->objc_library);
 	return by_module ? site->module->name : site->name;
 }
 

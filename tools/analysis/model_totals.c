@@ -1,10 +1,11 @@
 #include "analysis/model_totals.h"
 
+#include "analysis/objc_sites.h"
 #include "analysis/pricing.h"
 
 #define TALLIES 2048
 
-static void add_prices(const struct table *table, const struct bucket *bucket,
+static void add_prices(const struct table *table, const struct bucket *bucket, bool gnu_only,
                        struct model_totals *totals)
 {
 	enum view view = table->query.view;
@@ -12,6 +13,8 @@ static void add_prices(const struct table *table, const struct bucket *bucket,
 	struct figures figures = pricing_figures(table->layouts, bucket, view, NULL);
 	figures_add(&totals->recorded, &figures, 1);
 	for (size_t i = 0; i < ALLOCATOR_MODEL_COUNT; i++) {
+		if (gnu_only && allocator_models[i].apple)
+			continue;
 		figures = pricing_figures(
 		        table->layouts, bucket, view,
 		        allocator_model_for_pages(&allocator_models[i], page_bytes));
@@ -22,7 +25,7 @@ static void add_prices(const struct table *table, const struct bucket *bucket,
 static void settle(const struct table *table, struct bucket *tally, struct model_totals *totals)
 {
 	if (tally->blocks[table->query.view])
-		add_prices(table, tally, totals);
+		add_prices(table, tally, false, totals);
 	bucket_clear(tally);
 }
 
@@ -42,6 +45,11 @@ struct model_totals model_totals_of(const struct table *table)
 	g_autofree struct bucket *tallies = g_new0(struct bucket, TALLIES);
 	for (guint i = 0; i < table->shares->len; i++) {
 		const struct bucket *bucket = table_share(table, i).bucket;
+		if (table->sites && table->sites->objc_modules &&
+		    objc_sites_is_gnu_only(table->sites, bucket)) {
+			add_prices(table, bucket, true, &totals);
+			continue;
+		}
 		struct bucket *tally =
 		        &tallies[(bucket->min_requested + (uintptr_t)bucket->typing) % TALLIES];
 		if (!have_one_price(tally, bucket)) {

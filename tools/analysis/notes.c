@@ -91,9 +91,16 @@ static void warn_of_apple_model(struct table *table)
 		return;
 	g_autofree char *count = count_text(table->census.taggable_blocks);
 	table_add_note(table, NOTE_WARNING, "tagged_pointers",
-	               "numbers and short strings that Apple would keep in tagged pointers, at no "
+	               "numbers, short strings, dates and index paths that Apple would keep in "
+	               "tagged pointers, at no "
 	               "cost: %s",
 	               count);
+	g_autofree char *left_out = bytes_text(table->census.gnu_only_bytes);
+	if (table->census.gnu_only_bytes)
+		table_add_note(table, NOTE_WARNING, "gnu_runtime",
+		               "left out: %s of the GNU runtime's own tables, for classes, "
+		               "messages and associated objects",
+		               left_out);
 	table_add_note(
 	        table, NOTE_WARNING, "apple_foundation",
 	        "Apple's own Foundation classes have other layouts and allocate differently: "
@@ -155,7 +162,8 @@ static void note_objects(struct table *table)
 	g_autofree char *count = count_text(taggable);
 	if (taggable && !(table->query.model && table->query.model->apple))
 		table_add_note(table, NOTE_REMARK, "tagged_pointers",
-		               "%s numbers and short strings would be tagged pointers on Apple's "
+		               "%s numbers, short strings, dates and index paths would be tagged "
+		               "pointers on Apple's "
 		               "platforms",
 		               count);
 }

@@ -7,6 +7,26 @@
 
 #define MAX_FOLDED_FRAMES 256
 
+// The executable, and every module with methods that is no framework.
+static GHashTable *find_objc_modules(const struct profile *profile)
+{
+	bool any = false;
+	for (guint i = 0; i < profile->modules->len; i++)
+		any |= objc_library_named(((struct module *)profile->modules->pdata[i])->name) !=
+		       OBJC_LIBRARY_NONE;
+	GHashTable *modules = any ? g_hash_table_new(NULL, NULL) : NULL;
+	for (guint i = 0; any && i < profile->locations->len; i++) {
+		const struct location *location =
+		        &g_array_index(profile->locations, struct location, i);
+		const struct module *module = location->module;
+		if (module && location->frame_count && !objc_library_named(module->name) &&
+		    (!strstr(module->name, ".so") ||
+		     wrapper_is_method(&location->frames[location->frame_count - 1])))
+			g_hash_table_add(modules, (void *)module);
+	}
+	return modules;
+}
+
 struct sites *sites_new(const struct profile *profile, const struct query *query)
 {
 	struct sites *sites = g_rc_box_new(struct sites);
@@ -17,6 +37,7 @@ struct sites *sites_new(const struct profile *profile, const struct query *query
 	        .strings = g_string_chunk_new(4096),
 	        .first_frames = g_new(uint32_t, profile->locations->len),
 	        .identities = identity_map_new(),
+	        .objc_modules = find_objc_modules(profile),
 	        .all = g_ptr_array_new_with_free_func(g_free),
 	};
 	uint32_t frames = 0;
@@ -37,6 +58,7 @@ static void sites_clear(void *data)
 	g_free(sites->first_frames);
 	g_free(sites->of_frames);
 	g_hash_table_unref(sites->identities);
+	g_clear_pointer(&sites->objc_modules, g_hash_table_unref);
 	g_ptr_array_unref(sites->all);
 }
 
@@ -61,8 +83,8 @@ static enum call_role role_by_name(const struct sites *sites, const struct call_
 	for (char **name = sites->fold; name && *name; name++)
 		if (wrapper_is_named(*name, site->module, site->name))
 			return CALL_FOUND_WRAPPER;
-	return !sites->no_fold && wrapper_is_known(site->module, site->frame) ? CALL_KNOWN_WRAPPER
-	                                                                      : CALL_OWN;
+	bool known = site->objc_library || wrapper_is_known(site->module, site->frame);
+	return known && !sites->no_fold ? CALL_KNOWN_WRAPPER : CALL_OWN;
 }
 
 static struct call_site *find_slow(struct sites *sites, struct call call)
@@ -84,6 +106,7 @@ static struct call_site *find_slow(struct sites *sites, struct call call)
 	        .name = frame->function ?: name_by_offset(sites, location),
 	        .function = identity_of(frame->function) ?: location->function_address ?: location->address,
 	        .index = sites->all->len,
+	        .objc_library = module ? objc_library_named(module->name) : OBJC_LIBRARY_NONE,
 	};
 	site->role = role_by_name(sites, site);
 	g_ptr_array_add(sites->all, site);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/query.h"
+#include "common/objc_libraries.h"
 #include "model/call.h"
 
 enum call_role {
@@ -20,6 +21,7 @@ struct call_site {
 	uint64_t function; // equal for the calls in one function of the module
 	uint32_t index;
 	enum call_role role;
+	enum objc_library objc_library; // of its module
 };
 
 struct sites {
@@ -30,6 +32,8 @@ struct sites {
 	uint32_t *first_frames;       // for each location, its first index in of_frames
 	struct call_site **of_frames; // filled on demand
 	GHashTable *identities;
+	// The set of those with the program's own code; NULL without an Objective-C library.
+	GHashTable *objc_modules;
 	GPtrArray *all; // struct call_site
 };
 

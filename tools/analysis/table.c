@@ -1,5 +1,6 @@
 #include "analysis/table.h"
 
+#include "analysis/objc_sites.h"
 #include "analysis/short_name.h"
 #include "analysis/sites.h"
 #include "base/identity.h"
@@ -74,7 +75,9 @@ const struct note *table_warning(const struct table *table, size_t index)
 
 struct call table_site(const struct table *table, const struct bucket *bucket)
 {
-	return sites_fold(table->sites, bucket->stack);
+	return table->sites->objc_modules && !table->sites->no_fold
+	               ? objc_sites_fold(table->sites, bucket)
+	               : sites_fold(table->sites, bucket->stack);
 }
 
 const char *table_call_name(const struct table *table, struct call call)

@@ -2,6 +2,7 @@
 
 #include "analysis/census.h"
 #include "analysis/notes.h"
+#include "analysis/objc_sites.h"
 #include "analysis/ranking.h"
 #include "analysis/rows.h"
 #include "analysis/selection.h"
@@ -22,6 +23,21 @@ static void describe_source(struct table *table)
 	table->complete = table->profile->losses->len == 0;
 }
 
+static void leave_out_gnu_only(struct table *table, GArray *shares)
+{
+	struct share *all = (void *)shares->data;
+	guint kept = 0;
+	for (guint i = 0; i < shares->len; i++) {
+		struct amount amount = bucket_amount(all[i].bucket, table->query.view);
+		if (objc_sites_is_gnu_only(table->sites, all[i].bucket))
+			table->census.gnu_only_bytes +=
+			        (int64_t)(amount.usable_bytes + amount.overhead_bytes);
+		else
+			all[kept++] = all[i];
+	}
+	g_array_set_size(shares, kept);
+}
+
 struct table *table_build(const struct profile *profile, const struct query *query, GError **error)
 {
 	g_autoptr(Table) table = table_new(profile, query);
@@ -29,6 +45,8 @@ struct table *table_build(const struct profile *profile, const struct query *que
 		return NULL;
 	table->sites = sites_new(profile, query);
 	g_autoptr(GArray) shares = selection_collect_shares(table);
+	if (query->model && query->model->apple)
+		leave_out_gnu_only(table, shares);
 	rows_build(table, shares);
 	census_take(table);
 	describe_source(table);

@@ -1,5 +1,7 @@
 #include "analysis/wrapper_names.h"
 
+#include "common/objc_libraries.h"
+
 #include <string.h>
 
 // Matched without leading underscores, which libraries' internal aliases add.
@@ -102,10 +104,14 @@ static const char *const known_functions[] = {
         "default_realloc",
         "+[* alloc]",
         "+[* allocWithZone:]",
-        "+[NSObject new]",
-        "+[Object new]",
-        "-[NSObject copy]",
-        "-[NSObject mutableCopy]",
+        "copy_helper_block_*",
+        "OFAllocMemory",
+        "OFAllocZeroedMemory",
+        "OFResizeMemory",
+        "OFAllocObject",
+        "+[* new]",
+        "-[* copy]",
+        "-[* mutableCopy]",
 };
 
 // Such as my_alloc, checkedMalloc or malloc_or_die, whose words say nothing of what is allocated.
@@ -117,8 +123,8 @@ static const char *const known_functions[] = {
 
 // An offset in one of these tells the program's author nothing; its caller does.
 static const char *const runtime_modules[] = {
-        "libc.so*",     "libstdc++.so*",       "libc++*.so*",     "libgcc_s.so*",
-        "libobjc*.so*", "libgnustep-base.so*", "libglib-2.0.so*", "libQt?Core.so*",
+        "libc.so*",     "libstdc++.so*",   "libc++*.so*",
+        "libgcc_s.so*", "libglib-2.0.so*", "libQt?Core.so*",
 };
 
 static const char *const library_headers[] = {"*/include/c++/*", "*/rustc*/library/*",
@@ -174,7 +180,8 @@ bool wrapper_is_known(const struct module *module, const struct frame *frame)
 	if (wrapper_is_loader(module))
 		return true;
 	if (!frame->function)
-		return module && MATCHES_ANY(module->name, runtime_modules);
+		return module && (MATCHES_ANY(module->name, runtime_modules) ||
+		                  objc_library_named(module->name));
 	const char *name = skip_return_type(frame->function);
 	if (g_str_has_prefix(name, "__GI_"))
 		name += strlen("__GI_");
@@ -203,11 +210,62 @@ char *wrapper_family(const struct frame *frame)
 	return NULL;
 }
 
-bool wrapper_is_unlikely(const struct frame *frame)
+bool wrapper_is_method(const struct frame *frame)
 {
 	const char *name = frame->function;
-	return name && (g_str_equal(name, "main") || g_str_has_prefix(name, "-[") ||
-	                g_str_has_prefix(name, "+["));
+	return name && (name[0] == '-' || name[0] == '+') && name[1] == '[';
+}
+
+enum runtime_work wrapper_runtime_work(const struct frame *frame)
+{
+	static const char *const allocators[] = {"objc_malloc", "objc_atomic_malloc", "objc_calloc",
+	                                         "objc_realloc"};
+	static const char *const messengers[] = {"objc_msg*", "objc_send_initialize",
+	                                         "slowMsgLookup", "objc_slot_lookup*"};
+	static const char *const services[] = {"class_createInstance", "object_copy",
+	                                       "objc_alloc",           "objc_allocWithZone",
+	                                       "objc_alloc_init",      "_Block_*",
+	                                       "objc_retain*",         "objc_setProperty*",
+	                                       "objc_*Weak*",          "objc_setAssociatedObject",
+	                                       "objc_autorelease*",    "objc_sync_enter",
+	                                       "objc_exception_*",     "*_copy*List"};
+	const char *name = frame->function ?: "";
+	return MATCHES_ANY(name, allocators)   ? RUNTIME_ALLOCATES
+	       : MATCHES_ANY(name, messengers) ? RUNTIME_SENDS
+	       : MATCHES_ANY(name, services)   ? RUNTIME_SERVES
+	                                       : RUNTIME_UNKNOWN;
+}
+
+// "xml2" for libxml2.so.2, -lxml2 and /usr/lib/libxml2.so. The caller frees it.
+static char *library_stem(const char *name)
+{
+	static const char *const aliases[][2] = {
+	        {"foundation", "gnustep-base"}, {"appkit", "gnustep-gui"}, {"objc2", "objc"}};
+	g_autofree char *file = g_path_get_basename(name);
+	g_autofree char *lower = g_strdelimit(g_strstrip(g_ascii_strdown(file, -1)), " ", '-');
+	char *stem = lower + (g_str_has_prefix(lower, "lib")  ? strlen("lib")
+	                      : g_str_has_prefix(lower, "-l") ? strlen("-l")
+	                                                      : 0);
+	char *ending = strstr(stem, ".so") ?: strstr(stem, ".framework");
+	if (ending)
+		*ending = 0;
+	for (size_t i = 0; i < G_N_ELEMENTS(aliases); i++)
+		if (g_str_equal(stem, aliases[i][0]))
+			return g_strdup(aliases[i][1]);
+	return g_strdup(stem);
+}
+
+// With or without its folder, prefix, ending and version, in any case.
+static bool names_library(const char *name, const struct module *module)
+{
+	if (!strstr(module->name, ".so") || strstr(name, "+0x"))
+		return false;
+	if (g_str_has_prefix(name, "lib") && g_pattern_match_simple(name, module->name))
+		return true;
+	g_autofree char *wanted = library_stem(name), *stem = library_stem(module->name);
+	size_t length = strlen(wanted);
+	return length && g_str_has_prefix(stem, wanted) &&
+	       !stem[length + strspn(stem + length, "-.0123456789")];
 }
 
 bool wrapper_is_named(const char *name, const struct module *module, const char *call_name)
@@ -215,5 +273,6 @@ bool wrapper_is_named(const char *name, const struct module *module, const char 
 	const char *function = skip_return_type(call_name);
 	g_autofree char *bare = g_strndup(function, strcspn(function, "(<"));
 	return g_pattern_match_simple(name, call_name) || g_pattern_match_simple(name, bare) ||
-	       (module && g_str_equal(name, module->name));
+	       (module && (g_str_equal(name, module->name) || g_str_equal(name, module->path) ||
+	                   names_library(name, module)));
 }

@@ -4,6 +4,8 @@
 #include "analysis/wrapper_names.h"
 #include "base/identity.h"
 #include "base/word_map.h"
+#include "layout/layout.h"
+#include "layout/objc_class.h"
 
 #define MAX_ROUNDS 32
 #define MAX_SKIPPED_FRAMES 64
@@ -175,6 +177,7 @@ struct callers {
 	struct variety ranges;
 	struct variety fixed_sizes;
 	struct variety types;
+	struct variety own_classes; // Objective-C classes that are no library's
 	struct variety functions;
 	guint fixed;    // always ask for the same size
 	guint repeated; // came more than once, and so could have varied it
@@ -193,6 +196,8 @@ static struct callers callers_of(const struct rule *rule, const struct node *nod
 			vary(&callers.functions, edge->caller->function);
 		if (demand->type)
 			vary(&callers.types, identity_of(demand->type->name));
+		if (demand->type && demand->type->kind == TYPE_OBJC_CLASS && !demand->type->library)
+			vary(&callers.own_classes, identity_of(demand->type->name));
 		callers.repeated += demand->blocks > 1;
 		if (has_one_size(demand)) {
 			vary(&callers.fixed_sizes, demand->min_bytes);
@@ -241,6 +246,20 @@ static bool is_wrapper(const struct rule *rule, const struct call_site *site,
 	       (callers.fixed_sizes.count >= 2 && callers.functions.count >= 2);
 }
 
+// A method is a site, unless it is a class method like +alloc, whose callers choose the class: it
+// makes several, or it is a root class's and makes a subclass.
+static bool makes_instances_for_subclasses(const struct rule *rule, const struct call_site *site,
+                                           const struct node *node)
+{
+	const struct type *type = node->demand.type, *root = type;
+	if (*site->name != '+' || !type || type->kind != TYPE_OBJC_CLASS)
+		return *site->name == '+' && callers_of(rule, node).own_classes.count >= 2;
+	for (int depth = 0; depth < LAYOUT_MAX_DEPTH && objc_class_superclass(root); depth++)
+		root = objc_class_superclass(root);
+	g_autofree char *start = g_strconcat("+[", root->name, " ", NULL);
+	return root != type && g_str_has_prefix(site->name, start);
+}
+
 // Where x_malloc is a wrapper, so is x_calloc, however little it was used.
 static void judge_families(struct rule *rule)
 {
@@ -275,8 +294,13 @@ static void judge(struct rule *rule)
 			                                                              : 1;
 	for (guint i = 0; i < rule->nodes->len; i++) {
 		if (!nodes[i].edges || sites[i]->role != CALL_OWN ||
-		    wrapper_is_unlikely(sites[i]->frame))
+		    g_str_equal(sites[i]->name, "main"))
 			continue;
+		if (wrapper_is_method(sites[i]->frame)) {
+			if (makes_instances_for_subclasses(rule, sites[i], &nodes[i]))
+				sites[i]->role = CALL_FOUND_WRAPPER;
+			continue;
+		}
 		if (is_wrapper(rule, sites[i], &nodes[i]))
 			sites[i]->role = CALL_FOUND_WRAPPER;
 		nodes[i].layer = nodes[i].edges->len < MANY && !makes_one_thing(&nodes[i]) &&

@@ -78,7 +78,27 @@ static bool read_ivar(struct raw_reader *reader, const struct raw_note *note)
 	struct raw_class_reading *class = own_class(reader, record->class_number);
 	if (class)
 		g_array_append_vals(class->ivars,
-		                    &(struct objc_ivar){name, encoding, record->offset}, 1);
+		                    &(struct objc_ivar){.name = name,
+		                                        .encoding = encoding,
+		                                        .offset = record->offset},
+		                    1);
+	return true;
+}
+
+static bool read_ivar_size(struct raw_reader *reader, const struct raw_note *note)
+{
+	const struct raw_ivar_size *record = (const void *)note;
+	if (note->bytes < sizeof(*record))
+		return false;
+	struct raw_class_reading *class = own_class(reader, record->class_number);
+	if (!class || !class->ivars->len)
+		return true;
+	struct objc_ivar *ivar =
+	        &g_array_index(class->ivars, struct objc_ivar, class->ivars->len - 1);
+	ivar->bytes = record->bytes;
+	ivar->alignment = record->alignment;
+	ivar->is_weak = record->is_weak;
+	ivar->placed_by_runtime = true;
 	return true;
 }
 
@@ -93,6 +113,8 @@ static bool read_note(struct raw_reader *reader, const struct raw_note *note, ui
 		return read_inherited_class(reader, note);
 	case RAW_NOTE_IVAR:
 		return read_ivar(reader, note);
+	case RAW_NOTE_IVAR_SIZE:
+		return read_ivar_size(reader, note);
 	default:
 		return true;
 	}
@@ -114,10 +136,23 @@ static bool read_chunk(struct raw_reader *reader, const struct raw_copy *copy, u
 	return true;
 }
 
+// Observing an object gives it a subclass that the program is not meant to see.
+static bool is_observed_form(const struct raw_class_reading *class, const struct type *superclass)
+{
+	const char *name = class->record->name;
+	const char *rest = g_str_has_prefix(name, "GSKVO") ? name + strlen("GSKVO")
+	                   : g_str_has_prefix(name, "NSKVONotifying_")
+	                           ? name + strlen("NSKVONotifying_")
+	                           : NULL;
+	return rest && superclass && g_str_equal(rest, superclass->name) && !class->ivars->len;
+}
+
 static const struct type *catalog_class(struct catalog *catalog,
                                         const struct raw_class_reading *class,
                                         const struct type *superclass)
 {
+	if (is_observed_form(class, superclass))
+		return superclass;
 	struct profile *profile = catalog->profile;
 	const struct objc_ivar *ivars = (const void *)class->ivars->data;
 	const char *name = profile_intern(profile, class->record->name);
@@ -127,7 +162,8 @@ static const struct type *catalog_class(struct catalog *catalog,
 		const char *ivar = profile_intern(profile, ivars[i].name);
 		const char *encoding = profile_intern(profile, ivars[i].encoding);
 		IDENTITY_APPEND(catalog->key, identity_of(ivar), identity_of(encoding),
-		                ivars[i].offset);
+		                ivars[i].offset, ivars[i].bytes, ivars[i].alignment,
+		                ivars[i].is_weak);
 	}
 	uintptr_t *slot = catalog_slot(catalog, catalog->classes);
 	if (!*slot) {

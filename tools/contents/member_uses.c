@@ -186,7 +186,8 @@ static void add_instance(struct sums *sums, const struct type *type, const struc
 			mark_partial(sums, member->type);
 			continue;
 		}
-		if (sum && member->role == MEMBER_FIELD && member->size_bits)
+		if (sum && member->role == MEMBER_FIELD && member->size_bits &&
+		    !(member->unit_bytes && member->is_undescribed))
 			add_member(&sum->members[i], member, sample, bit + member->offset_bits);
 		uint64_t each = member->type ? 8 * member->type->size : 0;
 		for (uint64_t at = 0; each && at < member->size_bits; at += each)

@@ -111,13 +111,38 @@ static bool parse_scalar(struct parser *parser, const char *declarator, struct m
 	return false;
 }
 
+// <result, the block itself, parameters>; older compilers leave it out.
+static bool parse_block(struct parser *parser, const char *declarator, struct member *member)
+{
+	g_autoptr(GString) function = g_string_new(NULL);
+	g_string_printf(function, "(^%s)(", declarator);
+	struct member result = {.declaration = "void"}, parameter = {0};
+	bool parsed = true, named_fields = parser->named_fields;
+	if (accept(parser, '<')) {
+		parser->named_fields = false;
+		parser->pointers++;
+		parsed = parse_type(parser, "", &result) && parse_type(parser, "", &parameter);
+		while (parsed && !accept(parser, '>') &&
+		       (parsed = parse_type(parser, "", &parameter)))
+			g_string_append_printf(function, "%s%s", parameter.declaration,
+			                       *parser->at == '>' ? "" : ", ");
+		parser->pointers--;
+		parser->named_fields = named_fields;
+	}
+	set_scalar(member, POINTER_BYTES, VALUE_POINTER);
+	if (parsed)
+		declare(parser, result.declaration, g_string_append_c(function, ')')->str, member);
+	return parsed;
+}
+
 // In {s="a"@"b"i}, "b" names the next field; in {s="a"@"B""c"i}, "B" names a class.
 static bool parse_object(struct parser *parser, const char *declarator, struct member *member)
 {
+	if (accept(parser, '?'))
+		return parse_block(parser, declarator, member);
 	set_scalar(member, POINTER_BYTES, VALUE_POINTER);
-	bool block = accept(parser, '?');
 	const char *before = parser->at;
-	g_autofree char *class = block ? NULL : parse_quoted(parser);
+	g_autofree char *class = parse_quoted(parser);
 	if (class && parser->named_fields && !strchr("\"})]", *parser->at)) {
 		parser->at = before;
 		g_clear_pointer(&class, g_free);

@@ -6,6 +6,7 @@
 
 // Sharing lets a few types describe billions of members. Past this many, an order is given up.
 #define MAX_CLASH_STEPS 4096
+#define REFERENCE_COUNT_BYTES 8
 
 static int compare_positions(gconstpointer left, gconstpointer right, G_GNUC_UNUSED gpointer unused)
 {
@@ -134,8 +135,41 @@ static uint64_t find_offset_bits(struct placing *placing, const struct member *m
 	return offset;
 }
 
+// libobjc2 places the ivars again as it loads a class. It aligns their addresses, which lie after
+// the reference count. Bitfields that the compiler began in one byte share a unit, and every other
+// gets a whole one. See objc_compute_ivar_offsets in its ivar.c.
+static struct outcome place_as_libobjc2(const struct plan *plan, const uint32_t *order,
+                                        uint64_t *offsets_bits)
+{
+	uint64_t end = 0, start = 0, compiled_bits = 0, compiled_end_bits = 0;
+	bool after_bits = false;
+	for (uint32_t i = 0; i < plan->count; i++) {
+		const struct member *member = &plan->pieces[order[i]].member;
+		if (member->is_undescribed && compiled_end_bits % 8 == 0)
+			compiled_end_bits =
+			        round_up(compiled_end_bits, MAX(member->unit_bytes, 1) * 8);
+		uint64_t previous_byte = compiled_bits / 8;
+		compiled_bits = packing_offset_bits(member, compiled_end_bits);
+		compiled_end_bits = compiled_bits + member->size_bits;
+		if (layout_is_base(member)) {
+			end = member->type->size;
+		} else if (!after_bits || compiled_bits / 8 != previous_byte) {
+			start = round_up(end + REFERENCE_COUNT_BYTES, MAX(member->alignment, 1)) -
+			        REFERENCE_COUNT_BYTES;
+			end = start + (member->unit_bytes ?: member->size_bits / 8);
+		}
+		offsets_bits[order[i]] = start * 8 + compiled_bits % 8;
+		after_bits = member->unit_bytes;
+	}
+	// clang adds a char after a last bitfield.
+	end += after_bits;
+	return (struct outcome){end, end * 8};
+}
+
 struct outcome plan_place(const struct plan *plan, const uint32_t *order, uint64_t *offsets_bits)
 {
+	if (plan->type->language == LANGUAGE_GNUSTEP2)
+		return place_as_libobjc2(plan, order, offsets_bits);
 	struct placing placing = {plan, order, offsets_bits, .steps = MAX_CLASH_STEPS};
 	for (; placing.placed < plan->count; placing.placed++) {
 		const struct member *member = &plan->pieces[order[placing.placed]].member;

@@ -47,5 +47,6 @@ uint64_t reorder_edited_bytes(struct layouts *layouts, const struct type *type,
 // clang sorts by size.
 uint64_t reorder_synthesized_bytes(const struct type *class);
 
-// The names of the class's own ivars in that order, with commas. The caller frees it.
+// The names of the class's own ivars in that order, with commas; NULL if they are in it already, or
+// if one is a bitfield. The caller frees it.
 char *reorder_synthesized_order(const struct type *class);

@@ -34,6 +34,7 @@ enum type_language {
 	LANGUAGE_UNKNOWN, // no debug info says, or the capture is older than these facts
 	LANGUAGE_C,
 	LANGUAGE_CXX,
+	LANGUAGE_GNUSTEP2, // Objective-C whose ivars libobjc2 places as it loads the class
 	LANGUAGE_OTHER,
 };
 

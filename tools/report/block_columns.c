@@ -45,17 +45,11 @@ static char *request_label(G_GNUC_UNUSED const struct table *table, const struct
 	}
 
 EACH_LABEL(round16_bytes)
-EACH_LABEL(usable_bytes)
 EACH_LABEL(footprint_bytes)
 
 static char *number_label(const struct table *table, const struct row *row)
 {
 	return g_strdup_printf("%td", row - (const struct row *)table->rows->data + 1);
-}
-
-static char *object_header_label(G_GNUC_UNUSED const struct table *table, const struct row *row)
-{
-	return count_text(figures_object_header_bytes(&row->figures) / row->figures.blocks);
 }
 
 static char *error_label(G_GNUC_UNUSED const struct table *table, const struct row *row)
@@ -83,8 +77,6 @@ const struct column block_columns[] = {
         COLUMN("short_type", "Type", TEXT, NULL, .label = type_label),
         COLUMN("block_request", "Request", NUMBER, NULL, .label = request_label),
         COLUMN("block_round16", "16-byte", NUMBER, NULL, .label = each_round16_bytes),
-        COLUMN("block_usable", "malloc_size", NUMBER, NULL, .label = each_usable_bytes),
         COLUMN("block_footprint", "Costs", NUMBER, NULL, .label = each_footprint_bytes),
-        COLUMN("block_object_header", "Header", NUMBER, NULL, .label = object_header_label),
         {0},
 };

@@ -43,6 +43,18 @@ extern const size_t column_count;
 // Those that only people read, such as the sizes of one block. Ends with a column without a key.
 extern const struct column block_columns[];
 
+// Those of one Objective-C object.
+enum {
+	CLASS_INSTANCE,
+	CLASS_EXTRA,
+	CLASS_ROUNDING,
+	CLASS_ROUND16,
+	CLASS_PADDING,
+	CLASS_USABLE,
+	CLASS_COLUMN_COUNT
+};
+extern const struct column class_columns[CLASS_COLUMN_COUNT];
+
 // The key must exist in one of the two lists.
 const struct column *column_named(const char *key);
 // Safe for a terminal: "1.6 MB", "100,000", or "" when unknown.

@@ -16,8 +16,6 @@
 #define PADDING_MARK '.'
 #define VTABLE_MARK '*'
 #define IDLE_MARK '-'
-// isa, superclass, method cache (two words) and data.
-#define APPLE_CLASS_BYTES 40
 
 // A member keeps its letter when it moves.
 static char mark_of(GHashTable *marks, const struct span *span)
@@ -163,12 +161,8 @@ static void print_class_chain(FILE *out, const struct type *class)
 	g_autoptr(GString) chain = g_string_new(class->name);
 	for (const struct type *above = class; (above = objc_class_superclass(above));)
 		g_string_append_printf(chain, " : %s", above->name);
-	paragraph_print(out, 2, 2, "%s", chain->str);
-	paragraph_print(
-	        out, 2, 2,
-	        "Its isa leads to the class %s, and the class's isa to the metaclass %s. On "
-	        "Apple each of the two is %d bytes, once per process.",
-	        class->name, class->name, APPLE_CLASS_BYTES);
+	if (objc_class_superclass(class))
+		paragraph_print(out, 2, 2, "%s", chain->str);
 }
 
 static const char *why_no_order(struct layouts *layouts, const struct type *type)
@@ -283,7 +277,7 @@ void layout_text_print(FILE *out, struct layouts *layouts, const struct type *ty
 	fputc('\n', out);
 	print_best_order(out, layouts, type, marks);
 	g_autofree char *order = objc && !type->library ? reorder_synthesized_order(type) : NULL;
-	if (order && *order)
+	if (order)
 		paragraph_print(out, 0, 2,
 		                "As synthesized properties, which clang sorts by size, the ivars "
 		                "would give "

@@ -169,7 +169,8 @@ static void print_type(FILE *out, const struct table *table, const struct row *r
 		fputc('\n', out);
 		layout_text_print(out, table->layouts, words, findings);
 	}
-	if (!type || (layout_member_count(type) == 0 && type->kind != TYPE_OBJC_CLASS))
+	if (!type ||
+	    (layout_member_count(type) == 0 && (type->kind != TYPE_OBJC_CLASS || !type->size)))
 		return;
 	bool alone = row->figures.typed_bytes == row->figures.footprint_bytes && row->type_name;
 	if (alone)
@@ -193,7 +194,10 @@ static void print_sizes(FILE *out, const struct table *table, const struct row *
 		grid_take(grid,
 		          g_strdup(each_text(figures->requested_bytes, figures->blocks).text));
 		grid_take(grid, g_strdup(each_text(figures->round16_bytes, figures->blocks).text));
-		grid_take(grid, g_strdup(each_text(figures->usable_bytes, figures->blocks).text));
+		grid_take(grid, g_strdup(each_text(figures->usable_bytes -
+		                                           figures_object_header_bytes(figures),
+		                                   figures->blocks)
+		                                 .text));
 		grid_take(grid, count_text(figures->blocks));
 		grid_take(grid, bytes_text(figures->slack_bytes));
 		grid_take(grid, bytes_text(figures->footprint_bytes));

@@ -130,7 +130,6 @@ void text_print_rows(FILE *out, const struct table *table, const GPtrArray *rows
 
 void text_print_classes(FILE *out, const struct table *table, size_t count, bool numbered)
 {
-	// The header is the same for every class, so its column makes way for the advice.
 	const struct row_grid_column chosen[] = {
 	        {numbered ? column_named("number") : NULL, 0, NULL},
 	        {numbered ? column_named("saving_bytes") : NULL, 0, NULL},
@@ -138,11 +137,12 @@ void text_print_classes(FILE *out, const struct table *table, size_t count, bool
 	        {column_named("footprint_bytes"), 3, NULL},
 	        {sort_column(table), 0, NULL},
 	        {column_named("blocks"), 0, "OBJECTS"},
-	        {column_named("instance_size"), 0, NULL},
-	        {column_named("block_round16"), 0, NULL},
-	        {column_named("slack16_bytes"), 2, NULL},
-	        {numbered ? NULL : column_named("block_object_header"), 4, NULL},
-	        {column_named("block_usable"), 1, NULL},
+	        {&class_columns[CLASS_INSTANCE], 0, NULL},
+	        {&class_columns[CLASS_EXTRA], 0, NULL},
+	        {&class_columns[CLASS_ROUNDING], 0, NULL},
+	        {&class_columns[CLASS_ROUND16], 0, NULL},
+	        {&class_columns[CLASS_PADDING], 1, NULL},
+	        {&class_columns[CLASS_USABLE], 2, NULL},
 	        {numbered ? column_named("advice") : NULL, 5, NULL},
 	};
 	g_autoptr(GPtrArray) rows = g_ptr_array_new();
@@ -153,13 +153,6 @@ void text_print_classes(FILE *out, const struct table *table, size_t count, bool
 	}
 	row_grid_print(out, &(struct report){.table = table}, (const struct row **)rows->pdata,
 	               rows->len, chosen, G_N_ELEMENTS(chosen));
-	if (!numbered)
-		return;
-	print_rest(out, table, rows);
-	int64_t header_bytes = figures_object_header_bytes(&table->totals);
-	if (header_bytes > 0 && table->census.objects)
-		paragraph_print(out, 0, 2,
-		                "MALLOC_SIZE includes a hidden header of %" PRId64
-		                " bytes before each object.",
-		                header_bytes / table->census.objects);
+	if (numbered)
+		print_rest(out, table, rows);
 }

@@ -2,6 +2,7 @@
 
 #include "binary/frames.h"
 #include "infer/infer.h"
+#include "resolve/objc_types.h"
 
 #define MAX_THREADS 4
 
@@ -221,6 +222,7 @@ void resolver_resolve(struct resolver *resolver, struct profile *profile)
 	bool completes = may_complete(resolver, profile);
 	g_autoptr(GHashTable) binaries = open_binaries(resolver, profile, completes);
 	name_locations(profile, binaries);
+	objc_types_complete(profile, binaries);
 	if (completes)
 		infer_again(profile, binaries);
 	else if (g_hash_table_size(binaries))

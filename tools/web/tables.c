@@ -44,7 +44,10 @@ static GPtrArray *choose_columns(const struct page *page, const struct table *ta
 	if ((table->query.by == BY_SITE || table->query.by == BY_STACK) &&
 	    source->totals.typed_bytes)
 		choose(chosen, "type");
-	if (table->query.by == BY_TYPE || table->query.by == BY_CLASS)
+	bool of_objects = table->query.by == BY_CLASS && !page->report->before;
+	for (size_t i = 0; of_objects && i < CLASS_COLUMN_COUNT; i++)
+		g_ptr_array_add(chosen, (void *)&class_columns[i]);
+	if (table->query.by == BY_TYPE || (table->query.by == BY_CLASS && !of_objects))
 		choose(chosen, "instance_size");
 	choose(chosen, "blocks");
 	if (table->query.view == VIEW_TOTAL)
@@ -60,7 +63,9 @@ static GPtrArray *choose_columns(const struct page *page, const struct table *ta
 		return chosen;
 	}
 	const struct row totals = {.figures = table->totals};
-	for (size_t i = 0; i < FIGURE_COLUMNS; i++)
+	if (of_objects)
+		choose(chosen, "waste_bytes");
+	for (size_t i = 0; !of_objects && i < FIGURE_COLUMNS; i++)
 		if (columns[i].in_tables && columns[i].cell(&totals).known)
 			g_ptr_array_add(chosen, (void *)&columns[i]);
 	if (table->query.sort &&
