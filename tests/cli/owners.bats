@@ -37,6 +37,11 @@ owned() {
 	same "$(figure '.rows[] | select(.requested_bytes == 7200) | .owner')" Link.label
 }
 
+@test "a stale pointer in a vector's spare capacity takes no blocks from their owner" {
+	capture owners
+	same "$(owned Document.counts .blocks) $(owned Line.tokens .blocks)" "300 2"
+}
+
 @test "an owner's row counts all that hangs from it, and show gives the chain from a root" {
 	capture owners
 	same "$(owned Shelf.index .retained_bytes)" $(($(owned Shelf.index .footprint_bytes) + $(owned Book.title .footprint_bytes)))

@@ -80,3 +80,34 @@ struct member_place member_place_in_block(const struct typing *typing, uint64_t 
 		place.may_point = type->size >= POINTER_BITS / 8;
 	return place;
 }
+
+const char *member_place_element_target(struct profile *profile, const struct typing *typing)
+{
+	const char *name = typing->type->name;
+	if (typing->type->kind != TYPE_SCALAR || !g_str_has_suffix(name, "*"))
+		return NULL;
+	g_autofree char *target = g_strchomp(g_strndup(name, strlen(name) - 1));
+	return profile_intern(profile, target);
+}
+
+static bool may_hold(const struct type *type, const struct type *inner, int depth)
+{
+	if (depth == LAYOUT_MAX_DEPTH || g_str_equal(type->name, inner->name))
+		return true;
+	for (uint32_t i = 0; i < layout_member_count(type); i++) {
+		const struct member *member = layout_member(type, i);
+		// Anything may have been constructed in an array of bytes.
+		bool is_room = (member->elements > 1 || member->value == VALUE_OTHER) &&
+		               member->size_bits >= 8 * inner->size;
+		if (member->type ? may_hold(member->type, inner, depth + 1) : is_room)
+			return true;
+	}
+	if (type->kind == TYPE_SCALAR)
+		return !g_str_has_suffix(type->name, "*");
+	return !layout_member_count(type) && type->size >= inner->size;
+}
+
+bool member_place_may_hold(const struct type *type, const struct type *inner)
+{
+	return may_hold(type, inner, 0);
+}

@@ -14,5 +14,9 @@ struct member_place {
 };
 
 struct member_place member_place_in_type(const struct type *type, uint64_t offset);
+// What the elements of an array of pointers point at; or NULL.
+const char *member_place_element_target(struct profile *profile, const struct typing *typing);
+// False if it is sure that the type is not the inner one, and has none of it inside.
+bool member_place_may_hold(const struct type *type, const struct type *inner);
 // The offset is from the start of the block, after any hidden header. The typing has a type.
 struct member_place member_place_in_block(const struct typing *typing, uint64_t offset);

@@ -22,6 +22,9 @@
 struct link {
 	struct member_place place;
 	uint32_t owner; // 0 until it has one
+	const struct type
+	        *element_target; // in an array, the class that it is declared to point at; or NULL
+	const struct type *fitting; // the last type that was found to hold that class
 };
 
 struct graph {
@@ -35,6 +38,7 @@ struct graph {
 	GArray *links;
 	struct word_map links_by_place;
 	GHashTable *owners_by_name;
+	GHashTable *classes;
 };
 
 static struct owner *owner_at(const struct graph *graph, uint32_t index)
@@ -80,6 +84,18 @@ static uint32_t add_member_owner(struct graph *graph, const struct member_place 
 	                                       .member = place->member});
 }
 
+static struct link link_at(const struct graph *graph, const struct typing *typing, uint64_t offset)
+{
+	struct link link = {.place = member_place_in_block(typing, offset)};
+	const char *target =
+	        typing->shape == SHAPE_ARRAY
+	                ? link.place.target
+	                          ?: member_place_element_target(graph->join->profile, typing)
+	                : NULL;
+	link.element_target = target ? g_hash_table_lookup(graph->classes, target) : NULL;
+	return link;
+}
+
 // Valid until the next call.
 static struct link *link_of(struct graph *graph, uint32_t block, struct edge edge)
 {
@@ -103,9 +119,24 @@ static struct link *link_of(struct graph *graph, uint32_t block, struct edge edg
 	if (number == 1 || number > graph->links->len) {
 		g_array_set_size(graph->links, MAX(graph->links->len, number));
 		g_array_index(graph->links, struct link, number - 1) =
-		        (struct link){member_place_in_block(typing, offset), 0};
+		        link_at(graph, typing, offset);
 	}
 	return &g_array_index(graph->links, struct link, number - 1);
+}
+
+// The spare part of a vector holds whatever was there before. One such pointer into another
+// container's nodes would take all of them, so a pointer to the wrong class is no path.
+static bool is_path(const struct graph *graph, struct link *link, struct edge edge)
+{
+	const struct typing *to =
+	        link->element_target ? join_typing(graph->join, graph->heap->groups_of[edge.target])
+	                             : NULL;
+	if (!to || to->offset || to->shape == SHAPE_TAILED || to->type == link->fitting)
+		return link->place.may_point;
+	if (!member_place_may_hold(to->type, link->element_target))
+		return false;
+	link->fitting = to->type;
+	return link->place.may_point;
 }
 
 // Depth first. While a block is on the stack, its label is the next of its edges.
@@ -126,7 +157,8 @@ static void search_from(struct graph *graph, uint32_t root, uint32_t label)
 			continue;
 		}
 		struct edge edge = heap->edges[labels[block]++];
-		if (labels[edge.target] == UNSEEN && link_of(graph, block, edge)->place.may_point)
+		if (labels[edge.target] == UNSEEN &&
+		    is_path(graph, link_of(graph, block, edge), edge))
 			labels[graph->order[depth++] = edge.target] =
 			        heap->first_edges[edge.target];
 	}
@@ -213,7 +245,7 @@ static void settle(struct graph *graph, uint32_t block)
 		if (is_settled(graph->labels[edge.target]))
 			continue;
 		struct link *link = link_of(graph, block, edge);
-		if (!link->place.may_point)
+		if (!is_path(graph, link, edge))
 			continue;
 		if (!link->place.holder || links_nodes(graph, link, block, edge.target)) {
 			lead_to(graph, edge.target, own);
@@ -324,6 +356,19 @@ static void count_holdings(struct graph *graph, const uint8_t *duplicate_flags)
 	}
 }
 
+// Only those of C++, where a pointer's type can be trusted. C casts between structs that start
+// alike.
+static GHashTable *classes_by_name(const struct profile *profile)
+{
+	GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
+	for (guint i = 0; i < profile->types->len; i++) {
+		const struct type *type = profile->types->pdata[i];
+		if (type->kind == TYPE_STRUCT && type->language == LANGUAGE_CXX && type->name)
+			g_hash_table_insert(names, (char *)type->name, (void *)type);
+	}
+	return names;
+}
+
 void owners_find(struct join *join, const uint8_t *duplicate_flags)
 {
 	static const char *const fixed_names[FIXED_OWNERS] = {"(shared)", "(unreachable)",
@@ -334,9 +379,11 @@ void owners_find(struct join *join, const uint8_t *duplicate_flags)
 	g_autoptr(GArray) links =
 	        g_array_set_size(g_array_new(false, true, sizeof(struct link)), 1);
 	g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) classes = classes_by_name(join->profile);
 	struct graph graph = {join,   heap,  join->reading->owners,
 	                      labels, order, heap->block_count,
-	                      links,  {0},   by_name};
+	                      links,  {0},   by_name,
+	                      classes};
 	memset(labels, 0xff, heap->block_count * sizeof(*labels));
 	for (int kind = 0; kind < FIXED_OWNERS; kind++)
 		add_owner(&graph, (struct owner){.name = fixed_names[kind], .kind = kind});

@@ -118,16 +118,6 @@ static void vote_from_roots(struct spread *spread)
 	}
 }
 
-// What the elements of an array of pointers point at; or NULL.
-static const char *element_target(struct profile *profile, const struct typing *typing)
-{
-	const char *name = typing->type->name;
-	if (typing->type->kind != TYPE_SCALAR || !g_str_has_suffix(name, "*"))
-		return NULL;
-	g_autofree char *target = g_strchomp(g_strndup(name, strlen(name) - 1));
-	return profile_intern(profile, target);
-}
-
 static void vote_from_block(struct spread *spread, uint32_t block, const struct typing *typing)
 {
 	const struct heap *heap = spread->join->heap;
@@ -139,7 +129,8 @@ static void vote_from_block(struct spread *spread, uint32_t block, const struct 
 		struct member_place place = member_place_in_block(
 		        typing, (uint64_t)edge.word * WORD_BYTES -
 		                        heap_group_of(heap, block)->header_bytes);
-		of_element = of_element ?: element_target(spread->join->profile, typing);
+		of_element =
+		        of_element ?: member_place_element_target(spread->join->profile, typing);
 		vote(spread, edge.target, place.target ?: of_element, place.name);
 	}
 }

@@ -26,11 +26,25 @@ struct Pair {
 	void *left, *right;
 };
 
+struct Token {
+	long kind;
+};
+
+struct Line {
+	std::vector<Token *> tokens;
+};
+
+struct Document {
+	Line *line;
+	std::map<int, int> counts;
+};
+
 struct Shape {
 	virtual ~Shape() = default;
 	long sides = 3;
 };
 
+Document *document;
 Shelf *shelf;
 Link *chain;
 void *first_holder, *second_holder;
@@ -53,8 +67,21 @@ __attribute__((noinline)) static void fill_other_slots(size_t bytes)
 		slot = calloc(1, bytes);
 }
 
+// Leaves pointers into the map in the vector's spare capacity, as memory that is used again does.
+__attribute__((noinline)) static void fill_document()
+{
+	document = new Document{new Line, {}};
+	std::vector<Token *> &tokens = document->line->tokens;
+	tokens.reserve(301);
+	tokens.push_back(new Token{1});
+	for (int i = 0; i < 300; i++)
+		tokens.push_back(reinterpret_cast<Token *>(&document->counts[i]));
+	tokens.resize(1);
+}
+
 int main()
 {
+	fill_document();
 	shelf = new Shelf;
 	for (int i = 0; i < 1000; i++)
 		shelf->index[i] = {"a title that is too long to be inline " + std::to_string(i),
