@@ -34,6 +34,11 @@ predicts() {
 	same "$(figure '[.totals.duplicate_bytes, .contents.coverage, .rows[0].findings[0].certainty]')" '[1917600,1,"observed"]'
 }
 
+@test "an interned std::string becomes a pointer, and its member is named without namespaces" {
+	predicts labels
+	[[ $(findings duplicates) == "40,000 strings, 10,"???" distinct: intern them; held by Label.text" ]]
+}
+
 @test "a vector's spare capacity is found though it holds old elements" {
 	predicts capacity
 	same "$(findings spare_capacity)" "vector<Point> in Series.points is 8% full: reserve less, or shrink_to_fit"
@@ -69,6 +74,19 @@ Node.version has the same value in all 40,000: drop it"
 @test "a container that is nearly always empty is a rare member" {
 	predicts rare
 	same "$(findings rare_member)" "Item.extra is empty in 99.2%: move it out of line"
+}
+
+@test "members that move out together pay for the block that they share" {
+	predicts rare_pair
+	same "$(figure '.rows[0].advice')" "move out left, right: 208 -> 24"
+}
+
+@test "a member that comes into use after the peak is not called unused" {
+	capture stripped later
+	same "$(figure '[.rows[].findings[] | select(.kind == "unused_member") | .member] | sort')" '["+16","+24"]'
+	capture savings later
+	same "$(findings unused_member)" "Job.spare is zero in all 40,000: drop it"
+	same "$(findings narrow_member)" "Job.phase never needs more than 8 bits: one byte would do"
 }
 
 @test "small numbers, negative ones and flags are narrow" {

@@ -1,23 +1,55 @@
 // Blocks with the same contents, of which one copy would do.
 #include "advice/kinds.h"
+#include "analysis/type_label.h"
 #include "base/number_text.h"
+#include "layout/layout.h"
 
 // What each distinct value costs in a table of pointers that is two thirds full.
 #define TABLE_ENTRY_BYTES 12
 #define MIN_ROW_PART 20
+#define POINTER_BYTES 8
+#define STRING_BYTES 32
+// A std::string in the node of a hash set, with its link and its hash.
+#define STRING_NODE_BYTES 48
 
-static const struct finding_kind kind = {"duplicates",
-                                         "Look each new value up in a table, and keep a pointer to "
-                                         "the one copy. A shared value must "
-                                         "not be changed.",
-                                         PROOF_NONE};
+static const struct finding_kind kind = {
+        "duplicates",
+        "Look each new value up in a table, and keep a pointer to "
+        "the one copy, also in place of a std::string. A shared value must "
+        "not be changed.",
+        PROOF_NONE};
 
-static void apply(G_GNUC_UNUSED const struct table *table,
-                  G_GNUC_UNUSED const struct proposal *proposal, struct lot lot,
-                  struct outcome *outcome)
+// The proposal's detail is what the holders save, in thousandths of a byte for each block.
+static void apply(G_GNUC_UNUSED const struct table *table, const struct proposal *proposal,
+                  struct lot lot, struct outcome *outcome)
 {
+	outcome->cost_bytes -= (int64_t)(outcome->blocks * proposal->detail / 1000);
 	outcome->blocks -= MIN(lot.inside.duplicates, outcome->blocks);
 	outcome->cost_bytes += (int64_t)outcome->blocks * TABLE_ENTRY_BYTES;
+}
+
+// A std::string cannot share its text, so it becomes a pointer to one in a set, and its holder
+// shrinks. That counts up to what is left of the row, which never saves more than it costs.
+static uint64_t holders_saving(const struct search *search, const struct row *row, double distinct,
+                               int64_t own_saving)
+{
+	g_autofree char *label = type_label(search->table, row);
+	if (g_strcmp0(label, "string storage") != 0)
+		return 0;
+	struct lot lot = lot_of(search->table, row->shares[0], NULL);
+	double blocks = (double)row->figures.blocks;
+	const struct type *member =
+	        lot.owner && lot.owner->kind == OWNER_MEMBER
+	                ? layout_member(lot.owner->holder, lot.owner->member)->type
+	                : NULL;
+	// Inside a container, the size class of its holder is not known.
+	uint64_t each = member && g_str_equal(search_short_name(search, member->name), "string")
+	                        ? search_holder_saving(lot, POINTER_BYTES)
+	                        : STRING_BYTES - POINTER_BYTES;
+	double bytes = blocks * (double)each -
+	               distinct * (double)block_cost_footprint(lot_cost(lot, STRING_NODE_BYTES));
+	double room = (double)(row->figures.footprint_bytes - own_saving);
+	return (uint64_t)(1000 * MAX(MIN(bytes, room), 0) / blocks);
 }
 
 void find_duplicates(struct search *search, const struct row *row)
@@ -38,6 +70,9 @@ void find_duplicates(struct search *search, const struct row *row)
 		distinct += (double)(lot.blocks - MIN(lot.inside.duplicates, lot.blocks));
 		example = example ?: contents ? contents->example : NULL;
 	}
+	proposal.detail = holders_saving(search, row, distinct, proposal.finding.saving_bytes);
+	if (proposal.detail)
+		proposal = search_observed(search, row, proposal);
 	bool is_text = 2 * texts > row->figures.blocks;
 	g_autofree char *all = count_text(row->figures.blocks);
 	g_autofree char *few = count_text((int64_t)distinct);
@@ -45,7 +80,7 @@ void find_duplicates(struct search *search, const struct row *row)
 	                                      : g_strdup("all copies of others");
 	g_autofree char *such =
 	        example ? g_strdup_printf(", such as \"%s\"", example) : g_strdup("");
-	const char *owner = search_holder_of(row);
+	const char *owner = search_holder_of(search, row);
 	proposal.brief = is_text ? "intern the strings" : "share equal blocks";
 	search_propose(search, proposal, "%s %s, %s%s: %s them%s%s", all,
 	               is_text ? "strings" : "blocks", which, such, is_text ? "intern" : "share",

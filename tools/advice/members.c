@@ -6,6 +6,8 @@
 #include "base/order.h"
 #include "layout/layout.h"
 
+#include <math.h>
+
 #define MAX_RARE_PART 10
 #define MAX_PROPOSALS 96
 #define MAX_SURVEYED_MEMBERS 4096
@@ -15,13 +17,14 @@
 
 static const struct finding_kind unused_kind = {
         "unused_member",
-        "The member held one value in every instance. Remove it, or keep it once for the type.",
+        "The member held one value in every instance, when the heap was read. Remove it, or keep "
+        "it once for the type. If other inputs or moments need it, move it out of line.",
         PROOF_SMALLER_BLOCKS};
-static const struct finding_kind rare_kind = {"rare_member",
-                                              "Few instances use the member. Keep it in a block of "
-                                              "its own behind one pointer, or if it is "
-                                              "small, in a table beside the instances.",
-                                              PROOF_SMALLER_BLOCKS};
+static const struct finding_kind rare_kind = {
+        "rare_member",
+        "Few instances use the member. Put all such members in one block that is made on first "
+        "use, behind one pointer. One of 8 bytes goes in a table beside the instances.",
+        PROOF_SMALLER_BLOCKS};
 static const struct finding_kind narrow_kind = {
         "narrow_member",
         "Every value fitted a smaller type. Put the narrowed members side by side, or their bytes "
@@ -34,24 +37,69 @@ struct judged {
 	uint64_t in_row; // instances
 };
 
+// The buckets of a row mostly repeat a few types, and each is surveyed once for each reading.
+struct typed_lots {
+	const struct reading *reading;
+	const struct type *type;
+	uint64_t instances;
+	// The process at its other moment, and what stands for a type of words there; or NULL.
+	const struct reading *other_reading;
+	const struct type *other_words;
+};
+
 struct survey {
 	const struct table *table;
-	const struct reading *reading;
+	struct typed_lots lots;
 	GArray *judged;
 	GHashTable *is_added; // a reading's member_use, once it has been added
 	GHashTable *lacking;  // types that some reading could not judge
 	int budget;           // members still to visit: damaged types may nest without measure
 };
 
-static void add_use(struct survey *survey, const struct member_use *use, uint64_t instances)
+static uint8_t wider(uint8_t left_bytes, uint8_t right_bytes)
 {
+	return left_bytes && right_bytes ? MAX(left_bytes, right_bytes) : 0;
+}
+
+// A member that is idle at the peak may be in use by the exit, so both readings must allow a
+// change.
+static struct member_use at_both_moments(const struct survey *survey, struct member_use use)
+{
+	const struct type *type = use.type->by_offset ? survey->lots.other_words : use.type;
+	uint32_t count = 0;
+	const struct member_use *others =
+	        survey->lots.other_reading && type
+	                ? inside_member_uses(survey->table, survey->lots.other_reading, type,
+	                                     &count)
+	                : NULL;
+	const struct member *member = layout_member(use.type, use.member);
+	for (uint32_t i = 0; i < count; i++) {
+		const struct member_use *other = &others[i];
+		const struct member *there = layout_member(type, other->member);
+		if (there->offset_bits >= member->offset_bits + member->size_bits ||
+		    member->offset_bits >= there->offset_bits + there->size_bits)
+			continue;
+		double share = (double)other->used / (double)MAX(other->instances, 1);
+		use.is_constant &= other->is_constant;
+		use.is_flag = (use.is_flag || !use.used) && (other->is_flag || !other->used);
+		use.needed_bytes = there->size_bits == member->size_bits
+		                           ? wider(use.needed_bytes, other->needed_bytes)
+		                           : 0;
+		use.used = MAX(use.used, (uint64_t)ceil(MIN(share, 1) * (double)use.instances));
+	}
+	return use;
+}
+
+static void add_use(struct survey *survey, const struct member_use *seen, uint64_t instances)
+{
+	const struct member_use both = at_both_moments(survey, *seen), *use = &both;
 	struct judged *sum = NULL;
 	for (guint i = 0; !sum && i < survey->judged->len; i++) {
 		struct judged *other = &g_array_index(survey->judged, struct judged, i);
 		sum = other->use.type == use->type && other->use.member == use->member ? other
 		                                                                       : NULL;
 	}
-	bool is_new = g_hash_table_add(survey->is_added, (void *)use);
+	bool is_new = g_hash_table_add(survey->is_added, (void *)seen);
 	if (!sum) {
 		g_array_append_vals(survey->judged, &(struct judged){*use, instances}, 1);
 		return;
@@ -64,9 +112,7 @@ static void add_use(struct survey *survey, const struct member_use *use, uint64_
 	sum->use.used += use->used;
 	sum->use.is_constant = false;
 	sum->use.is_flag &= use->is_flag;
-	sum->use.needed_bytes = sum->use.needed_bytes && use->needed_bytes
-	                                ? MAX(sum->use.needed_bytes, use->needed_bytes)
-	                                : 0;
+	sum->use.needed_bytes = wider(sum->use.needed_bytes, use->needed_bytes);
 }
 
 // Instances that are all alike are duplicates, or were never filled in. Nothing of them would
@@ -84,11 +130,12 @@ static void survey_type(struct survey *survey, const struct type *type, uint64_t
 {
 	uint32_t count = 0;
 	const struct member_use *uses =
-	        type->library ? NULL
-	                      : inside_member_uses(survey->table, survey->reading, type, &count);
+	        type->library
+	                ? NULL
+	                : inside_member_uses(survey->table, survey->lots.reading, type, &count);
 	if (!uses || (depth == 0 && are_all_alike(uses, count)))
 		g_hash_table_add(survey->lacking, (void *)type);
-	for (uint32_t i = 0; i < count && survey->judged->len < 4 * MAX_PROPOSALS; i++)
+	for (uint32_t i = 0; uses && i < count && survey->judged->len < 4 * MAX_PROPOSALS; i++)
 		add_use(survey, &uses[i], instances);
 	for (uint32_t i = 0; type->kind != TYPE_UNION && depth < MAX_EDITED_DEPTH &&
 	                     i < MIN(layout_member_count(type), MAX_PROPOSALS);
@@ -100,13 +147,6 @@ static void survey_type(struct survey *survey, const struct type *type, uint64_t
 	}
 }
 
-// The buckets of a row mostly repeat a few types, and each is surveyed once for each reading.
-struct typed_lots {
-	const struct reading *reading;
-	const struct type *type;
-	uint64_t instances;
-};
-
 static int compare_weights(const void *left_data, const void *right_data)
 {
 	const struct typed_lots *left = left_data, *right = right_data;
@@ -115,7 +155,8 @@ static int compare_weights(const void *left_data, const void *right_data)
 
 static void survey_row(struct survey *survey, const struct row *row)
 {
-	g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct typed_lots));
+	g_autoptr(GArray) all = g_array_new(false, true, sizeof(struct typed_lots));
+	enum view other_view = survey->table->query.view == VIEW_EXIT ? VIEW_PEAK : VIEW_EXIT;
 	g_autoptr(GHashTable) places = identity_map_new();
 	for (uint32_t i = 0; i < row->share_count; i++) {
 		struct lot lot = lot_of(survey->table, row->shares[i], NULL);
@@ -125,18 +166,24 @@ static void survey_row(struct survey *survey, const struct row *row)
 		uintptr_t *slot =
 		        IDENTITY_SLOT(places, identity_of(lot.inside.reading), identity_of(type));
 		if (!*slot)
-			*slot = g_array_append_vals(
-			                all, &(struct typed_lots){lot.inside.reading, type, 0}, 1)
-			                ->len;
-		g_array_index(all, struct typed_lots, *slot - 1).instances +=
-		        lot.blocks * lot_instances(lot);
+			*slot = g_array_set_size(all, all->len + 1)->len;
+		struct typed_lots *lots = &g_array_index(all, struct typed_lots, *slot - 1);
+		struct inside other = inside_of(
+		        (struct share){row->shares[i].process, row->shares[i].bucket, NULL},
+		        other_view);
+		lots->reading = lot.inside.reading;
+		lots->type = type;
+		lots->instances += lot.blocks * lot_instances(lot);
+		lots->other_reading = other.reading;
+		lots->other_words = lots->other_words
+		                            ?: other.contents ? other.contents->words
+		                                              : NULL;
 	}
 	g_array_sort(all, compare_weights);
 	for (guint i = 0; i < all->len; i++) {
-		struct typed_lots lots = g_array_index(all, struct typed_lots, i);
-		survey->reading = lots.reading;
+		survey->lots = g_array_index(all, struct typed_lots, i);
 		survey->budget = MAX_SURVEYED_MEMBERS;
-		survey_type(survey, lots.type, lots.instances, 0);
+		survey_type(survey, survey->lots.type, survey->lots.instances, 0);
 	}
 }
 
@@ -164,7 +211,8 @@ static void propose(struct search *search, const struct row *row, const struct j
 	        use->type->by_offset
 	                ? search_text(search, "%s of the %" G_GUINT64_FORMAT " B block", name,
 	                              use->type->size)
-	                : name;
+	                : search_text(search, "%s.%s", search_short_name(search, use->type->name),
+	                              own_name);
 	struct proposal proposal = {
 	        .finding = {.member = name, .member_type = use->type, .member_index = use->member},
 	        .edit = {use->member, EDIT_DROP, 0},
@@ -187,9 +235,10 @@ static void propose(struct search *search, const struct row *row, const struct j
 		narrow.edit = (struct member_edit){use->member, EDIT_NARROW, use->needed_bytes};
 		search_propose(search, search_observed(search, row, narrow), "%s %s: %s would do",
 		               subject,
-		               use->is_flag ? "is a flag, 0 or 1"
-		                            : search_text(search, "never needs more than %d bits",
-		                                          8 * use->needed_bytes),
+		               use->is_flag && member->value != VALUE_ENUM
+		                       ? "is a flag, 0 or 1"
+		                       : search_text(search, "never needs more than %d bits",
+		                                     8 * use->needed_bytes),
 		               width_words(use->needed_bytes));
 	}
 	// A small number is better narrowed than looked up.
@@ -197,14 +246,13 @@ static void propose(struct search *search, const struct row *row, const struct j
 	    use->needed_bytes == 1)
 		return;
 	bool is_small = member->size_bits == 8 * POINTER_BYTES;
-	struct lot lot = lot_of(search->table, row->shares[0], NULL);
-	uint64_t each = is_small ? SIDE_TABLE_ENTRY_BYTES
-	                         : block_cost_footprint(lot_cost(lot, member->size_bits / 8));
+	uint64_t uses =
+	        (uint64_t)ceil((double)judged->in_row * (double)use->used / (double)use->instances);
 	proposal.finding.kind = &rare_kind;
 	proposal.brief = "move out";
 	proposal.edit.kind = is_small ? EDIT_DROP : EDIT_MOVE_OUT;
-	proposal.cost_bytes = (int64_t)((double)each * (double)judged->in_row * (double)use->used /
-	                                (double)use->instances);
+	proposal.cost_bytes = is_small ? (int64_t)(uses * SIDE_TABLE_ENTRY_BYTES) : 0;
+	proposal.uses = is_small ? 0 : uses;
 	const char *share = search_percent(search, (int64_t)(use->instances - use->used),
 	                                   (int64_t)use->instances);
 	search_propose(search, search_observed(search, row, proposal),
@@ -218,7 +266,7 @@ void find_members(struct search *search, const struct row *row)
 	g_autoptr(GArray) judged = g_array_new(false, false, sizeof(struct judged));
 	g_autoptr(GHashTable) is_added = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) lacking = g_hash_table_new(NULL, NULL);
-	struct survey survey = {search->table, NULL, judged, is_added, lacking, 0};
+	struct survey survey = {search->table, {0}, judged, is_added, lacking, 0};
 	survey_row(&survey, row);
 	guint first = search->proposals->len;
 	for (guint i = 0; i < judged->len && search->proposals->len - first < MAX_PROPOSALS; i++) {

@@ -1,5 +1,6 @@
 #include "advice/search.h"
 
+#include "analysis/short_name.h"
 #include "base/word_map.h"
 
 #include <math.h>
@@ -64,9 +65,29 @@ const char *search_percent(const struct search *search, int64_t part, int64_t wh
 	return search_text(search, "%.1f%%", CLAMP(percent, 0.1, 99.9));
 }
 
-const char *search_holder_of(const struct row *row)
+const char *search_short_name(const struct search *search, const char *name)
 {
-	return row->owner && row->owner[0] != '(' ? row->owner : NULL;
+	g_autofree char *text = short_name(search->table->short_names, name, false);
+	return g_string_chunk_insert_const(search->table->strings, text);
+}
+
+const char *search_holder_of(const struct search *search, const struct row *row)
+{
+	if (!row->owner || row->owner[0] == '(')
+		return NULL;
+	// A global keeps its scope, which is all that tells it from others.
+	return strchr(row->owner, '.') ? search_short_name(search, row->owner) : row->owner;
+}
+
+uint64_t search_holder_saving(struct lot lot, uint64_t member_bytes)
+{
+	const struct owner *owner = lot.owner;
+	uint64_t size = owner->holder->size;
+	uint64_t before = layout_member(owner->holder, owner->member)->size_bits / 8;
+	uint64_t fewer = MIN(before - MIN(member_bytes, before), size);
+	return owner->in_own_block ? block_cost_footprint(lot_cost(lot, size)) -
+	                                     block_cost_footprint(lot_cost(lot, size - fewer))
+	                           : fewer;
 }
 
 struct editing {
@@ -143,6 +164,25 @@ static int64_t outcome_saving(struct lot lot, const struct outcome *outcome)
 	return saving + lot_touched_bytes(freed) - outcome->cost_bytes;
 }
 
+// The members that leave a type share one pointer, and so one block. Those that are used equally
+// often are taken to be used together.
+static int64_t moved_out_cost(const struct table *table, const struct row *row,
+                              const struct proposal *const *proposals, size_t count, size_t index)
+{
+	const struct proposal *moved = proposals[index];
+	uint64_t bytes = 0;
+	for (size_t at = 0; at < count; at++) {
+		const struct finding *other = &proposals[at]->finding;
+		if (!proposals[at]->uses || other->member_type != moved->finding.member_type)
+			continue;
+		if (at < index && proposals[at]->uses == moved->uses)
+			return 0;
+		bytes += layout_member(other->member_type, other->member_index)->size_bits / 8;
+	}
+	struct block_cost cost = lot_cost(lot_of(table, row->shares[0], NULL), bytes);
+	return (int64_t)(moved->uses * block_cost_footprint(cost));
+}
+
 int64_t search_price(const struct table *table, const struct row *row,
                      const struct proposal *const *proposals, size_t count)
 {
@@ -150,6 +190,8 @@ int64_t search_price(const struct table *table, const struct row *row,
 	bool edits = false;
 	for (size_t at = 0; at < count; at++) {
 		saving -= proposals[at]->cost_bytes;
+		if (proposals[at]->uses)
+			saving -= moved_out_cost(table, row, proposals, count, at);
 		edits |= proposals[at]->finding.member_type != NULL;
 	}
 	g_auto(WordMap) edited = {0}; // 1 + the bytes, by type

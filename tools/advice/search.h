@@ -36,6 +36,7 @@ struct proposal {
 	// row.
 	struct member_edit edit;
 	int64_t cost_bytes;
+	uint64_t uses;     // for EDIT_MOVE_OUT: the row's instances that will need the new block
 	const char *brief; // stands for the text among other changes; for a member, only the verb
 	uint64_t detail;   // for apply()
 	const char *aside; // follows the text, unless the change is advised together with others
@@ -53,8 +54,12 @@ struct proposal search_observed(const struct search *search, const struct row *r
 const char *search_text(const struct search *search, const char *format, ...) G_GNUC_PRINTF(2, 3);
 // "8%" or "99.2%", and never 0% or 100% unless it is.
 const char *search_percent(const struct search *search, int64_t part, int64_t whole);
+// A type's or an owner's name without the namespaces that it does not need.
+const char *search_short_name(const struct search *search, const char *name);
 // The member or global that owns most of the row; or NULL.
-const char *search_holder_of(const struct row *row);
+const char *search_holder_of(const struct search *search, const struct row *row);
+// What each holder saves if the member that owns the lot shrinks to that size.
+uint64_t search_holder_saving(struct lot lot, uint64_t member_bytes);
 
 // Whether a proposal of that kind was made for the row.
 bool search_has(const struct search *search, const char *kind);

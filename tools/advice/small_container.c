@@ -30,17 +30,6 @@ static bool is_bucket_array(const struct typing *typing)
 	       strcasestr(typing->type->name, "hash_node");
 }
 
-// The vector is smaller than the container was, and so may its holder be.
-static uint64_t holder_saving(struct lot lot, const struct owner *owner)
-{
-	uint64_t size = owner->holder->size;
-	uint64_t fewer = layout_member(owner->holder, owner->member)->type->size - VECTOR_BYTES;
-	return owner->in_own_block
-	               ? block_cost_footprint(lot_cost(lot, size)) -
-	                         block_cost_footprint(lot_cost(lot, size - MIN(fewer, size)))
-	               : fewer;
-}
-
 static void apply(G_GNUC_UNUSED const struct table *table,
                   G_GNUC_UNUSED const struct proposal *proposal, struct lot lot,
                   struct outcome *outcome)
@@ -57,7 +46,7 @@ static void apply(G_GNUC_UNUSED const struct table *table,
 		        lot_cost(lot, (uint64_t)(entries * (double)entry_bytes + 0.5)));
 		outcome->cost_bytes +=
 		        (int64_t)((double)outcome->blocks / entries *
-		                  MAX(vector - (double)holder_saving(lot, owner), 0));
+		                  MAX(vector - (double)search_holder_saving(lot, VECTOR_BYTES), 0));
 	}
 	outcome->blocks = 0;
 }
@@ -87,6 +76,7 @@ void find_small_container(struct search *search, const struct row *row)
 	               is_list                   ? "lists"
 	               : strcasestr(stem, "set") ? "sets"
 	                                         : "maps",
-	               owner->name, (double)owner->nodes / (double)owner->containers,
-	               is_list ? "" : "sorted ", saving);
+	               search_short_name(search, owner->name),
+	               (double)owner->nodes / (double)owner->containers, is_list ? "" : "sorted ",
+	               saving);
 }

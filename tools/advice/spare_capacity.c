@@ -44,7 +44,7 @@ void find_spare_capacity(struct search *search, const struct row *row)
 	bool is_container = label && g_str_has_suffix(label, " storage");
 	if (is_container)
 		label[strlen(label) - strlen(" storage")] = '\0';
-	const char *owner = search_holder_of(row);
+	const char *owner = search_holder_of(search, row);
 	g_autofree char *subject = g_strconcat(label
 	                                               ?: row->figures.blocks > 1 ? "each block"
 	                                                                          : "the block",

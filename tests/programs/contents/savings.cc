@@ -9,6 +9,7 @@
 #include <set>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #ifdef FIXED
@@ -51,6 +52,27 @@ static void duplicates()
 		BEFORE(tag.kind = strdup(text);)
 		AFTER(tag.kind = kinds[i % 50] = kinds[i % 50] ?: strdup(text);)
 		tag.id = dice();
+	});
+}
+
+namespace shop::stock
+{
+struct Label {
+	uint64_t id;
+	BEFORE(std::string text;)
+	AFTER(const std::string *text;)
+	uint64_t stamp[3];
+};
+} // namespace shop::stock
+
+static void labels()
+{
+	AFTER(std::unordered_set<std::string> texts;)
+	make<shop::stock::Label>(many, [&](shop::stock::Label &label, int i) {
+		std::string text = std::string(100, 'x') + std::to_string(100000 + i % (many / 4));
+		label.text = BEFORE(std::string(text)) AFTER(&*texts.insert(text).first);
+		label.id = dice();
+		std::generate_n(label.stamp, 3, std::ref(dice));
 	});
 }
 
@@ -166,6 +188,52 @@ static void rare()
 	});
 }
 
+struct Extras {
+	uint64_t left[12], right[12];
+};
+
+struct Cell {
+	uint64_t key, value;
+	BEFORE(uint64_t left[12], right[12];)
+	AFTER(Extras *extras; ~Cell() { delete extras; })
+};
+
+static void rare_pair()
+{
+	make<Cell>(many, [](Cell &cell, int i) {
+		cell.key = dice();
+		cell.value = dice();
+		if (i % 11 && i % 12 != 1)
+			return;
+		AFTER(cell.extras = new Extras();)
+		auto &holder = BEFORE(cell) AFTER(*cell.extras);
+		std::generate_n(i % 11 ? &holder.left[0] : &holder.right[0], 12, std::ref(dice));
+	});
+}
+
+enum Phase {
+	WAITING,
+	DONE
+};
+
+struct Job {
+	uint64_t key, result, spare[2];
+	Phase phase;
+	uint32_t tries[3];
+};
+
+// The results are filled in after the peak.
+static void later()
+{
+	static Job *jobs[many];
+	for (Job *&job : jobs)
+		job = new Job{dice(), 0, {}, Phase(dice() % 2), {1, 2, (uint32_t)dice()}};
+	void *volatile scratch = malloc(1 << 20);
+	free(scratch);
+	for (Job *job : jobs)
+		job->result = dice();
+}
+
 struct Counter {
 	uint64_t key, value;
 	BEFORE(int64_t hits, change, is_open; uint64_t size;)
@@ -233,6 +301,8 @@ int main(int, char **argv)
 	        {"unused", unused},         {"rare", rare},
 	        {"narrow", narrow},         {"maps", maps},
 	        {"elements", elements},     {"dense", dense},
+	        {"labels", labels},         {"rare_pair", rare_pair},
+	        {"later", later},
 	};
 	scenes.at(argv[1])();
 }
