@@ -145,6 +145,7 @@ enum raw_chunk_kind {
 	RAW_CHUNK_WIDE_BUCKETS,
 	RAW_CHUNK_NOTES,
 	RAW_CHUNK_SAVED_COUNTS,
+	RAW_CHUNK_MAPPING_SITES,
 	RAW_CHUNK_KINDS
 };
 
@@ -235,6 +236,23 @@ struct raw_saved_count {
 	uint32_t
 	        counter; // the id of a bucket, or that of the live field of one of its byte tallies
 	uint64_t live;
+};
+
+struct raw_mapped {
+	uint64_t mappings;
+	uint64_t bytes;
+};
+
+// The program's own mappings from one stack. A forked child's file has all that it inherited.
+struct raw_mapping_site {
+	uint32_t node;
+	uint32_t reserved;
+	uint64_t epoch; // at_peak holds if no site has a higher one, and otherwise live does
+	struct raw_mapped at_peak; // when the most bytes were mapped
+	struct raw_mapped live;
+	struct raw_mapped made;
+	uint64_t min_bytes; // of one, as it was made or inherited
+	uint64_t max_bytes;
 };
 
 enum raw_note_kind {

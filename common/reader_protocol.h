@@ -17,6 +17,7 @@ struct agent_directory {
 	uint64_t chunks; // for each chunk of the capture, first where record 0 would be
 	uint64_t totals; // two signed words whose sum is the heap's footprint
 	uint64_t least_read_bytes;
+	uint64_t ranges; // a struct agent_ranges
 	// The agent's own memory: the place of the pointer to its latest region, and the bounds of
 	// its library and of those that were loaded for it alone.
 	uint64_t regions;
@@ -29,9 +30,27 @@ struct agent_region {
 	uint64_t bytes;
 };
 
+#define RANGE_OF_ALLOCATOR UINT32_MAX
+
+// Memory that the program or its allocator has mapped.
+struct agent_range {
+	uint64_t start;
+	uint64_t end;  // 0 in an unused item
+	uint32_t node; // the stack that mapped it, or RANGE_OF_ALLOCATOR
+	// The rest is the agent's.
+	uint32_t serial;
+	uint32_t children[2];
+};
+
+struct agent_ranges {
+	uint64_t items; // struct agent_range, in no order
+	uint64_t count;
+};
+
 enum reading_moment {
 	READING_AT_PEAK,
 	READING_AT_EXIT,
+	READING_OF_MAPPINGS, // the program is about to unmap; its heap is not read
 };
 
 // The longest that a thread waits for one reading, its turn included.

@@ -1,5 +1,6 @@
 // Learns each seccomp filter just before the kernel does. libseccomp comes through here too.
 #include "agent/hooks/hook.h"
+#include "agent/hooks/mmap.h"
 #include "agent/system/filter_search.h"
 #include "agent/system/kernel.h"
 #include "agent/system/pages.h"
@@ -160,7 +161,10 @@ EXPORT long syscall(long number, long a, long b, long c, long d, long e, long f)
 		filter = learn_from_prctl(b, c);
 	else if (unlikely(number == SYS_prctl && (int)a == PR_SET_NO_NEW_PRIVS))
 		search_caller(__builtin_return_address(0));
-	long result = next(number, a, b, c, d, e, f);
+	long result = unlikely(number == SYS_mmap || number == SYS_munmap || number == SYS_mremap)
+	                      ? mmap_system_call(next, number, (long[]){a, b, c, d, e, f},
+	                                         registers_of_caller())
+	                      : next(number, a, b, c, d, e, f);
 	signal_fence();
 	return settle(filter, result);
 }

@@ -1,6 +1,7 @@
 #include "agent/ledger/inherit.h"
 
 #include "agent/ledger/buckets.h"
+#include "agent/ledger/mapping_sites.h"
 #include "agent/ledger/peak.h"
 #include "agent/ledger/reading.h"
 #include "agent/ledger/timeline.h"
@@ -108,6 +109,7 @@ void inherit_heap(void)
 	inherit_file(false);
 	const struct ledger *parents_ledgers = ledgers_first(), *ledger;
 	peak_inherit();
+	mapping_sites_inherit();
 	reading_inherit();
 	ledgers_abandon();
 	history = (struct history){0};

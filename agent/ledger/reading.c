@@ -1,6 +1,8 @@
 #include "agent/ledger/reading.h"
 
+#include "agent/ledger/mapping_sites.h"
 #include "agent/ledger/peak.h"
+#include "agent/ledger/ranges.h"
 #include "agent/stack/private_libunwind.h"
 #include "agent/system/capture_file.h"
 #include "agent/system/doorbell.h"
@@ -8,6 +10,7 @@
 #include "agent/system/regions.h"
 #include "agent/system/shadow.h"
 
+#include <sys/resource.h>
 #include <time.h>
 
 #define FIRST_READ_BYTES (128 << 10)
@@ -21,6 +24,12 @@
 static struct agent_directory directory;
 static int64_t least_read_bytes;
 static uint64_t waited_ns;
+// The mappings are read again once the RSS or their size has passed these.
+static struct {
+	uint64_t rss_bytes;
+	uint64_t mapped_bytes;
+	uint64_t waited_ns;
+} mappings_due;
 
 void reading_start(void)
 {
@@ -34,6 +43,7 @@ void reading_start(void)
 	        .chunks = (uintptr_t)capture_chunks,
 	        .totals = (uintptr_t)&heap_total.held_bytes,
 	        .least_read_bytes = (uintptr_t)&least_read_bytes,
+	        .ranges = (uintptr_t)&ranges,
 	        .regions = regions_list_address(),
 	        .libraries = {{(uintptr_t)__ehdr_start, (uintptr_t)_end}},
 	};
@@ -41,23 +51,41 @@ void reading_start(void)
 	capture.header->directory = (uintptr_t)&directory;
 	if (!capture.header->sample_bytes && doorbell_open(capture_file_path()))
 		heap_total.read_above_bytes = FIRST_READ_BYTES;
+	else
+		mappings_due.mapped_bytes = NEVER_READ;
+}
+
+// Below an earlier image's, which the kernel keeps, page faults must stand in for it.
+static uint64_t highest_rss_bytes(void)
+{
+	struct rusage usage = {0};
+	kernel(getrusage, RUSAGE_THREAD, &usage);
+	uint64_t bytes = (uint64_t)usage.ru_maxrss << 10;
+	uint64_t touched = (uint64_t)usage.ru_minflt * capture.header->page_bytes;
+	return bytes > capture.header->usage.earlier_max_rss_bytes || bytes < touched ? bytes
+	                                                                              : touched;
 }
 
 void reading_inherit(void)
 {
 	least_read_bytes =
 	        heap_total.held_bytes + heap_total.held_bytes / INHERITED_PART + FIRST_READ_BYTES;
-	waited_ns = 0;
+	waited_ns = mappings_due.waited_ns = 0;
+	if (mappings_due.mapped_bytes != NEVER_READ) {
+		mappings_due.mapped_bytes = mapped_totals.bytes + FIRST_READ_BYTES;
+		mappings_due.rss_bytes =
+		        highest_rss_bytes() / INHERITED_PART * (INHERITED_PART + 1);
+	}
 	heap_total.read_below_bytes = 0;
 	heap_total.climb_start_bytes = heap_total.held_bytes;
 	if (heap_total.read_above_bytes != NEVER_READ)
 		heap_total.read_above_bytes = least_read_bytes;
 }
 
-static int64_t next_step(int64_t peak_bytes)
+static int64_t next_step(int64_t peak_bytes, uint64_t spent_ns)
 {
 	uint64_t allowances =
-	        waited_ns / (ALLOWANCE_NS + capture.header->duration_ns / ALLOWANCE_PART);
+	        spent_ns / (ALLOWANCE_NS + capture.header->duration_ns / ALLOWANCE_PART);
 	int64_t step = peak_bytes / FIRST_STEP_PART;
 	for (; allowances && step < peak_bytes; allowances--)
 		step *= 2;
@@ -78,11 +106,40 @@ COLD void reading_before_free(const struct ledger *ledger, int64_t footprint_byt
 	waited_ns += kernel_clock_ns(CLOCK_MONOTONIC) - start_ns;
 	int64_t peak_bytes = load_relaxed(&heap_total.peak_bytes);
 	store_relaxed(&heap_total.read_below_bytes, 0);
-	store_relaxed(&heap_total.read_above_bytes, peak_bytes + next_step(peak_bytes));
+	store_relaxed(&heap_total.read_above_bytes, peak_bytes + next_step(peak_bytes, waited_ns));
+}
+
+static uint64_t past_next_step(uint64_t bytes)
+{
+	return bytes + FIRST_READ_BYTES + next_step((int64_t)bytes, mappings_due.waited_ns);
+}
+
+void reading_before_unmap(uint64_t bytes)
+{
+	uint64_t mapped = load_relaxed(&mapped_totals.bytes);
+	uint64_t due = load_relaxed(&mappings_due.mapped_bytes);
+	uint64_t due_rss = load_relaxed(&mappings_due.rss_bytes);
+	// Most of what is mapped may be only reserved.
+	uint64_t slight_fall = (mapped < due_rss ? mapped : due_rss) / FALL_PART;
+	if (due == NEVER_READ || !fork_wiped->generation || !mapped ||
+	    load_relaxed(&mapped_totals.peak_bytes) - mapped + bytes <= slight_fall)
+		return;
+	uint64_t rss = highest_rss_bytes();
+	if ((mapped <= due && rss <= due_rss) ||
+	    !swap_if_equal(&mappings_due.mapped_bytes, due, NEVER_READ))
+		return;
+	uint64_t start_ns = kernel_clock_ns(CLOCK_MONOTONIC);
+	if (!doorbell_ring(READING_OF_MAPPINGS))
+		return;
+	mappings_due.waited_ns += kernel_clock_ns(CLOCK_MONOTONIC) - start_ns;
+	store_relaxed(&mappings_due.rss_bytes, rss > due_rss ? past_next_step(rss) : due_rss);
+	store_release(&mappings_due.mapped_bytes, mapped > due ? past_next_step(mapped) : due);
 }
 
 void reading_at_exit(void)
 {
 	if (capture.recording && fork_wiped->generation && heap_footprint() >= least_read_bytes)
 		doorbell_ring(READING_AT_EXIT);
+	else if (capture.recording)
+		reading_before_unmap(mapped_totals.bytes);
 }

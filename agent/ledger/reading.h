@@ -9,4 +9,6 @@ void reading_start(void);
 void reading_inherit(void);
 // Before a block with that footprint is freed, while its cell still names it.
 void reading_before_free(const struct ledger *ledger, int64_t footprint_bytes);
+// Has the mappings read if they, or the RSS, have grown since the last time.
+void reading_before_unmap(uint64_t bytes);
 void reading_at_exit(void);

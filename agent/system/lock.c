@@ -86,7 +86,7 @@ static void unblock_signals(const struct locked_section *section)
 	sandbox_unpin(section->pin);
 }
 
-struct locked_section lock_enter(void)
+static struct locked_section enter(bool waits_for_forks)
 {
 	struct locked_section section = {.host_errno = errno, .is_nested = is_in_section};
 	// A handler of a signal that could not be blocked. With recording stopped, and the section
@@ -99,9 +99,19 @@ struct locked_section lock_enter(void)
 	is_in_section = true;
 	signal_fence();
 	lock();
-	section.quiet = wait_for_forks();
+	section.quiet = waits_for_forks && wait_for_forks();
 	arch_save_vectors(&host_vectors);
 	return section;
+}
+
+struct locked_section lock_enter(void)
+{
+	return enter(true);
+}
+
+struct locked_section lock_enter_during_fork(void)
+{
+	return enter(false);
 }
 
 void lock_leave(struct locked_section *section)

@@ -20,6 +20,8 @@ struct locked_section {
 
 bool lock_start(void);
 struct locked_section lock_enter(void);
+// Waits for no fork, and so is never quiet.
+struct locked_section lock_enter_during_fork(void);
 void lock_leave(struct locked_section *section);
 // Holds the lock until the end of the block.
 #define LOCKED_SECTION(name) \

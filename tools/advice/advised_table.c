@@ -10,7 +10,8 @@ struct table *advised_table_build(const struct profile *profile, const struct qu
 {
 	struct table *table = table_build(profile, query, error);
 	if (table) {
-		advice_fill(table);
+		if (query->by != BY_MAPPING)
+			advice_fill(table);
 		notes_add_remarks(table);
 		table_sort(table);
 	}

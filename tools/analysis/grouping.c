@@ -61,4 +61,5 @@ const struct grouping_rule groupings[GROUPING_COUNT] = {
         [BY_MODULE] = {"module", "Modules", "module", "(no module)", by_module, .on_page = true},
         [BY_STACK] = {"stack", "Stacks", "function", "(several)", .key_of = NULL},
         [BY_OWNER] = {"owner", "Owners", "owner", "(not read)", by_owner, .name_of = owner_name},
+        [BY_MAPPING] = {"mapping", "Mappings", "function", "(several)", .key_of = by_site},
 };

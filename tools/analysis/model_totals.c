@@ -52,7 +52,9 @@ struct model_totals model_totals_of(const struct table *table)
 		}
 		struct bucket *tally =
 		        &tallies[(bucket->min_requested + (uintptr_t)bucket->typing) % TALLIES];
-		if (!have_one_price(tally, bucket)) {
+		if (bucket->is_mapping) {
+			add_prices(table, bucket, &totals);
+		} else if (!have_one_price(tally, bucket)) {
 			settle(table, tally, &totals);
 			*tally = bucket_copy(bucket);
 		} else {

@@ -27,12 +27,13 @@ static void warn_of_processes(struct table *table)
 	for (guint i = 0; i < table->processes->len; i++) {
 		const struct process *process = table->processes->pdata[i];
 		sample_bytes = MAX(sample_bytes, process->sample_bytes);
-		exited &= (process->flags & RAW_EXITED) != 0;
+		exited &= process->flags & RAW_EXITED ||
+		          (process->was_running && table->query.is_now);
 		cycles_folded |= (process->flags & RAW_CYCLES_FOLDED) != 0;
 	}
 	g_autofree char *interval = bytes_text((int64_t)sample_bytes);
 	g_autofree char *error = bytes_text(sampling_error_bytes(table->sampling_variance));
-	if (sample_bytes)
+	if (sample_bytes && table->query.by != BY_MAPPING)
 		table_add_note(table, NOTE_WARNING, "sampled",
 		               "sampled once in %s: figures are estimates, and the footprint's "
 		               "error is %s "
@@ -107,6 +108,18 @@ static void warn_of_apple_model(struct table *table)
 	        "only your own classes carry over");
 }
 
+static void warn_of_unread_mappings(struct table *table)
+{
+	if (table->query.by == BY_MAPPING && table->query.view != VIEW_TOTAL &&
+	    table->totals.resident_bytes != table->totals.footprint_bytes)
+		table_add_note(table, NOTE_WARNING, "unread_mappings",
+		               "what is resident was not read %s, so mappings count at their whole "
+		               "size; heapslack %s reads it",
+		               table_moment(table),
+		               table_is_now(table) ? "snapshot"
+		                                   : "run, without --no-contents or --sample,");
+}
+
 void notes_add_warnings(struct table *table)
 {
 	for (guint i = 0; i < table->profile->losses->len; i++)
@@ -114,6 +127,7 @@ void notes_add_warnings(struct table *table)
 		               (char *)table->profile->losses->pdata[i]);
 	coverage_warn_of_signals(table);
 	warn_of_processes(table);
+	warn_of_unread_mappings(table);
 	warn_of_folds(table);
 	warn_of_modules(table);
 	warn_of_apple_model(table);
@@ -311,9 +325,11 @@ static void note_contents(struct table *table)
 
 void notes_add_remarks(struct table *table)
 {
-	note_contents(table);
-	note_objects(table);
-	note_caveats(table);
+	if (table->query.by != BY_MAPPING) {
+		note_contents(table);
+		note_objects(table);
+		note_caveats(table);
+	}
 	note_symbol_hint(table);
 	note_other_processes(table);
 	note_wrappers(table);

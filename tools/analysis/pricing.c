@@ -138,9 +138,24 @@ static uint64_t padding_bytes(struct layouts *layouts, const struct bucket *buck
 	return MIN(bytes, request) * bucket->blocks[view];
 }
 
+static struct figures mapping_figures(const struct bucket *bucket, enum view view)
+{
+	struct amount amount = bucket_amount(bucket, view);
+	return (struct figures){
+	        .blocks = (int64_t)amount.blocks,
+	        .requested_bytes = (int64_t)amount.requested_bytes,
+	        .round16_bytes = (int64_t)amount.requested_bytes,
+	        .usable_bytes = (int64_t)amount.requested_bytes,
+	        .footprint_bytes = (int64_t)amount.usable_bytes,
+	        .resident_bytes = bucket->read_views >> view & 1 ? (int64_t)amount.usable_bytes : 0,
+	};
+}
+
 struct figures pricing_figures(struct layouts *layouts, const struct bucket *bucket, enum view view,
                                const struct allocator_model *model)
 {
+	if (bucket->is_mapping)
+		return mapping_figures(bucket, view);
 	if (pricing_is_tagged(bucket, model))
 		return (struct figures){0};
 	struct amount amount =

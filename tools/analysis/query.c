@@ -1,3 +1,3 @@
 #include "analysis/query.h"
 
-const char *const view_names[] = {"peak", "exit", "total", NULL};
+const char *const view_names[] = {"peak", "exit", "total", "now", NULL};

@@ -49,9 +49,11 @@ static struct rank rank_by_key(const struct row *row, const struct sort_key *key
 void table_sort(struct table *table)
 {
 	// Leaks and churn rank by their size.
-	struct sort_key usual = {.value = table->query.by == BY_OWNER      ? retained
-	                                  : table->query.view == VIEW_PEAK ? saving
-	                                                                   : footprint};
+	struct sort_key usual = {.value = table->query.by == BY_OWNER ? retained
+	                                  : table->query.view == VIEW_PEAK &&
+	                                                  table->query.by != BY_MAPPING
+	                                          ? saving
+	                                          : footprint};
 	rows_sort(table->rows, rank_by_key, table->query.sort ?: &usual);
 }
 

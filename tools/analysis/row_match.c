@@ -48,6 +48,7 @@ static const unsigned code_passes[] = {
 static const unsigned *const passes_by[GROUPING_COUNT] = {
         [BY_SITE] = code_passes,
         [BY_STACK] = code_passes,
+        [BY_MAPPING] = code_passes,
         [BY_TYPE] = (const unsigned[]){ON(TYPE) | ON(SIZES), ON(TYPE), 0},
         [BY_CLASS] = (const unsigned[]){ON(TYPE) | ON(SIZES), ON(TYPE), 0},
         [BY_SIZE] = (const unsigned[]){ON(SIZES), 0},
@@ -179,7 +180,7 @@ static void *identify_rows(void *data)
 		struct identity *identity = &side->identities[i];
 		if (stacks)
 			*identity = stacks[row->stack];
-		else if (table->query.by == BY_SITE)
+		else if (table->query.by == BY_SITE || table->query.by == BY_MAPPING)
 			*identity = identify_code(table, row->module, row->location, row->frame);
 		else if (groupings[table->query.by].name_of)
 			*identity = (struct identity){

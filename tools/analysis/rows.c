@@ -46,7 +46,7 @@ static struct row describe(const struct table *table, struct share share, struct
 		row.frame = source->frame;
 		row.module = source->module;
 	}
-	if (share.process->sample_bytes && row.figures.blocks) {
+	if (share.process->sample_bytes && row.figures.blocks && !bucket->is_mapping) {
 		struct amount amount = bucket_amount(bucket, table->query.view);
 		double chance = amount_sample_probability(&amount, share.process->sample_bytes);
 		row.sampling_variance = pow((double)row.figures.footprint_bytes, 2) /

@@ -147,15 +147,17 @@ GArray *selection_collect_shares(const struct table *table)
 		buckets += ((struct process *)table->processes->pdata[i])->buckets->len;
 	GArray *shares = g_array_sized_new(false, false, sizeof(struct share), buckets);
 	struct filter filter = {table, text, g_strcmp0(text, lower) == 0, shares, stacks};
+	bool of_mappings = table->query.by == BY_MAPPING;
 	if (text)
 		match_stacks(&filter);
 	for (guint i = 0; i < table->processes->len; i++) {
 		const struct process *process = table->processes->pdata[i];
-		for (guint index = 0; index < process->buckets->len; index++)
-			add_share(&filter, process,
-			          &g_array_index(process->buckets, struct bucket, index));
+		const GArray *own = of_mappings ? process->mappings : process->buckets;
+		for (guint index = 0; index < own->len; index++)
+			add_share(&filter, process, &g_array_index(own, struct bucket, index));
 	}
-	processes_visit_borrowed(table->processes, table->memory, add_share, &filter);
+	if (!of_mappings)
+		processes_visit_borrowed(table->processes, table->memory, add_share, &filter);
 	return shares;
 }
 

@@ -34,6 +34,7 @@ struct sites *sites_new(const struct profile *profile, const struct query *query
 	        .profile = profile,
 	        .fold = query->fold,
 	        .no_fold = query->no_fold,
+	        .of_mappings = query->by == BY_MAPPING,
 	        .strings = g_string_chunk_new(4096),
 	        .first_frames = g_new(uint32_t, profile->locations->len),
 	        .identities = identity_map_new(),
@@ -46,7 +47,7 @@ struct sites *sites_new(const struct profile *profile, const struct query *query
 		frames += g_array_index(profile->locations, struct location, i).frame_count;
 	}
 	sites->of_frames = g_new0(struct call_site *, frames);
-	if (!query->no_fold)
+	if (!query->no_fold && !sites->of_mappings)
 		wrapper_rule_apply(sites);
 	return sites;
 }
@@ -83,7 +84,9 @@ static enum call_role role_by_name(const struct sites *sites, const struct call_
 	for (char **name = sites->fold; name && *name; name++)
 		if (wrapper_is_named(*name, site->module, site->name))
 			return CALL_FOUND_WRAPPER;
-	bool known = site->objc_library || wrapper_is_known(site->module, site->frame);
+	bool known = sites->of_mappings
+	                     ? wrapper_is_mapping_layer(site->frame)
+	                     : site->objc_library || wrapper_is_known(site->module, site->frame);
 	return known && !sites->no_fold ? CALL_KNOWN_WRAPPER : CALL_OWN;
 }
 

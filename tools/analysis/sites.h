@@ -28,6 +28,7 @@ struct sites {
 	const struct profile *profile;
 	char **fold;
 	bool no_fold;
+	bool of_mappings; // which have wrappers of their own
 	GStringChunk *strings;
 	uint32_t *first_frames;       // for each location, its first index in of_frames
 	struct call_site **of_frames; // filled on demand

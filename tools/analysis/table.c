@@ -105,3 +105,17 @@ int64_t sampling_error_bytes(double variance)
 {
 	return llround(MIN(1.96 * sqrt(variance), 0x1p60));
 }
+
+bool table_is_now(const struct table *table)
+{
+	bool is_now = table->query.view == VIEW_EXIT && table->processes->len;
+	for (guint i = 0; is_now && i < table->processes->len; i++)
+		is_now = ((const struct process *)table->processes->pdata[i])->was_running;
+	return is_now;
+}
+
+const char *table_moment(const struct table *table)
+{
+	static const char *const moments[] = {"at the peak", "at exit", "over the run"};
+	return table_is_now(table) ? "now" : moments[table->query.view];
+}

@@ -120,6 +120,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
 
 bool table_selects(const struct table *table, const struct process *process);
 
+// Whether the view is of processes that were still running.
+bool table_is_now(const struct table *table);
+// "at the peak", "at exit", "now" or "over the run".
+const char *table_moment(const struct table *table);
+
 // For loops over shares, whose buckets lie scattered: also starts to fetch a later one.
 static inline struct share share_in(const struct share *shares, size_t index, size_t count)
 {

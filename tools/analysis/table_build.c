@@ -16,7 +16,7 @@ static void describe_source(struct table *table)
 	table->measured = !model;
 	for (guint i = 0; i < table->processes->len; i++) {
 		const struct process *process = table->processes->pdata[i];
-		table->measured &= !process->sample_bytes;
+		table->measured &= !process->sample_bytes || table->query.by == BY_MAPPING;
 		allocator = !i || allocator == process->allocator ? process->allocator : "mixed";
 	}
 	table->allocator = model ? model->name : allocator ?: "unknown";

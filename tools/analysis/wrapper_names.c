@@ -114,6 +114,23 @@ static const char *const known_functions[] = {
         "-[* mutableCopy]",
 };
 
+// The layers of runtimes through which all of their mappings go, whatever they are for.
+static const char *const mapping_layers[] = {
+        // HotSpot
+        "os::*",
+        "anon_mmap*",
+        "reserve_memory*",
+        "attempt_map_or_reserve_memory*",
+        "map_or_reserve_memory*",
+        "commit_expanded*",
+        "ReservedSpace::*",
+        "VirtualSpace::*",
+        // V8
+        "v8::base::*",
+        "v8::internal::AllocatePages(*",
+        "v8::internal::VirtualMemory::*",
+};
+
 // Such as my_alloc, checkedMalloc or malloc_or_die, whose words say nothing of what is allocated.
 #define GENERIC_WORDS \
 	"(_|x|z|e|my|mem|memory|safe|checked|must|try|wrap|wrapper|wrapped|or|die|nofail|raw|sys|" \
@@ -186,6 +203,11 @@ bool wrapper_is_known(const struct module *module, const struct frame *frame)
 	if (g_str_has_prefix(name, "__GI_"))
 		name += strlen("__GI_");
 	return MATCHES_ANY(name + strspn(name, "_"), known_functions) || is_generic(name);
+}
+
+bool wrapper_is_mapping_layer(const struct frame *frame)
+{
+	return frame->function && MATCHES_ANY(frame->function, mapping_layers);
 }
 
 bool wrapper_is_likely(const struct frame *frame)

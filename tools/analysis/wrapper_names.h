@@ -7,6 +7,8 @@
 bool wrapper_is_loader(const struct module *module);
 // The allocation plumbing of languages and their runtimes.
 bool wrapper_is_known(const struct module *module, const struct frame *frame);
+// The same for mmap.
+bool wrapper_is_mapping_layer(const struct frame *frame);
 // Named like an allocator: weaker evidence from the call tree will do.
 bool wrapper_is_likely(const struct frame *frame);
 // "x_" for x_malloc, x_calloc and x_realloc; otherwise NULL. The caller frees it.

@@ -26,12 +26,23 @@ static double weigh_bucket(const struct bucket *bucket)
 	return weight;
 }
 
+static double weigh_mappings(const struct bucket *bucket)
+{
+	double weight = (double)bucket->max_requested;
+	for (int view = 0; view < VIEW_COUNT; view++)
+		weight += (double)bucket->blocks[view] +
+		          (double)bucket_amount(bucket, view).requested_bytes;
+	return weight;
+}
+
 double bounds_weigh(struct process *process)
 {
 	double weight = (double)process->max_rss_bytes + (double)process->peak_error_bytes +
 	                (double)process->sample_bytes;
 	for (guint i = 0; i < process->buckets->len; i++)
 		weight += weigh_bucket(&g_array_index(process->buckets, struct bucket, i));
+	for (guint i = 0; i < process->mappings->len; i++)
+		weight += weigh_mappings(&g_array_index(process->mappings, struct bucket, i));
 	for (guint i = 0; i < process->zone_objects->len; i++)
 		weight += (double)g_array_index(process->zone_objects, struct zone_objects, i)
 		                  .allocated;

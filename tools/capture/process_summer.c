@@ -52,12 +52,12 @@ static int compare_buckets(const void *left_data, const void *right_data)
 	return ORDER(left->stack, right->stack) ?: ORDER(left->min_requested, right->min_requested) ?:
 	       ORDER(left->max_requested, right->max_requested) ?: ORDER(left->alignment, right->alignment) ?:
 	       ORDER(identity_of(left->typing), identity_of(right->typing)) ?: ORDER(left->header_bytes, right->header_bytes) ?:
-	       ORDER(left->resized, right->resized) ?: ORDER(left->taggable, right->taggable);
+	       ORDER(left->resized, right->resized) ?: ORDER(left->taggable, right->taggable) ?: ORDER(left->read_views, right->read_views);
 }
 
-static void coalesce(struct process_summer *summer, struct kind *kind)
+// Returns how many are left.
+static guint add_up_like_buckets(GArray *array)
 {
-	GArray *array = kind->sum->buckets;
 	g_array_sort(array, compare_buckets);
 	struct bucket *buckets = (void *)array->data;
 	guint kept = 0;
@@ -72,8 +72,15 @@ static void coalesce(struct process_summer *summer, struct kind *kind)
 		bucket_add_counts(&buckets[kept - 1], &bucket);
 		bucket_clear(&bucket);
 	}
-	summer->buckets -= array->len - kept;
-	kind->coalesced_buckets = g_array_set_size(array, kept)->len;
+	return g_array_set_size(array, kept)->len;
+}
+
+static void coalesce(struct process_summer *summer, struct kind *kind)
+{
+	guint count = kind->sum->buckets->len;
+	kind->coalesced_buckets = add_up_like_buckets(kind->sum->buckets);
+	summer->buckets -= count - kind->coalesced_buckets;
+	add_up_like_buckets(kind->sum->mappings);
 }
 
 static void add_to_sum(struct process_summer *summer, struct kind *kind, struct process *process)
@@ -101,7 +108,10 @@ static void add_to_sum(struct process_summer *summer, struct kind *kind, struct 
 	g_array_append_vals(sum->zone_objects, process->zone_objects->data,
 	                    process->zone_objects->len);
 	g_array_append_vals(sum->buckets, process->buckets->data, process->buckets->len);
-	g_array_set_clear_func(process->buckets, NULL); // the sum owns them now
+	g_array_append_vals(sum->mappings, process->mappings->data, process->mappings->len);
+	// The sum owns them now.
+	g_array_set_clear_func(process->buckets, NULL);
+	g_array_set_clear_func(process->mappings, NULL);
 	g_ptr_array_remove(summer->profile->processes, process);
 	if (sum->buckets->len >= 2 * kind->coalesced_buckets)
 		coalesce(summer, kind);

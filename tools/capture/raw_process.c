@@ -1,6 +1,7 @@
 #include "capture/raw_process.h"
 
 #include "capture/bounds.h"
+#include "capture/mapping_buckets.h"
 #include "capture/raw_buckets.h"
 #include "capture/raw_origin.h"
 
@@ -98,7 +99,8 @@ static bool read_counts(struct raw_reader *reader, const char *path, GError **er
 		return false;
 	if (reader->file->header.flags & RAW_UNTOUCHED_FORK)
 		return true;
-	if (!raw_origin_find(reader, path, error) || !raw_notes_read(reader, error))
+	if (!raw_origin_find(reader, path, error) || !raw_notes_read(reader, error) ||
+	    !raw_mappings_fill(reader, error))
 		return false;
 	struct tally *tallies = (void *)all.tallies->data;
 	for (guint i = 0; i < all.tallies->len; i++)

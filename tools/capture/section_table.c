@@ -1,5 +1,6 @@
 // Every section of a finished capture. docs/formats.md lists their fields.
 #include "capture/bounds.h"
+#include "capture/mapping_buckets.h"
 #include "capture/section.h"
 #include "capture/section_account.h"
 #include "capture/section_contents.h"
@@ -46,6 +47,11 @@ static void process_end(struct codec *codec, void *object)
 		             MAX_SIGNAL);
 }
 
+static void process_running(struct codec *codec, void *process)
+{
+	CODEC_NUMBER(codec, ((struct process *)process)->was_running, true);
+}
+
 static void process_borrowing(struct codec *codec, void *object)
 {
 	struct process *process = object;
@@ -67,6 +73,8 @@ const struct section sections[] = {
         {"PAGE", SECTION_OF_PROCESS, process_pages},
         {"BORR", SECTION_OF_PROCESS, process_borrowing},
         {"PEND", SECTION_OF_PROCESS, process_end},
+        {"LIVE", SECTION_OF_PROCESS, process_running},
+        {"MAPS", SECTION_OF_PROCESS, section_mappings},
         {"MEMB", SECTION_OF_TYPE, type_facts},
         {"WARN", SECTION_OF_MODULE, module_warning},
         {"WORD", SECTION_OF_TYPE, section_type_by_offset},

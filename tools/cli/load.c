@@ -28,16 +28,22 @@ static bool require_finished_run(const char *path, GError **error)
 	                       path, folder);
 }
 
+char *load_path_of(const char *argument, GError **error)
+{
+	uint32_t pid = load_pid_in(argument);
+	g_autofree char *path = pid ? capture_of_process(pid, error) : g_strdup(argument);
+	return path && require_finished_run(path, error) ? g_steal_pointer(&path) : NULL;
+}
+
 struct profile *load_unresolved(const char *path, GError **error)
 {
-	uint32_t pid = load_pid_in(path);
-	g_autofree char *file = pid ? capture_of_process(pid, error) : g_strdup(path);
-	if (!file || !require_finished_run(file, error))
+	g_autofree char *file = load_path_of(path, error);
+	if (!file)
 		return NULL;
 	struct capture_merger *merger = capture_merger_new(SUM_AT_LIMIT);
 	bool read = tree_merge_path(merger, file, error);
 	g_autoptr(Profile) profile = capture_merger_finish(merger);
-	live_mark_running(profile, pid);
+	live_mark_running(profile, load_pid_in(path));
 	return read ? g_steal_pointer(&profile) : NULL;
 }
 

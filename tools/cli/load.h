@@ -6,6 +6,8 @@
 
 // The number that an argument is, unless a file has that name; otherwise 0.
 uint32_t load_pid_in(const char *argument);
+// The capture that an argument names: itself, or that of a running pid.
+char *load_path_of(const char *argument, GError **error);
 // A raw or finished capture, or that of a running pid, with names and types resolved.
 struct profile *load_profile(const struct options *options, const char *path, GError **error);
 // The same, but what is raw in it has no names or types until load_resolve().

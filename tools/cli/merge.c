@@ -13,7 +13,12 @@ static struct profile *read_all(const struct options *options, GError **error)
 	struct capture_merger *merger = capture_merger_new(SUM_EARLY);
 	for (int i = 0; i < options->argument_count; i++) {
 		progress_step("merging", i, options->argument_count);
-		if (!tree_merge_path(merger, options->arguments[i], error)) {
+		// A folder of captures may have a number for its name.
+		const char *argument = options->arguments[i];
+		g_autofree char *path = g_file_test(argument, G_FILE_TEST_IS_DIR)
+		                                ? g_strdup(argument)
+		                                : load_path_of(argument, error);
+		if (!path || !tree_merge_path(merger, path, error)) {
 			profile_free(capture_merger_finish(merger));
 			return NULL;
 		}
@@ -45,12 +50,11 @@ static int merge(const struct options *options, GError **error)
 
 const struct command merge_command = {
         .name = "merge",
-        .arguments = "FILE... -o OUT",
+        .arguments = "FILE|PID... -o OUT",
         .summary = "Gather raw or finished captures into one finished capture",
-        .examples =
-                "  heapslack merge nginx.*.slack -o nginx.slack\n"
-                "  heapslack merge server.4242.slack -o snapshot.slack     while the server runs\n"
-                "  heapslack merge arm/*.slack --sysroot arm/root -o arm.slack\n",
+        .examples = "  heapslack merge nginx.*.slack -o nginx.slack\n"
+                    "  heapslack merge 4242 -o counts.slack     while that process runs\n"
+                    "  heapslack merge arm/*.slack --sysroot arm/root -o arm.slack\n",
         .min_arguments = 1,
         .max_arguments = -1,
         .shared_options = OPTION_OUTPUT | OPTION_SYMBOLS,

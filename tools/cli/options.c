@@ -23,10 +23,10 @@ static const struct {
 	GOptionEntry entry;
 } shared_entries[] = {
         {OPTION_BY,
-         TEXT("by", by, "KEY", "Group by site (default), type, class, size, module or stack")},
+         TEXT("by", by, "KEY", "site (default), type, class, size, module, stack, owner, mapping")},
         {OPTION_BY, TEXT("sort", sort, "KEY", "Rank rows by saving, footprint or waste")},
-        {OPTION_QUERY,
-         TEXT("view", view, "VIEW", "Blocks live at the peak (default) or at exit, or the total")},
+        {OPTION_QUERY, TEXT("view", view, "VIEW",
+                            "Blocks live at the peak (default), at exit or now, or the total")},
         {OPTION_QUERY, TEXT("allocator", allocator, "NAME",
                             "Model another allocator, such as jemalloc or apple-ios")},
         {OPTION_QUERY,
@@ -103,7 +103,8 @@ static bool read_query(struct query *query, GError **error)
 		return false;
 	*query = (struct query){
 	        .by = by,
-	        .view = view,
+	        .view = view == VIEW_COUNT ? VIEW_EXIT : view,
+	        .is_now = view == VIEW_COUNT,
 	        .process = given.process ? g_strstrip(given.process) : NULL,
 	        .filter = given.filter,
 	        .fold = given.fold,
@@ -111,6 +112,8 @@ static bool read_query(struct query *query, GError **error)
 	};
 	if (given.sort && !(query->sort = read_sort_key(error)))
 		return false;
+	if (given.allocator && by == BY_MAPPING)
+		return fail(error, "--allocator: mappings do not depend on it; leave it out");
 	if (given.allocator)
 		query->model = options_model("--allocator", given.allocator, error);
 	return !given.allocator || query->model;

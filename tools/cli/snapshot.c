@@ -34,10 +34,12 @@ static struct profile *snapshot_profiled(const struct options *options, uint32_t
 	g_ptr_array_add(all, heaps);
 	// In a container, the process knows itself by another pid.
 	identity.pid = pid;
-	if (!refusal && agent_find(identity, &agent, &refusal))
+	if (!refusal && agent_find(identity, &agent, &refusal)) {
+		heaps->mapped[READING_AT_EXIT] = mapped_read(&agent, NO_DEADLINE);
 		heaps->heaps[READING_AT_EXIT] = agent_read_heap(
 		        &agent, (struct reading_terms){NULL, NO_DEADLINE, keeps_examples},
 		        &refusal);
+	}
 	heaps->refusal = refusal ? g_strdup(refusal->message) : NULL;
 	struct profile *profile = load_unresolved(raw_path, error);
 	if (!profile)
@@ -70,6 +72,7 @@ static int snapshot(const struct options *options, GError **error)
 	        pid);
 	struct query query = options->query;
 	query.view = VIEW_EXIT;
+	query.is_now = true;
 	return save_profile(profile, output, error) &&
 	                       saved_report_print(stdout, profile, &query, output, quiet, error)
 	               ? EXIT_SUCCESS

@@ -49,6 +49,7 @@ static bool browse(struct watch *watch, const char *argument, GError **error)
 	struct query query = options->query;
 	if (live && !options->view_given)
 		query.view = VIEW_EXIT;
+	query.is_now |= live;
 	g_autoptr(Resolver) resolver = watch->resolver =
 	        live ? resolver_new_lasting(&options->symbols) : resolver_new(&options->symbols);
 	// Types take long to infer: a live view starts without, and the first snapshot brings them.

@@ -91,6 +91,24 @@ void contents_join(struct resolver *resolver, struct profile *profile, struct pr
 	globals_free(join.globals);
 }
 
+static void join_mappings(struct process *process, enum view view, const struct mapped *mapped)
+{
+	for (guint i = 0; process->mapping_nodes && i < process->mapping_nodes->len; i++) {
+		struct bucket *bucket = &g_array_index(process->mappings, struct bucket, i);
+		const struct mapped_sum *sum =
+		        g_hash_table_lookup(mapped->sums,
+		                            GUINT_TO_POINTER(g_array_index(process->mapping_nodes,
+		                                                           uint32_t, i)))
+		                ?: &(struct mapped_sum){0};
+		struct amount amounts[VIEW_COUNT];
+		for (enum view other = 0; other < VIEW_COUNT; other++)
+			amounts[other] = bucket_amount(bucket, other);
+		amounts[view] = mapping_amount(sum->mappings, sum->bytes, sum->resident_bytes);
+		bucket_set_amounts(bucket, amounts);
+		bucket->read_views |= 1 << view;
+	}
+}
+
 static void join_process(struct resolver *resolver, struct profile *profile,
                          struct process *process, struct process_heaps *heaps)
 {
@@ -103,6 +121,8 @@ static void join_process(struct resolver *resolver, struct profile *profile,
 	process->highest_account = heaps->highest;
 	process->unread_reason = profile_intern(profile, heaps->refusal);
 	for (size_t moment = 0; moment < G_N_ELEMENTS(views); moment++) {
+		if (heaps->mapped[moment])
+			join_mappings(process, views[moment], heaps->mapped[moment]);
 		if (heaps->heaps[moment])
 			contents_join(resolver, profile, process, views[moment],
 			              heaps->heaps[moment], &buckets_of_ids);

@@ -1,6 +1,7 @@
 #include "heap/agent_heap.h"
 
 #include "base/failure.h"
+#include "base/order.h"
 #include "base/word_map.h"
 #include "common/shadow_format.h"
 #include "heap/account.h"
@@ -13,6 +14,7 @@
 #include <unistd.h>
 
 #define MAX_REGIONS 4096
+#define MAX_RANGES (1 << 24)
 #define PLANES (CELL_WORD_MASK + 1)
 #define LEAF_BYTES (SHADOW_PLANE_CELLS * sizeof(uint32_t))
 #define CACHED_GROUPS 256
@@ -43,19 +45,21 @@ bool agent_find(struct agent_identity identity, struct agent *agent, GError **er
 	// Only the header's first fields are needed.
 	g_autofree struct raw_header *header = g_new0(struct raw_header, 1);
 	errno = 0;
-	bool found = peek(identity.pid, identity.directory, &agent->directory,
-	                  sizeof(agent->directory)) &&
-	             agent->directory.version == READER_PROTOCOL_VERSION &&
-	             agent->directory.plane_mask <= CELL_WORD_MASK &&
-	             peek(identity.pid, agent->directory.header, &header_address,
-	                  sizeof(header_address)) &&
-	             peek(identity.pid, header_address, header,
-	                  offsetof(struct raw_header, allocator_version)) &&
-	             header->start_unix_ns == identity.start_unix_ns;
+	bool found =
+	        peek(identity.pid, identity.directory, &agent->directory,
+	             sizeof(agent->directory)) &&
+	        agent->directory.version == READER_PROTOCOL_VERSION &&
+	        agent->directory.plane_mask <= CELL_WORD_MASK &&
+	        peek(identity.pid, agent->directory.header, &header_address,
+	             sizeof(header_address)) &&
+	        peek(identity.pid, header_address, header, offsetof(struct raw_header, program)) &&
+	        header->start_unix_ns == identity.start_unix_ns;
 	agent->flags = header->flags;
 	agent->allocator = g_intern_string(header->allocator);
 	agent->header_address = header_address;
 	agent->sample_bytes = header->sample_bytes;
+	agent->maps_only_heap = g_regex_match_simple("(^|/)lib(je|tc|mi)malloc[^/]*$",
+	                                             header->allocator_path, G_REGEX_RAW, 0);
 	if (!found && errno != EFAULT && errno != ESRCH && errno)
 		return memory_fail(identity.pid, errno, error);
 	return found || fail(error, "it has ended, or has the agent of another release");
@@ -223,6 +227,45 @@ static void list_leaf(struct listing *listing, uint64_t base, uint64_t leaf)
 	}
 }
 
+static int compare_starts(const void *left, const void *right)
+{
+	return ORDER(((const struct agent_range *)left)->start,
+	             ((const struct agent_range *)right)->start);
+}
+
+GArray *agent_mapped_ranges(const struct agent *agent, const struct memory *memory)
+{
+	struct agent_ranges list = {0};
+	GArray *array = g_array_new(false, false, sizeof(struct agent_range));
+	if (!memory_read(memory, agent->directory.ranges, &list, sizeof(list)) || !list.count ||
+	    list.count > MAX_RANGES)
+		return array;
+	struct agent_range *ranges = (void *)g_array_set_size(array, (guint)list.count)->data;
+	if (!memory_read(memory, list.items, ranges, list.count * sizeof(*ranges)))
+		return g_array_set_size(array, 0);
+	g_array_sort(array, compare_starts);
+	guint kept = 0;
+	// Ranges may overlap if the program changed them meanwhile.
+	for (guint i = 0; i < array->len; i++)
+		if (ranges[i].start < ranges[i].end &&
+		    (!kept || ranges[kept - 1].end <= ranges[i].start))
+			ranges[kept++] = ranges[i];
+	return g_array_set_size(array, kept);
+}
+
+static void list_ranges(const struct agent *agent, const struct memory *memory, struct heap *heap)
+{
+	g_autoptr(GArray) ranges = agent_mapped_ranges(agent, memory);
+	for (guint i = 0; i < ranges->len; i++) {
+		struct agent_range range = g_array_index(ranges, struct agent_range, i);
+		bool is_allocators = range.node == RANGE_OF_ALLOCATOR;
+		if (!is_allocators || agent->maps_only_heap)
+			address_range_add(is_allocators ? heap->allocator_ranges
+			                                : heap->program_ranges,
+			                  range.start, range.end);
+	}
+}
+
 void agent_list_blocks(const struct agent *agent, const struct memory *memory, struct heap *heap,
                        gint64 deadline)
 {
@@ -255,6 +298,7 @@ void agent_list_blocks(const struct agent *agent, const struct memory *memory, s
 		}
 	}
 	word_map_clear(&listing->groups);
+	list_ranges(agent, memory, heap);
 }
 
 // Beside the process's capture lie the doorbell, and the captures that it inherited by a fork.

@@ -20,6 +20,7 @@ struct agent {
 	uint64_t sample_bytes;
 	const char *allocator; // interned for good
 	uint64_t header_address;
+	bool maps_only_heap; // the allocator's library is known to be nothing more
 };
 
 // False unless the file is a raw capture whose process can be read.
@@ -32,11 +33,14 @@ bool agent_find_in_namespaces(struct agent_identity identity, struct agent *agen
 uint64_t agent_footprint(const struct agent *agent);
 // How large a forked child's heap must be to be worth reading; 0 for any other process.
 uint64_t agent_least_read_bytes(const struct agent *agent);
-// Stops at the deadline, a g_get_monotonic_time(), and says so in heap->lacks_blocks.
+// Lists the mapped ranges too. Stops at the deadline, a g_get_monotonic_time(), and says so in
+// heap->lacks_blocks.
 void agent_list_blocks(const struct agent *agent, const struct memory *memory, struct heap *heap,
                        gint64 deadline);
 // The agent's own memory, as struct address_range.
 GArray *agent_own_ranges(const struct agent *agent, const struct memory *memory);
+// What the program and its allocator have mapped, as disjoint struct agent_range, by address.
+GArray *agent_mapped_ranges(const struct agent *agent, const struct memory *memory);
 
 struct reading_terms {
 	const struct reading_request *pause; // NULL if the program is not waiting

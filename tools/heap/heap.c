@@ -10,6 +10,7 @@ struct heap *heap_new(void)
 	        .program_ranges = address_ranges_new(),
 	        .pinned = g_array_new(false, false, sizeof(struct pinned_pages)),
 	        .groups = g_array_new(false, false, sizeof(struct group)),
+	        .allocator_ranges = address_ranges_new(),
 	        .roots = g_array_new(false, false, sizeof(struct root)),
 	        .fills = g_array_new(false, false, sizeof(struct fill_count)),
 	        .text_hashes = g_array_new(false, false, sizeof(struct text_hash)),
@@ -25,7 +26,6 @@ void heap_free(struct heap *heap)
 		g_free(heap_group(heap, i)->use.words);
 		g_free(heap_group(heap, i)->use.example);
 	}
-	g_array_unref(heap->program_ranges);
 	g_array_unref(heap->pinned);
 	g_array_unref(heap->groups);
 	g_free(heap->starts);
@@ -35,6 +35,8 @@ void heap_free(struct heap *heap)
 	g_free(heap->first_edges);
 	g_free(heap->edges);
 	g_array_unref(heap->roots);
+	g_array_unref(heap->program_ranges);
+	g_array_unref(heap->allocator_ranges);
 	g_array_unref(heap->fills);
 	g_array_unref(heap->text_hashes);
 	g_clear_pointer(&heap->mappings, g_array_unref);

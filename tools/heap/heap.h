@@ -136,9 +136,10 @@ struct pinned_pages {
 };
 
 struct heap {
-	// A source may set these two:
-	const char *allocator;  // as in a process; it outlives the heap
-	GArray *program_ranges; // struct address_range: what the program has mapped itself
+	// A source may set these three:
+	const char *allocator;    // as in a process; it outlives the heap
+	GArray *program_ranges;   // struct address_range, by address: what the program has mapped
+	GArray *allocator_ranges; // likewise, what is known to be the allocator's
 	struct account account;
 	GArray *pinned; // struct pinned_pages
 

@@ -1,5 +1,7 @@
 #include "heap/reader.h"
 
+#include "process/proc.h"
+
 #include <fcntl.h>
 #include <linux/futex.h>
 #include <pthread.h>
@@ -15,6 +17,7 @@
 #define QUIET_PART 100
 #define GROWTH_PART 4
 #define NEAR_PART 50
+#define RSS_STEP_PART 20
 // Each keeps some words for each of its blocks until the run ends.
 #define MAX_KEPT_PROCESSES 64
 
@@ -22,6 +25,7 @@
 struct polled {
 	struct agent_identity identity;
 	uint64_t footprint;
+	uint64_t rss_pages; // when its mappings were last read
 };
 
 struct reader {
@@ -42,6 +46,8 @@ void process_heaps_free(struct process_heaps *heaps)
 {
 	heap_free(heaps->heaps[READING_AT_PEAK]);
 	heap_free(heaps->heaps[READING_AT_EXIT]);
+	mapped_unref(heaps->mapped[READING_AT_PEAK]);
+	mapped_unref(heaps->mapped[READING_AT_EXIT]);
 	g_free(heaps->refusal);
 	g_free(heaps);
 }
@@ -52,6 +58,12 @@ static uint64_t largest_read(const struct process_heaps *result)
 	for (int moment = 0; result && moment < 2; moment++)
 		bytes = MAX(bytes, result->heaps[moment] ? result->heaps[moment]->footprint : 0);
 	return bytes;
+}
+
+static uint64_t worth(const struct process_heaps *result)
+{
+	const struct mapped *mapped = result->mapped[READING_AT_PEAK];
+	return MAX(largest_read(result), mapped ? mapped->total.resident_bytes : 0);
 }
 
 // These three need the lock.
@@ -77,10 +89,10 @@ static struct process_heaps *claim_result(struct reader *reader, struct agent_id
 		return result;
 	guint smallest = 0;
 	for (guint i = 1; i < results->len; i++)
-		if (largest_read(results->pdata[i]) < largest_read(results->pdata[smallest]))
+		if (worth(results->pdata[i]) < worth(results->pdata[smallest]))
 			smallest = i;
 	if (results->len == MAX_KEPT_PROCESSES) {
-		if (largest_read(results->pdata[smallest]) >= footprint)
+		if (worth(results->pdata[smallest]) >= footprint)
 			return NULL;
 		g_ptr_array_remove_index_fast(results, smallest);
 	}
@@ -120,6 +132,18 @@ static void keep(struct reader *reader, struct agent_identity identity, enum rea
 	result->heaps[moment] = heap;
 }
 
+static void read_mappings(struct reader *reader, struct agent_identity identity,
+                          const struct agent *agent, bool is_last, gint64 deadline)
+{
+	struct mapped *mapped = mapped_read(agent, deadline);
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reader->lock);
+	struct process_heaps *result =
+	        mapped ? claim_result(reader, identity, mapped->total.resident_bytes) : NULL;
+	if (result)
+		mapped_keep(result->mapped, mapped, is_last);
+	mapped_unref(mapped);
+}
+
 static void refuse(struct reader *reader, struct agent_identity identity, const GError *error)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reader->lock);
@@ -142,6 +166,11 @@ static void serve(struct reader *reader, struct reading_request request)
 		refuse(reader, identity, error);
 		return;
 	}
+	bool is_only_job = request.moment == READING_OF_MAPPINGS;
+	read_mappings(reader, identity, &agent, moment == READING_AT_EXIT,
+	              deadline - (is_only_job ? 0 : (gint64)wait_microseconds / 2));
+	if (is_only_job)
+		return;
 	uint64_t footprint = agent_footprint(&agent);
 	g_mutex_lock(&reader->lock);
 	struct process_heaps *result = claim_result(reader, identity, footprint);
@@ -215,12 +244,27 @@ static void find_new_processes(struct reader *reader)
 	}
 }
 
+// A program may also give pages back without unmapping them, or die.
+static void poll_mappings(struct reader *reader, struct polled *polled, const struct agent *agent,
+                          gint64 last_deadline)
+{
+	g_autofree char *sizes = proc_read(agent->pid, "statm", NULL);
+	const char *second = sizes ? strchr(sizes, ' ') : NULL;
+	uint64_t pages = second ? g_ascii_strtoull(second, NULL, 10) : 0;
+	if (!last_deadline && pages <= polled->rss_pages + polled->rss_pages / RSS_STEP_PART)
+		return;
+	polled->rss_pages = pages;
+	read_mappings(reader, polled->identity, agent, last_deadline != 0,
+	              last_deadline ?: g_get_monotonic_time() + READER_PAUSE_NS / 1000);
+}
+
 // Returns false once the process has gone.
 static bool poll_process(struct reader *reader, struct polled *polled, gint64 last_deadline)
 {
 	struct agent agent;
 	if (!agent_find(polled->identity, &agent, NULL))
 		return false;
+	poll_mappings(reader, polled, &agent, last_deadline);
 	uint64_t footprint = agent_footprint(&agent), earlier = polled->footprint;
 	polled->footprint = footprint;
 	g_mutex_lock(&reader->lock);

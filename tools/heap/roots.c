@@ -10,12 +10,17 @@
 #define DESCRIPTOR_ALIGNMENT 64
 #define CHUNK_HEADER_BYTES 16
 
+// A sorted list of struct address_range, which is gone through once.
+struct ranges_ahead {
+	const GArray *ranges;
+	guint next;
+};
+
 struct search {
 	struct heap *heap;
 	const struct memory *memory;
 	const struct block_index *index;
-	const GArray *skipped;
-	guint next_skipped;
+	struct ranges_ahead agents, allocators, programs;
 	gint64 deadline;
 	bool is_late;
 	bool in_libc;
@@ -75,28 +80,36 @@ static void search_bytes(struct search *search, uint64_t start, uint64_t end, en
 	}
 }
 
+// The first that ends after the address; or one beyond all memory.
+static struct address_range first_after(struct ranges_ahead *ahead, uint64_t address)
+{
+	const struct address_range *ranges = (const void *)ahead->ranges->data;
+	while (ahead->next < ahead->ranges->len && ranges[ahead->next].end <= address)
+		ahead->next++;
+	return ahead->next < ahead->ranges->len ? ranges[ahead->next]
+	                                        : (struct address_range){UINT64_MAX, UINT64_MAX};
+}
+
+static struct address_range lower(struct address_range one, struct address_range other)
+{
+	return other.start < one.start ? other : one;
+}
+
 // The next range at or after the address that is the allocator's or the agent's. A page that holds
 // a block also holds freed ones, whose pointers keep nothing alive.
 static struct address_range next_excluded(struct search *search, uint64_t address)
 {
-	struct address_range range = {UINT64_MAX, UINT64_MAX};
+	struct address_range range = lower(first_after(&search->agents, address),
+	                                   first_after(&search->allocators, address));
 	const struct heap *heap = search->heap;
 	uint64_t page_bytes = search->memory->page_bytes;
 	uint32_t block = block_index_next(search->index, address);
-	if (block < heap->block_count)
-		range = (struct address_range){heap->starts[block] & -page_bytes,
-		                               (heap->starts[block] +
-		                                MAX(heap_group_of(heap, block)->size, 1) +
-		                                page_bytes - 1) &
-		                                       -page_bytes};
-	const struct address_range *skipped = (const void *)search->skipped->data;
-	while (search->next_skipped < search->skipped->len &&
-	       skipped[search->next_skipped].end <= address)
-		search->next_skipped++;
-	if (search->next_skipped < search->skipped->len &&
-	    skipped[search->next_skipped].start < range.start)
-		return skipped[search->next_skipped];
-	return range;
+	if (block >= heap->block_count)
+		return range;
+	uint64_t start = heap->starts[block],
+	         end = start + MAX(heap_group_of(heap, block)->size, 1);
+	return lower(range, (struct address_range){start & -page_bytes,
+	                                           (end + page_bytes - 1) & -page_bytes});
 }
 
 static void search_range(struct search *search, uint64_t start, uint64_t end, enum root_kind kind)
@@ -160,6 +173,16 @@ static uint64_t *find_stacks(struct search *search, bool *all_known)
 	return lowest;
 }
 
+// What the program has mapped itself counts, whatever it looks like.
+static void search_programs_ranges(struct search *search, uint64_t start, uint64_t end)
+{
+	for (struct address_range range;
+	     start < end && (range = first_after(&search->programs, start)).start < end;
+	     start = range.end)
+		search_bytes(search, MAX(range.start, start) & -WORD_BYTES,
+		             MIN(range.end, end) & -WORD_BYTES, ROOT_MAPPING);
+}
+
 static void search_mappings(struct search *search)
 {
 	const struct mapping *mappings = (const void *)search->memory->mappings->data;
@@ -168,21 +191,26 @@ static void search_mappings(struct search *search)
 	g_autofree uint64_t *stacks = find_stacks(search, &all_stacks_known);
 	for (guint i = 0; i < count; i++) {
 		const struct mapping *mapping = &mappings[i], *previous = i ? mapping - 1 : NULL;
-		if (!mapping->readable || !mapping->writable ||
-		    (mapping->shared && !g_str_has_prefix(mapping->path, "/dev/zero")) ||
-		    is_glibc_heap(mapping, i + 1 < count ? mapping + 1 : NULL))
+		if (!mapping->readable || (!mapping->writable && mapping_is_file(mapping)) ||
+		    (mapping->shared && !g_str_has_prefix(mapping->path, "/dev/zero")))
 			continue;
 		const struct mapping *file = mappings_data_file(search->memory->mappings, mapping);
 		search->in_libc = file && strstr(file->path, "/libc.so");
-		if (stacks[i] || g_str_equal(mapping->path, "[stack]"))
-			search_range(search, stacks[i] ?: mapping->start, mapping->end, ROOT_STACK);
-		else if (file)
-			search_range(search, mapping->start, mapping->end, ROOT_DATA);
-		else
-			search_range(search,
-			             all_stacks_known ? past_dead_stack(search, mapping, previous)
-			                              : mapping->start,
-			             mapping->end, ROOT_MAPPING);
+		uint64_t start = mapping->start;
+		enum root_kind kind = ROOT_MAPPING;
+		if (!mapping->writable ||
+		    is_glibc_heap(mapping, i + 1 < count ? mapping + 1 : NULL)) {
+			start = mapping->end;
+		} else if (stacks[i] || g_str_equal(mapping->path, "[stack]")) {
+			start = stacks[i] ?: start;
+			kind = ROOT_STACK;
+		} else if (file) {
+			kind = ROOT_DATA;
+		} else if (all_stacks_known) {
+			start = past_dead_stack(search, mapping, previous);
+		}
+		search_programs_ranges(search, mapping->start, start);
+		search_range(search, start, mapping->end, kind);
 	}
 }
 
@@ -193,7 +221,9 @@ bool roots_find(struct heap *heap, const struct memory *memory, const struct blo
 	search->heap = heap;
 	search->memory = memory;
 	search->index = index;
-	search->skipped = skipped;
+	search->agents.ranges = skipped;
+	search->allocators.ranges = heap->allocator_ranges;
+	search->programs.ranges = heap->program_ranges;
 	search->deadline = deadline;
 	search->fills = fills_new();
 	search_mappings(search);

@@ -35,6 +35,9 @@ struct bucket {
 	bool resized : 1;            // came from realloc
 	bool asked : 1;              // malloc_size was called on one: slack may be in use
 	bool taggable : 1;           // Apple would keep it in a tagged pointer
+	// Of a process's mappings, which have the amounts of mapping_amount():
+	bool is_mapping : 1;
+	uint8_t read_views : READ_VIEWS; // a bit for each view whose resident bytes are known
 	// Of each block, unless the bucket is irregular:
 	uint16_t overhead_bytes;
 	uint32_t slack_bytes;
@@ -55,6 +58,12 @@ static inline struct amount bucket_regular_amount(const struct bucket *bucket, u
 	return (struct amount){blocks, blocks * requested,
 	                       blocks * round16(requested - bucket->header_bytes),
 	                       blocks * (requested + slack), blocks * overhead};
+}
+
+// Mappings cost what is resident, or for all that is known their whole size.
+static inline struct amount mapping_amount(uint64_t mappings, uint64_t bytes, uint64_t cost_bytes)
+{
+	return (struct amount){mappings, bytes, bytes, cost_bytes, 0};
 }
 
 static inline struct amount bucket_amount(const struct bucket *bucket, enum view view)

@@ -23,12 +23,14 @@ void process_forget_readings(struct process *process)
 		g_clear_pointer(&process->readings[view], reading_free);
 	process->highest_account = (struct account){0};
 	g_clear_pointer(&process->raw_ids, g_array_unref);
+	g_clear_pointer(&process->mapping_nodes, g_array_unref);
 }
 
 void process_free(struct process *process)
 {
 	process_forget_readings(process);
 	g_array_unref(process->buckets);
+	g_array_unref(process->mappings);
 	g_array_unref(process->timeline);
 	g_array_unref(process->zone_objects);
 	g_array_unref(process->summed);
@@ -114,6 +116,8 @@ struct process *profile_add_process(struct profile *profile)
 	process_reserve_buckets(process, 0);
 	process->timeline = g_array_new(false, true, sizeof(struct timeline_point));
 	process->zone_objects = g_array_new(false, true, sizeof(struct zone_objects));
+	process->mappings = g_array_new(false, true, sizeof(struct bucket));
+	g_array_set_clear_func(process->mappings, bucket_clear);
 	process->summed = g_array_new(false, true, sizeof(struct summed_process));
 	process->unborrowed_stacks = g_array_new(false, true, sizeof(uint32_t));
 	g_ptr_array_add(profile->processes, process);

@@ -120,6 +120,10 @@ struct process {
 	GArray *raw_ids; // struct raw_id, if it came from a raw capture that a reader can match; or
 	                 // NULL
 
+	GArray *mappings;      // struct bucket: the program's own, by stack
+	GArray *mapping_nodes; // uint32_t: the stack of each in the raw capture; or NULL
+	bool was_running;      // when its capture was read
+
 	// See borrowing.h.
 	struct process *lender;    // or NULL
 	GArray *unborrowed_stacks; // uint32_t: those of the lender that are not this process's

@@ -95,7 +95,7 @@ void live_mark_running(struct profile *profile, uint32_t given_pid)
 		g_autofree char *path = process->end_known ? NULL : capture_of_process(pid, NULL);
 		if (!path || capture_start_ns(path, NULL) != process->start_unix_ns)
 			continue;
-		process->end_known = true;
+		process->end_known = process->was_running = true;
 		g_autofree char *status = proc_read(pid, "status", NULL);
 		// The agent looks only when the program allocates.
 		uint64_t rss_bytes = status ? proc_status_max_rss_bytes(status) : 0;

@@ -15,7 +15,13 @@
 #define SCREEN_ROWS 12
 #define NOTABLE_PART 1000
 
-const char *const view_titles[VIEW_COUNT] = {"peak heap", "live at exit", "allocated over the run"};
+static char *view_title(const struct table *table)
+{
+	static const char *const titles[] = {"peak heap", "live at exit", "allocated over the run"};
+	if (table->query.by == BY_MAPPING)
+		return g_strconcat("own mappings ", table_moment(table), NULL);
+	return g_strdup(table_is_now(table) ? "heap now" : titles[table->query.view]);
+}
 
 char *signed_bytes_text(int64_t bytes)
 {
@@ -30,12 +36,13 @@ char *diff_headline(const struct report *report)
 	g_autofree char *before = bytes_text(base);
 	g_autofree char *after = bytes_text(report->after->totals.footprint_bytes);
 	g_autofree char *change = signed_bytes_text(changes->totals.footprint_bytes);
+	g_autofree char *title = view_title(changes);
 	GString *line = g_string_new(NULL);
 	if (changes->processes->len == 1)
 		g_string_printf(line,
 		                "%s: ", ((struct process *)changes->processes->pdata[0])->program);
-	g_string_append_printf(line, "%s %s -> %s (%s", view_titles[changes->query.view], before,
-	                       after, changes->totals.footprint_bytes ? change : "no change");
+	g_string_append_printf(line, "%s %s -> %s (%s", title, before, after,
+	                       changes->totals.footprint_bytes ? change : "no change");
 	if (base && changes->totals.footprint_bytes)
 		g_string_append_printf(line, ", %+.1f%%",
 		                       100.0 * (double)changes->totals.footprint_bytes /
@@ -109,7 +116,7 @@ static void print_rows(FILE *out, const struct report *report)
 	const struct row_grid_column chosen[] = {
 	        {column_named("footprint_bytes"), 0, "CHANGE"},
 	        {&diff_columns[DIFF_BEFORE], 1, NULL},
-	        {column_named("blocks"), 2, NULL},
+	        {column_named("blocks"), 2, changes->query.by == BY_MAPPING ? "MAPPINGS" : NULL},
 	        {&diff_columns[DIFF_PREDICTED], 0, NULL},
 	        {&diff_columns[DIFF_OBTAINED], 0, NULL},
 	        {row_subject_column(changes), 0, changes->query.by == BY_SIZE ? "SIZE" : NULL},
@@ -150,7 +157,8 @@ bool report_write_diff_text(FILE *out, const struct report *report, G_GNUC_UNUSE
 {
 	g_autofree char *headline = diff_headline(report);
 	paragraph_print(out, 0, 4, "%s", headline);
-	print_totals(out, report->table);
+	if (report->table->query.by != BY_MAPPING)
+		print_totals(out, report->table);
 	print_savings(out, report->table);
 	text_print_warnings(out, report->table);
 	fputc('\n', out);

@@ -11,4 +11,3 @@ char *diff_headline(const struct report *report);
 char *signed_bytes_text(int64_t bytes);
 
 // For each view: "peak heap" and so on.
-extern const char *const view_titles[VIEW_COUNT];

@@ -322,7 +322,7 @@ bool report_write_json(FILE *out, const struct report *report, G_GNUC_UNUSED GEr
 	g_autoptr(GStringChunk) pieces = g_string_chunk_new(4096);
 	struct json json = {.report = report, .text = text, .pieces = pieces};
 	put_number(&json, "schema", SCHEMA);
-	put_string(&json, "view", view_names[table->query.view]);
+	put_string(&json, "view", query_view_name(&table->query));
 	put_string(&json, "by", groupings[table->query.by].name);
 	put_string(&json, "allocator", table->allocator);
 	put_flag(&json, "measured", table->measured);

@@ -263,7 +263,7 @@ bool report_write_pprof(FILE *out, const struct report *report, GError **error)
 	        .file = gzdopen(dup(fileno(out)), "wb1"), .packed = packed, .texts = texts};
 	const struct table *table = report->table;
 	g_autofree char *basis =
-	        g_strdup_printf("heapslack: %s view, %s, %s", view_names[table->query.view],
+	        g_strdup_printf("heapslack: %s view, %s, %s", query_view_name(&table->query),
 	                        table->allocator, table->measured ? "measured" : "estimated");
 	if (writer.file) {
 		write_header(&writer, table, basis);

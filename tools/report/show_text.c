@@ -11,6 +11,7 @@
 #include "report/grid.h"
 #include "report/layout_text.h"
 #include "report/lines.h"
+#include "report/mappings_text.h"
 #include "report/owners_text.h"
 #include "report/safe_text.h"
 #include "report/text.h"
@@ -37,7 +38,6 @@ static void print_rest(FILE *out, guint count, guint shown, const char *what)
 
 static void print_headline(FILE *out, const struct table *table, const struct row *row)
 {
-	static const char *const views[] = {"at the peak", "at exit", "over the run"};
 	const struct figures *figures = &row->figures;
 	g_autofree char *label = type_label(table, row);
 	g_autoptr(GString) title = g_string_new(label);
@@ -48,14 +48,20 @@ static void print_headline(FILE *out, const struct table *table, const struct ro
 		                       row->frame->line);
 	if (title->len)
 		paragraph_print(out, 0, 2, "%s", title->str);
-	paragraph_print(out, 0, 2, "%s %s %s: %s requested, footprint %s %s %s",
-	                as_count(figures->blocks).text, figures->blocks == 1 ? "block" : "blocks",
-	                views[table->query.view], as_bytes(figures->requested_bytes).text,
-	                as_bytes(figures->footprint_bytes).text,
-	                table->query.model ? "modelled on"
-	                : table->measured  ? "measured on"
-	                                   : "estimated on",
-	                table->allocator);
+	g_autofree char *mapped =
+	        table->query.by == BY_MAPPING ? mappings_text_summary(table, figures) : NULL;
+	if (mapped)
+		paragraph_print(out, 0, 2, "%s", mapped);
+	else
+		paragraph_print(out, 0, 2, "%s %s %s: %s requested, footprint %s %s %s",
+		                as_count(figures->blocks).text,
+		                figures->blocks == 1 ? "block" : "blocks", table_moment(table),
+		                as_bytes(figures->requested_bytes).text,
+		                as_bytes(figures->footprint_bytes).text,
+		                table->query.model ? "modelled on"
+		                : table->measured  ? "measured on"
+		                                   : "estimated on",
+		                table->allocator);
 	text_print_warnings(out, table);
 }
 
@@ -228,9 +234,10 @@ static void print_stacks(FILE *out, const struct table *table, const struct row 
 	line_print(out, "Stacks");
 	for (guint i = 0; i < MIN(stacks.count, MAX_STACKS); i++) {
 		const struct portion *stack = &stacks.heaviest[i];
-		line_print(out, "  %s in %s %s", as_bytes(stack->figures.footprint_bytes).text,
+		line_print(out, "  %s in %s %s%s", as_bytes(stack->figures.footprint_bytes).text,
 		           as_count(stack->figures.blocks).text,
-		           stack->figures.blocks == 1 ? "block" : "blocks");
+		           stack->example->is_mapping ? "mapping" : "block",
+		           stack->figures.blocks == 1 ? "" : "s");
 		print_frames(out, table, table_site(table, stack->example));
 	}
 	print_rest(out, stacks.count, MAX_STACKS, "stacks");
@@ -261,7 +268,9 @@ void show_print_row(FILE *out, const struct table *table, const struct row *row)
 {
 	struct portions typings = breakdown_portions(table, row, PORTION_TYPING);
 	print_headline(out, table, row);
-	if (typings.count) {
+	if (table->query.by == BY_MAPPING) {
+		print_stacks(out, table, row);
+	} else if (typings.count) {
 		print_zone_objects(out, table, heaviest_type(&typings));
 		advice_text_print(out, table, row);
 		print_evidence(out, row, &typings);
@@ -281,7 +290,7 @@ void show_print_type(FILE *out, const struct table *table, const struct type *ty
 		                type->name);
 	else
 		paragraph_print(out, 0, 2, "%s: no block is of this very type in the %s view.%s",
-		                type->name, view_names[table->query.view],
+		                type->name, query_view_name(&table->query),
 		                table->query.view == VIEW_TOTAL ? "" : " Try --view total.");
 	print_zone_objects(out, table, type);
 	fputc('\n', out);

@@ -16,6 +16,11 @@ static const char *empty_reason(const struct table *table)
 		return "No block matches the filter.";
 	if (!table->complete || !table->processes->len)
 		return "No block was recorded.";
+	if (table->query.by == BY_MAPPING)
+		return table->query.view == VIEW_TOTAL ? "The program mapped nothing itself."
+		                                       : "No mapping was live. Try --view total.";
+	if (table_is_now(table))
+		return "No block is live.";
 	return table->query.view == VIEW_EXIT ? "No leaks: every block was freed."
 	                                      : "The heap was not used.";
 }
@@ -37,6 +42,8 @@ bool report_write_text(FILE *out, const struct report *report, G_GNUC_UNUSED GEr
 		paragraph_print(out, 0, 0, "%s", empty_reason(table));
 	else if (table->query.by == BY_CLASS)
 		text_print_classes(out, table, report->top ?: CLASS_ROWS, true);
+	else if (table->query.by == BY_MAPPING)
+		text_print_mappings(out, table, rows);
 	else
 		text_print_rows(out, table, rows);
 	if (with_classes) {

@@ -1,6 +1,7 @@
 #include "analysis/model_totals.h"
 #include "analysis/resident.h"
 #include "analysis/summary.h"
+#include "report/mappings_text.h"
 #include "report/safe_text.h"
 #include "report/text.h"
 
@@ -66,7 +67,13 @@ static char *heap_line(const struct table *table, const struct summary *summary)
 	                                       ": allocated over the run "};
 	GString *line = g_string_new(NULL);
 	append_subject(line, table);
-	append_bytes(line, openings[table->query.view], table->totals.footprint_bytes);
+	if (table->query.by == BY_MAPPING) {
+		g_autofree char *mapped = mappings_text_summary(table, &table->totals);
+		g_string_append_printf(line, ": mapped by the program itself, %s", mapped);
+		return g_string_free(line, false);
+	}
+	append_bytes(line, table_is_now(table) ? ": heap now " : openings[table->query.view],
+	             table->totals.footprint_bytes);
 	if (table->sampling_variance > 0)
 		append_bytes(line, " +/- ", sampling_error_bytes(table->sampling_variance));
 	g_autofree char *blocks = count_text(table->totals.blocks);
@@ -160,12 +167,12 @@ char **text_headline(const struct table *table)
 	struct summary summary = summary_of(table);
 	GPtrArray *lines = g_ptr_array_new();
 	g_ptr_array_add(lines, heap_line(table, &summary));
-	if (table->totals.blocks) {
+	if (table->totals.blocks && table->query.by != BY_MAPPING) {
 		g_ptr_array_add(lines, split_line(table));
 		g_ptr_array_add(lines, facts_line(table, &summary));
 		g_ptr_array_add(lines, models_line(table));
 	}
-	if (!table->query.model && !table->query.filter) {
+	if (!table->query.model && !table->query.filter && table->query.by != BY_MAPPING) {
 		add_account_line(lines, resident_at_view(table));
 		add_account_line(lines, resident_highest(table));
 	}

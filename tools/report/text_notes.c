@@ -52,7 +52,7 @@ static void print_next(FILE *out, const struct report *report)
 	g_string_append(command, " 1");
 	append_argument(command, " --by", query->by == BY_SITE ? NULL : groupings[query->by].name);
 	append_argument(command, " --view",
-	                query->view == VIEW_PEAK ? NULL : view_names[query->view]);
+	                query->view == VIEW_PEAK ? NULL : query_view_name(query));
 	append_argument(command, " --sort", query->sort ? query->sort->name : NULL);
 	append_argument(command, " --allocator", query->model ? query->model->name : NULL);
 	append_argument(command, " --process", query->process);

@@ -128,6 +128,21 @@ void text_print_rows(FILE *out, const struct table *table, const GPtrArray *rows
 	print_rest(out, table, rows);
 }
 
+void text_print_mappings(FILE *out, const struct table *table, const GPtrArray *rows)
+{
+	const struct row_grid_column chosen[] = {
+	        {column_named("number"), 0, NULL},
+	        {column_named("resident_bytes"), 0, NULL},
+	        {column_named("requested_bytes"), 0, "MAPPED"},
+	        {column_named("blocks"), 2, "MAPPINGS"},
+	        {row_subject_column(table), 0, NULL},
+	        {column_named("module"), 1, NULL},
+	};
+	row_grid_print(out, &(struct report){.table = table}, (const struct row **)rows->pdata,
+	               rows->len, chosen, G_N_ELEMENTS(chosen));
+	print_rest(out, table, rows);
+}
+
 void text_print_classes(FILE *out, const struct table *table, size_t count, bool numbered)
 {
 	const struct row_grid_column chosen[] = {

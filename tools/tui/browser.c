@@ -192,7 +192,6 @@ static void draw(struct browser *browser)
 	screen->notice = browser->error ? browser->error->message : NULL;
 	screen->state = browser->capture;
 	if (browser->feed) {
-		screen->running = true;
 		screen->state = browser->paused || screen->pager.lines ? "paused" : "live";
 		if (feed_has_ended(browser->feed))
 			screen->state = "ended";

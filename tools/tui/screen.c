@@ -35,11 +35,12 @@ static const struct choice {
 	int need;
 	int stretch;
 } choices[] = {
-        {"saving_bytes", ~0U, 7, 0},
+        {"saving_bytes", ~IN(BY_MAPPING), 7, 0},
         {"footprint_bytes", ~0U, 9, 0},
         {"blocks", ~0U, 8, 0},
-        {"slack_bytes", ~0U, 5, 0},
-        {"slack16_bytes", ~0U, 3, 0},
+        {"requested_bytes", IN(BY_MAPPING), 7, 0},
+        {"slack_bytes", ~IN(BY_MAPPING), 5, 0},
+        {"slack16_bytes", ~IN(BY_MAPPING), 3, 0},
         {"padding_bytes", ~0U, 2, 0},
         {"short_lived_blocks", ~0U, 4, 0},
         {"instance_size", IN_TYPES, 4, 0},
@@ -48,7 +49,7 @@ static const struct choice {
         {"type", IN_TYPES, 10, 3},
         {"function", IN_CODE, 10, 4},
         {NULL, ~(IN_CODE | IN_TYPES | IN(BY_SIZE)), 10, 1},
-        {"advice", ~0U, 1, 3},
+        {"advice", ~IN(BY_MAPPING), 1, 3},
 };
 
 struct field {
@@ -258,9 +259,6 @@ static void draw_header(const struct screen *screen)
 	g_autofree char *state = safe_text_fit(screen->state, COLS / 3);
 	g_autoptr(GString) title = g_string_new(NULL);
 	g_string_printf(title, "[%s] %s", state, headline);
-	// Of a running process, the exit view is the present.
-	if (screen->running)
-		g_string_replace(title, "still live at exit", "heap now", 1);
 	put_bar(LINE_TITLE, A_REVERSE | A_BOLD, title->str);
 	put(LINE_SPLIT, 0, A_NORMAL, lines[1] ?: "");
 	bool doubtful = !table->complete || !table->measured;

@@ -14,7 +14,6 @@ struct screen {
 	const struct listing *listing;
 	const char *state;  // "live", "paused", or the capture's name
 	const char *notice; // what went wrong last, or NULL
-	bool running;
 	bool searching;
 	int top; // the first row in view
 	struct pager pager;

@@ -92,6 +92,13 @@ void page_add_overview(json_t *document, const struct page *page)
 	json_object_set_new(document, "heap", heap_of(table->allocator, totals));
 }
 
+void page_add_mapping_overview(json_t *document, const struct page *page)
+{
+	const struct table *table = page->report->table;
+	g_auto(GStrv) headline = text_headline(table);
+	add_basics(document, table, headline[0]);
+}
+
 void page_add_diff_overview(json_t *document, const struct page *page)
 {
 	const struct report *report = page->report;

@@ -71,11 +71,15 @@ static void dump_document(GString *data, struct page *page)
 	        page_add_overview,   page_add_layouts,  page_add_tables,
 	        page_add_advice,     page_add_flame,    page_add_staircases,
 	        page_add_allocators, page_add_timeline, NULL};
+	static page_part *const mapping_parts[] = {page_add_mapping_overview, page_add_tables,
+	                                           page_add_flame, NULL};
 	g_autoptr(GHashTable) layout_numbers = g_hash_table_new(NULL, NULL);
 	page->layout_numbers = layout_numbers;
 	json_auto_t *document = json_object();
-	for (page_part *const *part = page->report->before ? diff_parts : report_parts; *part;
-	     part++) {
+	for (page_part *const *part = page->report->before       ? diff_parts
+	                              : page->tables[BY_MAPPING] ? mapping_parts
+	                                                         : report_parts;
+	     *part; part++) {
 		progress_step("drawing the page", 0, 0);
 		(*part)(document, page);
 	}
@@ -106,8 +110,10 @@ bool report_write_html(FILE *out, const struct report *report, G_GNUC_UNUSED GEr
 	page.tables[report->table->query.by] = report->table;
 	if (!report->before) {
 		page.summary = summary_of(report->table);
-		add_groupings(&page, built);
-		struct report every_site = {.table = page.tables[BY_SITE]};
+		if (!page.tables[BY_MAPPING])
+			add_groupings(&page, built);
+		struct report every_site = {.table = page.tables[BY_MAPPING]
+		                                             ?: page.tables[BY_SITE]};
 		g_autoptr(GPtrArray) rows = report_side_rows(&every_site, every_site.table);
 		flame_add(flame, every_site.table, rows);
 		flame_sum(flame);

@@ -32,6 +32,7 @@ size_t page_row_count(const struct page *page, const struct table *table);
 
 // Each adds its fields to the document. The layouts come before the tables, which refer to them.
 void page_add_overview(json_t *document, const struct page *page);
+void page_add_mapping_overview(json_t *document, const struct page *page);
 void page_add_diff_overview(json_t *document, const struct page *page);
 void page_add_layouts(json_t *document, const struct page *page);
 void page_add_tables(json_t *document, const struct page *page);

@@ -62,6 +62,10 @@ static GPtrArray *choose_columns(const struct page *page, const struct table *ta
 			g_ptr_array_add(chosen, (void *)&diff_columns[shown[i]]);
 		return chosen;
 	}
+	if (table->query.by == BY_MAPPING) {
+		choose(chosen, "requested_bytes");
+		return chosen;
+	}
 	const struct row totals = {.figures = table->totals};
 	if (of_objects)
 		choose(chosen, "waste_bytes");
