@@ -17,6 +17,11 @@ static inline uint64_t proc_status_number(const char *text, const char *name)
 	return number;
 }
 
+static inline uint64_t proc_status_rss_bytes(const char *text)
+{
+	return proc_status_number(text, "\nVmRSS:") << 10;
+}
+
 // Unlike getrusage(), this leaves out what the process had before exec.
 static inline uint64_t proc_status_max_rss_bytes(const char *text)
 {

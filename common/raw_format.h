@@ -11,6 +11,8 @@
 // know, and the header grows at its end, where older files have zeros.
 #pragma once
 
+#include "common/raw_timeline.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -20,7 +22,6 @@
 #define RAW_HEADER_BYTES (2 * RAW_CHUNK_BYTES)
 #define RAW_MAX_BYTES (UINT64_C(1) << 30)
 #define RAW_ID_UNIT 8
-#define RAW_TIMELINE_POINTS 512
 #define RAW_LAUNCHES 16
 #define RAW_CHILD_ENDS 16
 #define RAW_UNKNOWN_PID UINT32_MAX
@@ -45,12 +46,7 @@ enum raw_flag {
 	RAW_LIBC_BYPASSED = 1 << 14, // glibc's allocator was used beside another, and not counted
 	// Without this, folded stacks may lack the calls between two of one function (0.1.0).
 	RAW_FOLDS_KEEP_CALLS = 1 << 19,
-};
-
-// The highest heap seen in one interval. All zero where none was seen: the last value holds.
-struct raw_timeline_point {
-	uint64_t footprint_bytes;
-	uint64_t requested_bytes;
+	RAW_TIMED_POINTS = 1 << 26, // the header has timed, not timeline
 };
 
 // An exec or posix_spawn that did not fail. Unless the program could not be profiled, it has a
@@ -125,7 +121,10 @@ struct raw_header {
 	char program[256];  // base name of argv[0]
 	char command[2048]; // arguments joined by spaces
 
-	struct raw_timeline_point timeline[RAW_TIMELINE_POINTS];
+	union {
+		struct raw_timeline_point timeline[RAW_TIMELINE_POINTS];
+		struct raw_timeline timed;
+	};
 	struct raw_launch launches[RAW_LAUNCHES]; // the latest of each path, while there is room
 	struct raw_origin origin;
 	// Of exec, posix_spawn, system and popen.
@@ -146,6 +145,7 @@ enum raw_chunk_kind {
 	RAW_CHUNK_NOTES,
 	RAW_CHUNK_SAVED_COUNTS,
 	RAW_CHUNK_MAPPING_SITES,
+	RAW_CHUNK_SUMMIT,
 	RAW_CHUNK_KINDS
 };
 
@@ -308,6 +308,10 @@ struct raw_ivar_size {
 };
 
 _Static_assert(sizeof(struct raw_header) <= RAW_HEADER_BYTES, "the header fits its chunks");
+_Static_assert(sizeof(struct raw_timeline) <= sizeof((struct raw_header){0}.timeline),
+               "later fields keep their places");
+_Static_assert(sizeof(struct raw_chunk) + sizeof(struct raw_summit) <= RAW_CHUNK_BYTES,
+               "a summit fits its chunk");
 _Static_assert(sizeof(struct raw_bucket) == 32, "two buckets fill a cache line");
 
 static inline int raw_changed_since_peak(uint32_t bucket_epoch, uint32_t epoch,
@@ -333,6 +337,35 @@ static inline uint64_t round16(uint64_t payload)
 static inline uint64_t raw_glibc_overhead(uint64_t usable)
 {
 	return 16 - (usable & 8);
+}
+
+// Of one block. For a wide bucket's, any usable size of a block in glibc's heap will do.
+static inline uint64_t raw_overhead(const struct raw_header *header, uint32_t traits,
+                                    uint64_t usable)
+{
+	if (traits & RAW_TRAIT_SIDE)
+		return 0;
+	if (traits & RAW_TRAIT_MAPPED)
+		return header->mapped_overhead_bytes ?: raw_glibc_overhead(0);
+	return header->flags & RAW_GLIBC_HEADERS ? raw_glibc_overhead(usable)
+	                                         : header->overhead_bytes;
+}
+
+// Negative where a thread has freed the blocks of others. The tallies are NULL unless it is wide.
+static inline int64_t raw_live_footprint(const struct raw_header *header,
+                                         const struct raw_bucket *bucket,
+                                         const struct raw_byte_tally *tallies)
+{
+	uint64_t blocks = (uint64_t)(int32_t)bucket->live;
+	uint64_t usable = tallies ? 8 : bucket->key.size >> 16;
+	return (int64_t)(blocks * raw_overhead(header, bucket->key.traits, usable) +
+	                 (tallies ? tallies[RAW_USABLE].live : blocks * usable));
+}
+
+static inline uint64_t raw_key_hash(const struct raw_key *key)
+{
+	return sketch_mix(sketch_mix((uint64_t)key->size << 32 | key->node) +
+	                  (key->traits & ~(uint32_t)(RAW_TRAIT_ASKED | RAW_TRAIT_CARRY)));
 }
 
 static inline uint32_t raw_header_bytes(uint32_t traits)

@@ -4,6 +4,7 @@
 #include "agent/ledger/entry.h"
 #include "agent/ledger/peak.h"
 #include "agent/ledger/sampler.h"
+#include "agent/ledger/timeline.h"
 #include "agent/system/shadow.h"
 
 // A thread keeps changes to itself up to this fraction of the distance between samples.
@@ -27,9 +28,12 @@ NOINLINE void *gauge_publish(void *block)
 		peak_start_batching(&ledger->balance, sampler_mean_bytes / BATCHES_PER_SAMPLE + 1);
 	if (!ledger->borrowed)
 		this_thread.gauge_batch_bytes = ledger->balance.batch_bytes;
+	bool has_fallen = timeline_before_fall(ledger, -this_thread.gauge_bytes);
 	ledger->balance.unpublished_bytes += this_thread.gauge_bytes;
 	this_thread.gauge_bytes = 0;
 	peak_publish(&ledger->balance);
+	if (has_fallen || ledger->balance.allocations_until_look < 0)
+		timeline_look(ledger);
 	ledger_leave(ledger);
 	return block;
 }

@@ -15,6 +15,7 @@
 
 // What one ledger adds to the heap. Negative where it frees what others allocated.
 struct balance {
+	int64_t allocations_until_look; // at the timeline
 	int64_t requested_bytes;
 	int64_t unpublished_bytes; // the footprint that the shared total does not yet include
 	int64_t batch_bytes;       // how much that may be
@@ -23,6 +24,7 @@ struct balance {
 	uint32_t sharing_cost;
 	uint32_t lone_count; // changes since the last handoff
 	bool is_holder;
+	uint64_t allocations_at_next_look;
 };
 
 // A number or string whose value was not yet set when it got its class.
@@ -64,15 +66,12 @@ struct ledger {
 	uint32_t generation; // the hot path is open while this is the process's
 	uint32_t owner;      // marks its chunks of narrow buckets
 	bool borrowed;       // for one operation
-	int32_t allocations_until_tick;
 	struct balance balance;
 	struct id_index buckets;
 	struct walker walker;
 
 	struct appender narrow_appender;
 	struct appender wide_appender;
-	uint32_t tick_stride;
-	uint64_t allocations_at_next_tick;
 	struct unread_object unread;
 
 	struct ledger_history history;

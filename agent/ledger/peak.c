@@ -42,13 +42,25 @@ static void begin_peak_epoch(struct raw_header *header)
 	}
 }
 
-void peak_raise(int64_t total_bytes)
+void peak_raise(struct balance *balance, int64_t total_bytes)
 {
 	for (int64_t peak; total_bytes > (peak = load_relaxed(&heap_total.peak_bytes));)
 		if (swap_if_equal(&heap_total.peak_bytes, peak, total_bytes)) {
 			peak_plan_reading(total_bytes, peak_epoch());
 			begin_peak_epoch(capture.header);
 		}
+	peak_note_rise(balance, total_bytes);
+}
+
+void peak_set_band(int64_t low_bytes, int64_t high_bytes)
+{
+	int64_t peak = load_relaxed(&heap_total.peak_bytes);
+	int64_t read_below = load_relaxed(&heap_total.read_below_bytes);
+	store_relaxed(&heap_total.band_low_bytes, low_bytes);
+	store_relaxed(&heap_total.band_high_bytes, high_bytes);
+	store_relaxed(&heap_total.slow_below_bytes,
+	              low_bytes > read_below ? low_bytes : read_below);
+	store_relaxed(&heap_total.slow_above_bytes, high_bytes < peak ? high_bytes : peak);
 }
 
 void peak_start_batching(struct balance *balance, int64_t batch_bytes)
@@ -73,7 +85,8 @@ void peak_publish(struct balance *balance)
 	balance->lone_count = handoff ? 0 : balance->lone_count + 1;
 	if (balance->lone_count == LONE_CHANGES_OF_A_HOLDER)
 		balance->is_holder |= swap_if_equal(&heap_total.has_holder, false, true);
-	peak_raise(total);
+	if (total > load_relaxed(&heap_total.slow_above_bytes))
+		peak_raise(balance, total);
 }
 
 void peak_inherit(void)
@@ -86,4 +99,5 @@ void peak_inherit(void)
 		heap_total.inherited_requested_bytes += ledger->balance.requested_bytes;
 	}
 	heap_total.peak_bytes = heap_total.held_bytes;
+	heap_total.slow_above_bytes = 0;
 }

@@ -23,8 +23,14 @@
 struct heap_total {
 	int64_t held_bytes;
 	int64_t shared_bytes;
-	bool has_holder;
 	int64_t peak_bytes;
+	// The hot path's two limits. The first is the lower of the peak and the band's top, and the
+	// second the higher of the band's bottom and read_below_bytes.
+	int64_t slow_above_bytes;
+	int64_t slow_below_bytes;
+	// The timeline gets a point when the total leaves these.
+	int64_t band_high_bytes;
+	int64_t band_low_bytes;
 	// The heap is read before the free that takes it below the first of these. A peak above the
 	// second sets that. The third is the total when it last began to climb without a free.
 	int64_t read_below_bytes;
@@ -35,6 +41,7 @@ struct heap_total {
 	// What the live samples stand for.
 	int64_t estimated_footprint_bytes;
 	int64_t estimated_requested_bytes;
+	bool has_holder;
 } CACHE_ALIGNED;
 
 INTERNAL struct heap_total heap_total;
@@ -43,7 +50,8 @@ INTERNAL struct heap_total heap_total;
 void peak_publish(struct balance *balance);
 // From now on that part may be so large, and the capture states the error.
 void peak_start_batching(struct balance *balance, int64_t batch_bytes);
-void peak_raise(int64_t total_bytes);
+void peak_raise(struct balance *balance, int64_t total_bytes);
+void peak_set_band(int64_t low_bytes, int64_t high_bytes);
 // Both parts, as they were at one moment.
 int64_t heap_footprint(void);
 // In a forked child, while the parent's ledgers are still listed. Its first peak is now.
@@ -66,24 +74,42 @@ ALWAYS_INLINE void peak_plan_reading(int64_t total_bytes, uint32_t epoch)
 	uint64_t total = (uint64_t)total_bytes;
 	bool is_long_climb = total - (uint64_t)load_relaxed(&heap_total.climb_start_bytes) >
 	                     total / LONG_CLIMB_PART;
-	store_relaxed(&heap_total.read_below_bytes,
-	              (int64_t)(is_long_climb ? total : total - total / FALL_PART));
+	int64_t below = (int64_t)(is_long_climb ? total : total - total / FALL_PART);
+	store_relaxed(&heap_total.read_below_bytes, below);
+	if (below > load_relaxed(&heap_total.slow_below_bytes))
+		store_relaxed(&heap_total.slow_below_bytes, below);
 }
 
-// Whether the heap is to be read before a block with that footprint is freed.
-ALWAYS_INLINE bool peak_is_left_for_good(const struct balance *balance, int64_t footprint_bytes,
-                                         bool alone)
+// After the total has passed slow_above_bytes, and the peak has followed.
+ALWAYS_INLINE void peak_note_rise(struct balance *balance, int64_t total_bytes)
 {
-	if (alone)
-		return heap_total.held_bytes - footprint_bytes < heap_total.read_below_bytes;
+	if (likely(total_bytes <= load_relaxed(&heap_total.band_high_bytes))) {
+		store_relaxed(&heap_total.slow_above_bytes, total_bytes);
+		return;
+	}
+	balance->allocations_at_next_look -= balance->allocations_until_look + 1;
+	balance->allocations_until_look = -1;
+}
+
+// Whether freeing a block with that footprint takes the total below one of its limits.
+ALWAYS_INLINE bool peak_falls_below(const int64_t *limit, const struct balance *balance,
+                                    int64_t footprint_bytes)
+{
 	// A thread that counts in batches looks at the shared total only when it must.
 	int64_t change = balance->unpublished_bytes - footprint_bytes;
 	if (!balance->is_holder && -change <= balance->batch_bytes)
 		return false;
-	int64_t below = load_relaxed(&heap_total.read_below_bytes);
-	return below && load_relaxed(&heap_total.held_bytes) +
-	                                load_relaxed(&heap_total.shared_bytes) + change <
-	                        below;
+	int64_t below = load_relaxed(limit);
+	return below > 0 && load_relaxed(&heap_total.held_bytes) +
+	                                    load_relaxed(&heap_total.shared_bytes) + change <
+	                            below;
+}
+
+ALWAYS_INLINE bool peak_free_is_slow(const struct balance *balance, int64_t footprint_bytes,
+                                     bool alone)
+{
+	return alone ? heap_total.held_bytes - footprint_bytes < heap_total.slow_below_bytes
+	             : peak_falls_below(&heap_total.slow_below_bytes, balance, footprint_bytes);
 }
 
 // A thread is alone if the process has had no other. The header is the capture's.
@@ -95,15 +121,15 @@ ALWAYS_INLINE uint32_t peak_epoch_before_free(struct raw_header *header, bool al
 	return header->peak_epoch = epoch + (epoch & 1);
 }
 
-ALWAYS_INLINE void peak_add_held(int64_t footprint_bytes)
+ALWAYS_INLINE void peak_add_held(struct balance *balance, int64_t footprint_bytes)
 {
 	int64_t held = heap_total.held_bytes + footprint_bytes;
 	store_relaxed(&heap_total.held_bytes, held);
 	if (unlikely(footprint_bytes > UNFENCED_BYTES))
 		__atomic_thread_fence(__ATOMIC_SEQ_CST);
 	int64_t total = held + load_relaxed(&heap_total.shared_bytes);
-	if (total > load_relaxed(&heap_total.peak_bytes))
-		peak_raise(total);
+	if (total > load_relaxed(&heap_total.slow_above_bytes))
+		peak_raise(balance, total);
 }
 
 // Comes after the bucket has been changed. The amounts are negative for a free.
@@ -114,14 +140,17 @@ ALWAYS_INLINE void peak_add(struct raw_header *header, struct balance *balance,
 	balance->requested_bytes += requested_bytes;
 	if (alone) {
 		int64_t total = heap_total.held_bytes += footprint_bytes;
-		if (allocating && total > heap_total.peak_bytes) {
+		if (!allocating || total <= heap_total.slow_above_bytes)
+			return;
+		if (total > heap_total.peak_bytes) {
 			heap_total.peak_bytes = total;
 			peak_plan_reading(total, header->peak_epoch);
 			header->peak_raised_epoch = header->peak_epoch |= 1;
 		}
+		peak_note_rise(balance, total);
 	} else if (balance->is_holder) {
 		if (allocating)
-			peak_add_held(footprint_bytes);
+			peak_add_held(balance, footprint_bytes);
 		else
 			store_relaxed(&heap_total.held_bytes,
 			              heap_total.held_bytes + footprint_bytes);

@@ -95,7 +95,7 @@ static int64_t next_step(int64_t peak_bytes, uint64_t spent_ns)
 COLD void reading_before_free(const struct ledger *ledger, int64_t footprint_bytes)
 {
 	int64_t below = load_relaxed(&heap_total.read_below_bytes);
-	if (!peak_is_left_for_good(&ledger->balance, footprint_bytes, false) ||
+	if (!peak_falls_below(&heap_total.read_below_bytes, &ledger->balance, footprint_bytes) ||
 	    !swap_if_equal(&heap_total.read_below_bytes, below, 0))
 		return;
 	// Other threads may raise the peak meanwhile.

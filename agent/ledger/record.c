@@ -29,7 +29,7 @@ ALWAYS_INLINE void *quick_allocation(void *address, size_t requested, uint32_t t
 		return WITH_CALLER(record_missed_allocation, address, requested, traits);
 	}
 	if (unlikely(timeline_is_due(ledger)))
-		return record_tick_and_leave(address, ledger);
+		return record_look_and_leave(address, ledger);
 	ledger_leave_own(ledger);
 	return address;
 }

@@ -51,7 +51,7 @@ ALWAYS_INLINE bool quick_count_out(struct ledger *ledger, const void *address, u
 	size_t footprint = setting.plain ? glibc_footprint_of_usable(block.usable)
 	                                 : allocator_footprint(block.usable, block.traits);
 	if (unlikely(bucket_is_wide(bucket) ||
-	             peak_is_left_for_good(&ledger->balance, footprint, setting.alone) ||
+	             peak_free_is_slow(&ledger->balance, footprint, setting.alone) ||
 	             !bucket_prepare(bucket, peak_epoch_before_free(header, setting.alone))))
 		return false;
 	if (is_short_lived(address, may_be_short_lived)) {

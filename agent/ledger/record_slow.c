@@ -52,9 +52,9 @@ static NOINLINE void count_any_block(struct ledger *ledger, const void *address,
 	count_change(ledger, id, block, 1, 1);
 }
 
-void *record_tick_and_leave(void *address, struct ledger *ledger)
+void *record_look_and_leave(void *address, struct ledger *ledger)
 {
-	timeline_tick(ledger);
+	timeline_look(ledger);
 	ledger_leave(ledger);
 	return address;
 }
@@ -79,7 +79,7 @@ ALWAYS_INLINE void *record_block(void *address, size_t requested, uint32_t trait
 	                    (struct setting){.alone = __libc_single_threaded}))
 		count_any_block(ledger, address, block, id);
 	if (timeline_is_due(ledger))
-		return record_tick_and_leave(address, ledger);
+		return record_look_and_leave(address, ledger);
 	ledger_leave(ledger);
 	return address;
 }
@@ -122,6 +122,17 @@ static COLD uint32_t unwatch_slow(const void *address, uint32_t *cell)
 	}
 }
 
+// Returns whether the timeline needs a look after the free.
+static bool before_free(const struct ledger *ledger, const void *address, uint32_t id)
+{
+	struct block block = block_describe(address, id);
+	int64_t footprint = (int64_t)allocator_footprint(block.usable, block.traits);
+	if (!timeline_before_fall(ledger, footprint))
+		return false;
+	reading_before_free(ledger, footprint);
+	return true;
+}
+
 uint32_t record_free_slow(const void *address, bool may_be_short_lived)
 {
 	uint32_t *cell = shadow_find(address);
@@ -133,11 +144,7 @@ uint32_t record_free_slow(const void *address, bool may_be_short_lived)
 	if (value & CELL_MARKS)
 		value = unwatch_slow(address, cell);
 	uint32_t id = value >> CELL_ID_SHIFT;
-	if (ledger && id > UNCOUNTED_ID && load_relaxed(&heap_total.read_below_bytes)) {
-		struct block block = block_describe(address, id);
-		reading_before_free(ledger,
-		                    (int64_t)allocator_footprint(block.usable, block.traits));
-	}
+	bool is_look_due = ledger && id > UNCOUNTED_ID && before_free(ledger, address, id);
 	if (value)
 		shadow_clear(cell, address);
 	if (!ledger)
@@ -148,6 +155,8 @@ uint32_t record_free_slow(const void *address, bool may_be_short_lived)
 		if (is_short_lived(address, may_be_short_lived))
 			bucket_count_short_lived(ledger, id);
 	}
+	if (is_look_due)
+		timeline_look(ledger);
 	ledger_leave(ledger);
 	return value;
 }

@@ -8,7 +8,7 @@ void *record_allocation_slow(void *address, size_t requested, uint32_t traits, u
 // The same, when the stack cache's first guess has been tried.
 void *record_missed_allocation(void *address, size_t requested, uint32_t traits, uintptr_t pc,
                                uintptr_t sp, uintptr_t fp);
-void *record_tick_and_leave(void *address, struct ledger *ledger);
+void *record_look_and_leave(void *address, struct ledger *ledger);
 
 uint32_t record_free_slow(const void *address, bool may_be_short_lived);
 // For a block that is still live because a realloc failed.

@@ -28,6 +28,7 @@ static void read_status(struct raw_usage *usage)
 	text[length > 0 ? length : 0] = 0;
 	usage->max_rss_bytes = proc_status_max_rss_bytes(text);
 	usage->shared_rss_bytes = proc_status_shared_bytes(text);
+	capture.header->timed.end_rss_bytes = proc_status_rss_bytes(text);
 	usage->threads = proc_status_number(text, "\nThreads:");
 }
 

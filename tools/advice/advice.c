@@ -2,6 +2,7 @@
 
 #include "advice/choice.h"
 #include "advice/kinds.h"
+#include "analysis/next_peak.h"
 #include "analysis/rows.h"
 #include "analysis/type_label.h"
 #include "base/number_text.h"
@@ -163,6 +164,7 @@ void advice_fill(struct table *table)
 		struct row *row = &g_array_index(table->rows, struct row, i);
 		row->advice = advise_row(&search, row, findings);
 	}
+	next_peak_limit_savings(table);
 	kinds_search_processes(&search);
 	take_findings(&search, findings);
 	table->findings = keep_findings(table, findings);
@@ -172,5 +174,12 @@ struct advice advice_for_row(const struct table *table, const struct row *row)
 {
 	g_autoptr(GArray) proposals = g_array_new(false, false, sizeof(struct proposal));
 	g_autoptr(GArray) findings = g_array_new(false, false, sizeof(struct finding));
-	return advise_row(&(struct search){.table = table, .proposals = proposals}, row, findings);
+	struct advice advice =
+	        advise_row(&(struct search){.table = table, .proposals = proposals}, row, findings);
+	if (row->advice.lost_bytes) {
+		advice.lost_bytes = MAX(advice.saving_bytes - row->advice.saving_bytes, 0);
+		advice.saving_bytes -= advice.lost_bytes;
+		advice.next_peak_point = row->advice.next_peak_point;
+	}
+	return advice;
 }

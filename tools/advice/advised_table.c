@@ -4,6 +4,7 @@
 #include "analysis/notes.h"
 #include "analysis/ranking.h"
 #include "analysis/table_build.h"
+#include "analysis/time_notes.h"
 
 struct table *advised_table_build(const struct profile *profile, const struct query *query,
                                   GError **error)
@@ -12,6 +13,7 @@ struct table *advised_table_build(const struct profile *profile, const struct qu
 	if (table) {
 		if (query->by != BY_MAPPING)
 			advice_fill(table);
+		time_notes_add(table);
 		notes_add_remarks(table);
 		table_sort(table);
 	}

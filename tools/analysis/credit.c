@@ -95,7 +95,7 @@ static int64_t moved_bytes(const struct row *change)
 
 static int64_t predicted_bytes(const struct row *change, const struct finding *finding)
 {
-	return !finding || finding->advised ? change->before->advice.saving_bytes
+	return !finding || finding->advised ? advice_phase_saving_bytes(&change->before->advice)
 	                                    : finding->saving_bytes;
 }
 
@@ -127,8 +127,8 @@ static void note_block_counts(struct table *changes)
 	int64_t after = 0;
 	for (uint32_t i = 0; i < changes->rows->len; i++) {
 		const struct row *row = &g_array_index(changes->rows, struct row, i);
-		if (!row->before || !row->after || !row->before->advice.saving_bytes ||
-		    moved_bytes(row) ||
+		if (!row->before || !row->after ||
+		    !advice_phase_saving_bytes(&row->before->advice) || moved_bytes(row) ||
 		    llabs(row->figures.blocks) <=
 		            row->before->figures.blocks / NOISE_PART / NOISE_PART)
 			continue;

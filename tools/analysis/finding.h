@@ -53,6 +53,10 @@ struct findings {
 // A row's best findings that go together, priced together. Upper bounds go with nothing surer.
 struct advice {
 	int64_t saving_bytes;
+	// What more it would save, if that point of the timeline were not nearly as high as the
+	// peak.
+	int64_t lost_bytes;
+	uint32_t next_peak_point;
 	int64_t untouched_bytes; // whole pages of rounding; never part of the saving
 	const char *text;        // NULL when there is none
 	struct findings findings;
@@ -62,6 +66,12 @@ struct advice {
 static inline bool advice_is_upper_bound(const struct advice *advice)
 {
 	return advice->certainty == CERTAINTY_AT_MOST;
+}
+
+// What it takes from its own row.
+static inline int64_t advice_phase_saving_bytes(const struct advice *advice)
+{
+	return advice->saving_bytes + advice->lost_bytes;
 }
 
 // The advised finding that saves most; NULL when there is none.

@@ -30,11 +30,17 @@ static int64_t retained(const struct row *row)
 	return row->is_member ? row->retained_bytes : footprint(row);
 }
 
+static int64_t growth(const struct row *row)
+{
+	return series_growth_bytes(row->series);
+}
+
 const struct sort_key sort_keys[] = {
         {"saving", "saving_bytes", saving},
         {"footprint", "footprint_bytes", footprint},
         {"waste", "waste_bytes", waste},
         {"resident", "resident_bytes", resident},
+        {"growth", "growth_bytes", growth},
         {0},
 };
 
@@ -42,6 +48,9 @@ const struct sort_key sort_keys[] = {
 static struct rank rank_by_key(const struct row *row, const struct sort_key *key)
 {
 	int64_t value = key->value(row);
+	// What keeps growing comes before what has grown and stopped.
+	if (key->value == growth && row->series && row->series->keeps_growing)
+		return (struct rank){INT64_MAX, value};
 	bool bound = key->value == saving && value && advice_is_upper_bound(&row->advice);
 	return (struct rank){value * 2 + !bound, footprint(row)};
 }

@@ -143,6 +143,26 @@ GArray *rows_group(const struct table *table, enum grouping by, const struct sha
 	return rows;
 }
 
+uint32_t *rows_number(const struct table *table, enum grouping by, const GArray *shares,
+                      GArray *rows)
+{
+	g_autoptr(GHashTable) keys = identity_map_new();
+	g_autofree uintptr_t *of_stacks =
+	        g_new0(uintptr_t, by == BY_STACK ? table->profile->stacks->len : 0);
+	struct grouper grouper = {table, &groupings[by], rows, keys, of_stacks};
+	uint32_t *numbers = g_new(uint32_t, shares->len);
+	for (guint i = 0; i < shares->len; i++) {
+		struct share share = g_array_index(shares, struct share, i);
+		struct row part = describe(table, share, table_site(table, share.bucket));
+		uintptr_t *slot = find_slot(&grouper, &part);
+		part.figures = (struct figures){0};
+		if (!*slot)
+			*slot = g_array_append_val(rows, part)->len;
+		numbers[i] = (uint32_t)*slot - 1;
+	}
+	return numbers;
+}
+
 void rows_build(struct table *table, const GArray *whole_shares)
 {
 	g_autoptr(GArray) parts =

@@ -137,19 +137,37 @@ static void add_share(void *context, const struct process *process, const struct
 		g_array_append_vals(filter->shares, &(struct share){process, bucket, NULL}, 1);
 }
 
-GArray *selection_collect_shares(const struct table *table)
+// The caller frees its stacks.
+static struct filter filter_new(const struct table *table, GArray *shares)
 {
 	const char *text = table->query.filter;
 	g_autofree char *lower = text ? g_ascii_strdown(text, -1) : NULL;
-	g_autofree bool *stacks = text ? g_new0(bool, table->profile->stacks->len) : NULL;
+	bool *stacks = text ? g_new0(bool, table->profile->stacks->len) : NULL;
+	struct filter filter = {table, text, g_strcmp0(text, lower) == 0, shares, stacks};
+	if (text)
+		match_stacks(&filter);
+	return filter;
+}
+
+bool *selection_passes(const struct table *table, const GArray *shares)
+{
+	struct filter filter = filter_new(table, NULL);
+	bool *answers = g_new(bool, shares->len);
+	for (guint i = 0; i < shares->len; i++)
+		answers[i] = !filter.text ||
+		             passes(&filter, g_array_index(shares, struct share, i).bucket);
+	g_free(filter.stacks);
+	return answers;
+}
+
+GArray *selection_collect_shares(const struct table *table)
+{
 	guint buckets = 0;
 	for (guint i = 0; i < table->processes->len; i++)
 		buckets += ((struct process *)table->processes->pdata[i])->buckets->len;
 	GArray *shares = g_array_sized_new(false, false, sizeof(struct share), buckets);
-	struct filter filter = {table, text, g_strcmp0(text, lower) == 0, shares, stacks};
+	struct filter filter = filter_new(table, shares);
 	bool of_mappings = table->query.by == BY_MAPPING;
-	if (text)
-		match_stacks(&filter);
 	for (guint i = 0; i < table->processes->len; i++) {
 		const struct process *process = table->processes->pdata[i];
 		const GArray *own = of_mappings ? process->mappings : process->buckets;
@@ -158,6 +176,7 @@ GArray *selection_collect_shares(const struct table *table)
 	}
 	if (!of_mappings)
 		processes_visit_borrowed(table->processes, table->memory, add_share, &filter);
+	g_free(filter.stacks);
 	return shares;
 }
 

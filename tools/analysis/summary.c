@@ -10,6 +10,9 @@ struct summary summary_of(const struct table *table)
 		summary.saving_bytes[advice->certainty] += advice->saving_bytes;
 		summary.untouched_bytes += advice->untouched_bytes;
 	}
+	if (table->next_peak)
+		memcpy(summary.saving_bytes, table->next_peak->gain_bytes,
+		       sizeof(summary.saving_bytes));
 	bool rss_known = true;
 	double read_bytes = 0;
 	for (guint i = 0; i < table->processes->len; i++) {

@@ -3,6 +3,7 @@
 #include "analysis/objc_sites.h"
 #include "analysis/short_name.h"
 #include "analysis/sites.h"
+#include "analysis/timeline.h"
 #include "base/identity.h"
 #include "layout/layout.h"
 
@@ -29,6 +30,7 @@ void table_free(struct table *table)
 {
 	if (!table)
 		return;
+	g_clear_pointer(&table->timeline, timeline_free);
 	g_array_unref(table->notes);
 	g_ptr_array_unref(table->memory);
 	g_ptr_array_unref(table->processes);

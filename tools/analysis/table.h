@@ -4,10 +4,12 @@
 #include "analysis/figures.h"
 #include "analysis/finding.h"
 #include "analysis/query.h"
+#include "analysis/series.h"
 #include "model/call.h"
 
 struct layouts;
 struct sites;
+struct timeline;
 
 // A bucket's part in a row.
 struct share {
@@ -35,6 +37,8 @@ struct row {
 	bool is_member;           // BY_OWNER only: the owner is no global or stack
 	double sampling_variance; // of the footprint
 	struct advice advice;
+	struct series *series; // NULL unless it is one of the largest rows of one process
+	uint32_t timeline_row; // 1 + its index in the timeline's rows; or 0
 	const struct share *shares;
 	uint32_t share_count;
 	const struct row *before, *after; // in a diff; NULL on the side that lacks the row
@@ -88,6 +92,14 @@ struct census {
 	const struct module *unnamed_module;
 };
 
+// The moment that is the highest once the advice is followed.
+struct next_peak {
+	uint32_t point;                      // of the timeline
+	int64_t phase_saving_bytes;          // what the advice takes from the peak's own phase
+	int64_t saving_bytes;                // and from the peak of the whole run
+	int64_t gain_bytes[CERTAINTY_COUNT]; // what each certainty adds to that of the surer ones
+};
+
 struct table {
 	const struct profile *profile;
 	struct query query;
@@ -104,6 +116,8 @@ struct table {
 	GStringChunk *strings;
 	GPtrArray *memory; // other blocks that are freed with the table
 	GArray *shares;    // struct share: those of every row, then any that a model made free
+	struct timeline *timeline;   // or NULL
+	struct next_peak *next_peak; // NULL unless it limits the savings
 	struct census census;
 	struct sites *sites;
 	GHashTable *member_uses; // for inside_member_uses()

@@ -7,6 +7,7 @@
 #include "analysis/rows.h"
 #include "analysis/selection.h"
 #include "analysis/sites.h"
+#include "analysis/timeline.h"
 #include "common/allocator_model.h"
 
 static void describe_source(struct table *table)
@@ -48,6 +49,7 @@ struct table *table_build(const struct profile *profile, const struct query *que
 	if (query->model && query->model->apple)
 		leave_out_gnu_only(table, shares);
 	rows_build(table, shares);
+	timeline_fill(table);
 	census_take(table);
 	describe_source(table);
 	notes_add_warnings(table);
@@ -62,6 +64,7 @@ struct table *table_regroup(const struct table *source, enum grouping by)
 	g_ptr_array_extend(table->processes, source->processes, NULL, NULL);
 	table->sites = g_rc_box_acquire(source->sites);
 	rows_build(table, source->shares);
+	timeline_fill(table);
 	table->census = source->census;
 	g_ptr_array_extend(table->wrappers, source->wrappers, NULL, NULL);
 	describe_source(table);

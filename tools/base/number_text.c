@@ -36,3 +36,12 @@ void number_append(GString *text, int64_t number)
 	if (number < 0)
 		*--next = '-';
 }
+
+char *duration_text(uint64_t ns)
+{
+	double seconds = (double)ns / 1e9;
+	if (seconds < 1)
+		return g_strdup_printf("%.0f ms", seconds * 1000);
+	return seconds < 3600 ? g_strdup_printf("%.1f s", seconds)
+	                      : g_strdup_printf("%.1f h", seconds / 3600);
+}

@@ -8,6 +8,8 @@
 char *bytes_text(int64_t bytes); // "1.6 MB", "24 B", "0"
 char *count_text(int64_t count); // "100,000"
 
+char *duration_text(uint64_t ns); // "12 ms", "3.1 s", "2.5 h"
+
 // Lengthens the text, and returns the new bytes for the caller to fill.
 static inline char *text_extend(GString *text, size_t count)
 {

@@ -6,6 +6,7 @@
 #include "capture/process_summer.h"
 #include "capture/raw_end.h"
 #include "capture/raw_process.h"
+#include "capture/raw_timeline.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -199,6 +200,7 @@ struct profile *capture_merger_finish(struct capture_merger *merger)
 {
 	struct profile *profile = merger->catalog.profile;
 	process_summer_finish(merger->summer);
+	timelines_limit_parts(profile);
 	catalog_clear(&merger->catalog);
 	g_ptr_array_sort(profile->processes, compare_starts);
 	if (merger->lone) {

@@ -9,6 +9,7 @@
 #include <string.h>
 
 struct writer {
+	GHashTable *bucket_places; // as in struct codec
 	const struct profile *profile;
 	GString *columns[FINISHED_COLUMNS];
 	enum finished_column column; // where put() writes
@@ -267,8 +268,11 @@ static void write_bucket(struct writer *writer, const struct bucket *bucket)
 	writer->column = FINISHED_RECORDS;
 }
 
-static void write_buckets(struct writer *writer, const GArray *buckets)
+static void write_buckets(struct writer *writer, const struct process *process)
 {
+	const GArray *buckets = process->buckets;
+	uint32_t *places = g_new(uint32_t, buckets->len);
+	g_hash_table_insert(writer->bucket_places, (void *)process, places);
 	g_autoptr(GArray) order = g_array_sized_new(false, false, sizeof(uint64_t), buckets->len);
 	for (guint i = 0; i < buckets->len; i++) {
 		uint64_t key =
@@ -288,6 +292,7 @@ static void write_buckets(struct writer *writer, const GArray *buckets)
 		put_in(writer, FINISHED_BUCKET_STACKS, (key >> 32) - previous);
 		previous = key >> 32;
 		struct bucket *bucket = &g_array_index(buckets, struct bucket, (uint32_t)key);
+		places[(uint32_t)key] = i;
 		write_bucket(writer, bucket);
 		g_ptr_array_add(writer->buckets, bucket);
 	}
@@ -338,7 +343,7 @@ static void write_process(struct writer *writer, const struct process *process)
 	put(writer, process->peak_error_bytes);
 	put(writer, process->max_rss_bytes);
 	write_process_lists(writer, process);
-	write_buckets(writer, process->buckets);
+	write_buckets(writer, process);
 }
 
 static void write_section(struct writer *writer, const struct section *section)
@@ -351,6 +356,7 @@ static void write_section(struct writer *writer, const struct section *section)
 	struct codec codec = {.mode = CODEC_WRITE,
 	                      .types = writer->numbers,
 	                      .stacks = writer->stacks,
+	                      .bucket_places = writer->bucket_places,
 	                      .out = out,
 	                      .written_strings = strings};
 	for (guint i = 0; i < objects->len; i++)
@@ -394,8 +400,9 @@ bool capture_write(const struct profile *profile, FILE *out, GError **error)
 	g_autofree uint32_t *stacks = g_new(uint32_t, profile->stacks->len);
 	g_autoptr(GPtrArray) types = g_ptr_array_new();
 	g_autoptr(GPtrArray) buckets = g_ptr_array_new();
-	struct writer writer = {profile, {0},   FINISHED_RECORDS, strings, numbers, locations,
-	                        stacks,  types, buckets,          0};
+	g_autoptr(GHashTable) places = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	struct writer writer = {places,    profile, {0},   FINISHED_RECORDS, strings, numbers,
+	                        locations, stacks,  types, buckets,          0};
 	for (int i = 0; i < FINISHED_COLUMNS; i++)
 		writer.columns[i] = g_string_new(NULL);
 	write_profile(&writer);

@@ -93,6 +93,7 @@ static void add_to_sum(struct process_summer *summer, struct kind *kind, struct 
 		process->pid = process->parent_pid = 0;
 		process->command = process->program;
 		g_array_set_size(process->timeline, 0);
+		g_array_set_size(process->timeline_parts, 0);
 		g_array_set_size(process->summed, 0);
 		g_array_append_vals(process->summed, members->data, members->len);
 		return;

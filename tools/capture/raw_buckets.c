@@ -36,23 +36,13 @@ static uint64_t not_negative(int64_t count)
 	return count < 0 ? 0 : (uint64_t)count;
 }
 
-static uint64_t overhead_of(const struct raw_header *header, const struct tally *tally)
-{
-	if (tally->traits & RAW_TRAIT_SIDE)
-		return 0;
-	if (tally->traits & RAW_TRAIT_MAPPED)
-		return header->mapped_overhead_bytes ?: raw_glibc_overhead(0);
-	if (header->flags & RAW_GLIBC_HEADERS)
-		return raw_glibc_overhead(tally->wide ? 8 : tally->size >> 16);
-	return header->overhead_bytes;
-}
-
 static struct amount amount_of(const struct tallies *all, const struct tally *tally, enum view view)
 {
 	const int64_t counts[] = {(int32_t)tally->at_peak, (int32_t)tally->live,
 	                          (int64_t)tally->allocated};
 	uint64_t blocks = not_negative(counts[view]);
-	uint64_t overhead = blocks * overhead_of(all->header, tally);
+	uint64_t overhead = blocks * raw_overhead(all->header, tally->traits,
+	                                          tally->wide ? 8 : tally->size >> 16);
 	if (!blocks)
 		return (struct amount){0};
 	if (!tally->wide) {

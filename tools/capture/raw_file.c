@@ -119,9 +119,14 @@ static bool run_pass(const struct pass *pass, GError **error)
 	return true;
 }
 
+bool raw_file_visit(struct raw_file *file, raw_bucket_visitor *visit, void *context, GError **error)
+{
+	return run_pass(&(struct pass){file, visit, context}, error);
+}
+
 bool raw_file_load(struct raw_file *file, raw_bucket_visitor *visit, void *context, GError **error)
 {
-	return run_pass(&(struct pass){file, visit, context}, error) &&
+	return raw_file_visit(file, visit, context, error) &&
 	       run_pass(&(struct pass){file, NULL, NULL}, error);
 }
 

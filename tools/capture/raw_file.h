@@ -34,6 +34,10 @@ typedef bool raw_bucket_visitor(void *context, uint32_t id, const struct raw_buc
 // complete before the bucket, and so is in the copy.
 bool raw_file_load(struct raw_file *file, raw_bucket_visitor *visit, void *context, GError **error);
 
+// Only visits the buckets.
+bool raw_file_visit(struct raw_file *file, raw_bucket_visitor *visit, void *context,
+                    GError **error);
+
 // The id at the start of the chunk that has that place in the file.
 uint32_t raw_file_chunk_id(const struct raw_file *file, size_t index);
 

@@ -4,6 +4,7 @@
 #include "capture/mapping_buckets.h"
 #include "capture/raw_buckets.h"
 #include "capture/raw_origin.h"
+#include "capture/raw_timeline.h"
 
 static const struct {
 	enum raw_flag flag;
@@ -62,17 +63,6 @@ static void add_losses(struct profile *profile, const struct raw_header *header)
 		                : "write captures to a folder that they can reach and write to");
 }
 
-static void read_timeline(struct process *process, const struct raw_header *header)
-{
-	for (size_t i = 0; i < RAW_TIMELINE_POINTS; i++) {
-		struct raw_timeline_point seen = header->timeline[i];
-		struct timeline_point point = {i * header->timeline_interval_ns,
-		                               seen.footprint_bytes, seen.requested_bytes};
-		if (seen.footprint_bytes || seen.requested_bytes)
-			g_array_append_val(process->timeline, point);
-	}
-}
-
 static void read_header(struct profile *profile, struct process *process,
                         const struct raw_header *header)
 {
@@ -89,7 +79,6 @@ static void read_header(struct profile *profile, struct process *process,
 	process->duration_ns = header->duration_ns;
 	process->sample_bytes = header->sample_bytes;
 	process->peak_error_bytes = header->peak_error_bytes;
-	read_timeline(process, header);
 }
 
 static bool read_counts(struct raw_reader *reader, const char *path, GError **error)
@@ -118,6 +107,8 @@ bool raw_read(struct catalog *catalog, struct raw_file *file, const char *path, 
 	bool read = read_counts(&reader, path, error) &&
 	            (bounds_weigh(reader.process) <= LIMIT_WEIGHT ||
 	             fail_damaged(error, "its counts cannot be true"));
+	if (read)
+		raw_timeline_read(&reader);
 	raw_reader_clear(&reader);
 	if (read)
 		add_losses(profile, &file->header);

@@ -83,6 +83,17 @@ void codec_process(struct codec *codec, struct process **process)
 	}
 }
 
+void codec_bucket(struct codec *codec, const struct process *process, uint32_t *index)
+{
+	if (codec->mode == CODEC_WRITE) {
+		const uint32_t *places = g_hash_table_lookup(codec->bucket_places, process);
+		leb128_append(codec->out, places[*index]);
+	} else if (codec->mode == CODEC_READ) {
+		codec->damaged |= !process->buckets->len;
+		*index = (uint32_t)codec_number(codec, 0, process->buckets->len - 1);
+	}
+}
+
 void codec_stack(struct codec *codec, uint32_t *stack)
 {
 	if (codec->mode == CODEC_WRITE)

@@ -27,6 +27,7 @@ struct codec {
 	// Types and stacks become their numbers in the file, or their copies in that profile.
 	GHashTable *types;
 	const uint32_t *stacks;
+	GHashTable *bucket_places; // a process to the places in the file of its buckets
 	GString *out;
 	GHashTable *written_strings;
 	const uint8_t *next, *end;
@@ -53,6 +54,8 @@ void codec_string(struct codec *codec, const char **text);
 void codec_type(struct codec *codec, const struct type **type);
 // May be NULL. Merging moves a process, and so keeps its address.
 void codec_process(struct codec *codec, struct process **process);
+// The index of one of the process's buckets.
+void codec_bucket(struct codec *codec, const struct process *process, uint32_t *index);
 void codec_stack(struct codec *codec, uint32_t *stack);
 // The length of a list whose items each have a field. The caller then describes each item.
 guint codec_count(struct codec *codec, guint count);

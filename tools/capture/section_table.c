@@ -4,6 +4,7 @@
 #include "capture/section.h"
 #include "capture/section_account.h"
 #include "capture/section_contents.h"
+#include "capture/section_timeline.h"
 
 static void module_warning(struct codec *codec, void *module)
 {
@@ -71,6 +72,7 @@ static void process_pages(struct codec *codec, void *object)
 
 const struct section sections[] = {
         {"PAGE", SECTION_OF_PROCESS, process_pages},
+        {"TIME", SECTION_OF_PROCESS, section_timeline},
         {"BORR", SECTION_OF_PROCESS, process_borrowing},
         {"PEND", SECTION_OF_PROCESS, process_end},
         {"LIVE", SECTION_OF_PROCESS, process_running},

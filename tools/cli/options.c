@@ -24,7 +24,8 @@ static const struct {
 } shared_entries[] = {
         {OPTION_BY,
          TEXT("by", by, "KEY", "site (default), type, class, size, module, stack, owner, mapping")},
-        {OPTION_BY, TEXT("sort", sort, "KEY", "Rank rows by saving, footprint or waste")},
+        {OPTION_BY,
+         TEXT("sort", sort, "KEY", "Rank rows by saving, footprint, waste, resident or growth")},
         {OPTION_QUERY, TEXT("view", view, "VIEW",
                             "Blocks live at the peak (default), at exit or now, or the total")},
         {OPTION_QUERY, TEXT("allocator", allocator, "NAME",

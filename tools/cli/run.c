@@ -8,6 +8,7 @@
 #include "contents/contents.h"
 #include "process/launch.h"
 #include "process/live.h"
+#include "process/poller.h"
 #include "process/preload_check.h"
 #include "process/raw_folder.h"
 #include "process/tree.h"
@@ -38,6 +39,7 @@ struct run {
 	const char *folder;
 	struct launched launched;
 	struct read_ahead *read_ahead;
+	struct poller *poller;
 	struct reader *reader; // NULL if no heap is read
 };
 
@@ -88,8 +90,9 @@ static void keep_folder(const struct run *run)
 static void on_started(void *context)
 {
 	struct run *run = context;
+	run->poller = poller_start(run->folder);
 	if (run->reader)
-		reader_start(run->reader);
+		reader_start(run->reader, run->poller);
 	run->read_ahead = read_ahead_start(run->folder, &run->options->symbols);
 }
 
@@ -116,9 +119,12 @@ static bool finish(const struct run *run, GError **error)
 	terminal_show_progress();
 	g_autoptr(GArray) survivors = live_users_of(run->folder);
 	g_autoptr(GPtrArray) heaps = run->reader ? reader_stop(run->reader) : g_ptr_array_new();
+	g_autoptr(Poller) poller = run->poller;
+	poller_stop(poller);
 	struct capture_merger *merger = capture_merger_new(SUM_AT_LIMIT);
 	bool whole = tree_merge(merger, run->folder, &run->launched);
 	g_autoptr(Profile) profile = capture_merger_finish(merger);
+	poller_fill(poller, profile);
 	resolver_resolve(resolver, profile);
 	contents_join_all(resolver, profile, heaps);
 	load_say_unused_options(resolver, &run->options->symbols);

@@ -4,6 +4,7 @@
 #include "cli/formats.h"
 #include "cli/load.h"
 #include "process/live.h"
+#include "process/poller.h"
 #include "tui/browser.h"
 
 #include <unistd.h>
@@ -11,6 +12,7 @@
 struct watch {
 	const struct options *options;
 	struct resolver *resolver;
+	struct poller *poller;
 	uint32_t pid;
 	char *path;
 	bool follows_exec; // a pid stands for whichever image it runs; a file, for one
@@ -32,8 +34,11 @@ static struct profile *read_snapshot(void *data, bool *ended, GError **error)
 	*ended = !is_running(watch);
 	// heapslack run removes the raw capture when the process ends, which is no fault.
 	struct profile *profile = load_unresolved(watch->path, *ended ? NULL : error);
-	if (profile)
-		resolver_resolve(watch->resolver, profile);
+	if (!profile)
+		return NULL;
+	poller_watch(watch->poller, watch->path);
+	poller_fill(watch->poller, profile);
+	resolver_resolve(watch->resolver, profile);
 	return profile;
 }
 
@@ -52,6 +57,11 @@ static bool browse(struct watch *watch, const char *argument, GError **error)
 	query.is_now |= live;
 	g_autoptr(Resolver) resolver = watch->resolver =
 	        live ? resolver_new_lasting(&options->symbols) : resolver_new(&options->symbols);
+	g_autoptr(Poller) poller = watch->poller = live ? poller_start(NULL) : NULL;
+	if (live) {
+		poller_watch(poller, watch->path);
+		poller_fill(poller, profile);
+	}
 	// Types take long to infer: a live view starts without, and the first snapshot brings them.
 	if (live)
 		resolver_name(resolver, profile);

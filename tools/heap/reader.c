@@ -32,12 +32,13 @@ struct reader {
 	char *folder;
 	bool keeps_examples;
 	struct doorbell *doorbell;
-	GThread *server, *poller;
+	struct poller *poller;
+	GThread *server, *watcher;
 	GMutex lock; // for what follows
 	GCond changed;
 	bool is_stopping, wants_all;
 	GPtrArray *results; // struct process_heaps
-	// The poller's own:
+	// The watcher's own:
 	GHashTable *seen_names;
 	GArray *polled;
 };
@@ -166,6 +167,7 @@ static void serve(struct reader *reader, struct reading_request request)
 		refuse(reader, identity, error);
 		return;
 	}
+	poller_poll_now(reader->poller, identity.start_unix_ns);
 	bool is_only_job = request.moment == READING_OF_MAPPINGS;
 	read_mappings(reader, identity, &agent, moment == READING_AT_EXIT,
 	              deadline - (is_only_job ? 0 : (gint64)wait_microseconds / 2));
@@ -360,10 +362,11 @@ struct reader *reader_new(const char *folder, bool keeps_examples)
 	return reader;
 }
 
-void reader_start(struct reader *reader)
+void reader_start(struct reader *reader, struct poller *poller)
 {
+	reader->poller = poller;
 	reader->server = g_thread_new("doorbell", serve_doorbell, reader);
-	reader->poller = g_thread_new("poller", poll_processes, reader);
+	reader->watcher = g_thread_new("watcher", poll_processes, reader);
 }
 
 GPtrArray *reader_stop(struct reader *reader)
@@ -375,7 +378,7 @@ GPtrArray *reader_stop(struct reader *reader)
 	g_mutex_unlock(&reader->lock);
 	open_doorbell(reader->doorbell, (uint32_t)g_atomic_int_get(&reader->doorbell->state));
 	g_clear_pointer(&reader->server, g_thread_join);
-	g_clear_pointer(&reader->poller, g_thread_join);
+	g_clear_pointer(&reader->watcher, g_thread_join);
 	g_autofree char *path = g_build_filename(reader->folder, DOORBELL_NAME, NULL);
 	unlink(path);
 	munmap(reader->doorbell, sizeof(*reader->doorbell));

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "heap/mapped.h"
+#include "process/poller.h"
 
 // What was read of one process image.
 struct process_heaps {
@@ -19,8 +20,9 @@ struct reader;
 
 // For the agents that will write their captures into the folder; NULL if it cannot be written.
 struct reader *reader_new(const char *folder, bool keeps_examples);
-// Serves them on threads of its own, which inherit the caller's signal mask.
-void reader_start(struct reader *reader);
+// Serves them on threads of its own, which inherit the caller's signal mask. Each pause gets a
+// poll.
+void reader_start(struct reader *reader, struct poller *poller);
 // For when a signal is about to end the processes. Takes at most a second.
 void reader_read_now(struct reader *reader);
 // On the thread that made it. Frees the reader, and returns its struct process_heaps.

@@ -32,6 +32,7 @@ void process_free(struct process *process)
 	g_array_unref(process->buckets);
 	g_array_unref(process->mappings);
 	g_array_unref(process->timeline);
+	g_array_unref(process->timeline_parts);
 	g_array_unref(process->zone_objects);
 	g_array_unref(process->summed);
 	g_free(process->own_models);
@@ -115,6 +116,7 @@ struct process *profile_add_process(struct profile *profile)
 	struct process *process = g_new0(struct process, 1);
 	process_reserve_buckets(process, 0);
 	process->timeline = g_array_new(false, true, sizeof(struct timeline_point));
+	process->timeline_parts = g_array_new(false, true, sizeof(struct timeline_part));
 	process->zone_objects = g_array_new(false, true, sizeof(struct zone_objects));
 	process->mappings = g_array_new(false, true, sizeof(struct bucket));
 	g_array_set_clear_func(process->mappings, bucket_clear);

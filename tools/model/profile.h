@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/contents.h"
+#include "model/timeline.h"
 
 enum module_symbols {
 	SYMBOLS_UNREAD,
@@ -64,12 +65,6 @@ struct typing {
 	GPtrArray *candidates; // const struct type, fitting by size alone; or NULL
 };
 
-struct timeline_point {
-	uint64_t time_ns;
-	uint64_t footprint_bytes;
-	uint64_t requested_bytes;
-};
-
 struct zone_objects {
 	const struct type *type;
 	uint64_t allocated;
@@ -123,6 +118,7 @@ struct process {
 	GArray *mappings;      // struct bucket: the program's own, by stack
 	GArray *mapping_nodes; // uint32_t: the stack of each in the raw capture; or NULL
 	bool was_running;      // when its capture was read
+	GArray *timeline_parts; // struct timeline_part
 
 	// See borrowing.h.
 	struct process *lender;    // or NULL

@@ -1,6 +1,8 @@
 #include "report/advice_text.h"
 
 #include "advice/advice.h"
+#include "analysis/time_notes.h"
+#include "base/number_text.h"
 #include "report/grid.h"
 #include "report/lines.h"
 
@@ -54,6 +56,13 @@ void advice_text_print(FILE *out, const struct table *table, const struct row *r
 	        advice.saving_bytes, advice.certainty);
 	fputc('\n', out);
 	paragraph_print(out, 0, 2, "Advice: %s", text);
+	if (advice.lost_bytes) {
+		g_autofree char *own = bytes_text(advice_phase_saving_bytes(&advice));
+		g_autofree char *next = time_notes_describe_point(table, advice.next_peak_point);
+		paragraph_print(out, 2, 2,
+		                "It takes %s from these blocks, but the next peak is %s.", own,
+		                next);
+	}
 	print_findings(out, advice.findings);
 	if (advice.untouched_bytes)
 		paragraph_print(

@@ -103,6 +103,21 @@ static struct cell sampling_error(const struct row *row)
 	return number_if(true, sampling_error_bytes(row->sampling_variance));
 }
 
+static struct cell phase_saving_bytes(const struct row *row)
+{
+	return number_if(true, advice_phase_saving_bytes(&row->advice));
+}
+
+static struct cell growth_bytes(const struct row *row)
+{
+	return number_if(row->series && row->series->has_levels, series_growth_bytes(row->series));
+}
+
+static struct cell keeps_growing(const struct row *row)
+{
+	return number_if(growth_bytes(row).known, row->series && row->series->keeps_growing);
+}
+
 static struct cell findings(const struct row *row)
 {
 	return number_if(true, row->advice.findings.count);
@@ -135,6 +150,10 @@ const struct column columns[] = {
         COLUMN("owner", "Owner", TEXT, owner),
         COLUMN("retained_bytes", "Retained", BYTES, retained_bytes,
                .meaning = "The footprint of all that hangs from the owner"),
+        COLUMN("phase_saving_bytes", "In its phase", BYTES, phase_saving_bytes),
+        COLUMN("growth_bytes", "Growth", BYTES, growth_bytes,
+               .meaning = "The rise in footprint from the first eighth of the run to the last"),
+        COLUMN("keeps_growing", "Growing", FLAG, keeps_growing),
         COLUMN("findings", "Findings", FINDINGS, findings),
 };
 const size_t column_count = G_N_ELEMENTS(columns);

@@ -3,6 +3,7 @@
 #include "analysis/model_totals.h"
 #include "analysis/resident.h"
 #include "analysis/summary.h"
+#include "analysis/timeline.h"
 #include "base/number_text.h"
 #include "base/progress.h"
 #include "base/word_map.h"
@@ -12,6 +13,7 @@
 #include <jansson.h>
 
 #define SCHEMA 1
+#define NEXT_PEAK_SITES 10
 #define FLUSH_BYTES 65536
 
 struct json {
@@ -228,6 +230,69 @@ static void put_memory(struct json *json, const struct table *table)
 	       account.knows_blocks ? (int64_t)account.table_bytes : 0);
 }
 
+static void put_seconds(struct json *json, uint64_t time_ns)
+{
+	char seconds[G_ASCII_DTOSTR_BUF_SIZE];
+	put(json, "seconds",
+	    g_ascii_formatd(seconds, sizeof(seconds), "%.9f", (double)time_ns / 1e9));
+}
+
+static void put_timeline(struct json *json, const struct timeline *timeline)
+{
+	put_if(json, "timeline_pid", timeline ? timeline->process->pid : 0);
+	put(json, "timeline", timeline ? "[" : "null");
+	if (!timeline)
+		return;
+	for (uint32_t i = 0; i < timeline->point_count; i++) {
+		const struct timeline_point *point = &timeline->points[i];
+		put(json, NULL, "{");
+		put_seconds(json, point->time_ns);
+		put_number(json, "footprint_bytes", (int64_t)point->footprint_bytes);
+		put_if(json, "rss_bytes", (int64_t)point->rss_bytes);
+		end(json, '}');
+	}
+	end(json, ']');
+}
+
+static void put_series(struct json *json, const struct table *table, const struct series *series)
+{
+	put(json, "timeline_bytes", series ? "[" : "null");
+	if (!series)
+		return;
+	for (uint32_t i = 0; i < table->timeline->point_count; i++)
+		if (series->bytes[i] == SERIES_UNKNOWN)
+			put(json, NULL, "null");
+		else
+			put_number(json, NULL, series->bytes[i]);
+	end(json, ']');
+}
+
+static void put_next_peak(struct json *json, const struct table *table)
+{
+	const struct next_peak *next = table->next_peak;
+	put(json, "next_peak", next ? "{" : "null");
+	if (!next)
+		return;
+	const struct timeline_point *point = &table->timeline->points[next->point];
+	put_seconds(json, point->time_ns);
+	put_number(json, "footprint_bytes", (int64_t)point->footprint_bytes);
+	put_number(json, "saving_bytes", next->saving_bytes);
+	put_number(json, "phase_saving_bytes", next->phase_saving_bytes);
+	put(json, "sites", "[");
+	g_autoptr(GArray) sites = timeline_sites_at(table, next->point);
+	for (guint i = 0; i < MIN(sites->len, NEXT_PEAK_SITES); i++) {
+		static const char *const keys[] = {"function", "file", "line", "module",
+		                                   "footprint_bytes"};
+		put(json, NULL, "{");
+		for (size_t k = 0; k < G_N_ELEMENTS(keys); k++)
+			put_cells(json, &g_array_index(sites, struct row, i), column_named(keys[k]),
+			          1);
+		end(json, '}');
+	}
+	end(json, ']');
+	end(json, '}');
+}
+
 static void put_summary(struct json *json, const struct table *table)
 {
 	struct summary summary = summary_of(table);
@@ -241,6 +306,8 @@ static void put_summary(struct json *json, const struct table *table)
 	put_memory(json, table);
 	put_strings(json, "wrappers", table->wrappers);
 	put_findings(json, table->findings);
+	put_timeline(json, table->timeline);
+	put_next_peak(json, table);
 	put(json, "savings", "{");
 	for (enum certainty certainty = 0; certainty < CERTAINTY_COUNT; certainty++)
 		put_number(json, certainty_names[certainty], summary.saving_bytes[certainty]);
@@ -308,6 +375,8 @@ static void put_rows(struct json *json, FILE *out)
 		}
 		put_cells(json, row, columns, column_count);
 		put_cells(json, row, diff_columns, json->report->before ? DIFF_COLUMNS : 0);
+		if (!json->report->before)
+			put_series(json, table, row->series);
 		if (table->query.by == BY_STACK)
 			put_stack(json, row);
 		end(json, '}');

@@ -14,6 +14,7 @@
 #include "report/mappings_text.h"
 #include "report/owners_text.h"
 #include "report/safe_text.h"
+#include "report/series_text.h"
 #include "report/text.h"
 
 #include <inttypes.h>
@@ -276,6 +277,7 @@ void show_print_row(FILE *out, const struct table *table, const struct row *row)
 		print_evidence(out, row, &typings);
 		print_type(out, table, row, &typings);
 		owners_text_print(out, table, row);
+		series_text_print(out, table, row);
 		print_sizes(out, table, row);
 		print_stacks(out, table, row);
 	}

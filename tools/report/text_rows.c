@@ -113,6 +113,9 @@ void text_print_rows(FILE *out, const struct table *table, const GPtrArray *rows
 	        {column_named("saving_bytes"), 0, NULL},
 	        {column_named("footprint_bytes"), 0, NULL},
 	        {sort_column(table), 0, NULL},
+	        {sort_column(table) == column_named("growth_bytes") ? column_named("keeps_growing")
+	                                                            : NULL,
+	         0, NULL},
 	        {by == BY_OWNER ? column_named("retained_bytes") : NULL, 0, NULL},
 	        {column_named("error"), 5, NULL},
 	        {column_named("blocks"), 4, NULL},

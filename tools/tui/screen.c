@@ -1,6 +1,9 @@
 #include "tui/screen.h"
 
 #include "analysis/grouping.h"
+#include "analysis/ranking.h"
+#include "analysis/timeline.h"
+#include "base/number_text.h"
 #include "report/row_label.h"
 #include "report/safe_text.h"
 
@@ -22,7 +25,7 @@ enum {
 #define RANK_CELLS 5
 #define NUMBER_CELLS 9
 #define CELLS_PER_STRETCH 7
-#define MOST_FIELDS 12
+#define MOST_FIELDS 14
 
 #define IN(grouping) (1U << (grouping))
 #define IN_CODE (IN(BY_SITE) | IN(BY_STACK))
@@ -37,6 +40,8 @@ static const struct choice {
 } choices[] = {
         {"saving_bytes", ~IN(BY_MAPPING), 7, 0},
         {"footprint_bytes", ~0U, 9, 0},
+        {"growth_bytes", ~0U, 8, 0},
+        {"keeps_growing", ~0U, 4, 0},
         {"blocks", ~0U, 8, 0},
         {"requested_bytes", IN(BY_MAPPING), 7, 0},
         {"slack_bytes", ~IN(BY_MAPPING), 5, 0},
@@ -58,12 +63,20 @@ struct field {
 	int stretch;
 };
 
+static bool shows_growth(const struct table *table)
+{
+	const struct sort_key *key = table->query.sort;
+	return timeline_has_growth(table->timeline) || (key && g_str_equal(key->name, "growth"));
+}
+
 static bool has_content(const struct choice *choice, const struct table *table)
 {
 	if (!choice->key)
 		return choice->groupings & IN(table->query.by);
 	if (g_str_equal(choice->key, "short_lived_blocks"))
 		return table->query.view == VIEW_TOTAL;
+	if (g_str_equal(choice->key, "growth_bytes") || g_str_equal(choice->key, "keeps_growing"))
+		return shows_growth(table);
 	bool needs_types = g_str_equal(choice->key, "padding_bytes") ||
 	                   (g_str_equal(choice->key, "type") && choice->groupings == IN_CODE);
 	return choice->groupings & IN(table->query.by) &&
@@ -258,7 +271,14 @@ static void draw_header(const struct screen *screen)
 	g_autofree char *headline = safe_text(lines[0]);
 	g_autofree char *state = safe_text_fit(screen->state, COLS / 3);
 	g_autoptr(GString) title = g_string_new(NULL);
+	uint64_t rss_bytes = table->timeline && table->timeline->process->was_running &&
+	                                     table->processes->len == 1
+	                             ? timeline_last_rss_bytes(table->timeline)
+	                             : 0;
+	g_autofree char *rss = bytes_text((int64_t)rss_bytes);
 	g_string_printf(title, "[%s] %s", state, headline);
+	if (rss_bytes)
+		g_string_printf(title, "[%s] RSS %s | %s", state, rss, headline);
 	put_bar(LINE_TITLE, A_REVERSE | A_BOLD, title->str);
 	put(LINE_SPLIT, 0, A_NORMAL, lines[1] ?: "");
 	bool doubtful = !table->complete || !table->measured;

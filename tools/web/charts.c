@@ -1,6 +1,7 @@
 // The flame graph, the staircases and the timeline.
 #include "analysis/flame.h"
 #include "analysis/size_classes.h"
+#include "analysis/timeline.h"
 #include "web/page_data.h"
 
 #define FLAME_NODES 12000
@@ -111,28 +112,21 @@ void page_add_staircases(json_t *document, const struct page *page)
 
 void page_add_timeline(json_t *document, const struct page *page)
 {
-	const GPtrArray *processes = page->report->table->processes;
-	const struct process *largest = NULL;
-	uint64_t largest_bytes = 0;
-	for (uint32_t i = 0; i < processes->len; i++) {
-		uint64_t bytes =
-		        processes->len > 1 ? process_peak_footprint(processes->pdata[i]) : 0;
-		if (!largest || bytes > largest_bytes) {
-			largest = processes->pdata[i];
-			largest_bytes = bytes;
-		}
-	}
-	if (!largest)
+	const struct timeline *timeline = page->report->table->timeline;
+	if (!timeline)
 		return;
 	json_t *points = json_array();
-	for (uint32_t i = 0; i < largest->timeline->len; i++) {
-		const struct timeline_point *point =
-		        &g_array_index(largest->timeline, struct timeline_point, i);
-		json_array_append_new(points, json_pack("[fII]", (double)point->time_ns / 1e9,
+	for (uint32_t i = 0; i < timeline->point_count; i++) {
+		const struct timeline_point *point = &timeline->points[i];
+		json_array_append_new(points, json_pack("[fIII]", (double)point->time_ns / 1e9,
 		                                        (json_int_t)point->footprint_bytes,
-		                                        (json_int_t)point->requested_bytes));
+		                                        (json_int_t)point->requested_bytes,
+		                                        (json_int_t)point->rss_bytes));
 	}
-	json_t *process = page_printf("%s (%u)", largest->program, largest->pid);
+	const struct process *process = timeline->process;
+	bool is_measured = !process->sample_bytes && process->flags & RAW_TIMED_POINTS;
 	json_object_set_new(document, "timeline",
-	                    json_pack("{so so}", "process", process, "points", points));
+	                    json_pack("{so so sb}", "process",
+	                              page_printf("%s (%u)", process->program, process->pid),
+	                              "points", points, "measured", is_measured));
 }

@@ -128,7 +128,9 @@
 /**
  * @typedef {object} Timeline
  * @property {string} process
- * @property {[seconds: number, footprint: number, requested: number][]} points
+ * @property {[seconds: number, footprint: number, requested: number, rss: number][]} points
+ *   an RSS of 0 is unknown
+ * @property {boolean} measured false if what was requested is an estimate
  */
 
 /**

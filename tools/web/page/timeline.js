@@ -21,7 +21,7 @@ function timelineChart(points) {
 		(best, point, index) => (point[1] > points[best][1] ? index : best),
 		0,
 	);
-	const ceiling = Math.max(points[peak][1], 16) * 1.04;
+	const ceiling = Math.max(points[peak][1], ...points.map((point) => point[3]), 16) * 1.04;
 	const x = linearScale(duration, roundStep(duration, 6), [left, right]);
 	const y = linearScale(ceiling, roundStep(ceiling, 5), [bottom, top]);
 	/** @param {(point: number[]) => number} bytes each value holds until the next */
@@ -29,17 +29,22 @@ function timelineChart(points) {
 		`M${x.at(points[0][0])},${bottom}` +
 		points.map((point) => `H${x.at(point[0])}V${y.at(bytes(point))}`).join("") +
 		`H${right}`;
+	const resident = points
+		.filter(([, , , rss]) => rss)
+		.map(([seconds, , , rss], index) => `${index ? "L" : "M"}${x.at(seconds)},${y.at(rss)}`)
+		.join("");
 
 	const marker = svg("line", { class: "marker", y1: top, y2: bottom });
 	const status = html("p", { class: "status", role: "status" });
 	let cursor = peak;
 	const point = (/** @type {number} */ index) => {
 		cursor = Math.max(0, Math.min(points.length - 1, index));
-		const [seconds, footprint, requested] = points[cursor];
+		const [seconds, footprint, requested, rss] = points[cursor];
 		marker.setAttribute("transform", `translate(${x.at(seconds)})`);
 		status.textContent =
 			`${cursor === peak ? "Highest, at" : "At"} ${formatSeconds(seconds)}: ` +
-			`${formatBytes(footprint)}, of which ${formatBytes(footprint - requested)} not requested`;
+			`${formatBytes(footprint)}, of which ${formatBytes(footprint - requested)} not requested` +
+			(rss ? `; RSS ${formatBytes(rss)}` : "");
 	};
 	const mousemove = (/** @type {MouseEvent} */ event) => {
 		const bounds = chart.getBoundingClientRect();
@@ -63,7 +68,7 @@ function timelineChart(points) {
 		bottomAxis(x, bottom, formatSeconds),
 		svg("path", { class: "rounding", d: `${steps(([, footprint]) => footprint)}V${bottom}` }),
 		svg("path", { class: "data", d: `${steps(([, , requested]) => requested)}V${bottom}` }),
-		svg("path", { class: "line", d: steps(([, footprint, requested]) => footprint - requested) }),
+		svg("path", { class: "line", d: resident }),
 		marker,
 	);
 	point(peak);
@@ -71,19 +76,19 @@ function timelineChart(points) {
 }
 
 /** @param {Timeline} timeline */
-export function timelineSection({ process, points }) {
-	if (!points.length) return section("timeline", "Over time", "The capture has no timeline.");
+export function timelineSection({ process, points, measured }) {
 	return section(
 		"timeline",
 		"Over time",
-		`The whole heap of ${process}, as measured: the highest point of each interval.`,
+		`The whole heap of ${process}, as measured.` +
+			(measured ? "" : " Its split into requested bytes and the rest is an estimate."),
 		...timelineChart(points),
 		html(
 			"p",
 			{ class: "legend" },
 			legendKey("data", "Requested"),
 			legendKey("rounding", "Rounding and headers"),
-			legendKey("line", "Rounding and headers alone"),
+			points.filter(([, , , rss]) => rss).length > 1 && legendKey("line", "RSS"),
 		),
 	);
 }
