@@ -7,6 +7,7 @@
 #include "analysis/type_label.h"
 #include "base/number_text.h"
 #include "base/order.h"
+#include "layout/reorder.h"
 
 // A saving puts its row above all those without one, so in a large heap it must be worth that.
 #define SMALL_HEAP_BYTES 1000000
@@ -129,6 +130,14 @@ static int64_t untouched_bytes(const struct table *table, const struct row *row)
 	return MIN(bytes, MAX(row->figures.slack_bytes, 0));
 }
 
+static uint64_t best_bytes(const struct table *table, const struct type *type)
+{
+	// The first search is one that the advice has made already.
+	if (reorder_best(table->layouts, type) != type)
+		type = reorder_alone(table->layouts, type);
+	return pricing_instance_bytes(type, table->query.model);
+}
+
 static struct advice advise_row(struct search *search, const struct row *row, GArray *findings)
 {
 	const struct table *table = search->table;
@@ -136,6 +145,7 @@ static struct advice advise_row(struct search *search, const struct row *row, GA
 	struct advice advice = (mixed ? advise_each_type : advise_one_type)(search, row, findings);
 	advice.findings = keep_findings(table, findings);
 	advice.untouched_bytes = untouched_bytes(table, row);
+	advice.best_bytes = row_type(row) ? best_bytes(table, row_type(row)) : 0;
 	if (!advice.text && search_is_notable(search, advice.untouched_bytes)) {
 		g_autofree char *amount = bytes_text(advice.untouched_bytes);
 		g_autofree char *text =
@@ -153,7 +163,7 @@ void advice_fill(struct table *table)
 	int64_t heap_bytes = table->totals.footprint_bytes;
 	struct search search = {
 	        .table = table,
-	        .notable_bytes = heap_bytes < SMALL_HEAP_BYTES
+	        .notable_bytes = heap_bytes < SMALL_HEAP_BYTES || table_audit(table)
 	                                 ? 0
 	                                 : MIN(heap_bytes / NOTABLE_PART, ALWAYS_NOTABLE_BYTES),
 	        .large_bytes = MIN(heap_bytes / LARGE_PART, ALWAYS_LARGE_BYTES),

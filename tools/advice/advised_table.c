@@ -13,8 +13,10 @@ struct table *advised_table_build(const struct profile *profile, const struct qu
 	if (table) {
 		if (query->by != BY_MAPPING)
 			advice_fill(table);
-		time_notes_add(table);
-		notes_add_remarks(table);
+		if (!table_audit(table)) {
+			time_notes_add(table);
+			notes_add_remarks(table);
+		}
 		table_sort(table);
 	}
 	return table;

@@ -46,6 +46,11 @@ static bool is_framework_detail(const struct table *table, const struct row *row
 
 void kinds_search_row(struct search *search, const struct row *row)
 {
+	// A binary shows layouts, and nothing of how they are used.
+	if (table_audit(search->table)) {
+		find_reorder(search, row);
+		return;
+	}
 	const struct type *type = row_type(row);
 	bool is_large = row->figures.footprint_bytes >= search->notable_bytes;
 	bool is_object = type && type->kind == TYPE_OBJC_CLASS && !objc_class_is_association(type);

@@ -91,7 +91,9 @@ void find_reorder(struct search *search, const struct row *row)
 	        .finding = {.kind = &kind, .certainty = CERTAINTY_CERTAIN, .saving_bytes = saving},
 	        .apply = apply,
 	};
-	if (!saving && row->figures.footprint_bytes >= search->notable_bytes)
+	if (!saving && row_size_is_hidden(row))
+		proposal.aside = " may save a size class";
+	else if (!saving && row->figures.footprint_bytes >= search->notable_bytes)
 		proposal.aside = saving_elsewhere(search, row);
 	if (saving ? !is_notable(search, type) : !proposal.aside)
 		return;
@@ -105,6 +107,12 @@ void find_reorder(struct search *search, const struct row *row)
 	const struct type *edited = changed->len ? changed->pdata[changed->len - 1] : best;
 	bool is_own = edited == best && type == own;
 	g_autofree char *name = short_name(table->short_names, edited->name, true);
-	search_propose(search, proposal, "reorder%s%s: %" PRIu64 " -> %" PRIu64, is_own ? "" : " ",
-	               is_own ? "" : name, type->size, best->size);
+	uint64_t bytes = pricing_instance_bytes(type, NULL);
+	uint64_t best_bytes = pricing_instance_bytes(best, NULL);
+	g_autofree char *change =
+	        row_size_is_hidden(row)
+	                ? g_strdup_printf("%" PRIu64 " B less", bytes - best_bytes)
+	                : g_strdup_printf("%" PRIu64 " -> %" PRIu64, bytes, best_bytes);
+	search_propose(search, proposal, "reorder%s%s: %s", is_own ? "" : " ", is_own ? "" : name,
+	               change);
 }

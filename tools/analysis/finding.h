@@ -58,6 +58,7 @@ struct advice {
 	int64_t lost_bytes;
 	uint32_t next_peak_point;
 	int64_t untouched_bytes; // whole pages of rounding; never part of the saving
+	uint64_t best_bytes;     // the instance size with its own members in their best order; or 0
 	const char *text;        // NULL when there is none
 	struct findings findings;
 	enum certainty certainty; // of the least sure

@@ -28,9 +28,15 @@ static bool is_foundation_number(const struct type *class)
 	return false;
 }
 
+// libobjc2 does not round an instance's size, but an audit gives every runtime's alike.
+static bool counts_in_words(const struct type *type, const struct allocator_model *model)
+{
+	return type->kind == TYPE_OBJC_CLASS && ((model && model->apple) || type->size_source);
+}
+
 uint64_t pricing_instance_bytes(const struct type *type, const struct allocator_model *model)
 {
-	if (!model || !model->apple || type->kind != TYPE_OBJC_CLASS)
+	if (!counts_in_words(type, model))
 		return type->size;
 	return is_foundation_number(type) ? APPLE_NUMBER_BYTES
 	                                  : round_up(type->size, APPLE_WORD_BYTES);
@@ -42,7 +48,8 @@ uint64_t pricing_request(const struct bucket *bucket, uint64_t requested,
 	const struct type *class = model && model->apple ? class_of(bucket) : NULL;
 	if (!class)
 		return requested;
-	uint64_t extra = requested - MIN(requested, bucket->header_bytes + class->size);
+	uint64_t extra = requested -
+	                 MIN(requested, bucket->header_bytes + pricing_instance_bytes(class, NULL));
 	return pricing_instance_bytes(class, model) + extra;
 }
 
@@ -126,7 +133,7 @@ static uint64_t padding_bytes(struct layouts *layouts, const struct bucket *buck
 {
 	const struct type *type = bucket->typing->type;
 	uint64_t each = layout_padding_bytes(layouts, type);
-	if (model && model->apple && class_of(bucket))
+	if (counts_in_words(type, model))
 		each += round_up(type->size, APPLE_WORD_BYTES) - type->size;
 	if (each == 0 && bucket->typing->shape != SHAPE_TAILED)
 		return 0;

@@ -104,7 +104,7 @@ static uint32_t place(const struct grouper *grouper, struct share share)
 {
 	const struct table *table = grouper->table;
 	struct row part = describe(table, share, table_site(table, share.bucket));
-	if (!part.figures.blocks)
+	if (!part.figures.blocks && !(share.process->audit && table->query.by == BY_CLASS))
 		return NO_ROW;
 	uintptr_t *slot = find_slot(grouper, &part);
 	if (*slot)

@@ -133,7 +133,8 @@ static bool passes(const struct filter *filter, const struct bucket *bucket)
 static void add_share(void *context, const struct process *process, const struct bucket *bucket)
 {
 	const struct filter *filter = context;
-	if (bucket->blocks[filter->table->query.view] && (!filter->text || passes(filter, bucket)))
+	if ((bucket->blocks[filter->table->query.view] || process->audit) &&
+	    (!filter->text || passes(filter, bucket)))
 		g_array_append_vals(filter->shares, &(struct share){process, bucket, NULL}, 1);
 }
 

@@ -50,6 +50,11 @@ static inline const struct type *row_type(const struct row *row)
 	return row->typing ? row->typing->type : NULL;
 }
 
+static inline bool row_size_is_hidden(const struct row *row)
+{
+	return row_type(row) && row_type(row)->size_source == SIZE_HIDDEN;
+}
+
 // One instance of a known type, and nothing else.
 static inline bool typing_is_record(const struct typing *typing)
 {
@@ -131,6 +136,12 @@ struct table *table_new(const struct profile *profile, const struct query *query
 void table_free(struct table *table);
 typedef struct table Table;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
+
+static inline enum audit table_audit(const struct table *table)
+{
+	return table->processes->len ? ((struct process *)table->processes->pdata[0])->audit
+	                             : AUDIT_NONE;
+}
 
 bool table_selects(const struct table *table, const struct process *process);
 

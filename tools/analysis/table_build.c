@@ -1,5 +1,6 @@
 #include "analysis/table_build.h"
 
+#include "analysis/audit_notes.h"
 #include "analysis/census.h"
 #include "analysis/notes.h"
 #include "analysis/objc_sites.h"
@@ -18,6 +19,7 @@ static void describe_source(struct table *table)
 	for (guint i = 0; i < table->processes->len; i++) {
 		const struct process *process = table->processes->pdata[i];
 		table->measured &= !process->sample_bytes || table->query.by == BY_MAPPING;
+		table->measured &= !process->audit;
 		allocator = !i || allocator == process->allocator ? process->allocator : "mixed";
 	}
 	table->allocator = model ? model->name : allocator ?: "unknown";
@@ -44,6 +46,9 @@ struct table *table_build(const struct profile *profile, const struct query *que
 	g_autoptr(Table) table = table_new(profile, query);
 	if (!selection_choose_processes(table, error))
 		return NULL;
+	// A binary says nothing of who makes its objects.
+	if (table_audit(table) && query->by == BY_SITE)
+		table->query.by = BY_CLASS;
 	table->sites = sites_new(profile, query);
 	g_autoptr(GArray) shares = selection_collect_shares(table);
 	if (query->model && query->model->apple)
@@ -52,7 +57,7 @@ struct table *table_build(const struct profile *profile, const struct query *que
 	timeline_fill(table);
 	census_take(table);
 	describe_source(table);
-	notes_add_warnings(table);
+	(table_audit(table) ? audit_notes_add : notes_add_warnings)(table);
 	table_sort(table);
 	return g_steal_pointer(&table);
 }

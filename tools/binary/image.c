@@ -52,6 +52,35 @@ static void add_segment(struct image *image, const GElf_Phdr *header)
 		g_array_append_val(image->data_extents, extent);
 }
 
+static bool is_object(Elf *elf)
+{
+	const Elf64_Ehdr *header = elf64_getehdr(elf);
+	return header && header->e_type == ET_REL;
+}
+
+// An object has no addresses yet, so the places of its sections in the file stand in for them.
+static uint64_t section_address(Elf *elf, const Elf64_Shdr *header)
+{
+	if (!is_object(elf))
+		return header->sh_addr;
+	return header && header->sh_type != SHT_NOBITS ? header->sh_offset : 0;
+}
+
+static void add_object_sections(struct image *image)
+{
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
+		const Elf64_Shdr *header = elf64_getshdr(section);
+		if (header && (header->sh_flags & SHF_ALLOC) && header->sh_type != SHT_NOBITS)
+			add_segment(image,
+			            &(GElf_Phdr){.p_type = PT_LOAD,
+			                         .p_flags = header->sh_flags & SHF_WRITE ? PF_W : 0,
+			                         .p_offset = header->sh_offset,
+			                         .p_vaddr = header->sh_offset,
+			                         .p_filesz = header->sh_size});
+	}
+	extents_sort(image->data_extents);
+}
+
 static GArray *find_sections(Elf *elf, const char *prefix)
 {
 	GArray *extents = g_array_new(FALSE, FALSE, sizeof(struct extent));
@@ -59,7 +88,8 @@ static GArray *find_sections(Elf *elf, const char *prefix)
 		if (!g_str_has_prefix(elf_section_name(elf, section), prefix))
 			continue;
 		const Elf64_Shdr *header = elf64_getshdr(section);
-		struct extent extent = {header->sh_addr, header->sh_addr + header->sh_size};
+		uint64_t start = section_address(elf, header);
+		struct extent extent = {start, start + header->sh_size};
 		g_array_append_val(extents, extent);
 	}
 	extents_sort(extents);
@@ -75,6 +105,8 @@ struct image *image_new(const struct elf_file *file)
 	GElf_Phdr header;
 	for (int i = 0; gelf_getphdr(image->elf, i, &header); i++)
 		add_segment(image, &header);
+	if (is_object(image->elf))
+		add_object_sections(image);
 	extents_sort(image->segments);
 	image->tables = find_sections(image->elf, ".got");
 	image->stubs = find_sections(image->elf, ".plt");
@@ -155,6 +187,12 @@ static int compare_with_offset(const void *address, const void *relocation)
 	return ORDER(*(const uint64_t *)address, ((const Elf64_Rela *)relocation)->r_offset);
 }
 
+// What a symbol's value or a relocation's offset is counted from.
+static uint64_t origin_in(Elf *elf, size_t section)
+{
+	return is_object(elf) ? section_address(elf, elf64_getshdr(elf_getscn(elf, section))) : 0;
+}
+
 static void read_relocations(struct image *image, Elf_Scn *section, const Elf64_Shdr *header)
 {
 	Elf_Scn *symbol_section = elf_getscn(image->elf, header->sh_link);
@@ -162,10 +200,12 @@ static void read_relocations(struct image *image, Elf_Scn *section, const Elf64_
 	Elf_Data *symbols = elf_getdata(symbol_section, NULL);
 	Elf_Data *data = elf_getdata(section, NULL);
 	GElf_Rela entry;
-	int first = image->leading_count ? 0 : (int)take_leading(image, data);
+	uint64_t origin = origin_in(image->elf, header->sh_info);
+	int first = image->leading_count || origin ? 0 : (int)take_leading(image, data);
 	for (int i = first; gelf_getrela(data, i, &entry); i++) {
-		struct relocation relocation = {{entry.r_offset, entry.r_offset + 1},
-		                                {.address = entry.r_addend}};
+		struct relocation relocation = {
+		        {origin + entry.r_offset, origin + entry.r_offset + 1},
+		        {.address = entry.r_addend}};
 		GElf_Sym symbol;
 		int number = (int)GELF_R_SYM(entry.r_info);
 		if (number && symbol_header && gelf_getsym(symbols, number, &symbol)) {
@@ -173,7 +213,8 @@ static void read_relocations(struct image *image, Elf_Scn *section, const Elf64_
 				relocation.value.import = elf_strptr(
 				        image->elf, symbol_header->sh_link, symbol.st_name);
 			else
-				relocation.value.address += symbol.st_value;
+				relocation.value.address +=
+				        origin_in(image->elf, symbol.st_shndx) + symbol.st_value;
 		}
 		g_array_append_val(image->relocations, relocation);
 	}
@@ -185,7 +226,8 @@ struct pointer image_pointer(struct image *image, uint64_t address)
 		image->relocations = g_array_new(FALSE, FALSE, sizeof(struct relocation));
 		for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
 			const Elf64_Shdr *header = elf64_getshdr(section);
-			if (header && header->sh_type == SHT_RELA && (header->sh_flags & SHF_ALLOC))
+			if (header && header->sh_type == SHT_RELA &&
+			    ((header->sh_flags & SHF_ALLOC) || is_object(image->elf)))
 				read_relocations(image, section, header);
 		}
 		extents_sort(image->relocations);
@@ -212,14 +254,19 @@ const char *image_follow_to_string(struct image *image, uint64_t address)
 	return image_string(image, image_follow(image, address));
 }
 
-struct extent image_section(const struct image *image, const char *name)
+GArray *image_sections(const struct image *image, const char *prefix)
 {
-	g_autoptr(GArray) extents = find_sections(image->elf, name);
-	struct extent extent =
-	        extents->len ? g_array_index(extents, struct extent, 0) : (struct extent){0};
-	size_t available = 0;
-	image_bytes(image, extent.start, &available);
-	return extent.end - extent.start <= available ? extent : (struct extent){0};
+	GArray *extents = find_sections(image->elf, prefix);
+	uint64_t taken = 0;
+	for (guint i = 0; i < extents->len; i++) {
+		struct extent *extent = &g_array_index(extents, struct extent, i);
+		size_t available = 0;
+		image_bytes(image, extent->start, &available);
+		if (extent->start < taken || extent->end - extent->start > available)
+			extent->end = extent->start;
+		taken = MAX(taken, extent->end);
+	}
+	return extents;
 }
 
 static uint64_t read_relative(const struct image *image, uint64_t address, uint64_t base)

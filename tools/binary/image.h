@@ -25,8 +25,9 @@ struct pointer image_pointer(struct image *image, uint64_t address);
 // Where the pointer at address leads; 0 if to another module.
 uint64_t image_follow(struct image *image, uint64_t address);
 const char *image_follow_to_string(struct image *image, uint64_t address);
-// The first section whose name begins so; empty unless it is loaded from the file.
-struct extent image_section(const struct image *image, const char *name);
+// The struct extent of each section whose name begins so; empty for one that is not in the file, or
+// overlaps another. The caller frees the array.
+GArray *image_sections(const struct image *image, const char *prefix);
 // Whether the program itself cannot change what is stored there.
 bool image_is_constant(const struct image *image, uint64_t address);
 // Whether it is in a procedure linkage table.

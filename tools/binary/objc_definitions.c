@@ -116,18 +116,29 @@ static void add_modules(GArray *definitions, struct image *image)
 	}
 }
 
+// Returns whether there is such a section. An object may have several.
+static bool add_listed(GArray *definitions, struct image *image, const char *name, bool of_classes)
+{
+	uint64_t entry_bytes = of_classes ? 8 : GNUSTEP2_CATEGORY_BYTES;
+	g_autoptr(GArray) sections = image_sections(image, name);
+	for (guint i = 0; i < sections->len; i++) {
+		struct extent section = g_array_index(sections, struct extent, i);
+		for (uint64_t at = section.start; section.end - at >= entry_bytes;
+		     at += entry_bytes)
+			if (of_classes)
+				add_class(definitions, image, OBJC_ABI_GNUSTEP2,
+				          image_follow(image, at));
+			else
+				add_category(definitions, image, OBJC_ABI_GNUSTEP2, at);
+	}
+	return sections->len;
+}
+
 GArray *objc_definitions_read(struct image *image)
 {
 	GArray *definitions = g_array_new(FALSE, FALSE, sizeof(struct objc_definition));
-	struct extent classes = image_section(image, "__objc_classes");
-	for (uint64_t i = 0; i < (classes.end - classes.start) / 8; i++)
-		add_class(definitions, image, OBJC_ABI_GNUSTEP2,
-		          image_follow(image, classes.start + 8 * i));
-	struct extent categories = image_section(image, "__objc_cats");
-	for (uint64_t i = 0; i < (categories.end - categories.start) / GNUSTEP2_CATEGORY_BYTES; i++)
-		add_category(definitions, image, OBJC_ABI_GNUSTEP2,
-		             categories.start + GNUSTEP2_CATEGORY_BYTES * i);
-	if (!classes.end)
+	if (!add_listed(definitions, image, "__objc_classes", true))
 		add_modules(definitions, image);
+	add_listed(definitions, image, "__objc_cats", false);
 	return definitions;
 }

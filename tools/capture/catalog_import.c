@@ -67,7 +67,7 @@ static const struct type *import_type(const struct import *import, struct type *
 	import_sections(import, SECTION_OF_TYPE, type);
 	IDENTITY_APPEND(catalog->key, identity_of(type->name), type->kind, type->size,
 	                type->alignment, type->packed, type->library, identity_of(type->file),
-	                type->line);
+	                type->line, type->size_source, type->slid_start);
 	for (guint i = 0; i < type->members->len; i++) {
 		struct member *member = &g_array_index(type->members, struct member, i);
 		intern(import, &member->name);

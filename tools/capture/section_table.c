@@ -70,7 +70,23 @@ static void process_pages(struct codec *codec, void *object)
 	CODEC_NUMBER(codec, ((struct process *)object)->page_bytes, UINT32_MAX);
 }
 
+static void process_audit(struct codec *codec, void *object)
+{
+	struct process *process = object;
+	CODEC_NUMBER(codec, process->audit, AUDIT_COUNTED);
+	codec_string(codec, &process->audit_caveats);
+}
+
+static void listed_class(struct codec *codec, void *object)
+{
+	struct type *type = object;
+	CODEC_NUMBER(codec, type->size_source, SIZE_HIDDEN);
+	CODEC_NUMBER(codec, type->slid_start, LIMIT_TYPE_BYTES);
+}
+
 const struct section sections[] = {
+        {"AUDT", SECTION_OF_PROCESS, process_audit},
+        {"LIST", SECTION_OF_TYPE, listed_class},
         {"PAGE", SECTION_OF_PROCESS, process_pages},
         {"TIME", SECTION_OF_PROCESS, section_timeline},
         {"BORR", SECTION_OF_PROCESS, process_borrowing},

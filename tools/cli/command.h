@@ -17,5 +17,6 @@ extern const struct command diff_command;
 extern const struct command check_command;
 extern const struct command top_command;
 extern const struct command snapshot_command;
+extern const struct command classes_command;
 extern const struct command merge_command;
 extern const struct command agent_path_command;

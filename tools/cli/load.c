@@ -2,6 +2,8 @@
 
 #include "base/failure.h"
 #include "base/side_by_side.h"
+#include "classes/audit.h"
+#include "classes/class_files.h"
 #include "cli/output_guard.h"
 #include "process/live.h"
 #include "process/raw_folder.h"
@@ -37,6 +39,15 @@ char *load_path_of(const char *argument, GError **error)
 
 struct profile *load_unresolved(const char *path, GError **error)
 {
+	enum binary_format format = class_files_format(path);
+	if (format) {
+		// An ELF file without classes was hardly meant as a list of them.
+		struct profile *audit =
+		        audit_files((const char *[]){path, NULL}, (struct audit_options){0},
+		                    format == BINARY_MACHO ? error : NULL);
+		if (audit || format == BINARY_MACHO)
+			return audit;
+	}
 	g_autofree char *file = load_path_of(path, error);
 	if (!file)
 		return NULL;

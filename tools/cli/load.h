@@ -8,7 +8,8 @@
 uint32_t load_pid_in(const char *argument);
 // The capture that an argument names: itself, or that of a running pid.
 char *load_path_of(const char *argument, GError **error);
-// A raw or finished capture, or that of a running pid, with names and types resolved.
+// A raw or finished capture, that of a running pid, or the classes of a binary, with names and
+// types resolved.
 struct profile *load_profile(const struct options *options, const char *path, GError **error);
 // The same, but what is raw in it has no names or types until load_resolve().
 struct profile *load_unresolved(const char *path, GError **error);

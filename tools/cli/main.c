@@ -7,9 +7,9 @@
 #include <stdlib.h>
 
 static const struct command *const commands[] = {
-        &run_command,   &report_command,     &show_command, &explain_command,
-        &diff_command,  &check_command,      &top_command,  &snapshot_command,
-        &merge_command, &agent_path_command, NULL,
+        &run_command,     &report_command, &show_command,       &explain_command,
+        &diff_command,    &check_command,  &top_command,        &snapshot_command,
+        &classes_command, &merge_command,  &agent_path_command, NULL,
 };
 
 static void print_help(void)

@@ -1,5 +1,6 @@
 #include "analysis/size_text.h"
 #include "base/failure.h"
+#include "classes/class_files.h"
 #include "cli/agent_path.h"
 #include "cli/command.h"
 #include "cli/load.h"
@@ -145,9 +146,20 @@ static bool finish(const struct run *run, GError **error)
 	return saved_report_print(stderr, profile, &run->options->query, output, quiet, error);
 }
 
+static bool require_linux_program(const char *program, GError **error)
+{
+	g_autofree char *path = g_find_program_in_path(program);
+	return class_files_format(path ?: program) != BINARY_MACHO ||
+	       fail(error,
+	            "%s is built for Apple's platforms (Mach-O) and cannot run here; "
+	            "heapslack classes %s audits it without running it",
+	            program, program);
+}
+
 static int run_program(const struct options *options, GError **error)
 {
-	if (!saved_report_check(options, error))
+	if (!require_linux_program(options->arguments[0], error) ||
+	    !saved_report_check(options, error))
 		return EXIT_ERROR;
 	g_autofree char *folder =
 	        raw_folder_make(options->output ?: "heapslack", options->arguments, error);

@@ -27,6 +27,10 @@ static struct piece piece_of(const struct type *type, uint32_t index)
 {
 	const struct member *member = layout_member(type, index);
 	struct piece piece = {*member, member->size_bits, index, false};
+	if (type->slid_start && layout_is_base(member)) {
+		piece.member.size_bits = piece.whole_bits = type->slid_start * 8;
+		return piece;
+	}
 	uint64_t room = layout_room_bits(type, index);
 	piece.shares_tail = room < member->size_bits ||
 	                    (room && layout_is_base(member) && layout_lends_tail(member->type));

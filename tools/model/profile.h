@@ -83,6 +83,13 @@ struct raw_id {
 	uint32_t bucket;
 };
 
+// A process that did not run, but stands for the classes of some binaries.
+enum audit {
+	AUDIT_NONE,
+	AUDIT_ONE_EACH,
+	AUDIT_COUNTED, // by Apple's heap; a class without objects keeps its bucket
+};
+
 // One process image, or the sum of several that were too many to keep apart.
 struct process {
 	uint32_t pid;
@@ -119,6 +126,9 @@ struct process {
 	GArray *mapping_nodes; // uint32_t: the stack of each in the raw capture; or NULL
 	bool was_running;      // when its capture was read
 	GArray *timeline_parts; // struct timeline_part
+
+	enum audit audit;
+	const char *audit_caveats; // or NULL
 
 	// See borrowing.h.
 	struct process *lender;    // or NULL

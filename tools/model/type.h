@@ -38,6 +38,12 @@ enum type_language {
 	LANGUAGE_OTHER,
 };
 
+enum size_source {
+	SIZE_OF_RUN, // debug info, or the runtime
+	SIZE_LISTED, // the class list of a binary
+	SIZE_HIDDEN, // the same, but a superclass from elsewhere, or Swift, may make it larger
+};
+
 struct member {
 	const char *name;        // NULL when anonymous
 	const char *declaration; // as in source, without the semicolon: "char name[3]", "int f:1"
@@ -82,4 +88,8 @@ struct type {
 	bool has_alignas;
 	const char *tag;  // what names it alone in source: "::app::rec". A template has none.
 	const char *unit; // a source file that is compiled with it
+	enum size_source size_source;
+	// Where Apple's runtime has moved a class's ivars to, past those of a superclass that the
+	// compiler did not see. No order can use the bytes before.
+	uint64_t slid_start;
 };

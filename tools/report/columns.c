@@ -14,11 +14,22 @@ static struct cell text_cell(const char *text)
 	return (struct cell){.known = text != NULL, .text = text};
 }
 
+// Of a class whose size is hidden, heap may have seen the blocks, but nothing shows their rounding.
+static bool is_hidden(const struct row *row, const int64_t *figure)
+{
+	const struct figures *all = &row->figures;
+	return row_size_is_hidden(row) &&
+	       (figure == &all->slack16_bytes || figure == &all->slack_bytes ||
+	        (figure == &all->round16_bytes && row->typing->shape == SHAPE_SINGLE));
+}
+
 #define FIGURE_CELL(name, title, kind, basis, ...) \
 	static struct cell name(const struct row *row) \
 	{ \
 		const struct figures *all = &row->figures; \
-		return number_if(figures_know(all, all->name, all->basis), all->name); \
+		return number_if(figures_know(all, all->name, all->basis) && \
+		                         !is_hidden(row, &all->name), \
+		                 all->name); \
 	}
 
 FIGURES(FIGURE_CELL)
@@ -60,7 +71,13 @@ static struct cell retained_bytes(const struct row *row)
 
 static struct cell instance_size(const struct row *row)
 {
-	return number_if(row_type(row) != NULL, (int64_t)row->instance_bytes);
+	return number_if(row_type(row) && !row_size_is_hidden(row), (int64_t)row->instance_bytes);
+}
+
+static struct cell best_size(const struct row *row)
+{
+	return number_if(row->advice.best_bytes && !row_size_is_hidden(row),
+	                 (int64_t)row->advice.best_bytes);
 }
 
 static struct cell saving_bytes(const struct row *row)
@@ -155,6 +172,7 @@ const struct column columns[] = {
                .meaning = "The rise in footprint from the first eighth of the run to the last"),
         COLUMN("keeps_growing", "Growing", FLAG, keeps_growing),
         COLUMN("findings", "Findings", FINDINGS, findings),
+        COLUMN("best_size", "Best", NUMBER, best_size),
 };
 const size_t column_count = G_N_ELEMENTS(columns);
 

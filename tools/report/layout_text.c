@@ -246,8 +246,11 @@ void layout_text_print(FILE *out, struct layouts *layouts, const struct type *ty
 	g_autoptr(GArray) spans = layout_outline(type);
 	paragraph_print(out, 0, 2,
 	                "Layout of %s: %s %" PRIu64 " bytes, %" PRIu64 " of them padding",
-	                type->name, objc ? "instance size" : "size", type->size,
-	                layout_padding_bytes(layouts, type));
+	                type->name,
+	                type->size_source == SIZE_HIDDEN ? "instance size at least"
+	                : objc                           ? "instance size"
+	                                                 : "size",
+	                type->size, layout_padding_bytes(layouts, type));
 	if (objc)
 		print_class_chain(out, type);
 	if (spans->len == 0)

@@ -82,6 +82,9 @@ bool show_json_print(FILE *out, const struct table *table, const struct row *row
 		return false;
 	json_t *object = json_array_get(json_object_get(report, "rows"), 0);
 	json_object_update_new(object, layout_of(table->layouts, type));
+	if (type && type->size_source == SIZE_HIDDEN)
+		json_object_update_new(object,
+		                       json_pack("{sn sn sn}", "size", "best_size", "edited_size"));
 	json_object_set(object, "warnings", json_object_get(report, "warnings"));
 	json_dumpf(object, out, JSON_COMPACT | JSON_ENSURE_ASCII);
 	fputc('\n', out);

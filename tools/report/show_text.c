@@ -42,7 +42,9 @@ static void print_headline(FILE *out, const struct table *table, const struct ro
 	const struct figures *figures = &row->figures;
 	g_autofree char *label = type_label(table, row);
 	g_autoptr(GString) title = g_string_new(label);
-	if (row->function)
+	if (table_audit(table) && row->module)
+		g_string_append_printf(title, " in %s", row->module->name);
+	else if (row->function)
 		g_string_append_printf(title, "%s%s", title->len ? " from " : "", row->function);
 	if (row->frame && row->frame->file)
 		g_string_append_printf(title, " (%s:%" PRIu32 ")", row->frame->file,
@@ -56,12 +58,13 @@ static void print_headline(FILE *out, const struct table *table, const struct ro
 	else
 		paragraph_print(out, 0, 2, "%s %s %s: %s requested, footprint %s %s %s",
 		                as_count(figures->blocks).text,
-		                figures->blocks == 1 ? "block" : "blocks", table_moment(table),
+		                figures->blocks == 1 ? "block" : "blocks",
+		                table_audit(table) ? "counted" : table_moment(table),
 		                as_bytes(figures->requested_bytes).text,
 		                as_bytes(figures->footprint_bytes).text,
-		                table->query.model ? "modelled on"
-		                : table->measured  ? "measured on"
-		                                   : "estimated on",
+		                table->query.model || table_audit(table) ? "modelled on"
+		                : table->measured                        ? "measured on"
+		                                                         : "estimated on",
 		                table->allocator);
 	text_print_warnings(out, table);
 }
@@ -279,14 +282,21 @@ void show_print_row(FILE *out, const struct table *table, const struct row *row)
 		owners_text_print(out, table, row);
 		series_text_print(out, table, row);
 		print_sizes(out, table, row);
-		print_stacks(out, table, row);
+		if (!table_audit(table))
+			print_stacks(out, table, row);
+	} else if (row_type(row)) {
+		fputc('\n', out);
+		layout_text_print(out, table->layouts, row_type(row), (struct findings){0});
 	}
 }
 
 void show_print_type(FILE *out, const struct table *table, const struct type *type)
 {
 	g_autoptr(GPtrArray) holders = type_lookup_holders(table, type);
-	if (holders->len)
+	if (table_audit(table))
+		paragraph_print(out, 0, 2, "%s: no object of this very type is counted.",
+		                type->name);
+	else if (holders->len)
 		paragraph_print(out, 0, 2,
 		                "%s: only inside blocks of other types, which are listed below.",
 		                type->name);

@@ -162,11 +162,26 @@ static void add_account_line(GPtrArray *lines, struct moment moment)
 	g_ptr_array_add(lines, g_strdup_printf("RSS %s %s: %s", rss, moment.phrase, parts));
 }
 
+static char *audit_line(const struct table *table)
+{
+	GString *line = g_string_new(NULL);
+	append_subject(line, table);
+	g_autofree char *blocks = count_text(table->totals.blocks);
+	if (table_audit(table) == AUDIT_COUNTED)
+		g_string_append_printf(line, ": the %s blocks that heap counted take", blocks);
+	else
+		g_string_append_printf(line, ": %s class%s; one object of each takes", blocks,
+		                       table->totals.blocks == 1 ? "" : "es");
+	append_bytes(line, " ", table->totals.footprint_bytes);
+	g_string_append_printf(line, ", modelled on %s", table->allocator);
+	return g_string_free(line, false);
+}
+
 char **text_headline(const struct table *table)
 {
 	struct summary summary = summary_of(table);
 	GPtrArray *lines = g_ptr_array_new();
-	g_ptr_array_add(lines, heap_line(table, &summary));
+	g_ptr_array_add(lines, table_audit(table) ? audit_line(table) : heap_line(table, &summary));
 	if (table->totals.blocks && table->query.by != BY_MAPPING) {
 		g_ptr_array_add(lines, split_line(table));
 		g_ptr_array_add(lines, facts_line(table, &summary));

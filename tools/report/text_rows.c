@@ -66,7 +66,7 @@ char *text_subject(const struct table *table, const struct row *row)
 	if (column == column_named("type") && row->type_name)
 		return type_label(table, row);
 	if (column->kind == COLUMN_TEXT)
-		return g_strdup(column->cell(row).text ?: rule->unnamed);
+		return g_strdup(column->cell(row).text ?: (table_audit(table) ? row->function : NULL) ?: rule->unnamed);
 	if (row->min_requested == row->max_requested)
 		return g_strdup_printf("%" PRIu64, row->min_requested);
 	return g_strdup_printf("%" PRIu64 "-%" PRIu64, row->min_requested, row->max_requested);

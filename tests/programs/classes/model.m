@@ -1,0 +1,7 @@
+#include "root.h"
+
+@implementation Model {
+	void *store;
+	char state;
+}
+@end
