@@ -53,7 +53,7 @@ struct model_totals model_totals_of(const struct table *table)
 		struct bucket *tally =
 		        &tallies[(bucket->min_requested + (uintptr_t)bucket->typing) % TALLIES];
 		if (bucket->is_mapping) {
-			add_prices(table, bucket, &totals);
+			add_prices(table, bucket, false, &totals);
 		} else if (!have_one_price(tally, bucket)) {
 			settle(table, tally, &totals);
 			*tally = bucket_copy(bucket);
