@@ -156,9 +156,37 @@ widest() {
 @test "the first screen fits the terminal and has the headline" {
 	run -0 heapslack report "$CAPTURE"
 	[[ $output == "shop: peak heap "*"in 6,030 blocks, glibc"*data*padding*rounding*"malloc headers"* ]]
-	[[ $output == *"in 16-byte classes"*jemalloc*16-BYTE*COSTS*"Folded wrappers"*"heapslack show capture.slack 1" ]]
+	[[ $output == *"in 16-byte classes"*16-BYTE*COSTS*"Folded wrappers"*"heapslack show capture.slack 1" ]]
 	(($(widest <<<"$output") <= 100))
 	(($(COLUMNS=50 heapslack report "$CAPTURE" --by stack | widest) <= 50))
+}
+
+@test "a saving too small to matter does not lead, and the report says that none matters" {
+	compile report/ranks.c
+	COUNTS_ONLY=1 capture ranks
+	same "$(figure '[.rows[:2][].saving_bytes]')" '[0,6400]'
+	same "$(figure --sort saving '[.rows[:2][].saving_bytes]')" '[6400,0]'
+	run -0 heapslack report "$CAPTURE"
+	[[ $output == *'Nothing is worth changing'* && $output != *modelled:* ]]
+	[[ $(heapslack report "$CAPTURE" --allocator musl) == *modelled:*jemalloc*apple* ]]
+}
+
+@test "another allocator is named only where it takes much less" {
+	compile report/ranks.c
+	COUNTS_ONLY=1 capture ranks cells
+	run -0 heapslack report "$CAPTURE"
+	[[ $output == *'modelled: on '*' the same blocks take 13.'?' MB, 41% less'* ]]
+	[[ $output != *'Nothing is worth changing'* ]]
+}
+
+@test "rows give way until the first screen has 32 lines, but not the three largest" {
+	capture python3 -c 'import json; kept = [json.dumps([i] * 200) for i in range(5000)]'
+	run -0 heapslack report "$CAPTURE"
+	(($(wc -l <<<"$output") <= 32))
+	(($(heapslack report "$CAPTURE" --top 40 | wc -l) > 40))
+	for number in $(figure '.rows | to_entries | sort_by(-.value.footprint_bytes)[:3][].key + 1'); do
+		grep -q "^ *$number  " <<<"$output"
+	done
 }
 
 @test "colour is for terminals without NO_COLOR" {

@@ -1,6 +1,7 @@
 #include "analysis/notes.h"
 
 #include "analysis/coverage.h"
+#include "analysis/ranking.h"
 #include "analysis/resident.h"
 #include "analysis/sites.h"
 #include "analysis/summary.h"
@@ -323,8 +324,24 @@ static void note_contents(struct table *table)
 		                       : "");
 }
 
+static void note_nothing_to_change(struct table *table)
+{
+	if (table->query.view != VIEW_PEAK || table->query.by != BY_SITE || !table->rows->len ||
+	    !table->complete || table->findings.count || table_audit(table))
+		return;
+	int64_t saving_bytes = 0;
+	for (guint i = 0; i < table->rows->len; i++)
+		saving_bytes += g_array_index(table->rows, struct row, i).advice.saving_bytes;
+	if (!saving_matters(table, saving_bytes))
+		table_add_note(table, NOTE_REMARK, "nothing_to_change",
+		               "Nothing is worth changing: all that was found would save under "
+		               "%.1f%% of this heap",
+		               100.0 / MATTERING_PART);
+}
+
 void notes_add_remarks(struct table *table)
 {
+	note_nothing_to_change(table);
 	if (table->query.by != BY_MAPPING) {
 		note_contents(table);
 		note_objects(table);

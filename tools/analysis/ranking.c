@@ -8,6 +8,11 @@ static int64_t saving(const struct row *row)
 	return row->advice.saving_bytes;
 }
 
+bool saving_matters(const struct table *table, int64_t saving_bytes)
+{
+	return saving_bytes > 0 && saving_bytes >= table->totals.footprint_bytes / MATTERING_PART;
+}
+
 static int64_t footprint(const struct row *row)
 {
 	return row->figures.footprint_bytes;
@@ -36,12 +41,9 @@ static int64_t growth(const struct row *row)
 }
 
 const struct sort_key sort_keys[] = {
-        {"saving", "saving_bytes", saving},
-        {"footprint", "footprint_bytes", footprint},
-        {"waste", "waste_bytes", waste},
-        {"resident", "resident_bytes", resident},
-        {"growth", "growth_bytes", growth},
-        {0},
+        {"saving", "saving_bytes", saving, NULL}, {"footprint", "footprint_bytes", footprint, NULL},
+        {"waste", "waste_bytes", waste, NULL},    {"resident", "resident_bytes", resident, NULL},
+        {"growth", "growth_bytes", growth, NULL}, {0},
 };
 
 // A sure saving comes before an equal upper bound.
@@ -51,6 +53,8 @@ static struct rank rank_by_key(const struct row *row, const struct sort_key *key
 	// What keeps growing comes before what has grown and stopped.
 	if (key->value == growth && row->series && row->series->keeps_growing)
 		return (struct rank){INT64_MAX, value};
+	if (key->table && !saving_matters(key->table, value))
+		value = 0;
 	bool bound = key->value == saving && value && advice_is_upper_bound(&row->advice);
 	return (struct rank){value * 2 + !bound, footprint(row)};
 }
@@ -63,6 +67,7 @@ void table_sort(struct table *table)
 	                                                  table->query.by != BY_MAPPING
 	                                          ? saving
 	                                          : footprint};
+	usual.table = usual.value == saving && !table_audit(table) ? table : NULL;
 	rows_sort(table->rows, rank_by_key, table->query.sort ?: &usual);
 }
 

@@ -3,14 +3,20 @@
 
 #include "analysis/table.h"
 
+// A saving of less than this part of the heap does not lift its row above larger ones.
+#define MATTERING_PART 200
+
 struct sort_key {
 	const char *name;   // as on the command line
 	const char *column; // the key of the column that shows it
 	int64_t (*value)(const struct row *row);
+	const struct table *table; // if savings that do not matter in it count as none
 };
 
 // Ends with a key that has no name.
 extern const struct sort_key sort_keys[];
+
+bool saving_matters(const struct table *table, int64_t saving_bytes);
 
 // Puts the rows in the query's order, after their advice or figures changed.
 void table_sort(struct table *table);

@@ -8,6 +8,9 @@
 #include <string.h>
 
 #define COMMAND_WIDTH 24
+// Another allocator is worth a line if it saves both of these.
+#define NEWS_PART 10
+#define MIN_NEWS_BYTES 1000000
 
 static double percent(int64_t part, int64_t whole)
 {
@@ -126,19 +129,16 @@ static char *savings_text(const struct summary *summary)
 	return g_string_free(text, false);
 }
 
-static char *facts_line(const struct table *table, const struct summary *summary)
+static char *facts_line(const struct table *table)
 {
 	const struct figures *totals = &table->totals;
 	GString *line = g_string_new(NULL);
 	append_bytes(line, "in 16-byte classes: ", totals->slack16_bytes);
 	g_string_append_printf(line, " of rounding | %.0f%% has a known type",
 	                       percent(totals->typed_bytes, totals->footprint_bytes));
-	g_autofree char *savings = savings_text(summary);
 	if (table->query.view == VIEW_TOTAL)
 		g_string_append_printf(line, " | %.0f%% of blocks short-lived",
 		                       percent(totals->short_lived_blocks, totals->blocks));
-	else if (*savings)
-		g_string_append_printf(line, " | the changes save %s", savings);
 	return g_string_free(line, false);
 }
 
@@ -151,6 +151,31 @@ static char *models_line(const struct table *table)
 		append_bytes(line, " ", totals.modelled[i].footprint_bytes);
 	}
 	return g_string_free(line, false);
+}
+
+// Which allocator that the user could preload takes much less; or NULL.
+static char *allocator_news(const struct table *table)
+{
+	static const char *const preloadable[] = {"glibc", "jemalloc", "tcmalloc", "mimalloc",
+	                                          NULL};
+	int64_t bytes = table->totals.footprint_bytes, least_bytes = bytes;
+	if (bytes < MIN_NEWS_BYTES || table->query.view != VIEW_PEAK)
+		return NULL;
+	struct model_totals totals = model_totals_of(table);
+	const char *best = NULL;
+	for (int i = 0; i < ALLOCATOR_MODEL_COUNT; i++) {
+		const char *name = allocator_models[i].name;
+		if (g_strv_contains(preloadable, name) && !g_str_equal(name, table->allocator) &&
+		    totals.modelled[i].footprint_bytes < least_bytes) {
+			least_bytes = totals.modelled[i].footprint_bytes;
+			best = name;
+		}
+	}
+	if (bytes - least_bytes < MAX(bytes / NEWS_PART, MIN_NEWS_BYTES))
+		return NULL;
+	g_autofree char *least = bytes_text(least_bytes);
+	return g_strdup_printf("modelled: on %s the same blocks take %s, %.0f%% less", best, least,
+	                       percent(bytes - least_bytes, bytes));
 }
 
 static void add_account_line(GPtrArray *lines, struct moment moment)
@@ -184,13 +209,18 @@ char **text_headline(const struct table *table)
 	g_ptr_array_add(lines, table_audit(table) ? audit_line(table) : heap_line(table, &summary));
 	if (table->totals.blocks && table->query.by != BY_MAPPING) {
 		g_ptr_array_add(lines, split_line(table));
-		g_ptr_array_add(lines, facts_line(table, &summary));
-		g_ptr_array_add(lines, models_line(table));
+		g_ptr_array_add(lines, facts_line(table));
+		char *models = table->query.model ? models_line(table) : allocator_news(table);
+		if (models)
+			g_ptr_array_add(lines, models);
 	}
 	if (!table->query.model && !table->query.filter && table->query.by != BY_MAPPING) {
 		add_account_line(lines, resident_at_view(table));
 		add_account_line(lines, resident_highest(table));
 	}
+	g_autofree char *savings = savings_text(&summary);
+	if (*savings && table->query.view != VIEW_TOTAL)
+		g_ptr_array_add(lines, g_strconcat("the changes save ", savings, NULL));
 	g_ptr_array_add(lines, NULL);
 	return (char **)g_ptr_array_free(lines, false);
 }
