@@ -16,10 +16,11 @@
 #define FIRST_READ_BYTES (128 << 10)
 #define INHERITED_PART 4
 // The next peak must be higher by a twentieth while waiting has been cheap, and by twice that part
-// for each further allowance that it has used up.
+// for each further allowance that it has used up, but never by more than a half.
 #define FIRST_STEP_PART 20
-#define ALLOWANCE_NS 30000000
-#define ALLOWANCE_PART 20 // of the running time
+#define LAST_STEP_PART 2
+#define ALLOWANCE_NS 50000000
+#define ALLOWANCE_PART 10 // of the running time
 
 static struct agent_directory directory;
 static int64_t least_read_bytes;
@@ -86,10 +87,10 @@ static int64_t next_step(int64_t peak_bytes, uint64_t spent_ns)
 {
 	uint64_t allowances =
 	        spent_ns / (ALLOWANCE_NS + capture.header->duration_ns / ALLOWANCE_PART);
-	int64_t step = peak_bytes / FIRST_STEP_PART;
-	for (; allowances && step < peak_bytes; allowances--)
+	int64_t step = peak_bytes / FIRST_STEP_PART, most = peak_bytes / LAST_STEP_PART;
+	for (; allowances && step < most; allowances--)
 		step *= 2;
-	return step < peak_bytes ? step : peak_bytes;
+	return step < most ? step : most;
 }
 
 COLD void reading_before_free(const struct ledger *ledger, int64_t footprint_bytes)

@@ -8,7 +8,7 @@
 #define WORD_BITS 64
 #define HALF_BITS 32
 #define MIN_UNTYPED_BYTES 16
-#define MAX_UNTYPED_BYTES 1024
+#define MAX_UNTYPED_BYTES 256
 #define COMPARED_WORDS 32
 #define MAX_NARROW_HALF UINT16_MAX
 
@@ -65,6 +65,7 @@ static void mark_partial(struct sums *sums, const struct type *type)
 
 static const struct word_use *word_at(const struct sample *sample, uint64_t bit)
 {
+	g_assert(sample->period);
 	return &sample->words[bit / 8 % sample->period / WORD_BYTES];
 }
 
@@ -250,15 +251,21 @@ struct untyped {
 	struct word_use words[];
 };
 
+// Without the rounding that a program which asks for its blocks' sizes may use.
+static uint64_t record_bytes(const struct join *join, uint32_t index)
+{
+	return MIN(heap_group(join->heap, index)->size, join_bucket(join, index)->max_requested);
+}
+
 static bool is_untyped_record(const struct join *join, uint32_t index)
 {
 	const struct group *group = heap_group(join->heap, index);
 	const struct bucket_contents *contents = join_contents(join, join->entry_of_group[index]);
 	const struct bucket *bucket = join_bucket(join, index);
 	const struct typing *typing = join_typing(join, index);
-	return group->use.words && group->period == group->size &&
-	       group->size >= MIN_UNTYPED_BYTES && group->size <= MAX_UNTYPED_BYTES &&
-	       group->size % (WORD_BYTES / 2) == 0 && !bucket->resized &&
+	uint64_t bytes = record_bytes(join, index);
+	return group->use.words && group->period == group->size && bytes >= MIN_UNTYPED_BYTES &&
+	       bytes <= MAX_UNTYPED_BYTES && bytes % (WORD_BYTES / 2) == 0 && !bucket->resized &&
 	       2 * group->use.text_blocks < group->use.blocks &&
 	       (contents->spare == SPARE_NONE || contents->spare == SPARE_TAIL) &&
 	       (!typing || (typing->shape == SHAPE_SINGLE && !typing->type->library));
@@ -272,13 +279,14 @@ static void add_untyped_group(GHashTable *all, GPtrArray *list, struct join *joi
 	const struct typing *typing = join_typing(join, index);
 	struct call call = sites_fold(sites, join_bucket(join, index)->stack);
 	const struct call_site *site = call_is_root(call) ? NULL : sites_at(sites, call);
-	uintptr_t *slot = IDENTITY_SLOT(all, typing ? identity_of(typing->type) : identity_of(site),
-	                                group->size);
+	uint64_t bytes = record_bytes(join, index), words = (bytes + WORD_BYTES - 1) / WORD_BYTES;
+	uintptr_t *slot =
+	        IDENTITY_SLOT(all, typing ? identity_of(typing->type) : identity_of(site), bytes);
 	if (!*slot) {
-		struct untyped *untyped = g_malloc0(
-		        sizeof(*untyped) + group_word_count(group) * sizeof(struct word_use));
+		struct untyped *untyped =
+		        g_malloc0(sizeof(*untyped) + words * sizeof(struct word_use));
 		untyped->name = typing ? typing->type->name : site ? site->name : "?";
-		untyped->size = group->size;
+		untyped->size = bytes;
 		untyped->entries = g_array_new(false, false, sizeof(uint32_t));
 		g_ptr_array_add(list, untyped);
 		*slot = (uintptr_t)untyped;
@@ -286,7 +294,7 @@ static void add_untyped_group(GHashTable *all, GPtrArray *list, struct join *joi
 	struct untyped *untyped = (struct untyped *)*slot;
 	untyped->rounds += group->use.rounds;
 	g_array_append_val(untyped->entries, join->entry_of_group[index]);
-	for (size_t i = 0; i < group_word_count(group); i++)
+	for (size_t i = 0; i < words; i++)
 		word_use_add(&untyped->words[i], &group->use.words[i]);
 }
 
