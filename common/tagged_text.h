@@ -6,6 +6,10 @@
 #include <string.h>
 
 #define TAGGED_TEXT_ALPHABET "eilotrm.apdnsIc ufkMShjTRxgC4013bDNvwyUL2O856P-B79AFKEWV_zGJ/HYX"
+// An index path has room for so many indexes of so many bits.
+#define TAGGED_PATH_MAX_LENGTH 4
+#define TAGGED_PATH_INDEX_BITS 13
+
 #define TAGGED_TEXT_MAX_LENGTH 11
 
 static inline unsigned tagged_text_character_bits(unsigned length)

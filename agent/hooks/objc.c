@@ -18,6 +18,7 @@ HOOK(object_setClass, HOOK_FOR_LATE_RUNTIME);
 // Plain C programs have functions of this name too.
 HOOK(object_copy, HOOK_IF_RUNTIMES);
 HOOK(objc_setAssociatedObject, HOOK_IF_RUNTIMES);
+HOOK(object_addMethod_np, HOOK_IF_RUNTIMES);
 HOOK(objc_send_initialize, HOOK_IF_RUNTIMES);
 HOOK(_Block_copy, HOOK_IF_DEFINED);
 
@@ -138,13 +139,28 @@ static const void *class_of_instance(const void *object)
 	return class && !objc_runtime.class_isMetaClass(class) ? class : NULL;
 }
 
-EXPORT void objc_setAssociatedObject(void *object, const void *key, void *value, uintptr_t policy)
+ALWAYS_INLINE void start_association(const void *object)
 {
 	const void *class = class_of_instance(object);
 	if (class)
 		record_association_start(class_behind_hidden(class), __builtin_frame_address(0));
+}
+
+EXPORT void objc_setAssociatedObject(void *object, const void *key, void *value, uintptr_t policy)
+{
+	start_association(object);
 	NEXT(objc_setAssociatedObject)(object, key, value, policy);
 	claim_end();
+}
+
+// GNUstep base observes an object by adding methods to that same hidden class.
+EXPORT unsigned char object_addMethod_np(void *object, const void *selector, const void *code,
+                                         const char *types)
+{
+	start_association(object);
+	unsigned char added = NEXT(object_addMethod_np)(object, selector, code, types);
+	claim_end();
+	return added;
 }
 
 // libobjc2 calls this at the first message to a class, and so makes a dispatch table for each

@@ -8,8 +8,6 @@
 #define NUMBER_BITS 55 // and a sign
 // Inline text is allocated with room for a terminator and for alignment.
 #define TEXT_SPARE_BYTES 16
-#define PATH_MAX_LENGTH 4
-#define PATH_INDEX_BITS 13
 
 static const struct {
 	const char *name;
@@ -108,11 +106,11 @@ static bool is_taggable_path(const struct value_layout *layout, const char *obje
 	if (layout->count_offset + sizeof length > bytes)
 		return false;
 	memcpy(&length, object + layout->count_offset, sizeof length);
-	if (length > PATH_MAX_LENGTH)
+	if (length > TAGGED_PATH_MAX_LENGTH)
 		return false;
 	// Under sampling the block is mostly not known to be live, and the length must do.
 	for (size_t index = 0; index < length && shadow_live_cell(indexes); index++)
-		if (indexes[index] >> PATH_INDEX_BITS)
+		if (indexes[index] >> TAGGED_PATH_INDEX_BITS)
 			return false;
 	return true;
 }

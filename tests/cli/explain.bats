@@ -101,3 +101,9 @@ layouts() {
 		[[ ${#lines[@]} == 1 && $output == 'heapslack: '* ]]
 	done
 }
+
+@test "tagged dates and index paths are decoded" {
+	same "$(reading pointer 0x205180000000000d --platform lsb .value)" 2001-01-02T00:00:00Z
+	same "$(reading pointer 0x840000000000006 --platform libobjc2 .value)" 2001-01-01T00:00:01Z
+	same "$(reading pointer 0x3ffe003109 --platform lsb .value)" 3.8191
+}

@@ -61,6 +61,8 @@ struct model_totals model_totals_of(const struct table *table)
 			bucket_add_counts(tally, bucket);
 		}
 	}
+	for (uint32_t i = 0; i < table->census.gnu_only_count; i++)
+		add_prices(table, table->census.gnu_only[i].bucket, true, &totals);
 	for (size_t i = 0; i < TALLIES; i++)
 		settle(table, &tallies[i], &totals);
 	return totals;

@@ -90,7 +90,9 @@ struct census {
 	int64_t cut_stacks;
 	int64_t objects;              // of Objective-C classes
 	int64_t taggable_blocks;      // that Apple would keep in tagged pointers
-	int64_t gnu_only_bytes;       // the measured footprint that an Apple model leaves out
+	const struct share *gnu_only; // what an Apple model leaves out
+	uint32_t gnu_only_count;
+	int64_t gnu_only_bytes;       // its measured footprint
 	int64_t peak_footprint_bytes; // of the selected processes, whatever the view, model and
 	                              // filter
 	// The module whose symbols would name most sites; NULL when sites are well named.

@@ -28,15 +28,19 @@ static void describe_source(struct table *table)
 
 static void leave_out_gnu_only(struct table *table, GArray *shares)
 {
-	struct share *all = (void *)shares->data;
+	struct share *all = (void *)shares->data, *left_out = g_new(struct share, shares->len);
+	g_ptr_array_add(table->memory, left_out);
+	table->census.gnu_only = left_out;
 	guint kept = 0;
 	for (guint i = 0; i < shares->len; i++) {
-		struct amount amount = bucket_amount(all[i].bucket, table->query.view);
-		if (objc_sites_is_gnu_only(table->sites, all[i].bucket))
-			table->census.gnu_only_bytes +=
-			        (int64_t)(amount.usable_bytes + amount.overhead_bytes);
-		else
+		if (!objc_sites_is_gnu_only(table->sites, all[i].bucket)) {
 			all[kept++] = all[i];
+			continue;
+		}
+		struct amount amount = bucket_amount(all[i].bucket, table->query.view);
+		table->census.gnu_only_bytes +=
+		        (int64_t)(amount.usable_bytes + amount.overhead_bytes);
+		left_out[table->census.gnu_only_count++] = all[i];
 	}
 	g_array_set_size(shares, kept);
 }

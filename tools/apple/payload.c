@@ -1,10 +1,15 @@
 #include "apple/payload.h"
 
 #include <glib.h>
+#include <math.h>
 
 #define INFO_BITS 4
 #define INFO_MASK 15
 #define VALUE_BITS 56
+#define FRACTION_BITS 52
+#define DATE_EXPONENT_BIAS (-16) // 0x3ef, less a double's own
+#define PATH_LENGTH_SHIFT 3
+#define PATH_FIRST_SHIFT 8
 
 // Only whole floating-point numbers are tagged, and they are kept as integers.
 bool payload_number(int64_t payload, struct tagged_number *number)
@@ -40,4 +45,28 @@ bool payload_string(int64_t payload, char text[TAGGED_STRING_BYTES])
 	}
 	text[length] = '\0';
 	return bits == 0;
+}
+
+double payload_date(uint64_t payload, unsigned exponent_bits)
+{
+	uint64_t one = UINT64_C(1) << FRACTION_BITS;
+	int64_t exponent =
+	        (int64_t)(payload << (64 - FRACTION_BITS - exponent_bits)) >> (64 - exponent_bits);
+	double seconds = ldexp((double)(one + payload % one),
+	                       (int)exponent + DATE_EXPONENT_BIAS - FRACTION_BITS);
+	return !payload ? 0 : payload >> (FRACTION_BITS + exponent_bits) & 1 ? -seconds : seconds;
+}
+
+char *payload_index_path(uint64_t payload)
+{
+	unsigned length = payload >> PATH_LENGTH_SHIFT & 7;
+	if (length > TAGGED_PATH_MAX_LENGTH)
+		return NULL;
+	GString *text = g_string_new(length ? "" : "empty");
+	for (unsigned i = 0; i < length; i++)
+		g_string_append_printf(
+		        text, "%s%u", i ? "." : "",
+		        (unsigned)(payload >> (PATH_FIRST_SHIFT + i * TAGGED_PATH_INDEX_BITS)) %
+		                (1U << TAGGED_PATH_INDEX_BITS));
+	return g_string_free(text, false);
 }

@@ -3,10 +3,13 @@
 #include "apple/payload.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum {
 	TAG_STRING = 2,
 	TAG_NUMBER = 3,
+	TAG_INDEX_PATH = 4,
+	TAG_DATE = 6, // under GNUstep too
 	TAG_EXTENDED = 7,
 	FIRST_EXTENDED_TAG = 8,
 	TAG_CONSTANT_STRING = 136,
@@ -49,9 +52,9 @@ static const struct {
         {0, 0, "NSAtom"},
         {TAG_STRING, TAG_STRING, "NSString"},
         {TAG_NUMBER, TAG_NUMBER, "NSNumber"},
-        {4, 4, "NSIndexPath"},
+        {TAG_INDEX_PATH, TAG_INDEX_PATH, "NSIndexPath"},
         {5, 5, "NSManagedObjectID"},
-        {6, 6, "NSDate"},
+        {TAG_DATE, TAG_DATE, "NSDate"},
         {8, 11, "Photos object"},
         {12, 15, "XPC object"},
         {16, 16, "NSColor"},
@@ -92,6 +95,19 @@ static uint64_t unscramble(const struct tagged_layout *layout, uint64_t pointer,
 	return word;
 }
 
+static char *describe_date(struct decoding *decoding, double seconds)
+{
+	const double unix_seconds_in_2001 = 978307200;
+	g_autoptr(GDateTime) date = fabs(seconds) < 1e12
+	                                    ? g_date_time_new_from_unix_utc(
+	                                              (gint64)floor(seconds + unix_seconds_in_2001))
+	                                    : NULL;
+	g_autofree char *text = date ? g_date_time_format_iso8601(date)
+	                             : g_strdup_printf("%g s from 2001", seconds);
+	decoding_add_text(decoding, "value", text);
+	return g_strconcat("NSDate, ", text, NULL);
+}
+
 // Words for the value, or NULL when that class never has such a payload.
 static char *describe(struct decoding *decoding, uint64_t tag, int64_t payload)
 {
@@ -109,6 +125,14 @@ static char *describe(struct decoding *decoding, uint64_t tag, int64_t payload)
 			return NULL;
 		decoding_add_text(decoding, "value", text);
 		return g_strdup_printf("NSString, \"%s\"", text);
+	}
+	if (tag == TAG_DATE)
+		return describe_date(decoding, payload_date((uint64_t)payload, 7));
+	if (tag == TAG_INDEX_PATH) {
+		g_autofree char *path = payload_index_path((uint64_t)payload);
+		if (path)
+			decoding_add_text(decoding, "value", path);
+		return path ? g_strconcat("NSIndexPath, ", path, NULL) : NULL;
 	}
 	return g_strdup(tag_name(tag));
 }
@@ -185,7 +209,9 @@ static void read_small_object(struct decoding *decoding, uint64_t pointer)
 	if (tag == 1)
 		decoding_add_number(decoding, "value", FACT_NUMBER,
 		                    bit_field_signed(payload_bits, pointer));
-	summarize(decoding, uses[tag], false);
+	g_autofree char *date =
+	        tag == TAG_DATE ? describe_date(decoding, payload_date(pointer >> 3, 8)) : NULL;
+	summarize(decoding, date ?: uses[tag], false);
 }
 
 static int compare_plausibility(gconstpointer left, gconstpointer right)
