@@ -132,6 +132,14 @@ static const struct known_class *find_locked(const void *class)
 	return find(class);
 }
 
+// Until ObjFW has set a class up, its superclass is still a name. A real one starts with its
+// metaclass.
+static bool is_class(const void *superclass)
+{
+	return (uintptr_t)superclass % sizeof(void *) == 0 &&
+	       (!module_at(superclass) || module_at(*(const void *const *)superclass));
+}
+
 COLD const struct known_class *class_describe(const void *class)
 {
 	const struct known_class *known = find_locked(class);
@@ -141,7 +149,8 @@ COLD const struct known_class *class_describe(const void *class)
 	if (class_behind_hidden(class) != class)
 		return class_describe(class_behind_hidden(class));
 	const void *parent = objc_runtime.class_getSuperclass(class);
-	const struct known_class *superclass = parent ? class_describe(parent) : NULL;
+	const struct known_class *superclass =
+	        parent && is_class(parent) ? class_describe(parent) : NULL;
 	if (parent && !superclass)
 		return NULL;
 

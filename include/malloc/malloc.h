@@ -35,9 +35,11 @@ static inline int heapslack_is_framework_class(void *word)
 	free(classes);
 	if (!count)
 		return 0;
-	while (heapslack_superclass(word))
-		word = heapslack_superclass(word);
 	const char *root = heapslack_class_name(word);
+	// Closures have no header.
+	for (; word && __builtin_strcmp(root, "OFMallocBlock") && __builtin_strcmp(root, "GSBlock");
+	     word = heapslack_superclass(word))
+		root = heapslack_class_name(word);
 	return !__builtin_strcmp(root, "NSObject") || !__builtin_strcmp(root, "NSProxy") ||
 	       !__builtin_strcmp(root, "OFObject");
 }

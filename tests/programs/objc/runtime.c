@@ -119,9 +119,14 @@ void objc_setAssociatedObject(struct class **object)
 }
 
 void *_NSConcreteStackBlock[32];
+// As in ObjFW, where a class that has had no message names its superclass.
+static const char closure_superclass[] __attribute__((aligned(8))) = "OFBlock, not yet set up";
+static struct class closure_class = {.superclass = (void *)closure_superclass, .name = "Closure"};
 
 void *_Block_copy(size_t **closure)
 {
 	size_t bytes = closure[3][1];
-	return memcpy(malloc(bytes), closure, bytes);
+	void *copy = memcpy(malloc(bytes), closure, bytes);
+	object_setClass(copy, &closure_class);
+	return copy;
 }
