@@ -9,6 +9,11 @@
 
 #define SEED 5
 
+#define IVAR(ivar, type, at) \
+	{ \
+		.name = ivar, .encoding = type, .offset = at \
+	}
+
 static const struct {
 	const char *encoding;
 	uint64_t bits;
@@ -50,8 +55,8 @@ static void encodings_give_sizes_and_declarations(void)
 // The encoding is that of an ivar at 16, between a char at 8 and another at 40.
 static const struct type *class_around(struct profile *profile, const char *encoding)
 {
-	struct objc_ivar ivars[] = {
-	        {"isa", "#", 0}, {"a", "c", 8}, {"x", encoding, 16}, {"b", "c", 40}};
+	struct objc_ivar ivars[] = {IVAR("isa", "#", 0), IVAR("a", "c", 8), IVAR("x", encoding, 16),
+	                            IVAR("b", "c", 40)};
 	return objc_class_add(profile, "Thing", 48, NULL, ivars, G_N_ELEMENTS(ivars));
 }
 
@@ -102,8 +107,8 @@ static void damaged_encodings_stay_inside_their_ivar(void)
 static void apple_rounds_an_instance_to_words(void)
 {
 	g_autoptr(Profile) profile = profile_new();
-	struct objc_ivar ivars[] = {
-	        {"isa", "#", 0}, {"age", "i", 8}, {"num", "i", 12}, {"sex", "i", 16}};
+	struct objc_ivar ivars[] = {IVAR("isa", "#", 0), IVAR("age", "i", 8), IVAR("num", "i", 12),
+	                            IVAR("sex", "i", 16)};
 	struct typing typing = {.type = objc_class_add(profile, "JZBoy", 20, NULL, ivars, 4)};
 	struct bucket bucket = {.min_requested = 28,
 	                        .max_requested = 28,
@@ -127,11 +132,9 @@ static void apple_rounds_an_instance_to_words(void)
 static void ivars_say_what_they_hold_and_can_be_edited(void)
 {
 	g_autoptr(Profile) profile = profile_new();
-	struct objc_ivar ivars[] = {{"isa", "#", 0},
-	                            {"count", "Q", 8},
-	                            {"name", "@\"NSString<NSCopying>\"", 16},
-	                            {"next", "^{node}", 24},
-	                            {"done", "B", 32}};
+	struct objc_ivar ivars[] = {IVAR("isa", "#", 0), IVAR("count", "Q", 8),
+	                            IVAR("name", "@\"NSString<NSCopying>\"", 16),
+	                            IVAR("next", "^{node}", 24), IVAR("done", "B", 32)};
 	const struct type *class =
 	        objc_class_add(profile, "Job", 40, NULL, ivars, G_N_ELEMENTS(ivars));
 	g_assert_cmpint(layout_member(class, 1)->value, ==, VALUE_UNSIGNED);
@@ -165,9 +168,10 @@ static const struct type *runtime_class(struct profile *profile, void *class)
 	void **list = RUNTIME(void **, class_copyIvarList, class, &count);
 	g_autofree struct objc_ivar *ivars = g_new(struct objc_ivar, count);
 	for (unsigned i = 0; i < count; i++) {
-		ivars[i] = (struct objc_ivar){RUNTIME(const char *, ivar_getName, list[i]),
-		                              RUNTIME(const char *, ivar_getTypeEncoding, list[i]),
-		                              RUNTIME(ptrdiff_t, ivar_getOffset, list[i])};
+		ivars[i] =
+		        (struct objc_ivar)IVAR(RUNTIME(const char *, ivar_getName, list[i]),
+		                               RUNTIME(const char *, ivar_getTypeEncoding, list[i]),
+		                               RUNTIME(ptrdiff_t, ivar_getOffset, list[i]));
 		struct member member;
 		if (!objc_encoding_parse(profile, ivars[i].name, ivars[i].encoding, &member))
 			g_test_fail_printf("%s is opaque: %s", ivars[i].name, ivars[i].encoding);
