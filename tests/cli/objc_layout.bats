@@ -1,6 +1,6 @@
 load common
 
-COUNTS_ONLY=1
+export COUNTS_ONLY=1
 
 setup_file() {
 	compile advice/classes.m

@@ -3,7 +3,7 @@
 
 load common
 
-COUNTS_ONLY=1
+export COUNTS_ONLY=1
 CAPTURE=$BATS_FILE_TMPDIR/modern.slack
 FOUNDATION=$BATS_FILE_TMPDIR/foundation.slack
 
@@ -29,7 +29,7 @@ best_size() {
 	same "$(of Switches .function)" '["main"]'
 	same "$(of Particle .function)" '["-[Maker makeParticle]"]'
 	strip -o stripped "$PROGRAMS/modern"
-	CAPTURE=stripped.slack
+	local CAPTURE=stripped.slack
 	capture ./stripped
 	same "$(of Particle .function)" '["-[Maker makeParticle]"]'
 	[[ $(heapslack show "$CAPTURE" Switches) == *'third (a bitfield of unknown width)'* ]]
@@ -60,7 +60,7 @@ best_size() {
 }
 
 @test "what Foundation allocates is charged to the nearest method, and gets no advice" {
-	CAPTURE=$FOUNDATION
+	local CAPTURE=$FOUNDATION
 	same "$(figure '[.rows[] | select(.blocks >= 1000 and (.module | test("libobjc") | not)).function] | unique')" \
 		'["-[Library allocate]","-[Library fill]","-[Library makeValues]","-[Library parse]"]'
 	same "$(figure '[.rows[] | select(.advice).function]')" '["-[Library allocate]"]'
@@ -76,7 +76,7 @@ best_size() {
 }
 
 @test "dates, and index paths of four indexes below 8,192, are tagged pointers on Apple" {
-	CAPTURE=$FOUNDATION
+	local CAPTURE=$FOUNDATION
 	set -- --by class --view exit --filter makeValues
 	same "$(of NSGDate .blocks "$@") $(of NSGDate .blocks "$@" --allocator apple-ios)" '[1000] []'
 	same "$(of NSIndexPath '.blocks / 100 | floor' "$@") $(of NSIndexPath .blocks "$@" --allocator apple-ios)" '[30] [2000]'
