@@ -47,6 +47,9 @@ enum raw_flag {
 	// Without this, folded stacks may lack the calls between two of one function (0.1.0).
 	RAW_FOLDS_KEEP_CALLS = 1 << 19,
 	RAW_TIMED_POINTS = 1 << 26, // the header has timed, not timeline
+	// Only in finished captures:
+	RAW_WALKED = 1 << 28,    // it had no agent: one moment of its heap, without stacks
+	RAW_FROM_CORE = 1 << 29, // and that came from a core file
 };
 
 // An exec or posix_spawn that did not fail. Unless the program could not be profiled, it has a

@@ -8,6 +8,7 @@ import sys
 import tables
 from catalog import WORKLOADS
 from measure import MODES, measure
+from snapshots import print_snapshots
 
 # Start-up takes about a millisecond, so it needs many more runs to rise above the noise.
 STARTUP_REPEAT_FACTOR = 10
@@ -24,7 +25,7 @@ def names_from(known):
 
 
 def parse_arguments():
-    groups = list(dict.fromkeys(workload.group for workload in WORKLOADS))
+    groups = list(dict.fromkeys(workload.group for workload in WORKLOADS)) + ["snapshot"]
     names = groups + [workload.name for workload in WORKLOADS]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=pathlib.Path, help="the build folder")
@@ -60,6 +61,8 @@ def main():
         result = measure(workload, modes_for(workload, arguments.modes), repeat, build)
         groups.setdefault(workload.group, {})[workload.name] = result
     tables.print_all(groups)
+    if "snapshot" in arguments.workloads:
+        print_snapshots(build, arguments.repeat)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,9 @@ struct split figures_split(const struct figures *figures)
 	          figures->footprint_bytes - figures_waste_bytes(figures), true},
 	         {"padding", "holes inside known types", figures->padding_bytes,
 	          figures_know(figures, figures->padding_bytes, figures->typed_bytes)},
-	         {"rounding", "up to the allocator's size class", figures->slack_bytes, true},
+	         {figures->unsized_bytes ? "known rounding" : "rounding",
+	          "up to the allocator's size class", figures->slack_bytes,
+	          figures->slack_bytes || !figures->unsized_bytes},
 	         {"malloc headers", "the allocator's own", figures->overhead_bytes, true}}};
 	if (object_headers)
 		split.parts[split.count++] = (struct split_part){

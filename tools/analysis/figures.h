@@ -7,17 +7,18 @@
 
 // A row here makes a member of struct figures, and a column of every format.
 //   name   also the key in JSON and CSV
-//   basis  the figure that is 0 where this one was not measured, which makes it null
+//   basis  the figure that is 0 where this one was not measured, which makes it null; or
+//          unsized_bytes, for one that needs the request of every block
 //   place  DATA for JSON and CSV alone; TABLES for the page's tables too, where it is known
 #define FIGURES(X) \
 	X(blocks, "Blocks", COUNT, footprint_bytes, DATA, NULL) \
-	X(requested_bytes, "Requested", BYTES, footprint_bytes, TABLES, \
+	X(requested_bytes, "Requested", BYTES, unsized_bytes, TABLES, \
 	  "Bytes asked of the allocator") \
-	X(round16_bytes, "In 16-byte classes", BYTES, footprint_bytes, DATA, NULL) \
-	X(slack16_bytes, "Rounding16", BYTES, footprint_bytes, TABLES, \
+	X(round16_bytes, "In 16-byte classes", BYTES, unsized_bytes, DATA, NULL) \
+	X(slack16_bytes, "Rounding16", BYTES, unsized_bytes, TABLES, \
 	  "What rounding each block up to 16 bytes adds") \
 	X(usable_bytes, "Usable", BYTES, footprint_bytes, DATA, NULL) \
-	X(slack_bytes, "Rounding", BYTES, footprint_bytes, TABLES, \
+	X(slack_bytes, "Rounding", BYTES, unsized_bytes, TABLES, \
 	  "What the allocator adds to reach a size class") \
 	X(overhead_bytes, "Headers", BYTES, footprint_bytes, TABLES, \
 	  "The allocator's own headers") \
@@ -26,6 +27,8 @@
 	X(padding_bytes, "Padding", BYTES, typed_bytes, TABLES, \
 	  "Holes and tail padding inside known types") \
 	X(typed_bytes, "Typed", BYTES, footprint_bytes, DATA, "The footprint with a known type") \
+	X(unsized_bytes, "Unsized", BYTES, footprint_bytes, DATA, \
+	  "The footprint whose requests are not known") \
 	X(short_lived_blocks, "Short-lived", COUNT, footprint_bytes, DATA, \
 	  "Blocks freed before their thread allocated again") \
 	X(read_bytes, "Read", BYTES, read_bytes, DATA, "The footprint whose contents were read") \
@@ -66,6 +69,11 @@ static inline bool figures_know(const struct figures *figures, int64_t figure, i
 {
 	return figure || basis || !figures->footprint_bytes;
 }
+
+#define FIGURE_IS_KNOWN(all, name, basis) \
+	(offsetof(struct figures, basis) == offsetof(struct figures, unsized_bytes) \
+	         ? !(all)->unsized_bytes \
+	         : figures_know(all, (all)->name, (all)->basis))
 
 // The Objective-C runtime's hidden headers: what was requested beyond the payload.
 static inline int64_t figures_object_header_bytes(const struct figures *figures)

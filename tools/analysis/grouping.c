@@ -2,6 +2,7 @@
 
 #include "base/identity.h"
 
+#define MAX_TELLING_BYTES 512
 #define KEY(...) ((struct row_key){{__VA_ARGS__}, G_N_ELEMENTS(((uint64_t[]){__VA_ARGS__}))})
 
 static uint64_t module_identity(const struct row *row)
@@ -9,10 +10,17 @@ static uint64_t module_identity(const struct row *row)
 	return identity_of(row->module ? row->module->name : NULL);
 }
 
-// One line may make several types, and each needs a change of its own.
+// One line may make several types, and each needs a change of its own. Without the agent,
+// the owner stands for the line.
 static struct row_key by_site(struct row *row)
 {
 	const struct type *type = row_type(row);
+	// Of blocks with neither type nor owner, only the size tells anything.
+	bool by_size = !type && !g_strcmp0(row->owner, "(shared)") &&
+	               row->min_requested <= MAX_TELLING_BYTES;
+	if (!row->function)
+		return KEY(identity_of(row->owner), identity_of(row->type_name),
+		           by_size ? row->min_requested : 0);
 	return KEY(identity_of(row->function), module_identity(row),
 	           identity_of(row->frame ? row->frame->file : NULL),
 	           row->frame ? row->frame->line : 0, identity_of(type ? type->name : NULL));

@@ -24,3 +24,10 @@ struct grouping_rule {
 };
 
 extern const struct grouping_rule groupings[GROUPING_COUNT];
+
+// The rule that names the table's rows.
+static inline const struct grouping_rule *table_grouping(const struct table *table)
+{
+	return &groupings[table->is_walked && table->query.by == BY_SITE ? BY_OWNER
+	                                                                 : table->query.by];
+}

@@ -121,6 +121,24 @@ static void warn_of_unread_mappings(struct table *table)
 		                                   : "run, without --no-contents or --sample,");
 }
 
+static void warn_of_walk(struct table *table)
+{
+	const struct query *query = &table->query;
+	g_autofree char *unsized = bytes_text(table->totals.unsized_bytes);
+	if (table->totals.unsized_bytes && (query->model || query->by == BY_SIZE))
+		table_add_note(table, NOTE_WARNING, "unsized",
+		               "the requests of %s are not known, and are taken to be as large as "
+		               "their blocks allow",
+		               unsized);
+	if (table->is_walked && query->view == VIEW_TOTAL)
+		table_add_note(table, NOTE_WARNING, "no_agent",
+		               "the process had no agent, so only its live blocks are known");
+	if (table->is_walked && (query->by == BY_STACK || query->by == BY_MODULE))
+		table_add_note(table, NOTE_WARNING, "no_agent",
+		               "the process had no agent, so there are no stacks; use --by type or "
+		               "--by owner");
+}
+
 void notes_add_warnings(struct table *table)
 {
 	for (guint i = 0; i < table->profile->losses->len; i++)
@@ -129,6 +147,7 @@ void notes_add_warnings(struct table *table)
 	coverage_warn_of_signals(table);
 	warn_of_processes(table);
 	warn_of_unread_mappings(table);
+	warn_of_walk(table);
 	warn_of_folds(table);
 	warn_of_modules(table);
 	warn_of_apple_model(table);
@@ -339,9 +358,31 @@ static void note_nothing_to_change(struct table *table)
 		               100.0 / MATTERING_PART);
 }
 
+static void note_walk(struct table *table)
+{
+	if (!table->is_walked)
+		return;
+	const struct process *process = table->processes->pdata[0];
+	const struct reading *reading = process_reading(process, VIEW_EXIT);
+	if (table->totals.blocks)
+		table_add_note(table, NOTE_REMARK, "no_agent",
+		               "Read without the agent: there are no stacks, and a request is "
+		               "known only from a type");
+	if (process->flags & RAW_FROM_CORE)
+		table_add_note(table, NOTE_REMARK, "core",
+		               "A core does not say what was in RAM: its pages that are not all "
+		               "zeros stand for that");
+	if (reading && reading->moved)
+		table_add_note(table, NOTE_WARNING, "moved",
+		               "the process ran while it was read, so blocks that changed "
+		               "meanwhile may be miscounted, or seem unreachable; "
+		               "--stop gives an exact picture");
+}
+
 void notes_add_remarks(struct table *table)
 {
 	note_nothing_to_change(table);
+	note_walk(table);
 	if (table->query.by != BY_MAPPING) {
 		note_contents(table);
 		note_objects(table);

@@ -182,6 +182,7 @@ struct figures pricing_figures(struct layouts *layouts, const struct bucket *buc
 	        .footprint_bytes = (int64_t)footprint,
 	        .padding_bytes = typed ? (int64_t)padding_bytes(layouts, bucket, view, model) : 0,
 	        .typed_bytes = typed ? (int64_t)footprint : 0,
+	        .unsized_bytes = bucket->unsized ? (int64_t)footprint : 0,
 	        .short_lived_blocks = view == VIEW_TOTAL ? (int64_t)bucket->short_lived_blocks : 0,
 	};
 }

@@ -180,6 +180,8 @@ static void *identify_rows(void *data)
 		struct identity *identity = &side->identities[i];
 		if (stacks)
 			*identity = stacks[row->stack];
+		else if (table->query.by == BY_SITE && table->is_walked)
+			*identity = (struct identity){.traits[NAME] = hash_text(row->owner)};
 		else if (table->query.by == BY_SITE || table->query.by == BY_MAPPING)
 			*identity = identify_code(table, row->module, row->location, row->frame);
 		else if (groupings[table->query.by].name_of)

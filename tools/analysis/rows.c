@@ -28,7 +28,7 @@ static struct row describe(const struct table *table, struct share share, struct
 	struct row row = {
 	        .figures = share_figures(table, share),
 	        .typing = bucket->typing,
-	        .function = table_call_name(table, site),
+	        .function = share.process->flags & RAW_WALKED ? NULL : table_call_name(table, site),
 	        .type_name = table_type_name(table, bucket),
 	        .stack = site.stack,
 	        .min_requested = pricing_request(bucket, bucket->min_requested, model),
@@ -166,7 +166,9 @@ uint32_t *rows_number(const struct table *table, enum grouping by, const GArray 
 void rows_build(struct table *table, const GArray *whole_shares)
 {
 	g_autoptr(GArray) parts =
-	        table->query.by == BY_OWNER ? inside_split_by_owner(table, whole_shares) : NULL;
+	        table->query.by == BY_OWNER || (table->query.by == BY_SITE && table->is_walked)
+	                ? inside_split_by_owner(table, whole_shares)
+	                : NULL;
 	const GArray *shares = parts ?: whole_shares;
 	table->shares = g_array_sized_new(false, false, sizeof(struct share), shares->len);
 	table->rows = rows_group(table, table->query.by, (const void *)shares->data, shares->len,

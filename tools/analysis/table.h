@@ -64,7 +64,7 @@ static inline bool typing_is_record(const struct typing *typing)
 // A record cannot grow into its rounding: who asks for its size only keeps count.
 static inline bool bucket_may_use_rounding(const struct bucket *bucket)
 {
-	return bucket->asked && !typing_is_record(bucket->typing);
+	return (bucket->asked || bucket->unsized) && !typing_is_record(bucket->typing);
 }
 
 static inline bool row_may_use_rounding(const struct row *row)
@@ -113,6 +113,7 @@ struct table {
 	const char *allocator;
 	bool measured;
 	bool complete;
+	bool is_walked;       // its processes had no agent, so a type and an owner stand for a site
 	GArray *notes;        // struct note, the gravest first
 	GPtrArray *processes; // const struct process: the selected ones
 	GPtrArray *wrappers;  // const char: the folded functions; named and heavy ones first

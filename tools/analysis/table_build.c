@@ -53,6 +53,14 @@ struct table *table_build(const struct profile *profile, const struct query *que
 	// A binary says nothing of who makes its objects.
 	if (table_audit(table) && query->by == BY_SITE)
 		table->query.by = BY_CLASS;
+	table->is_walked = table->processes->len;
+	for (guint i = 0; i < table->processes->len; i++)
+		table->is_walked &=
+		        (((struct process *)table->processes->pdata[i])->flags & RAW_WALKED) != 0;
+	// Such a capture has one moment.
+	if (table->is_walked && query->view == VIEW_PEAK)
+		table->query.view = VIEW_EXIT;
+	table->query.is_now |= table->is_walked;
 	table->sites = sites_new(profile, query);
 	g_autoptr(GArray) shares = selection_collect_shares(table);
 	if (query->model && query->model->apple)
@@ -70,6 +78,7 @@ struct table *table_regroup(const struct table *source, enum grouping by)
 {
 	struct table *table = table_new(source->profile, &source->query);
 	table->query.by = by;
+	table->is_walked = source->is_walked;
 	g_ptr_array_extend(table->processes, source->processes, NULL, NULL);
 	table->sites = g_rc_box_acquire(source->sites);
 	rows_build(table, source->shares);

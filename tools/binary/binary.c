@@ -128,10 +128,15 @@ struct binary *binary_new(const struct module *module, uint64_t first_use_unix_n
 	return binary;
 }
 
-void binary_open(struct binary *binary)
+bool binary_path_is_system_library(const char *path)
 {
 	static const char *const system_libraries[] = {"/usr/lib/*.so*", "/usr/lib64/*.so*",
 	                                               "/lib/*.so*", "/lib64/*.so*", NULL};
+	return symbol_matches(path, system_libraries);
+}
+
+void binary_open(struct binary *binary)
+{
 	open_files(binary);
 	open_dwarf(binary);
 	open_embedded_symbols(binary);
@@ -139,7 +144,7 @@ void binary_open(struct binary *binary)
 	binary->symbols = symbols_read(binary->file, binary->symbol_file ?: binary->debug_file,
 	                               binary->image);
 	binary->scopes = scopes_new(binary->dwarf, binary->split);
-	binary->is_system_library = symbol_matches(binary->search.path, system_libraries);
+	binary->is_system_library = binary_path_is_system_library(binary->search.path);
 	binary->quality = quality_of(binary);
 }
 

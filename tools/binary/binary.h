@@ -32,6 +32,7 @@ struct binary {
 // The options must outlive the result.
 struct binary *binary_new(const struct module *module, uint64_t first_use_unix_ns,
                           const struct locate_options *options);
+bool binary_path_is_system_library(const char *path);
 // Call it once, from any thread, before anything else.
 void binary_open(struct binary *binary);
 void binary_free(struct binary *binary);

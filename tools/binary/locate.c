@@ -190,6 +190,8 @@ struct elf_file *locate_binary(struct search *search)
 	// What a sysroot lacks may be the very same file here.
 	if (search->build_id)
 		g_ptr_array_add(paths, g_strdup(search->path));
+	if (search->build_id && search->options->program && !strstr(search->name, ".so"))
+		g_ptr_array_add(paths, g_strdup(search->options->program));
 	struct elf_file *file =
 	        open_first(search, paths, object_to_binary, NULL)
 	                ?: download(search, "debuginfod_find_executable", search->build_id);

@@ -9,6 +9,7 @@
 struct locate_options {
 	const char *sysroot;  // prefixed to module paths and to /usr/lib/debug; or NULL
 	char **debug_folders; // searched first for binaries and debug files; NULL-ended, or NULL
+	const char *program;  // a running process's own, which may have been deleted; or NULL
 	bool debuginfod;      // ask the servers in DEBUGINFOD_URLS for what is missing
 	bool copy_files;      // they stay open while someone may write over them
 };

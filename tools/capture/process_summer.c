@@ -69,6 +69,7 @@ static guint add_up_like_buckets(GArray *array)
 			continue;
 		}
 		buckets[kept - 1].asked |= bucket.asked;
+		buckets[kept - 1].unsized |= bucket.unsized;
 		bucket_add_counts(&buckets[kept - 1], &bucket);
 		bucket_clear(&bucket);
 	}

@@ -84,6 +84,11 @@ static void listed_class(struct codec *codec, void *object)
 	CODEC_NUMBER(codec, type->slid_start, LIMIT_TYPE_BYTES);
 }
 
+static void bucket_unsized(struct codec *codec, void *bucket)
+{
+	CODEC_NUMBER(codec, ((struct bucket *)bucket)->unsized, true);
+}
+
 const struct section sections[] = {
         {"AUDT", SECTION_OF_PROCESS, process_audit},
         {"LIST", SECTION_OF_TYPE, listed_class},
@@ -99,5 +104,6 @@ const struct section sections[] = {
         {"READ", SECTION_OF_PROCESS, section_readings},
         {"ACCT", SECTION_OF_PROCESS, section_accounts},
         {"CONT", SECTION_OF_BUCKET, section_bucket_contents},
+        {"UNSZ", SECTION_OF_BUCKET, bucket_unsized},
         {.fields = NULL},
 };

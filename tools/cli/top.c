@@ -2,9 +2,11 @@
 #include "capture/capture.h"
 #include "cli/command.h"
 #include "cli/formats.h"
+#include "cli/heap_now.h"
 #include "cli/load.h"
 #include "process/live.h"
 #include "process/poller.h"
+#include "process/proc.h"
 #include "tui/browser.h"
 
 #include <unistd.h>
@@ -74,17 +76,53 @@ static bool browse(struct watch *watch, const char *argument, GError **error)
 	return shown;
 }
 
+static bool require_terminal(const char *command, const char *subject, GError **error)
+{
+	return (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO)) ||
+	       fail(error, "top needs a terminal; for a snapshot, use heapslack %s %s", command,
+	            subject);
+}
+
+static struct profile *read_unprofiled(void *data, bool *ended, GError **error)
+{
+	const struct watch *watch = data;
+	g_autoptr(GError) fault = NULL;
+	struct profile *profile = heap_now_of_process(watch->resolver, watch->pid, NULL,
+	                                              (struct now_terms){0}, &fault);
+	struct proc_stat stat;
+	*ended = !proc_stat_read(watch->pid, &stat) || stat.ended;
+	if (fault && !*ended)
+		g_propagate_error(error, g_steal_pointer(&fault));
+	return profile;
+}
+
+static bool browse_unprofiled(struct watch *watch, const char *argument, GError **error)
+{
+	struct locate_options symbols = heap_now_symbols(&watch->options->symbols, watch->pid);
+	g_autoptr(Resolver) resolver = watch->resolver = resolver_new_lasting(&symbols);
+	struct profile *profile =
+	        heap_now_of_process(resolver, watch->pid, NULL, (struct now_terms){0}, error);
+	if (!profile || !require_terminal("snapshot", argument, error)) {
+		profile_free(profile);
+		return false;
+	}
+	struct query query = watch->options->query;
+	query.view = watch->options->view_given ? query.view : VIEW_EXIT;
+	struct feed feed = {.read = read_unprofiled, .data = watch};
+	bool shown = browser_run(profile, argument, query, &feed, error);
+	feed_stop(&feed);
+	return shown;
+}
+
 static int top(const struct options *options, GError **error)
 {
 	const char *argument = options->arguments[0];
 	uint32_t pid = load_pid_in(argument);
 	struct watch watch = {.options = options, .pid = pid, .follows_exec = pid != 0};
-	watch.path = pid ? capture_of_process(watch.pid, error) : g_strdup(argument);
-	bool shown = watch.path &&
-	             ((isatty(STDIN_FILENO) && isatty(STDOUT_FILENO)) ||
-	              fail(error, "top needs a terminal; for a snapshot, use heapslack report %s",
-	                   watch.path)) &&
-	             browse(&watch, argument, error);
+	watch.path = pid ? capture_of_process(watch.pid, NULL) : g_strdup(argument);
+	bool shown = watch.path ? require_terminal("report", watch.path, error) &&
+	                                  browse(&watch, argument, error)
+	                        : browse_unprofiled(&watch, argument, error);
 	g_free(watch.path);
 	return shown ? 0 : EXIT_ERROR;
 }

@@ -38,9 +38,13 @@ static void make_entries(struct join *join, enum view view,
 }
 
 // What follows a NUL is stale only in a block that is known to hold one string.
-static bool holds_one_string(const struct bucket *bucket, const struct bucket_contents *contents)
+static bool holds_one_string(const struct group *group, const struct bucket *bucket,
+                             const struct bucket_contents *contents)
 {
 	const struct typing *typing = bucket->typing;
+	if (group->doubt_bytes &&
+	    10 * group->use.full_text_blocks >= TEXT_TENTHS * group->use.blocks)
+		return contents->is_text;
 	return contents->is_text && (contents->spare == SPARE_CAPACITY ||
 	                             (typing && typing->type && typing->shape == SHAPE_ARRAY &&
 	                              typing->type->size == 1));
@@ -56,7 +60,7 @@ static uint8_t *count_duplicates(struct join *join)
 		if (entry == NO_BUCKET)
 			continue;
 		struct bucket_contents *contents = join_contents(join, entry);
-		bool as_text = holds_one_string(join_bucket(join, i), contents);
+		bool as_text = holds_one_string(group, join_bucket(join, i), contents);
 		flags[entry] = as_text ? BLOCK_DUPLICATE | BLOCK_TEXT_DUPLICATE : BLOCK_DUPLICATE;
 		contents->duplicates += as_text ? group->text_duplicates : group->duplicates;
 		if (contents->is_text && contents->duplicates && group->use.example &&
@@ -80,7 +84,8 @@ void contents_join(struct resolver *resolver, struct profile *profile, struct pr
 	        NULL,    reading, entries, buckets};
 	duplicates_find(heap);
 	make_entries(&join, view, buckets_of_sources);
-	pointer_types_spread(&join);
+	if (!(process->flags & RAW_WALKED))
+		pointer_types_spread(&join);
 	residence_find(&join);
 	spare_find(&join);
 	member_uses_find(&join);

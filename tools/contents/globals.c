@@ -46,6 +46,8 @@ struct globals *globals_new(struct resolver *resolver, struct profile *profile,
 		struct module *module = profile->modules->pdata[i];
 		g_hash_table_insert(globals.modules,
 		                    realpath(module->path, NULL) ?: g_strdup(module->path), module);
+		// In a container, the path is the real one, whatever it leads to here.
+		g_hash_table_insert(globals.modules, g_strdup(module->path), module);
 	}
 	return g_memdup2(&globals, sizeof(globals));
 }
@@ -101,6 +103,7 @@ static void describe_type(struct globals *globals, struct global *global, struct
 {
 	struct source_type *element = source_type_element(type),
 	                   *pointee = source_type_pointee(element);
+	global->source = element->size ? element : NULL;
 	if (source_type_is_record(element) && element->size) {
 		global->type = type_layout(globals->layouts, element);
 		global->offset = offset % element->size;
@@ -140,9 +143,14 @@ struct global globals_at(struct globals *globals, uint64_t address)
 	return global;
 }
 
-// Sets *is_named if a record has that name at all.
+const struct type *globals_layout(struct globals *globals, struct source_type *source)
+{
+	return type_layout(globals->layouts, source);
+}
+
+// The size is 0 for any. Sets *named to a record that has that name, if one does.
 static const struct type *search_type(struct globals *globals, const char *name, uint64_t size,
-                                      bool *is_named)
+                                      struct source_type **named)
 {
 	const struct type *found = NULL;
 	for (guint i = 0; i < globals->profile->modules->len; i++) {
@@ -156,8 +164,10 @@ static const struct type *search_type(struct globals *globals, const char *name,
 		for (guint k = 0; k < namesakes->len; k++) {
 			struct source_type *record = namesakes->pdata[k];
 			g_autofree char *own_name = declare_type_name(record);
-			*is_named |= g_str_equal(own_name, name);
-			if (record->size != size || !g_str_equal(own_name, name))
+			if (!g_str_equal(own_name, name))
+				continue;
+			*named = record;
+			if (size && record->size != size)
 				continue;
 			const struct type *type = type_layout(globals->layouts, record);
 			if (found && found != type)
@@ -177,11 +187,11 @@ static uintptr_t look_up_type(struct globals *globals, const char *name, uint64_
 {
 	name = profile_intern(globals->profile, name);
 	uintptr_t *slot = IDENTITY_SLOT(globals->types, identity_of(name), size);
-	bool is_named = false;
+	struct source_type *named = NULL;
 	if (!*slot)
-		*slot = (uintptr_t)search_type(globals, name, size, &is_named)
-		                ?: is_named ? NO_SUCH_SIZE
-		                            : NO_SUCH_NAME;
+		*slot = (uintptr_t)search_type(globals, name, size, &named)
+		                ?: named ? NO_SUCH_SIZE
+		                         : NO_SUCH_NAME;
 	return *slot;
 }
 
@@ -196,15 +206,31 @@ const struct type *globals_text_type(struct globals *globals)
 	return type_layout_opaque(globals->layouts, "char", 1);
 }
 
-const struct type *globals_class(struct globals *globals, uint64_t vtable_pointer, uint64_t size)
+static struct rtti_class find_class(struct globals *globals, uint64_t vtable_pointer)
 {
 	const struct mapping *mapping = mappings_find(globals->mappings, vtable_pointer);
 	const struct loaded *loaded =
 	        mapping && mapping_is_file(mapping) ? loaded_of(globals, mapping) : NULL;
 	if (!loaded || !loaded->code || !loaded->code->architecture)
+		return (struct rtti_class){0};
+	return rtti_class_of(loaded->code, value_constant(vtable_pointer - loaded->bias));
+}
+
+const struct type *globals_any_class(struct globals *globals, uint64_t vtable_pointer,
+                                     struct source_type **source)
+{
+	struct rtti_class class = find_class(globals, vtable_pointer);
+	g_autofree char *name = class.name ? rtti_readable_name(&class) : NULL;
+	if (!name)
 		return NULL;
-	struct rtti_class class =
-	        rtti_class_of(loaded->code, value_constant(vtable_pointer - loaded->bias));
+	const struct type *type = search_type(globals, name, 0, source);
+	*source = type ? *source : NULL;
+	return type ?: type_layout_opaque(globals->layouts, name, rtti_class_bytes(&class));
+}
+
+const struct type *globals_class(struct globals *globals, uint64_t vtable_pointer, uint64_t size)
+{
+	struct rtti_class class = find_class(globals, vtable_pointer);
 	g_autofree char *name = class.name ? rtti_readable_name(&class) : NULL;
 	uintptr_t found = name ? look_up_type(globals, name, size) : NO_SUCH_SIZE;
 	if (found > NO_SUCH_SIZE)

@@ -25,6 +25,7 @@ struct target {
 	uint64_t size;
 	uint32_t group;
 	struct group_use *use;
+	uint32_t doubt_bytes;
 };
 
 // Smaller blocks have nothing to spare.

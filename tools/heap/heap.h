@@ -55,6 +55,7 @@ struct group {
 	uint32_t source;      // the source's own number for it, such as a bucket's id
 	uint8_t header_bytes; // before an Objective-C object
 	uint64_t size;        // the bytes that the program may use
+	uint32_t doubt_bytes; // it may have asked for so many fewer
 	uint64_t footprint;
 	uint64_t blocks;
 	uint64_t resident_bytes; // of their footprint
@@ -161,6 +162,7 @@ struct heap {
 	uint64_t footprint;  // of all live blocks, listed or not
 	uint64_t read_footprint;
 	bool keeps_examples;
+	bool links_only; // nothing is kept of the blocks but their pointers
 	bool was_paused;
 	bool outlasted_pause;
 	bool moved;        // the program went on meanwhile

@@ -17,3 +17,13 @@ void heap_read(struct heap *heap, const struct memory *memory, GArray *own_range
 	block_index_clear(&index);
 	g_clear_pointer(&heap->starts, g_free);
 }
+
+void heap_read_links(struct heap *heap, const struct memory *memory, GArray *own_ranges)
+{
+	g_array_sort(own_ranges, address_range_compare);
+	heap->links_only = true;
+	struct block_index index = block_index_new(heap);
+	scan_blocks(heap, memory, &index, NO_DEADLINE);
+	roots_find(heap, memory, &index, own_ranges, NO_DEADLINE);
+	block_index_clear(&index);
+}

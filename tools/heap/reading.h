@@ -9,3 +9,5 @@
 // own_ranges, of struct address_range, are the agent's memory; they get sorted. What is not read
 // by the deadline, a g_get_monotonic_time(), is left out.
 void heap_read(struct heap *heap, const struct memory *memory, GArray *own_ranges, gint64 deadline);
+// Finds only the pointers between the blocks and to them, and keeps the blocks' addresses.
+void heap_read_links(struct heap *heap, const struct memory *memory, GArray *own_ranges);

@@ -62,7 +62,8 @@ static void search_words(struct search *search, const struct words *words, enum 
 		if (group && group->size >= MIN_SPARING_BYTES)
 			fills_try_pointer(&search->fills, words, i,
 			                  &(struct target){heap->starts[target], group->size,
-			                                   heap->groups_of[target], &group->use});
+			                                   heap->groups_of[target], &group->use,
+			                                   group->doubt_bytes});
 	}
 }
 

@@ -108,10 +108,10 @@ static bool follow_pointer(struct scan *scan, uint32_t block, const struct words
 		add_edge(scan, (struct edge){target,
 		                             MIN(words->place / WORD_BYTES + index, MAX_EDGE_WORD),
 		                             at_start});
-	if (group->size >= MIN_SPARING_BYTES)
+	if (group->size >= MIN_SPARING_BYTES && !heap->links_only)
 		fills_try_pointer(&scan->fills, words, index,
 		                  &(struct target){start, group->size, group_index,
-		                                   &scan->uses[group_index]});
+		                                   &scan->uses[group_index], group->doubt_bytes});
 	return true;
 }
 
@@ -189,6 +189,10 @@ static void scan_text(struct scan *scan, struct progress *progress, const uint8_
 		use->full_text_blocks++;
 		return;
 	}
+	// Without the request, text that reaches into the rounding is taken to end its block.
+	use->full_text_blocks += progress->group->doubt_bytes &&
+	                         progress->group->size > MIN_SPARING_BYTES &&
+	                         progress->group->size - length <= 2 * WORD_BYTES;
 	struct text_hash text = {progress->block, XXH3_64bits(bytes, length + 1)};
 	g_array_append_val(scan->text_hashes, text);
 	if (progress->group->size >= MIN_SPARING_BYTES)
@@ -210,14 +214,18 @@ static void scan_piece(struct scan *scan, struct progress *progress, size_t coun
 	uint32_t group = scan->heap->groups_of[progress->block];
 	struct words words = {bytes, count / WORD_BYTES, group, progress->done};
 	scan_words(scan, progress, &words, count);
+	if (scan->heap->links_only) {
+		progress->done += count;
+		return;
+	}
 	// An object's count of references is no part of its value.
 	size_t hidden = progress->done ? 0 : MIN(progress->group->header_bytes, count);
 	progress->hash = XXH3_64bits_withSeed(bytes + hidden, count - hidden, progress->hash);
 	if (!progress->done) {
 		scan_text(scan, progress, bytes, count);
-		fills_try_header(
-		        &scan->fills, &words,
-		        &(struct target){start, progress->group->size, group, progress->use});
+		fills_try_header(&scan->fills, &words,
+		                 &(struct target){start, progress->group->size, group,
+		                                  progress->use, progress->group->doubt_bytes});
 	}
 	size_t tail = fills_find_tail(bytes, count, progress->use);
 	bool tail_goes_on =
@@ -243,8 +251,10 @@ static void finish_block(struct scan *scan, const struct progress *progress)
 	struct heap *heap = scan->heap;
 	uint8_t *flags = &heap->flags[progress->block];
 	*flags |= progress->any_bits ? BLOCK_READ : BLOCK_READ | BLOCK_ZERO;
-	heap->hashes[progress->block] = progress->hash;
 	progress->use->blocks++;
+	if (heap->links_only)
+		return;
+	heap->hashes[progress->block] = progress->hash;
 	progress->use->zero_blocks += !progress->any_bits;
 	uint64_t kept = progress->tail_start + (*flags & BLOCK_TEXT ? 1 : 0);
 	if (kept < progress->group->size)
@@ -390,7 +400,7 @@ bool scan_blocks(struct heap *heap, const struct memory *memory, const struct bl
                  gint64 deadline)
 {
 	uint64_t summed_bytes = find_summed_bytes(heap);
-	for (guint i = 0; i < heap->groups->len; i++)
+	for (guint i = 0; i < heap->groups->len && !heap->links_only; i++)
 		heap_group(heap, i)->period = period_of(heap_group(heap, i), summed_bytes);
 	heap->flags = HUGE_NEW0(uint8_t, heap->block_count);
 	heap->hashes = HUGE_NEW0(uint64_t, heap->block_count);

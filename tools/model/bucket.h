@@ -35,6 +35,7 @@ struct bucket {
 	bool resized : 1;            // came from realloc
 	bool asked : 1;              // malloc_size was called on one: slack may be in use
 	bool taggable : 1;           // Apple would keep it in a tagged pointer
+	bool unsized : 1;            // the request is not known, and stands at its largest
 	// Of a process's mappings, which have the amounts of mapping_amount():
 	bool is_mapping : 1;
 	uint8_t read_views : READ_VIEWS; // a bit for each view whose resident bytes are known

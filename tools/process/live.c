@@ -81,9 +81,9 @@ char *capture_of_process(uint32_t pid, GError **error)
 	if (newest)
 		return newest;
 	fail(error,
-	     "process %u has no capture; start it with heapslack run, or with "
-	     "LD_PRELOAD=$(heapslack agent-path)",
-	     pid);
+	     "process %u has no capture; start it with heapslack run, or read it as it is with "
+	     "heapslack snapshot %u",
+	     pid, pid);
 	return NULL;
 }
 

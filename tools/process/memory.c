@@ -13,6 +13,7 @@
 #define PAGEMAP_PRESENT (UINT64_C(1) << 63)
 #define PAGEMAP_SWAPPED (UINT64_C(1) << 62)
 #define PAGEMAP_EXCLUSIVE (UINT64_C(1) << 56)
+#define PAGEMAP_GUARD (UINT64_C(1) << 58) // as below the stacks of glibc 2.42; it cannot be read
 #define PAGEMAP_BATCH 512
 
 struct process_memory {
@@ -38,7 +39,8 @@ static size_t read_process(const struct memory *memory, uint64_t address, void *
 static enum page_state state_of(const struct memory *memory, uint64_t address, uint64_t entry)
 {
 	if (!(entry & PAGEMAP_PRESENT))
-		return entry & PAGEMAP_SWAPPED ? PAGE_SWAPPED : PAGE_ABSENT;
+		return entry & PAGEMAP_SWAPPED && !(entry & PAGEMAP_GUARD) ? PAGE_SWAPPED
+		                                                           : PAGE_ABSENT;
 	const struct mapping *mapping =
 	        entry & PAGEMAP_EXCLUSIVE ? NULL : mappings_find(memory->mappings, address);
 	return mapping && mapping->is_measured && !mapping->shares_pages &&

@@ -27,6 +27,8 @@ static char *request_label(G_GNUC_UNUSED const struct table *table, const struct
 {
 	// The 16-byte class is that of the object alone, so its hidden header is shown apart.
 	const struct figures *figures = &row->figures;
+	if (figures->unsized_bytes)
+		return NULL;
 	int64_t headers = figures_object_header_bytes(figures);
 	if (headers > 0 && headers % figures->blocks == 0) {
 		g_autofree char *payload = each_text(row, figures->requested_bytes - headers);
@@ -38,14 +40,15 @@ static char *request_label(G_GNUC_UNUSED const struct table *table, const struct
 	return each_text(row, row->figures.requested_bytes);
 }
 
-#define EACH_LABEL(figure) \
-	static char *each_##figure(G_GNUC_UNUSED const struct table *table, const struct row *row) \
-	{ \
-		return each_text(row, row->figures.figure); \
-	}
+static char *each_footprint_bytes(G_GNUC_UNUSED const struct table *table, const struct row *row)
+{
+	return each_text(row, row->figures.footprint_bytes);
+}
 
-EACH_LABEL(round16_bytes)
-EACH_LABEL(footprint_bytes)
+static char *each_round16_bytes(G_GNUC_UNUSED const struct table *table, const struct row *row)
+{
+	return row->figures.unsized_bytes ? NULL : each_text(row, row->figures.round16_bytes);
+}
 
 static char *number_label(const struct table *table, const struct row *row)
 {

@@ -27,6 +27,8 @@ static struct cell instance(const struct row *row)
 static struct cell extra(const struct row *row)
 {
 	const struct figures *all = &row->figures;
+	if (all->unsized_bytes)
+		return (struct cell){0};
 	return each(row,
 	            all->round16_bytes - all->slack16_bytes -
 	                    (int64_t)row->instance_bytes * all->blocks,
@@ -35,6 +37,8 @@ static struct cell extra(const struct row *row)
 
 static struct cell class16(const struct row *row)
 {
+	if (row->figures.unsized_bytes)
+		return (struct cell){0};
 	return each(row, row->figures.round16_bytes, (int64_t)round16(row->instance_bytes));
 }
 

@@ -27,8 +27,7 @@ static bool is_hidden(const struct row *row, const int64_t *figure)
 	static struct cell name(const struct row *row) \
 	{ \
 		const struct figures *all = &row->figures; \
-		return number_if(figures_know(all, all->name, all->basis) && \
-		                         !is_hidden(row, &all->name), \
+		return number_if(FIGURE_IS_KNOWN(all, name, basis) && !is_hidden(row, &all->name), \
 		                 all->name); \
 	}
 
@@ -71,7 +70,9 @@ static struct cell retained_bytes(const struct row *row)
 
 static struct cell instance_size(const struct row *row)
 {
-	return number_if(row_type(row) && !row_size_is_hidden(row), (int64_t)row->instance_bytes);
+	return number_if(row_type(row) && !row_size_is_hidden(row) &&
+	                         (row->instance_bytes || !row->figures.unsized_bytes),
+	                 (int64_t)row->instance_bytes);
 }
 
 static struct cell best_size(const struct row *row)
@@ -102,12 +103,12 @@ static struct cell untouched_bytes(const struct row *row)
 
 static struct cell min_requested(const struct row *row)
 {
-	return number_if(true, (int64_t)row->min_requested);
+	return number_if(!row->figures.unsized_bytes, (int64_t)row->min_requested);
 }
 
 static struct cell max_requested(const struct row *row)
 {
-	return number_if(true, (int64_t)row->max_requested);
+	return number_if(!row->figures.unsized_bytes, (int64_t)row->max_requested);
 }
 
 static struct cell size_asked(const struct row *row)

@@ -88,12 +88,17 @@ static void put_number(struct json *json, const char *key, int64_t number)
 	number_append(json->text, number);
 }
 
-static void put_if(struct json *json, const char *key, int64_t number)
+static void put_number_if(struct json *json, const char *key, bool is_known, int64_t number)
 {
-	if (number)
+	if (is_known)
 		put_number(json, key, number);
 	else
 		put(json, key, "null");
+}
+
+static void put_if(struct json *json, const char *key, int64_t number)
+{
+	put_number_if(json, key, number != 0, number);
 }
 
 static void end(struct json *json, char bracket)
@@ -299,9 +304,9 @@ static void put_summary(struct json *json, const struct table *table)
 	put_if(json, "max_rss_bytes", summary.max_rss_bytes);
 	put_number(json, "peak_error_bytes", summary.peak_error_bytes);
 	put_number(json, "sampling_error_bytes", sampling_error_bytes(table->sampling_variance));
-	put_number(json, "stacks", table->census.stacks);
-	put_number(json, "cut_stacks", table->census.cut_stacks);
-	put_number(json, "taggable_blocks", table->census.taggable_blocks);
+	put_number_if(json, "stacks", !table->is_walked, table->census.stacks);
+	put_number_if(json, "cut_stacks", !table->is_walked, table->census.cut_stacks);
+	put_number_if(json, "taggable_blocks", !table->is_walked, table->census.taggable_blocks);
 	put_contents(json, &summary);
 	put_memory(json, table);
 	put_strings(json, "wrappers", table->wrappers);
@@ -316,7 +321,8 @@ static void put_summary(struct json *json, const struct table *table)
 	struct model_totals totals = model_totals_of(table);
 	put(json, "modelled_footprint_bytes", "{");
 	for (int i = 0; i < ALLOCATOR_MODEL_COUNT; i++)
-		put_number(json, allocator_models[i].name, totals.modelled[i].footprint_bytes);
+		put_number_if(json, allocator_models[i].name, !table->totals.unsized_bytes,
+		              totals.modelled[i].footprint_bytes);
 	end(json, '}');
 
 	g_autoptr(GArray) zones = summary_zone_objects(table);

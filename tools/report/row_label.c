@@ -6,7 +6,7 @@
 
 const struct column *row_subject_column(const struct table *table)
 {
-	return column_named(groupings[table->query.by].column);
+	return column_named(table_grouping(table)->column);
 }
 
 static bool is_figure(const struct column *column)

@@ -133,8 +133,11 @@ static char *facts_line(const struct table *table)
 {
 	const struct figures *totals = &table->totals;
 	GString *line = g_string_new(NULL);
-	append_bytes(line, "in 16-byte classes: ", totals->slack16_bytes);
-	g_string_append_printf(line, " of rounding | %.0f%% has a known type",
+	if (!totals->unsized_bytes) {
+		append_bytes(line, "in 16-byte classes: ", totals->slack16_bytes);
+		g_string_append(line, " of rounding | ");
+	}
+	g_string_append_printf(line, "%.0f%% has a known type",
 	                       percent(totals->typed_bytes, totals->footprint_bytes));
 	if (table->query.view == VIEW_TOTAL)
 		g_string_append_printf(line, " | %.0f%% of blocks short-lived",
@@ -210,7 +213,9 @@ char **text_headline(const struct table *table)
 	if (table->totals.blocks && table->query.by != BY_MAPPING) {
 		g_ptr_array_add(lines, split_line(table));
 		g_ptr_array_add(lines, facts_line(table));
-		char *models = table->query.model ? models_line(table) : allocator_news(table);
+		char *models = table->totals.unsized_bytes ? NULL
+		               : table->query.model        ? models_line(table)
+		                                           : allocator_news(table);
 		if (models)
 			g_ptr_array_add(lines, models);
 	}

@@ -59,7 +59,7 @@ char *text_change(const struct table *table, const struct row *row)
 // What the row is of, which is never spilled.
 char *text_subject(const struct table *table, const struct row *row)
 {
-	const struct grouping_rule *rule = &groupings[table->query.by];
+	const struct grouping_rule *rule = table_grouping(table);
 	const struct column *column = column_named(rule->column);
 	if (column == column_named("function") && row->function)
 		return text_site(row->function, row->frame);

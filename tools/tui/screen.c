@@ -91,8 +91,9 @@ static int fields_needing(const struct table *table, int need, struct field *fie
 	     choice++) {
 		if (choice->need < need || !has_content(choice, table))
 			continue;
-		const struct column *column =
-		        choice->key ? column_named(choice->key) : row_subject_column(table);
+		const struct column *column = choice->key && !g_str_equal(choice->key, "function")
+		                                      ? column_named(choice->key)
+		                                      : row_subject_column(table);
 		int cells = choice->stretch ? choice->stretch * CELLS_PER_STRETCH
 		                            : MAX(NUMBER_CELLS + 2 * (column->kind == COLUMN_COUNT),
 		                                  (int)strlen(column->title));

@@ -1,0 +1,246 @@
+#include "contents/block_spread.h"
+
+#include "base/word_map.h"
+#include "contents/pointee.h"
+
+#define SHAPES (SHAPE_TAILED + 1)
+#define MAX_MISFIT_PART 10
+#define MAX_RECORD_BYTES 256 // an untyped holder that is larger counts as an array
+#define MIN_LONE_BYTES 1024  // a root's block that has a kind to itself
+#define MAX_PLACES 16384
+
+// One pointer of one type, in whichever block or variable.
+struct link {
+	struct pointee pointee;
+	uint32_t kinds[SHAPES];
+	uint64_t arrays;
+	uint64_t misfits; // blocks that are neither one such element nor several
+};
+
+struct spread {
+	struct block_kinds *kinds;
+	const struct heap *heap;
+	uint64_t page_bytes;
+	uint32_t *kinds_of;
+	GArray *links;
+	struct word_map links_by_place; // 1 + the index, by a type and an offset
+	struct word_map fits;           // 1 + a kind, by a link and a group
+	GArray *pending;                // uint32_t: typed blocks whose pointers are still to follow
+};
+
+static struct link *link_at(const struct spread *spread, uint32_t index)
+{
+	return &g_array_index(spread->links, struct link, index);
+}
+
+static uint32_t find_link(struct spread *spread, struct source_type *holder, uint64_t offset)
+{
+	uint64_t key = (uintptr_t)holder * UINT64_C(0x9e3779b97f4a7c15) + offset;
+	uint32_t index =
+	        (uint32_t)word_map_intern(&spread->links_by_place, key, spread->links->len + 1) - 1;
+	if (index == spread->links->len)
+		g_array_append_vals(spread->links,
+		                    &(struct link){.pointee = pointee_at(holder, offset)}, 1);
+	return index;
+}
+
+// SHAPES if the block's size does not fit, or would also fit a record that begins with this one.
+static int find_shape(const struct spread *spread, const struct pointee *pointee, uint64_t usable)
+{
+	struct source_type *type = pointee->type;
+	uint64_t page_bytes = spread->page_bytes, count = usable / type->size;
+	uint64_t least = usable - MIN(GLIBC_STEP_BYTES - 1, usable);
+	if (source_type_is_record(type) && !pointee->is_array) {
+		// Its vtable pointer would have told.
+		if (source_type_is_polymorphic(type) ||
+		    (!pointee->is_in_library && pointee_may_be_larger(type, least, usable)))
+			return SHAPES;
+		if (source_type_is_flexible(type))
+			return count ? SHAPE_TAILED : SHAPES;
+		if (request_fits(type->size, usable, page_bytes) &&
+		    (count == 1 || pointee->is_node))
+			return SHAPE_SINGLE;
+	}
+	return count && !pointee->is_node && request_fits(count * type->size, usable, page_bytes)
+	               ? SHAPE_ARRAY
+	               : SHAPES;
+}
+
+static uint32_t fit_kind(struct spread *spread, struct link *link, uint64_t usable)
+{
+	int shape = find_shape(spread, &link->pointee, usable);
+	if (shape == SHAPES || link->kinds[shape])
+		return shape == SHAPES ? NO_KIND : link->kinds[shape];
+	// Only a record has a layout, so an array of them is taken apart.
+	struct source_type *element = source_type_element(link->pointee.type);
+	g_autofree char *evidence = g_strdup_printf("pointed at by %s in the heap",
+	                                            link->pointee.member ?: "a pointer");
+	struct typing typing = {globals_layout(spread->kinds->globals, element), shape, 0, evidence,
+	                        NULL};
+	if (!typing.type || !element->size)
+		return NO_KIND;
+	return link->kinds[shape] = block_kinds_add(
+	               spread->kinds,
+	               (struct block_kind){profile_add_typing(spread->kinds->profile, typing),
+	                                   element, 0});
+}
+
+static bool may_hold_pointers(const struct block_kind *kind)
+{
+	return kind->source &&
+	       (source_type_is_record(kind->source) || source_type_is_pointer(kind->source));
+}
+
+static void follow(struct spread *spread, uint32_t link_index, uint32_t block)
+{
+	struct link *link = link_at(spread, link_index);
+	if (!link->pointee.type)
+		return;
+	uint32_t group = spread->heap->groups_of[block];
+	uint64_t key = word_of_pair(link_index, group);
+	uint64_t number =
+	        word_map_get(&spread->fits, key)
+	                ?: word_map_intern(&spread->fits, key,
+	                                   1 + fit_kind(spread, link,
+	                                                heap_group(spread->heap, group)->size));
+	uint32_t kind = spread->kinds_of[block] = (uint32_t)number - 1;
+	link->misfits += kind == NO_KIND;
+	link->arrays += kind != NO_KIND && kind == link->kinds[SHAPE_ARRAY];
+	if (kind != NO_KIND &&
+	    spread->heap->first_edges[block + 1] > spread->heap->first_edges[block])
+		g_array_append_val(spread->pending, block);
+}
+
+static void follow_edges(struct spread *spread, uint32_t block)
+{
+	const struct heap *heap = spread->heap;
+	struct block_kind kind = *block_kind(spread->kinds, spread->kinds_of[block]);
+	if (!may_hold_pointers(&kind))
+		return;
+	uint64_t size = kind.source->size;
+	for (uint32_t i = heap->first_edges[block]; i < heap->first_edges[block + 1]; i++) {
+		struct edge edge = heap->edges[i];
+		if (!edge.at_start || spread->kinds_of[edge.target] != NO_KIND)
+			continue;
+		uint64_t offset = (uint64_t)edge.word * WORD_BYTES, tail_offset = 0;
+		struct source_type *holder = kind.source;
+		if (kind.typing->shape == SHAPE_ARRAY) {
+			offset %= size;
+		} else if (offset >= size && kind.typing->shape == SHAPE_TAILED) {
+			holder = source_type_element(source_type_tail(kind.source, &tail_offset)
+			                                     ?: holder);
+			offset = (offset - tail_offset) % MAX(holder->size, 1);
+		}
+		if (offset < holder->size)
+			follow(spread, find_link(spread, holder, offset), edge.target);
+	}
+}
+
+static void follow_pending(struct spread *spread)
+{
+	for (GArray *pending = spread->pending; pending->len;) {
+		uint32_t block = g_array_index(pending, uint32_t, pending->len - 1);
+		g_array_set_size(pending, pending->len - 1);
+		follow_edges(spread, block);
+	}
+}
+
+static void follow_globals(struct spread *spread)
+{
+	for (guint i = 0; i < spread->heap->roots->len; i++) {
+		struct root root = g_array_index(spread->heap->roots, struct root, i);
+		if (root.kind != ROOT_DATA || !root.at_start ||
+		    spread->kinds_of[root.target] != NO_KIND)
+			continue;
+		struct global global = globals_at(spread->kinds->globals, root.address);
+		if (!global.source)
+			continue;
+		uint32_t link = find_link(spread, global.source, global.offset);
+		link_at(spread, link)->pointee.member =
+		        link_at(spread, link)->pointee.member ?: global.name;
+		follow(spread, link, root.target);
+	}
+}
+
+// A struct with bytes after it fits several of itself now and then, by chance.
+static void doubt_arrays(struct spread *spread)
+{
+	for (guint i = 0; i < spread->links->len; i++) {
+		const struct link *link = link_at(spread, i);
+		if (link->arrays && !link->pointee.is_array &&
+		    link->misfits > link->arrays / MAX_MISFIT_PART)
+			*block_kind(spread->kinds, link->kinds[SHAPE_ARRAY]) =
+			        (struct block_kind){0};
+	}
+}
+
+static uint32_t kind_of_place(struct spread *spread, struct word_map *places, uint64_t place)
+{
+	return (uint32_t)(word_map_get(places, place)
+	                          ?: places->count == MAX_PLACES
+	                             ? NO_KIND
+	                             : word_map_intern(places, place,
+	                                               block_kinds_add(spread->kinds,
+	                                                               (struct block_kind){0})));
+}
+
+// Blocks that one member of one kind of block points at are likely to be alike, as those of a site
+// are. A block of its holder's own size is taken for the next of a list.
+static void group_by_holder(struct spread *spread)
+{
+	const struct heap *heap = spread->heap;
+	g_auto(WordMap) places = {0};
+	uint32_t first_untyped = spread->kinds->all->len;
+	for (uint32_t block = 0; block < heap->block_count; block++) {
+		uint32_t group = heap->groups_of[block], kind = spread->kinds_of[block];
+		for (uint32_t i = heap->first_edges[block]; i < heap->first_edges[block + 1]; i++) {
+			struct edge edge = heap->edges[i];
+			if (!edge.at_start || spread->kinds_of[edge.target] != NO_KIND ||
+			    heap->groups_of[edge.target] == group)
+				continue;
+			const struct typing *typing =
+			        kind < first_untyped ? block_kind(spread->kinds, kind)->typing
+			                             : NULL;
+			uint64_t place =
+			        typing && typing->type->size
+			                ? word_of_pair(kind,
+			                               (uint32_t)((uint64_t)edge.word * WORD_BYTES %
+			                                          typing->type->size)) |
+			                          UINT64_C(1) << 63
+			        : heap_group(heap, group)->size <= MAX_RECORD_BYTES
+			                ? word_of_pair(group + 1, edge.word)
+			                : 0;
+			spread->kinds_of[edge.target] = kind_of_place(spread, &places, place);
+		}
+	}
+	for (guint i = 0; i < heap->roots->len; i++) {
+		uint32_t block = g_array_index(heap->roots, struct root, i).target;
+		if (spread->kinds_of[block] == NO_KIND &&
+		    heap_group_of(heap, block)->size >= MIN_LONE_BYTES)
+			spread->kinds_of[block] = kind_of_place(spread, &places, i + 1);
+	}
+}
+
+uint32_t *block_spread_kinds(struct block_kinds *kinds, const struct heap *heap,
+                             uint64_t page_bytes)
+{
+	g_autoptr(GArray) links = g_array_new(false, false, sizeof(struct link));
+	g_autoptr(GArray) pending = g_array_new(false, false, sizeof(uint32_t));
+	struct spread spread = {kinds, heap, page_bytes, g_new(uint32_t, heap->block_count + 1),
+	                        links, {0},  {0},        pending};
+	for (uint32_t block = 0; block < heap->block_count; block++)
+		spread.kinds_of[block] = heap_group_of(heap, block)->source;
+	follow_globals(&spread);
+	follow_pending(&spread);
+	for (uint32_t block = 0; block < heap->block_count; block++) {
+		if (heap_group_of(heap, block)->source == NO_KIND)
+			continue;
+		follow_edges(&spread, block);
+		follow_pending(&spread);
+	}
+	doubt_arrays(&spread);
+	group_by_holder(&spread);
+	word_map_clear(&spread.links_by_place);
+	word_map_clear(&spread.fits);
+	return spread.kinds_of;
+}

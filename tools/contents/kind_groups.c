@@ -1,0 +1,72 @@
+#include "contents/kind_groups.h"
+
+#include "base/word_map.h"
+
+struct extent_in_use {
+	uint64_t bytes;
+	bool is_request; // otherwise the most that it may be
+};
+
+static struct extent_in_use find_extent(const struct block_kind *kind, uint64_t usable,
+                                        uint64_t page_bytes)
+{
+	const struct typing *typing = kind->typing;
+	if (!typing || typing->shape == SHAPE_TAILED)
+		return (struct extent_in_use){usable, false};
+	uint64_t size = typing->type->size;
+	if (typing->shape == SHAPE_SINGLE)
+		return (struct extent_in_use){kind->header_bytes + size, true};
+	// One element fewer must make a smaller block.
+	uint64_t bytes = usable / size * size;
+	return (struct extent_in_use){
+	        bytes, bytes == size || !request_fits(bytes - size, usable, page_bytes)};
+}
+
+static uint32_t add_group(struct heap *heap, struct process *process, const struct block_kind *kind,
+                          const struct group *sized, uint64_t page_bytes)
+{
+	struct extent_in_use extent = find_extent(kind, sized->size, page_bytes);
+	struct bucket bucket = {.min_requested = extent.bytes,
+	                        .max_requested = extent.bytes,
+	                        .typing = kind->typing,
+	                        .header_bytes = kind->header_bytes,
+	                        .unsized = !extent.is_request,
+	                        .overhead_bytes = (uint16_t)(sized->footprint - sized->size),
+	                        .slack_bytes = (uint32_t)(sized->size - extent.bytes)};
+	uint32_t group = heap_add_group(heap, g_array_append_val(process->buckets, bucket)->len - 1,
+	                                extent.bytes, sized->footprint, kind->header_bytes);
+	heap_group(heap, group)->doubt_bytes =
+	        extent.is_request ? 0 : (uint32_t)rounding_limit_bytes(sized->size, page_bytes);
+	return group;
+}
+
+struct heap *kind_groups_make(const struct block_kinds *kinds, const uint32_t *kinds_of,
+                              struct heap *linked, struct process *process, uint64_t page_bytes)
+{
+	struct heap *heap = heap_new();
+	heap->footprint = linked->footprint;
+	heap->moved = linked->moved;
+	heap->lacks_blocks = linked->lacks_blocks;
+	heap->block_count = heap->block_capacity = linked->block_count;
+	heap->starts = g_steal_pointer(&linked->starts);
+	heap->groups_of = g_steal_pointer(&linked->groups_of);
+	g_auto(WordMap) groups = {0};
+	for (uint32_t block = 0; block < heap->block_count; block++) {
+		uint32_t sized = heap->groups_of[block];
+		uint32_t group = heap->groups_of[block] =
+		        word_map_intern_pair(&groups, kinds_of[block], sized,
+		                             heap->groups->len + 1) -
+		        1;
+		if (group == heap->groups->len)
+			add_group(heap, process, block_kind(kinds, kinds_of[block]),
+			          heap_group(linked, sized), page_bytes);
+		heap_group(heap, group)->blocks++;
+	}
+	for (guint i = 0; i < heap->groups->len; i++) {
+		const struct group *group = heap_group(heap, i);
+		for (int view = 0; view < VIEW_COUNT; view++)
+			g_array_index(process->buckets, struct bucket, group->source).blocks[view] =
+			        group->blocks;
+	}
+	return heap;
+}
