@@ -192,3 +192,9 @@ Account.limits is 4% full"
 		[[ $(findings spare_capacity) == *"in Track.points is 13% full"* ]]
 	done
 }
+
+# bats test_tags=once
+@test "the fuzzer's torn and cyclic heaps are read without a fault" {
+	FUZZ_TARGET=heap FUZZ_OPTIMIZE=-O0 run -0 "$SOURCE/tests/fuzz/run" fuzz -seed=1 -runs=100
+	[[ $output == *'Done 100 runs'* ]]
+}

@@ -93,8 +93,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	g_autoptr(GArray) threads = g_array_new(false, false, sizeof(struct thread_state));
 	g_autoptr(GArray) own_ranges = g_array_new(false, false, sizeof(struct address_range));
 	g_array_append_vals(mappings,
-	                    &(struct mapping){BASE, BASE + sizeof(words), 0,
-	                                      data[1] & 1 ? "/program" : "", true, true, false},
+	                    &(struct mapping){.start = BASE,
+	                                      .end = BASE + sizeof(words),
+	                                      .path = data[1] & 1 ? "/program" : "",
+	                                      .readable = true,
+	                                      .writable = true},
 	                    1);
 	g_array_append_vals(
 	        threads, &(struct thread_state){.stack_pointer = words[0], .registers = {words[1]}},
