@@ -15,7 +15,7 @@
 }
 @end
 
-// 48 bytes in any order: moving the hole after count to the end saves nothing.
+// 48 bytes in any order, but nothing here sets its three objects.
 @interface OSTestObject : NSObject {
 	id name;
 	id name2;
@@ -35,16 +35,44 @@
 }
 @end
 
+// Made-up values, so that no two objects are equal.
 @implementation JZPerson
+- (id)init
+{
+	age = (int)mrand48();
+	num = (int)mrand48();
+	return [super init];
+}
 @end
 
 @implementation JZBoy
+- (id)init
+{
+	sex = (int)mrand48();
+	sex2 = (int)mrand48();
+	return [super init];
+}
 @end
 
 @implementation OSTestObject
+- (id)init
+{
+	count = (int)mrand48();
+	lcount = mrand48() * mrand48();
+	return [super init];
+}
 @end
 
 @implementation Reading
+- (id)init
+{
+	unit = (char)mrand48();
+	value = drand48();
+	quality = (char)mrand48();
+	time = drand48();
+	sensor = (int)mrand48();
+	return [super init];
+}
 @end
 
 int main(void)

@@ -43,6 +43,8 @@ agrees_with_gnustep() {
 	same "$(class_row JZBoy)" '50000 24 32'
 	same "$(class_row OSTestObject)" '30000 48 48'
 	same "$(class_row NSObject)" '10000 8 16'
+	same "$(figure '[.rows[] | select(.saving_bytes > 300000).advice]')" \
+		'["drop name, name2, str: 48 -> 24","reorder: 48 -> 32"]'
 }
 
 @test "the same classes have the same sizes on GCC's runtime alone" {

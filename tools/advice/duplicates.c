@@ -52,9 +52,18 @@ static uint64_t holders_saving(const struct search *search, const struct row *ro
 	return (uint64_t)(1000 * MAX(MIN(bytes, room), 0) / blocks);
 }
 
+// An object without ivars is there only to be itself.
+static bool is_bare_object(const struct row *row)
+{
+	const struct type *type = row_type(row);
+	return type && type->kind == TYPE_OBJC_CLASS &&
+	       row->max_requested <= (uint64_t)row->shares[0].bucket->header_bytes + POINTER_BYTES;
+}
+
 void find_duplicates(struct search *search, const struct row *row)
 {
-	if (row->figures.duplicate_bytes <= row->figures.footprint_bytes / MIN_ROW_PART)
+	if (row->figures.duplicate_bytes <= row->figures.footprint_bytes / MIN_ROW_PART ||
+	    is_bare_object(row))
 		return;
 	struct proposal proposal = search_observed(
 	        search, row, (struct proposal){.finding.kind = &kind, .apply = apply});

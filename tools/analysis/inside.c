@@ -99,7 +99,7 @@ struct figures share_figures(const struct table *table, struct share share)
 const struct owner *inside_owner(struct share share, enum view view)
 {
 	struct inside inside = inside_of(share, view);
-	if (!inside.contents || !inside.contents->holdings.count)
+	if (!inside.reading || !inside.contents || !inside.contents->holdings.count)
 		return NULL;
 	return owner_at(inside.reading, (share.holding ?: holding_at(inside, 0))->owner);
 }
