@@ -50,6 +50,16 @@ poke() {
 		'["apple-ios",false,"class",9,"Loose"]'
 }
 
+@test "the text has a line for each class that adds up, and marks a hidden size" {
+	heapslack classes shop >table.txt
+	grep -Eq '^# +SAVES +CLASS +INSTANCE +.ROUNDING16 +=16-BYTE +PADDING +BEST' table.txt
+	grep -Eq '^1 +16 B +Loose +48 +0 +48 +20 +32' table.txt
+	grep -Eq ' Clerk +24 +8 +32 +4 +24' table.txt
+	grep -Eq ' Badge +\?' table.txt
+	heapslack classes shop --counts heap.txt | grep -Eq ' Clerk +2,100 +67.2 kB +24 +8 +32'
+	heapslack show shop Badge | grep -q 'instance size at least 32'
+}
+
 @test "sizes and offsets are those that llvm-objdump prints" {
 	"$LLVM/llvm-objdump" --macho --objc-meta-data shop | awk '
 		/^[0-9a-f]+ 0x/ { meta = 0 } /^Meta Class/ { meta = 1 } meta { next }

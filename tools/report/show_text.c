@@ -182,7 +182,9 @@ static void print_type(FILE *out, const struct table *table, const struct row *r
 	if (!type ||
 	    (layout_member_count(type) == 0 && (type->kind != TYPE_OBJC_CLASS || !type->size)))
 		return;
-	bool alone = row->figures.typed_bytes == row->figures.footprint_bytes && row->type_name;
+	// Both tables divide up a size, which must be known.
+	bool alone = row->figures.typed_bytes == row->figures.footprint_bytes && row->type_name &&
+	             !row_size_is_hidden(row);
 	if (alone)
 		print_anatomy(out, table, row, type->kind == TYPE_OBJC_CLASS);
 	fputc('\n', out);

@@ -48,6 +48,8 @@ static void print_screen(FILE *out, const struct screen *screen)
 	                    : summary_leading_rows(table, screen->rows, SCREEN_LARGEST);
 	if (!table->rows->len)
 		paragraph_print(out, 0, 0, "%s", empty_reason(table));
+	else if (table->query.by == BY_CLASS && table_audit(table))
+		text_print_audit(out, table, report->top ?: CLASS_ROWS);
 	else if (table->query.by == BY_CLASS)
 		text_print_classes(out, table, report->top ?: CLASS_ROWS, true);
 	else if (table->query.by == BY_MAPPING)

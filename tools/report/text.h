@@ -20,9 +20,11 @@ void text_add_stack(struct grid *grid, const struct table *table, const struct r
 
 // Those of the table's rows (const struct row), and a line that adds up the rest.
 void text_print_rows(FILE *out, const struct table *table, const GPtrArray *rows);
-// The first rows of a table by class, with the sizes that Objective-C programmers ask about.
 void text_print_mappings(FILE *out, const struct table *table, const GPtrArray *rows);
+// The first rows of a table by class, with the sizes that Objective-C programmers ask about.
 void text_print_classes(FILE *out, const struct table *table, size_t count, bool numbered);
+// The same for classes that were read from binaries.
+void text_print_audit(FILE *out, const struct table *table, size_t count);
 // What the rows do not say: caveats, other processes, wrappers, and what to do next.
 void text_print_notes(FILE *out, const struct report *report);
 // A whole sentence. Not yet safe.

@@ -47,7 +47,7 @@ static const struct ivars cart_ivars = {32,
                                          {offsets + 1, "title", "", 3, 16},
                                          {offsets + 2, "isPaid", "", 0, 1}}};
 static const struct ivars late_ivars = {
-        32, 2, {{offsets + 3, "count", "", 3, 8}, {offsets + 3, "date"}}};
+        32, 2, {{offsets + 3, "count", "", 3, 8}, {offsets + 3, "date", "", 0, 0}}};
 
 CLASS(cart, &root, 0, 16, 41, .name = "_TtC4Shop4Cart", .ivars = &cart_ivars);
 CLASS(line, &root, 0, 16, 16, .name = "_TtCC4Shop4CartP5_0A1B4Line");
