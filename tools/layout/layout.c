@@ -10,7 +10,7 @@ struct layouts *layouts_new(void)
 	struct layouts *layouts = g_new(struct layouts, 1);
 	layouts->paddings = g_hash_table_new(NULL, NULL);
 	layouts->compacted = g_hash_table_new(NULL, NULL);
-	layouts->copies = g_ptr_array_new_with_free_func(g_free);
+	layouts->copies = g_hash_table_new_full(NULL, NULL, g_free, NULL);
 	layouts->copied_members = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
 	return layouts;
 }
@@ -21,7 +21,7 @@ void layouts_free(struct layouts *layouts)
 		return;
 	g_hash_table_unref(layouts->paddings);
 	g_hash_table_unref(layouts->compacted);
-	g_ptr_array_unref(layouts->copies);
+	g_hash_table_unref(layouts->copies);
 	g_ptr_array_unref(layouts->copied_members);
 	g_free(layouts);
 }

@@ -10,7 +10,7 @@
 struct layouts {
 	GHashTable *paddings;
 	GHashTable *compacted;
-	GPtrArray *copies;         // struct type: the reordered ones
+	GHashTable *copies;        // the set of reordered types
 	GPtrArray *copied_members; // GArray: their members, and their steps
 };
 

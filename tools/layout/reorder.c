@@ -76,7 +76,7 @@ static const struct type *add_copy(struct layouts *layouts, const struct plan *p
 	}
 	g_array_sort(copy->type.members, compare_offsets);
 	copy->moved = mark_moved((struct order_step *)copy->steps->data, copy->steps->len);
-	g_ptr_array_add(layouts->copies, copy);
+	g_hash_table_add(layouts->copies, copy);
 	g_ptr_array_add(layouts->copied_members, copy->type.members);
 	g_ptr_array_add(layouts->copied_members, copy->steps);
 	return &copy->type;
@@ -207,12 +207,14 @@ static void add_changed(GPtrArray *changed, const struct type *type)
 	g_ptr_array_add(changed, (gpointer)type);
 }
 
-static void collect_changed(GHashTable *unvisited, const struct type *type, GPtrArray *changed)
+static void collect_changed(const struct layouts *layouts, GHashTable *visited,
+                            const struct type *type, GPtrArray *changed)
 {
-	if (!g_hash_table_remove(unvisited, type))
+	if (!g_hash_table_contains(layouts->copies, type) ||
+	    !g_hash_table_add(visited, (gpointer)type))
 		return;
 	for (uint32_t i = 0; i < layout_member_count(type); i++)
-		collect_changed(unvisited, layout_member(type, i)->type, changed);
+		collect_changed(layouts, visited, layout_member(type, i)->type, changed);
 	if (((const struct copy *)type)->moved)
 		add_changed(changed, type);
 }
@@ -221,10 +223,9 @@ GPtrArray *reorder_changed_types(struct layouts *layouts, const struct type *typ
 {
 	const struct type *best = reorder_best(layouts, type);
 	GPtrArray *changed = g_ptr_array_new();
-	g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);
-	for (uint32_t i = 0; best != type && i < layouts->copies->len; i++)
-		g_hash_table_add(copies, layouts->copies->pdata[i]);
-	collect_changed(copies, best, changed);
+	g_autoptr(GHashTable) visited = g_hash_table_new(NULL, NULL);
+	if (best != type)
+		collect_changed(layouts, visited, best, changed);
 	return changed;
 }
 
