@@ -56,6 +56,18 @@ SPIKE='.timeline | last.seconds as $stop | [
 	done
 }
 
+@test "RSS that is highest while the heap is low gets an account" {
+	capture phases table map build
+	same "$(figure '[.totals.footprint_bytes, (.highest_memory | .rss_bytes > 44000000, .live_bytes < 4100000)]')" \
+		"[$((RECORDS_BYTES + 4001792)),true,true]"
+}
+
+@test "a long and busy run has few points" {
+	capture phases table serve ripple serve ripple serve
+	same "$(figure '.timeline | [length <= 500, last.seconds > 1.8, (map(.footprint_bytes) | max)]')" \
+		"$(figure '[true, true, .totals.footprint_bytes]')"
+}
+
 @test "--sort growth ranks what keeps growing above what is large" {
 	capture phases table serve
 	same "$(figure --sort growth '.rows | [first.function, map(.keeps_growing)]')" '["lose",[true,false,false]]'
@@ -101,7 +113,7 @@ NEXT='[(.rows[0] | .saving_bytes, .phase_saving_bytes), (.savings | .certain + .
 }
 
 @test "the report and show name the next peak" {
-	COLUMNS=400 capture phases buffer build
+	capture phases buffer build
 	COLUMNS=400 run -0 heapslack report "$CAPTURE"
 	[[ ${output//$'\n'  / } == *'whole run by only 597'*'The next peak is 9.0 MB at'*'made of buffer (phases.c:'* ]]
 	COLUMNS=400 run -0 heapslack show "$CAPTURE" 1

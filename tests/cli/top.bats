@@ -13,6 +13,7 @@ setup() {
 }
 
 teardown() {
+	[[ -z ${growing_pid-} ]] || kill "$growing_pid"
 	screen_text || true
 	terminal kill-server || true
 }
@@ -72,6 +73,16 @@ ask() {
 	shows '\[ended\].*open_sessions'
 	press q
 	shows 'status 0'
+}
+
+@test "top shows the RSS, and which rows keep growing" {
+	compile time/phases.c
+	LD_PRELOAD=$AGENT HEAPSLACK_OUTPUT=live.slack phases table forever 3>&- &
+	growing_pid=$!
+	eventually test -s live.slack
+	open_top "$growing_pid" --sort growth
+	shows '\[live\] RSS [5-9]\.[0-9] MB \| phases'
+	shows ' 1 [^'$'\n'']* yes [^'$'\n'']*lose'
 }
 
 @test "the raw capture of a running process is live too" {

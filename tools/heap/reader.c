@@ -1,6 +1,6 @@
 #include "heap/reader.h"
 
-#include "process/proc.h"
+#include "heap/watcher.h"
 
 #include <fcntl.h>
 #include <linux/futex.h>
@@ -9,190 +9,48 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define POLL_MICROSECONDS 250000
-#define UNPAUSED_MICROSECONDS 4000000
-// Time to wind a reading up, before the program goes on.
-#define SPARE_PART 10
-#define MIN_POLLED_BYTES (1 << 20)
-#define QUIET_PART 100
-#define GROWTH_PART 4
-#define NEAR_PART 50
-#define RSS_STEP_PART 20
-// Each keeps some words for each of its blocks until the run ends.
-#define MAX_KEPT_PROCESSES 64
-
-// A process that has been running for a while.
-struct polled {
-	struct agent_identity identity;
-	uint64_t footprint;
-	uint64_t rss_pages; // when its mappings were last read
-};
-
 struct reader {
 	char *folder;
 	bool keeps_examples;
 	struct doorbell *doorbell;
+	struct results *results;
 	struct poller *poller;
-	GThread *server, *watcher;
-	GMutex lock; // for what follows
-	GCond changed;
-	bool is_stopping, wants_all;
-	GPtrArray *results; // struct process_heaps
-	// The watcher's own:
-	GHashTable *seen_names;
-	GArray *polled;
+	struct watcher *watcher;
+	GThread *server;
+	bool is_stopping;
 };
-
-void process_heaps_free(struct process_heaps *heaps)
-{
-	heap_free(heaps->heaps[READING_AT_PEAK]);
-	heap_free(heaps->heaps[READING_AT_EXIT]);
-	mapped_unref(heaps->mapped[READING_AT_PEAK]);
-	mapped_unref(heaps->mapped[READING_AT_EXIT]);
-	g_free(heaps->refusal);
-	g_free(heaps);
-}
-
-static uint64_t largest_read(const struct process_heaps *result)
-{
-	uint64_t bytes = 0;
-	for (int moment = 0; result && moment < 2; moment++)
-		bytes = MAX(bytes, result->heaps[moment] ? result->heaps[moment]->footprint : 0);
-	return bytes;
-}
-
-static uint64_t worth(const struct process_heaps *result)
-{
-	const struct mapped *mapped = result->mapped[READING_AT_PEAK];
-	return MAX(largest_read(result), mapped ? mapped->total.resident_bytes : 0);
-}
-
-// These three need the lock.
-
-static struct process_heaps *find_result(struct reader *reader, struct agent_identity identity)
-{
-	for (guint i = 0; i < reader->results->len; i++) {
-		struct process_heaps *result = reader->results->pdata[i];
-		if (result->identity.pid == identity.pid &&
-		    result->identity.start_unix_ns == identity.start_unix_ns)
-			return result;
-	}
-	return NULL;
-}
-
-// NULL if the heap is too small to be among those that are kept.
-static struct process_heaps *claim_result(struct reader *reader, struct agent_identity identity,
-                                          uint64_t footprint)
-{
-	GPtrArray *results = reader->results;
-	struct process_heaps *result = find_result(reader, identity);
-	if (result)
-		return result;
-	guint smallest = 0;
-	for (guint i = 1; i < results->len; i++)
-		if (worth(results->pdata[i]) < worth(results->pdata[smallest]))
-			smallest = i;
-	if (results->len == MAX_KEPT_PROCESSES) {
-		if (worth(results->pdata[smallest]) >= footprint)
-			return NULL;
-		g_ptr_array_remove_index_fast(results, smallest);
-	}
-	result = g_memdup2(&(struct process_heaps){.identity = identity}, sizeof(*result));
-	g_ptr_array_add(results, result);
-	return result;
-}
-
-// Frees the readings that a new one will make needless. One that took longer than a pause has
-// seen more than the new one can.
-static void make_way(struct process_heaps *result, enum reading_moment moment, uint64_t footprint)
-{
-	struct heap **peak = &result->heaps[READING_AT_PEAK];
-	g_clear_pointer(&result->heaps[READING_AT_EXIT], heap_free);
-	if (*peak && (moment == READING_AT_PEAK ||
-	              (!(*peak)->outlasted_pause &&
-	               footprint + footprint / NEAR_PART >= (*peak)->footprint)))
-		g_clear_pointer(peak, heap_free);
-}
-
-static void keep(struct reader *reader, struct agent_identity identity, enum reading_moment moment,
-                 struct heap *heap)
-{
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reader->lock);
-	struct process_heaps *result = claim_result(reader, identity, heap->footprint);
-	// A reading beside the program may end after a better one, or after the program.
-	bool is_worse =
-	        result && !heap->was_paused &&
-	        ((result->heaps[READING_AT_EXIT] && result->heaps[READING_AT_EXIT]->was_paused) ||
-	         (moment == READING_AT_PEAK && result->heaps[moment] &&
-	          result->heaps[moment]->read_footprint >= heap->read_footprint));
-	if (!result || is_worse || (!heap->read_footprint && heap->footprint)) {
-		heap_free(heap);
-		return;
-	}
-	make_way(result, moment, heap->footprint);
-	result->heaps[moment] = heap;
-}
-
-static void read_mappings(struct reader *reader, struct agent_identity identity,
-                          const struct agent *agent, bool is_last, gint64 deadline)
-{
-	struct mapped *mapped = mapped_read(agent, deadline);
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reader->lock);
-	struct process_heaps *result =
-	        mapped ? claim_result(reader, identity, mapped->total.resident_bytes) : NULL;
-	if (result)
-		mapped_keep(result->mapped, mapped, is_last);
-	mapped_unref(mapped);
-}
-
-static void refuse(struct reader *reader, struct agent_identity identity, const GError *error)
-{
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reader->lock);
-	struct process_heaps *result = claim_result(reader, identity, 0);
-	if (result && !result->refusal)
-		result->refusal = g_strdup(error->message);
-}
 
 static void serve(struct reader *reader, struct reading_request request)
 {
 	uint64_t wait_microseconds = MIN(request.wait_ns, READER_PAUSE_NS) / 1000;
 	gint64 deadline = g_get_monotonic_time() +
-	                  (gint64)(wait_microseconds - wait_microseconds / SPARE_PART);
+	                  (gint64)(wait_microseconds - wait_microseconds / READING_SPARE_PART);
 	struct agent_identity identity = {request.pid, request.start_unix_ns, request.directory};
 	enum reading_moment moment =
 	        request.moment == READING_AT_EXIT ? READING_AT_EXIT : READING_AT_PEAK;
 	g_autoptr(GError) error = NULL;
 	struct agent agent;
 	if (!agent_find_in_namespaces(identity, &agent, &error)) {
-		refuse(reader, identity, error);
+		results_refuse(reader->results, identity, error);
 		return;
 	}
 	poller_poll_now(reader->poller, identity.start_unix_ns);
 	bool is_only_job = request.moment == READING_OF_MAPPINGS;
-	read_mappings(reader, identity, &agent, moment == READING_AT_EXIT,
-	              deadline - (is_only_job ? 0 : (gint64)wait_microseconds / 2));
-	if (is_only_job)
+	results_read_mappings(reader->results, identity, &agent, moment == READING_AT_EXIT,
+	                      deadline - (is_only_job ? 0 : (gint64)wait_microseconds / 2));
+	if (is_only_job) {
+		results_read_account(reader->results, identity, &agent, deadline);
 		return;
-	uint64_t footprint = agent_footprint(&agent);
-	g_mutex_lock(&reader->lock);
-	struct process_heaps *result = claim_result(reader, identity, footprint);
-	const struct heap *peak = result ? result->heaps[READING_AT_PEAK] : NULL;
-	bool is_needless = !result || (moment == READING_AT_PEAK && peak && peak->outlasted_pause &&
-	                               peak->footprint + peak->footprint / GROWTH_PART > footprint);
-	if (!is_needless)
-		make_way(result, moment, footprint);
-	g_mutex_unlock(&reader->lock);
-	struct heap *heap =
-	        is_needless ? NULL
-	                    : agent_read_heap(&agent,
-	                                      (struct reading_terms){&request, deadline,
-	                                                             reader->keeps_examples},
-	                                      &error);
+	}
+	if (!results_make_way(reader->results, identity, moment, agent_footprint(&agent)))
+		return;
+	struct heap *heap = agent_read_heap(
+	        &agent, (struct reading_terms){&request, deadline, reader->keeps_examples}, &error);
 	if (heap) {
 		heap->moved |= g_atomic_int_get(&reader->doorbell->is_disturbed);
-		keep(reader, identity, moment, heap);
+		results_keep(reader->results, identity, moment, heap);
 	} else if (error) {
-		refuse(reader, identity, error);
+		results_refuse(reader->results, identity, error);
 	}
 }
 
@@ -231,99 +89,9 @@ static void *serve_doorbell(void *data)
 	}
 }
 
-static void find_new_processes(struct reader *reader)
-{
-	g_autoptr(GDir) entries = g_dir_open(reader->folder, 0, NULL);
-	for (const char *name; entries && (name = g_dir_read_name(entries));) {
-		if (g_hash_table_contains(reader->seen_names, name))
-			continue;
-		g_autofree char *path = g_build_filename(reader->folder, name, NULL);
-		struct polled polled = {0};
-		if (!agent_identity_read(path, &polled.identity))
-			continue;
-		g_hash_table_add(reader->seen_names, g_strdup(name));
-		g_array_append_val(reader->polled, polled);
-	}
-}
-
-// A program may also give pages back without unmapping them, or die.
-static void poll_mappings(struct reader *reader, struct polled *polled, const struct agent *agent,
-                          gint64 last_deadline)
-{
-	g_autofree char *sizes = proc_read(agent->pid, "statm", NULL);
-	const char *second = sizes ? strchr(sizes, ' ') : NULL;
-	uint64_t pages = second ? g_ascii_strtoull(second, NULL, 10) : 0;
-	if (!last_deadline && pages <= polled->rss_pages + polled->rss_pages / RSS_STEP_PART)
-		return;
-	polled->rss_pages = pages;
-	read_mappings(reader, polled->identity, agent, last_deadline != 0,
-	              last_deadline ?: g_get_monotonic_time() + READER_PAUSE_NS / 1000);
-}
-
-// Returns false once the process has gone.
-static bool poll_process(struct reader *reader, struct polled *polled, gint64 last_deadline)
-{
-	struct agent agent;
-	if (!agent_find(polled->identity, &agent, NULL))
-		return false;
-	poll_mappings(reader, polled, &agent, last_deadline);
-	uint64_t footprint = agent_footprint(&agent), earlier = polled->footprint;
-	polled->footprint = footprint;
-	g_mutex_lock(&reader->lock);
-	uint64_t read = largest_read(find_result(reader, polled->identity));
-	g_mutex_unlock(&reader->lock);
-	// The agent leaves a forked child alone until it has a heap of its own.
-	uint64_t least = MAX(read + read / GROWTH_PART, agent_least_read_bytes(&agent));
-	bool is_quiet = MAX(footprint, earlier) - MIN(footprint, earlier) <= footprint / QUIET_PART;
-	bool is_due = last_deadline ? !(agent.flags & RAW_FORKED) || footprint > least
-	                            : is_quiet && footprint >= MAX(least, MIN_POLLED_BYTES);
-	struct reading_terms terms = {
-	        NULL, last_deadline ?: g_get_monotonic_time() + UNPAUSED_MICROSECONDS,
-	        reader->keeps_examples};
-	struct heap *heap = is_due ? agent_read_heap(&agent, terms, NULL) : NULL;
-	if (heap)
-		keep(reader, polled->identity, last_deadline ? READING_AT_EXIT : READING_AT_PEAK,
-		     heap);
-	return true;
-}
-
-static void *poll_processes(void *data)
-{
-	struct reader *reader = data;
-	for (;;) {
-		g_mutex_lock(&reader->lock);
-		gint64 due = g_get_monotonic_time() + POLL_MICROSECONDS;
-		while (!reader->is_stopping && !reader->wants_all &&
-		       g_cond_wait_until(&reader->changed, &reader->lock, due))
-			continue;
-		bool is_stopping = reader->is_stopping, wants_all = reader->wants_all;
-		g_mutex_unlock(&reader->lock);
-		if (is_stopping)
-			return NULL;
-		gint64 last_deadline =
-		        wants_all ? g_get_monotonic_time() +
-		                            READER_PAUSE_NS / 1000 * (SPARE_PART - 1) / SPARE_PART
-		                  : 0;
-		find_new_processes(reader);
-		for (guint i = reader->polled->len; i--;)
-			if (!poll_process(reader, &g_array_index(reader->polled, struct polled, i),
-			                  last_deadline))
-				g_array_remove_index_fast(reader->polled, i);
-		g_mutex_lock(&reader->lock);
-		reader->wants_all &= !wants_all;
-		g_cond_broadcast(&reader->changed);
-		g_mutex_unlock(&reader->lock);
-	}
-}
-
 void reader_read_now(struct reader *reader)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reader->lock);
-	gint64 due = g_get_monotonic_time() + READER_PAUSE_NS / 1000;
-	reader->wants_all = true;
-	g_cond_broadcast(&reader->changed);
-	while (reader->wants_all && g_cond_wait_until(&reader->changed, &reader->lock, due))
-		continue;
+	watcher_read_now(reader->watcher);
 }
 
 static pthread_mutex_t *presence_of(struct doorbell *doorbell)
@@ -356,9 +124,7 @@ struct reader *reader_new(const char *folder, bool keeps_examples)
 	reader->folder = g_strdup(folder);
 	reader->keeps_examples = keeps_examples;
 	reader->doorbell = doorbell;
-	reader->results = g_ptr_array_new_with_free_func((GDestroyNotify)process_heaps_free);
-	reader->seen_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	reader->polled = g_array_new(false, false, sizeof(struct polled));
+	reader->results = results_new();
 	return reader;
 }
 
@@ -366,27 +132,20 @@ void reader_start(struct reader *reader, struct poller *poller)
 {
 	reader->poller = poller;
 	reader->server = g_thread_new("doorbell", serve_doorbell, reader);
-	reader->watcher = g_thread_new("watcher", poll_processes, reader);
+	reader->watcher = watcher_start(reader->folder, reader->keeps_examples, reader->results);
 }
 
 GPtrArray *reader_stop(struct reader *reader)
 {
 	pthread_mutex_unlock(presence_of(reader->doorbell));
-	g_mutex_lock(&reader->lock);
 	__atomic_store_n(&reader->is_stopping, true, __ATOMIC_SEQ_CST);
-	g_cond_broadcast(&reader->changed);
-	g_mutex_unlock(&reader->lock);
 	open_doorbell(reader->doorbell, (uint32_t)g_atomic_int_get(&reader->doorbell->state));
 	g_clear_pointer(&reader->server, g_thread_join);
-	g_clear_pointer(&reader->watcher, g_thread_join);
+	g_clear_pointer(&reader->watcher, watcher_stop);
 	g_autofree char *path = g_build_filename(reader->folder, DOORBELL_NAME, NULL);
 	unlink(path);
 	munmap(reader->doorbell, sizeof(*reader->doorbell));
-	GPtrArray *results = reader->results;
-	g_hash_table_unref(reader->seen_names);
-	g_array_unref(reader->polled);
-	g_mutex_clear(&reader->lock);
-	g_cond_clear(&reader->changed);
+	GPtrArray *results = results_finish(reader->results);
 	g_free(reader->folder);
 	g_free(reader);
 	return results;

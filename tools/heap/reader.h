@@ -2,19 +2,8 @@
 // when a process has grown and then lies quiet.
 #pragma once
 
-#include "heap/mapped.h"
+#include "heap/results.h"
 #include "process/poller.h"
-
-// What was read of one process image.
-struct process_heaps {
-	struct agent_identity identity;
-	struct heap *heaps[2];    // by enum reading_moment; NULL where there is none
-	struct account highest;   // where RSS was high at another moment
-	char *refusal;            // why it could not be read, or NULL
-	struct mapped *mapped[2]; // likewise; at their own peak
-};
-
-void process_heaps_free(struct process_heaps *heaps);
 
 struct reader;
 

@@ -4,7 +4,6 @@
 #include "capture/raw_end.h"
 #include "capture/raw_poll.h"
 #include "capture/raw_timeline.h"
-#include "common/proc_status.h"
 #include "process/live.h"
 #include "process/proc.h"
 
@@ -169,12 +168,10 @@ static bool poll_process(struct polled *polled, bool is_forced)
 	if (!file || file->header.flags & RAW_EXITED || raw_ended_in_exec(&file->header))
 		return false;
 	const struct raw_header *header = &file->header;
-	g_autofree char *status = (polled->pid = polled->pid ?: find_pid(polled))
-	                                  ? proc_read(polled->pid, "status", NULL)
-	                                  : NULL;
-	if (!status)
+	polled->pid = polled->pid ?: find_pid(polled);
+	uint64_t rss_bytes = polled->pid ? proc_rss_bytes(polled->pid) : 0;
+	if (!rss_bytes)
 		return false;
-	uint64_t rss_bytes = proc_status_rss_bytes(status);
 	// The agent measures its own share at its first allocation, unless it is refused.
 	rss_bytes -= header->agent_rss_bytes ? MIN(rss_bytes, header->agent_rss_bytes) : rss_bytes;
 	int64_t time_ns = (int64_t)(clock_ns(CLOCK_MONOTONIC) - header->timed.start_ns);

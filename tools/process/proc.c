@@ -27,6 +27,13 @@ static uint64_t clock_ns(clockid_t clock)
 	return (uint64_t)now.tv_sec * NS_IN_SECOND + (uint64_t)now.tv_nsec;
 }
 
+uint64_t proc_rss_bytes(uint32_t pid)
+{
+	g_autofree char *sizes = proc_read(pid, "statm", NULL);
+	const char *second = sizes ? strchr(sizes, ' ') : NULL;
+	return second ? g_ascii_strtoull(second, NULL, 10) * (uint64_t)getpagesize() : 0;
+}
+
 bool proc_stat_read(uint32_t pid, struct proc_stat *stat)
 {
 	g_autofree char *text = proc_read(pid, "stat", NULL);

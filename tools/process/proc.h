@@ -8,6 +8,9 @@
 // NULL if it cannot be read. bytes may be NULL.
 char *proc_read(uint32_t pid, const char *name, gsize *bytes);
 
+// 0 if it has gone.
+uint64_t proc_rss_bytes(uint32_t pid);
+
 struct proc_stat {
 	char name[16];
 	bool ended;

@@ -98,7 +98,7 @@ static void map(void)
 	memset(memory, 1, bytes);
 	rest();
 	rest();
-	munmap(memory, bytes);
+	madvise(memory, bytes, MADV_DONTNEED);
 }
 
 // The child runs the phases that follow.
