@@ -1,7 +1,6 @@
 #include "analysis/series.h"
 
 #include "base/order.h"
-#include "model/profile.h"
 
 #define MIN_POLLS 4
 #define STAGES 8
@@ -16,6 +15,14 @@
 #define OWN_PART 20
 #define PEAK_PART 1000
 #define TEARDOWN_PART 64
+
+void timeline_free(struct timeline *timeline)
+{
+	g_array_unref(timeline->rows);
+	g_ptr_array_unref(timeline->parts);
+	g_ptr_array_unref(timeline->shares);
+	g_free(timeline);
+}
 
 static int compare_bytes(const void *left, const void *right)
 {

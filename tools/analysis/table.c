@@ -3,7 +3,6 @@
 #include "analysis/objc_sites.h"
 #include "analysis/short_name.h"
 #include "analysis/sites.h"
-#include "analysis/timeline.h"
 #include "base/identity.h"
 #include "layout/layout.h"
 

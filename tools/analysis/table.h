@@ -9,7 +9,6 @@
 
 struct layouts;
 struct sites;
-struct timeline;
 
 // A bucket's part in a row.
 struct share {

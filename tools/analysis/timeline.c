@@ -17,14 +17,6 @@ static void array_free(void *array)
 		g_array_unref(array);
 }
 
-void timeline_free(struct timeline *timeline)
-{
-	g_array_unref(timeline->rows);
-	g_ptr_array_unref(timeline->parts);
-	g_ptr_array_unref(timeline->shares);
-	g_free(timeline);
-}
-
 bool timeline_has_growth(const struct timeline *timeline)
 {
 	for (guint i = 0; timeline && i < timeline->rows->len; i++) {
