@@ -11,10 +11,16 @@ static const struct {
 	bool in_small_rows; // one edit reaches many rows, and it is their sum that counts
 	bool in_objects;    // the program decides what objects hold, if not how they are stored
 } kinds[] = {
-        {.in_row = find_members},         {.in_row = find_reorder, .in_small_rows = true},
-        {.in_row = find_small_container}, {.in_row = find_duplicates, .in_objects = true},
-        {.in_row = find_spare_capacity},  {.in_row = find_shave},
-        {.in_row = find_use_slack},       {.in_row = find_pool},
+        {.in_row = find_members},
+        {.in_row = find_reorder, .in_small_rows = true},
+        {.in_row = find_small_container},
+        {.in_row = find_duplicates, .in_objects = true},
+        {.in_row = find_spare_capacity},
+        {.in_row = find_shave},
+        {.in_row = find_use_slack},
+        {.in_row = find_pool},
+        {.in_processes = find_trims},
+        {.in_row = find_pinning, .in_processes = find_pinning_sites, .in_objects = true},
 };
 
 // How a language's runtime sizes its own blocks is not the user's to change.

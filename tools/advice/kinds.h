@@ -11,6 +11,9 @@ typedef void process_finder(struct search *search);
 row_finder find_members, find_duplicates, find_spare_capacity, find_small_container;
 row_finder find_reorder, find_shave, find_use_slack, find_pool;
 
+row_finder find_pinning;
+process_finder find_trims, find_pinning_sites;
+
 void kinds_search_row(struct search *search, const struct row *row);
 void kinds_search_processes(struct search *search);
 

@@ -37,8 +37,10 @@ static struct figures poolable(const struct table *table, const struct row *row,
 		if (share.bucket->max_requested > max_bytes || !is_poolable(row, share.bucket))
 			continue;
 		struct figures figures = share_figures(table, share);
-		if (share.bucket->max_requested > TINY_BYTES)
-			figures.slack_bytes -= lot_untouched_bytes(lot_of(table, share, NULL));
+		struct lot lot = lot_of(table, share, NULL);
+		figures.slack_bytes =
+		        (int64_t)((double)(figures.slack_bytes - lot_untouched_bytes(lot)) *
+		                  lot_resident_share(lot));
 		figures_add(&sum, &figures, 1);
 	}
 	bool most =

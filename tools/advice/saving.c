@@ -42,8 +42,7 @@ int64_t lot_untouched_bytes(struct lot lot)
 	return (int64_t)(untouched_bytes(lot, lot.requested) * lot.blocks);
 }
 
-// The share of the requested bytes that are in RAM; all, unless the heap was read.
-static double resident_share(struct lot lot)
+double lot_resident_share(struct lot lot)
 {
 	const struct bucket_contents *contents = lot.inside.contents;
 	if (!contents || !contents->absent_bytes || !lot.requested)
@@ -63,14 +62,14 @@ int64_t lot_saving(struct lot lot, uint64_t fewer_bytes)
 	int64_t never_paid = (int64_t)untouched_bytes(lot, lot.requested) -
 	                     (int64_t)untouched_bytes(lot, smaller);
 	return llround((double)(MAX(fall - MAX(never_paid, 0), 0) * (int64_t)lot.blocks) *
-	               resident_share(lot));
+	               lot_resident_share(lot));
 }
 
 int64_t lot_touched_bytes(struct lot lot)
 {
 	return (int64_t)(block_cost_footprint(lot_cost(lot, lot.requested)) * lot.blocks) -
 	       lot_untouched_bytes(lot) -
-	       llround((double)(lot.requested * lot.blocks) * (1 - resident_share(lot)));
+	       llround((double)(lot.requested * lot.blocks) * (1 - lot_resident_share(lot)));
 }
 
 const struct type *lot_edited_type(struct lot lot)

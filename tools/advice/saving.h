@@ -25,6 +25,9 @@ struct block_cost lot_cost(struct lot lot, uint64_t requested);
 // Whole pages at the end of the lot's blocks, which the program never touches.
 int64_t lot_untouched_bytes(struct lot lot);
 
+// The share of the requested bytes that are in RAM; all, unless the heap was read.
+double lot_resident_share(struct lot lot);
+
 // What asking for fewer bytes each would save. Untouched pages were never paid for, and do not
 // count.
 int64_t lot_saving(struct lot lot, uint64_t fewer_bytes);

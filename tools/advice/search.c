@@ -71,6 +71,14 @@ const char *search_short_name(const struct search *search, const char *name)
 	return g_string_chunk_insert_const(search->table->strings, text);
 }
 
+const char *search_when(const struct search *search, const struct process *process,
+                        const char *phrase)
+{
+	return search->table->processes->len > 1
+	               ? search_text(search, "in pid %u %s", process->pid, phrase)
+	               : phrase;
+}
+
 const char *search_holder_of(const struct search *search, const struct row *row)
 {
 	if (!row->owner || row->owner[0] == '(')

@@ -61,6 +61,10 @@ const char *search_holder_of(const struct search *search, const struct row *row)
 // What each holder saves if the member that owns the lot shrinks to that size.
 uint64_t search_holder_saving(struct lot lot, uint64_t member_bytes);
 
+// A moment's phrase, and the process if the table has several.
+const char *search_when(const struct search *search, const struct process *process,
+                        const char *phrase);
+
 // Whether a proposal of that kind was made for the row.
 bool search_has(const struct search *search, const char *kind);
 

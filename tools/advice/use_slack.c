@@ -17,10 +17,11 @@ void find_use_slack(struct search *search, const struct row *row)
 	int64_t rounding = 0;
 	for (uint32_t i = 0; i < row->share_count; i++) {
 		struct share share = row->shares[i];
-		if (share.bucket->resized && !share.bucket->asked)
-			rounding += MAX(share_figures(table, share).slack_bytes -
-			                        lot_untouched_bytes(lot_of(table, share, NULL)),
-			                0);
+		if (!share.bucket->resized || share.bucket->asked)
+			continue;
+		struct lot lot = lot_of(table, share, NULL);
+		int64_t slack = share_figures(table, share).slack_bytes - lot_untouched_bytes(lot);
+		rounding += (int64_t)((double)MAX(slack, 0) * lot_resident_share(lot));
 	}
 	if (rounding >= row->figures.footprint_bytes / MIN_ROUNDING_PART &&
 	    search_is_large(search, rounding))

@@ -1,5 +1,6 @@
 #include "analysis/budget.h"
 
+#include "analysis/resident.h"
 #include "analysis/size_text.h"
 #include "base/failure.h"
 #include "base/order.h"
@@ -20,6 +21,8 @@ bool limit_parse(const char *text, struct limit *limit, GError **error)
 
 int64_t budget_figure(enum budget_kind kind, const struct figures *figures)
 {
+	if (kind == BUDGET_RSS)
+		return figures_resident_bytes(figures) + figures->pinned_bytes;
 	if (kind == BUDGET_UNREACHABLE)
 		return figures->unreachable_bytes;
 	return kind == BUDGET_SLACK ? figures->slack_bytes : figures->footprint_bytes;
@@ -49,7 +52,8 @@ struct verdict budget_judge(enum budget_kind kind, struct limit limit, const str
 	        .limit = limit,
 	        .base_bytes = base_bytes,
 	        .allowed_bytes = allowed_bytes(limit, base_bytes),
-	        .actual_bytes = budget_figure(kind, &table->totals),
+	        .actual_bytes = kind == BUDGET_RSS ? resident_max_bytes(table)
+	                                           : budget_figure(kind, &table->totals),
 	};
 	if (verdict.actual_bytes <= verdict.allowed_bytes)
 		return verdict;

@@ -18,6 +18,7 @@ enum budget_kind {
 	BUDGET_SLACK,       // a percentage is of the footprint
 	BUDGET_GROWTH,      // of the footprint; a percentage is of the baseline's
 	BUDGET_UNREACHABLE, // at exit
+	BUDGET_RSS,         // the highest of the whole run
 	BUDGET_KINDS
 };
 

@@ -23,10 +23,9 @@ static int64_t waste(const struct row *row)
 	return figures_waste_bytes(&row->figures);
 }
 
-// Blocks that were not read are taken to be resident.
 static int64_t resident(const struct row *row)
 {
-	return row->figures.resident_bytes + footprint(row) - row->figures.read_bytes;
+	return figures_resident_bytes(&row->figures);
 }
 
 // A root holds all below it, which says little.

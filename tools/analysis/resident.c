@@ -20,7 +20,7 @@ const struct account_part_name account_part_names[ACCOUNT_PARTS] = {
         [RESIDENT_OTHER] = {"other_bytes", "other"},
 };
 
-struct moment resident_moment(const struct process *process, enum moment_kind kind)
+static struct moment resident_moment(const struct process *process, enum moment_kind kind)
 {
 	struct moment moment = {.kind = kind};
 	if (kind == MOMENT_HIGHEST) {
@@ -52,6 +52,21 @@ static struct moment highest_moment(const struct process *process, enum view vie
 	return highest;
 }
 
+struct moment resident_with_most(const struct table *table, const struct process *process,
+                                 enum account_part part, enum moment_kind end)
+{
+	struct moment most = {0};
+	if (table->query.model || table->query.filter || table->query.view >= READ_VIEWS)
+		return most;
+	most = moment_of_view(process, table->query.view);
+	for (enum moment_kind kind = 0; table->query.view == VIEW_PEAK && kind < end; kind++) {
+		struct moment moment = resident_moment(process, kind);
+		if (moment.account.bytes[part] > most.account.bytes[part])
+			most = moment;
+	}
+	return most;
+}
+
 static void add_account(struct account *sum, const struct account *account)
 {
 	sum->knows_blocks &= account->knows_blocks;
@@ -64,10 +79,6 @@ static void add_account(struct account *sum, const struct account *account)
 		}
 	}
 	sum->table_bytes += account->table_bytes;
-	sum->top_bytes += account->top_bytes;
-	sum->thread_arenas += account->thread_arenas;
-	sum->footprint_bytes += account->footprint_bytes;
-	sum->drift_bytes += account->drift_bytes;
 }
 
 static struct moment sum_moments(const struct table *table,
@@ -91,9 +102,14 @@ struct moment resident_at_view(const struct table *table)
 	return sum_moments(table, moment_of_view);
 }
 
+struct moment resident_at_most(const struct table *table)
+{
+	return sum_moments(table, highest_moment);
+}
+
 struct moment resident_highest(const struct table *table)
 {
-	struct moment highest = sum_moments(table, highest_moment), own = resident_at_view(table);
+	struct moment highest = resident_at_most(table), own = resident_at_view(table);
 	uint64_t bytes = account_rss_bytes(&own.account);
 	return account_rss_bytes(&highest.account) >
 	                       bytes + MAX(bytes / CLEARLY_HIGHER_PART, MIN_HIGHER_BYTES)
@@ -115,9 +131,13 @@ int64_t resident_max_bytes(const struct table *table)
 	return sum;
 }
 
-char *account_text(const struct account *account)
+char *moment_text(struct moment moment)
 {
-	GString *text = g_string_new(NULL);
+	const struct account *account = &moment.account;
+	if (!account_rss_bytes(account))
+		return NULL;
+	g_autofree char *rss = bytes_text((int64_t)account_rss_bytes(account));
+	g_autoptr(GString) text = g_string_new(NULL);
 	for (enum account_part part = 0; part < ACCOUNT_PARTS; part++) {
 		g_autofree char *bytes = bytes_text((int64_t)account->bytes[part]);
 		bool is_unsplit = part == RESIDENT_OTHER && !account->knows_blocks;
@@ -127,7 +147,7 @@ char *account_text(const struct account *account)
 			                                  : account_part_names[part].word,
 			                       bytes);
 	}
-	return g_string_free(text, false);
+	return g_strdup_printf("RSS %s %s: %s", rss, moment.phrase, text->str);
 }
 
 void resident_add_notes(struct table *table)
@@ -137,7 +157,7 @@ void resident_add_notes(struct table *table)
 	const struct process *first = table->processes->pdata[0];
 	const char *how =
 	        g_str_has_prefix(first->program, "python") ? " with PYTHONMALLOC=malloc" : "";
-	struct account account = sum_moments(table, highest_moment).account;
+	struct account account = resident_at_most(table).account;
 	int64_t heap_bytes = table->census.peak_footprint_bytes;
 	int64_t mapped_bytes = (int64_t)account.bytes[RESIDENT_MAPPED];
 	int64_t unexplained_bytes = resident_max_bytes(table) - heap_bytes;

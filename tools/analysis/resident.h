@@ -24,16 +24,22 @@ struct moment {
 	const char *phrase; // such as "at exit"
 };
 
-struct moment resident_moment(const struct process *process, enum moment_kind kind);
+// What a remedy is judged by: the exit in that view, and else the moment, of the kinds before end,
+// at which the part was largest. None under a model or a filter.
+struct moment resident_with_most(const struct table *table, const struct process *process,
+                                 enum account_part part, enum moment_kind end);
 // Summed over the selected processes. None unless each has one.
 struct moment resident_at_view(const struct table *table);
 // The same, for each at its highest RSS. None unless that is clearly above the view's.
 struct moment resident_highest(const struct table *table);
+// At the highest RSS, whatever the view's was.
+struct moment resident_at_most(const struct table *table);
 // The most that RSS is known to have been, summed over the selected processes; or 0.
 int64_t resident_max_bytes(const struct table *table);
 
-// "live 2.1 MB | releasable 30 MB | ...", without the parts that are too small to matter.
-char *account_text(const struct account *account);
+// "RSS 35 MB at exit: live 2.1 MB | ...", without the parts that are too small to matter. NULL if
+// there is no account.
+char *moment_text(struct moment moment);
 
 // Says what the accounts leave to be explained.
 void resident_add_notes(struct table *table);

@@ -12,7 +12,7 @@ static void account_fields(struct codec *codec, struct account *account)
 	CODEC_NUMBER(codec, account->table_bytes, account->bytes[RESIDENT_PINNED]);
 	CODEC_NUMBER(codec, account->top_bytes, account->bytes[RESIDENT_RELEASABLE]);
 	CODEC_NUMBER(codec, account->thread_arenas, UINT32_MAX);
-	CODEC_NUMBER(codec, account->footprint_bytes, MAX_FOOTPRINT_BYTES);
+	CODEC_NUMBER(codec, account->spread_bytes, MAX_BYTES);
 	CODEC_NUMBER(codec, account->drift_bytes, MAX_FOOTPRINT_BYTES);
 }
 

@@ -1,5 +1,6 @@
 #include "analysis/coverage.h"
 #include "analysis/diff.h"
+#include "analysis/resident.h"
 #include "base/failure.h"
 #include "base/number_text.h"
 #include "cli/command.h"
@@ -22,6 +23,8 @@ static const GOptionEntry entries[] = {
          "The most that the footprint may exceed the baseline's", "SIZE|PERCENT"},
         {"max-unreachable", 0, 0, G_OPTION_ARG_FILENAME, &limit_texts[BUDGET_UNREACHABLE],
          "The most that no pointer may lead to at exit", "SIZE|PERCENT"},
+        {"max-rss", 0, 0, G_OPTION_ARG_FILENAME, &limit_texts[BUDGET_RSS],
+         "The most that the whole process may have in RAM", "SIZE"},
         {"baseline", 0, 0, G_OPTION_ARG_FILENAME, &baseline_path,
          "The capture that --max-growth compares with", "FILE"},
         {0},
@@ -40,12 +43,13 @@ static bool read_limits(struct limit limits[BUDGET_KINDS], GError **error)
 	if (limits[BUDGET_FOOTPRINT].relative)
 		return fail(error, "--max-footprint takes a size, such as 20MB; for a percentage, "
 		                   "use --baseline FILE --max-growth");
+	if (limits[BUDGET_RSS].relative)
+		return fail(error, "--max-rss takes a size, such as 200MB");
 	if (!baseline_path != !limit_texts[BUDGET_GROWTH])
 		return fail(error, "--baseline and --max-growth go together; give both");
-	return any ||
-	       fail(error,
-	            "check needs a budget: --max-footprint, --max-slack, --max-unreachable, or "
-	            "--baseline with --max-growth");
+	return any || fail(error, "check needs a budget: --max-footprint, --max-rss, --max-slack, "
+	                          "--max-unreachable, or "
+	                          "--baseline with --max-growth");
 }
 
 static bool require_complete(const struct table *table, const char *path, GError **error)
@@ -95,7 +99,7 @@ static bool require_calls(const struct table *table, GError **error)
 static bool require_malloc(const struct verdict *verdict, const struct table *table,
                            const struct table *before, GError **error)
 {
-	if (verdict->kind == BUDGET_SLACK || verdict->kind == BUDGET_UNREACHABLE ||
+	if ((verdict->kind != BUDGET_FOOTPRINT && verdict->kind != BUDGET_GROWTH) ||
 	    table->query.filter)
 		return true;
 	int64_t outside = coverage_outside_malloc_bytes(table, before);
@@ -104,9 +108,20 @@ static bool require_malloc(const struct verdict *verdict, const struct table *ta
 	       fail(error,
 	            "no verdict on --%s: most of the program's private memory is outside malloc "
 	            "(%s%s), and would exceed it. That is an allocator of its own, mmap, stacks or "
-	            "globals; build it with the system's malloc, or budget a part with --filter",
+	            "globals; build it with the system's malloc, budget a part with --filter, or "
+	            "the whole with --max-rss",
 	            entries[verdict->kind].long_name, text,
 	            before ? " more than in the baseline" : "");
+}
+
+static bool require_rss(const struct table *table, GError **error)
+{
+	if (table->query.filter || table->query.model)
+		return fail(error, "--max-rss is for the whole process as it ran, and so does not "
+		                   "go with --filter or --allocator");
+	return resident_max_bytes(table) ||
+	       fail(error, "no verdict on --max-rss: the capture does not say what RSS was; "
+	                   "profile a whole run, with heapslack run");
 }
 
 // Leaks are judged at exit, whatever the view.
@@ -195,7 +210,8 @@ static int check_budgets(const struct options *options, GError **error)
 	const struct table *table = diff ? diff->after : alone;
 	if (!table || !require_complete(table, path, error) ||
 	    (diff && !require_complete(diff->before, baseline_path, error)) ||
-	    !require_blocks(table, path, error))
+	    (limit_texts[BUDGET_RSS] ? !require_rss(table, error)
+	                             : !require_blocks(table, path, error)))
 		return EXIT_ERROR;
 	return judge(options, limits, table, diff, error);
 }

@@ -182,10 +182,8 @@ void account_take(struct heap *heap, const struct memory *memory, const struct b
 	                      .area = first,
 	                      .areas_end = areas->len ? first + areas->len : first,
 	                      .deadline = deadline};
-	for (uint32_t block = 0; !heap->lacks_blocks && block < heap->block_count; block++) {
+	for (uint32_t block = 0; !heap->lacks_blocks && block < heap->block_count; block++)
 		count_block(&sweep, block);
-		heap->account.footprint_bytes += heap_group_of(heap, block)->footprint;
-	}
 	close_unit(&sweep);
 	count_gap(&sweep, sweep.unit.end, HEAP_ADDRESS_LIMIT);
 	if (sweep.is_late)

@@ -164,18 +164,23 @@ static void paint_globals(struct survey *survey)
 
 static void paint_allocator(struct survey *survey, struct account *account)
 {
-	g_autoptr(GArray) heaps = address_ranges_new(), tops = address_ranges_new(),
-	                  tables = address_ranges_new();
+	g_autoptr(GArray) heaps = address_ranges_new();
+	g_autoptr(GArray) tops = address_ranges_new();
+	g_autoptr(GArray) tables = address_ranges_new();
+	struct thread_arenas arenas = {.heaps = heaps, .tops = tops};
+	uint64_t main_bytes = 0;
 	for (guint i = 0; i < survey->areas->len; i++) {
 		struct area area = g_array_index(survey->areas, struct area, i);
+		main_bytes += area.use == AREA_ALLOCATOR ? area.end - area.start : 0;
 		if (area.use == AREA_ALLOCATOR && survey->allocator->find_tables)
 			survey->allocator->find_tables(survey->index, survey->memory, area.mapping,
 			                               tables);
 		else if (area.use == AREA_MAPPED && area.mapping->writable && !area.mapping->shared)
-			thread_arenas_find(survey->index, survey->memory, area.mapping, heaps,
-			                   tops);
+			thread_arenas_find(survey->index, survey->memory, area.mapping, &arenas);
 	}
-	account->thread_arenas = tops->len;
+	account->thread_arenas = (uint32_t)arenas.sizes.count;
+	account->spread_bytes = arenas.bytes + main_bytes - MAX(arenas.largest_bytes, main_bytes);
+	word_map_clear(&arenas.sizes);
 	paint(survey, heaps, AREA_ALLOCATOR);
 	paint(survey, tops, AREA_ARENA_TOP);
 	paint(survey, tables, AREA_ALLOCATOR_TABLES);

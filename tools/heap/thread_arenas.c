@@ -83,7 +83,7 @@ static uint64_t first_chunk_of(uint64_t start, uint64_t arena)
 }
 
 void thread_arenas_find(const struct block_index *index, const struct memory *memory,
-                        const struct mapping *mapping, GArray *heaps, GArray *tops)
+                        const struct mapping *mapping, struct thread_arenas *arenas)
 {
 	for (uint64_t start = (mapping->start + HEAP_BYTES - 1) & -HEAP_BYTES; start < mapping->end;
 	     start += HEAP_BYTES) {
@@ -96,12 +96,17 @@ void thread_arenas_find(const struct block_index *index, const struct memory *me
 		    header.previous % HEAP_BYTES || !header.bytes ||
 		    header.bytes > header.usable_bytes || header.usable_bytes > HEAP_BYTES)
 			continue;
-		address_range_add(heaps, start, end);
+		address_range_add(arenas->heaps, start, end);
+		arenas->bytes += header.bytes;
+		word_map_intern(&arenas->sizes, header.arena, 1);
+		uint64_t bytes = word_map_find(&arenas->sizes, header.arena)->value += header.bytes;
+		arenas->largest_bytes = MAX(arenas->largest_bytes, bytes);
 		memory_read_resident(memory, header.arena + ARENA_TOP_OFFSET, &top, sizeof(top));
 		if (top < start || top >= end)
 			continue;
 		uint64_t chunk = past_blocks(index, first_chunk_of(start, header.arena), top);
 		bool is_far = !index->heap->lacks_blocks && chunk + MIN_WALKED_BYTES < top;
-		address_range_add(tops, is_far ? past_cached_chunks(memory, chunk, top) : top, end);
+		address_range_add(arenas->tops,
+		                  is_far ? past_cached_chunks(memory, chunk, top) : top, end);
 	}
 }

@@ -2,8 +2,17 @@
 // alone.
 #pragma once
 
+#include "base/word_map.h"
 #include "heap/roots.h"
 
-// Adds a struct address_range for each heap in the mapping, and one, perhaps empty, for each end.
+struct thread_arenas {
+	GArray *heaps;         // struct address_range
+	GArray *tops;          // struct address_range: one for each arena, perhaps empty
+	struct word_map sizes; // of each arena, by its address
+	uint64_t bytes;        // of all
+	uint64_t largest_bytes;
+};
+
+// Adds those in the mapping.
 void thread_arenas_find(const struct block_index *index, const struct memory *memory,
-                        const struct mapping *mapping, GArray *heaps, GArray *tops);
+                        const struct mapping *mapping, struct thread_arenas *arenas);

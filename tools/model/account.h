@@ -25,8 +25,8 @@ struct account {
 	uint64_t table_bytes; // of the pinned: the allocator's own tables
 	uint64_t top_bytes;   // of the releasable: the ends of glibc's thread arenas
 	uint32_t thread_arenas;
-	uint64_t footprint_bytes; // of the live blocks, resident or not
-	uint64_t drift_bytes;     // by how much that changed while the account was taken
+	uint64_t spread_bytes; // the size of all of glibc's arenas but the largest
+	uint64_t drift_bytes;  // by how much the live heap changed while the account was taken
 };
 
 static inline uint64_t account_rss_bytes(const struct account *account)

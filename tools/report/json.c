@@ -231,8 +231,10 @@ static void put_memory(struct json *json, const struct table *table)
 	struct account account = resident_at_view(table).account;
 	put_account(json, "memory", account);
 	put_account(json, "highest_memory", resident_highest(table).account);
-	put_if(json, "allocator_table_bytes",
-	       account.knows_blocks ? (int64_t)account.table_bytes : 0);
+	if (account.knows_blocks && account_rss_bytes(&account))
+		put_number(json, "allocator_table_bytes", (int64_t)account.table_bytes);
+	else
+		put(json, "allocator_table_bytes", "null");
 }
 
 static void put_seconds(struct json *json, uint64_t time_ns)

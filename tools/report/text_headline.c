@@ -183,11 +183,9 @@ static char *allocator_news(const struct table *table)
 
 static void add_account_line(GPtrArray *lines, struct moment moment)
 {
-	if (!account_rss_bytes(&moment.account))
-		return;
-	g_autofree char *rss = bytes_text((int64_t)account_rss_bytes(&moment.account));
-	g_autofree char *parts = account_text(&moment.account);
-	g_ptr_array_add(lines, g_strdup_printf("RSS %s %s: %s", rss, moment.phrase, parts));
+	char *line = moment_text(moment);
+	if (line)
+		g_ptr_array_add(lines, line);
 }
 
 static char *audit_line(const struct table *table)

@@ -1,5 +1,6 @@
 #include "report/verdict_text.h"
 
+#include "analysis/resident.h"
 #include "report/diff_text.h"
 #include "report/grid.h"
 #include "report/row_grid.h"
@@ -8,9 +9,9 @@
 #include "report/text.h"
 
 static const char *const budget_titles[BUDGET_KINDS] = {"footprint", "slack", "growth",
-                                                        "unreachable"};
-static const char *const budget_columns[BUDGET_KINDS] = {"footprint_bytes", "slack_bytes",
-                                                         "footprint_bytes", "unreachable_bytes"};
+                                                        "unreachable", "max RSS"};
+static const char *const budget_columns[BUDGET_KINDS] = {
+        "footprint_bytes", "slack_bytes", "footprint_bytes", "unreachable_bytes", "resident_bytes"};
 
 static void print_culprits(FILE *out, const struct verdict *verdict, const struct report *report)
 {
@@ -52,6 +53,10 @@ void verdict_print(FILE *out, const struct verdict *verdict, const struct report
 	if (verdict->limit.relative)
 		g_string_append_printf(line, " (%g%% of %s)", verdict->limit.percent, base);
 	paragraph_print(out, 0, 2, "%s", line->str);
+	g_autofree char *account =
+	        verdict->kind == BUDGET_RSS ? moment_text(resident_at_most(report->table)) : NULL;
+	if (account && verdict->culprits)
+		paragraph_print(out, 2, 4, "%s", account);
 	if (verdict->culprits)
 		print_culprits(out, verdict, report);
 }
