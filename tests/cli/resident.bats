@@ -120,6 +120,20 @@ follows_setting() {
 	follows_setting fast_bins fast
 }
 
+@test "sites that share their pages are promised them only together" {
+	record paired
+	same "$(figure '[.findings[] | [.kind, (.text | test("^at exit, the blocks of (survivor|companion) .*(survivor|companion) .* share"))]]')" '[["pinning",true]]'
+	same "$(at_exit '[.rows[].findings[] | select(.kind == "pinning")]')" '[]'
+}
+
+@test "a forked child's account leaves out its parent's capture" {
+	capture scenes sparse forked >rss
+	local child
+	child=$(figure '.processes[] | .pid' | tail -n 1)
+	same "$(at_exit --process "$child" '.memory.file_bytes < 2000000 and .memory.other_bytes < 100000')" true
+	near "$(at_exit --process "$child" .memory.releasable_bytes)" 41000000 3
+}
+
 @test "a heap without free memory gets no remedy" {
 	record parts
 	same "$(kinds)" ""

@@ -24,7 +24,7 @@ struct inside inside_of(struct share share, enum view view)
 {
 	struct inside inside = {process_reading(share.process, view),
 	                        process_contents(share.process, share.bucket, view), 0, 0};
-	if (!inside.contents)
+	if (!inside.reading || !inside.contents)
 		return inside;
 	double blocks = (double)share.bucket->blocks[view];
 	inside.scale = MIN(blocks / (double)inside.contents->blocks,

@@ -28,11 +28,28 @@ static struct moment resident_moment(const struct process *process, enum moment_
 		moment.phrase = "at its highest";
 		return moment;
 	}
-	if (process->readings[kind])
-		moment.account = process->readings[kind]->account;
+	const struct reading *reading = process->readings[kind];
+	if (!reading)
+		return moment;
+	moment.account = reading->account;
+	moment.heap_bytes = reading->footprint_bytes;
 	moment.phrase = kind == MOMENT_PEAK           ? "at the heap's peak"
 	                : process->flags & RAW_EXITED ? "at exit"
+	                : process->was_running        ? "now"
 	                                              : "when last read";
+	return moment;
+}
+
+// The last reading on the way up may have been well below the peak.
+static struct moment name_lower_heap(const struct table *table, struct moment moment)
+{
+	uint64_t peak_bytes = (uint64_t)table->census.peak_footprint_bytes;
+	if (moment.kind != MOMENT_PEAK || !moment.phrase ||
+	    moment.heap_bytes >= peak_bytes - peak_bytes / CLEARLY_HIGHER_PART)
+		return moment;
+	g_autofree char *heap = bytes_text((int64_t)moment.heap_bytes);
+	g_autofree char *phrase = g_strconcat("at a heap of ", heap, NULL);
+	moment.phrase = g_string_chunk_insert_const(table->strings, phrase);
 	return moment;
 }
 
@@ -64,7 +81,7 @@ struct moment resident_with_most(const struct table *table, const struct process
 		if (moment.account.bytes[part] > most.account.bytes[part])
 			most = moment;
 	}
-	return most;
+	return table->processes->len == 1 ? name_lower_heap(table, most) : most;
 }
 
 static void add_account(struct account *sum, const struct account *account)
@@ -90,11 +107,12 @@ static struct moment sum_moments(const struct table *table,
 		if (!account_rss_bytes(&moment.account))
 			return (struct moment){0};
 		add_account(&sum.account, &moment.account);
+		sum.heap_bytes += moment.heap_bytes;
 		sum.kind = i ? sum.kind : moment.kind;
 		sum.phrase =
 		        !i || sum.phrase == moment.phrase ? moment.phrase : "at several moments";
 	}
-	return sum;
+	return name_lower_heap(table, sum);
 }
 
 struct moment resident_at_view(const struct table *table)
@@ -164,11 +182,10 @@ void resident_add_notes(struct table *table)
 	g_autofree char *mapped = bytes_text(mapped_bytes);
 	g_autofree char *unexplained = bytes_text(unexplained_bytes);
 	if (mapped_bytes > MAX(heap_bytes, NOTABLE_MAPPED_BYTES))
-		table_add_note(
-		        table, NOTE_REMARK, "rss_outside_heap",
-		        "%s of RSS is in the program's own mappings. To see inside its pools, "
-		        "turn them off%s",
-		        mapped, how);
+		table_add_note(table, NOTE_REMARK, "rss_outside_heap",
+		               "%s of RSS is in the program's own mappings; --by mapping shows "
+		               "their sites. To see inside pools, turn them off%s",
+		               mapped, how);
 	else if (!account_rss_bytes(&account) && table->query.view < READ_VIEWS &&
 	         unexplained_bytes > MAX(heap_bytes, UNEXPLAINED_RSS_BYTES))
 		table_add_note(

@@ -21,7 +21,8 @@ enum moment_kind {
 struct moment {
 	struct account account; // all zero if there is none
 	enum moment_kind kind;
-	const char *phrase; // such as "at exit"
+	uint64_t heap_bytes; // 0 at MOMENT_HIGHEST
+	const char *phrase;  // such as "at exit"
 };
 
 // What a remedy is judged by: the exit in that view, and else the moment, of the kinds before end,

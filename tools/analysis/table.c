@@ -76,9 +76,7 @@ const struct note *table_warning(const struct table *table, size_t index)
 
 struct call table_site(const struct table *table, const struct bucket *bucket)
 {
-	return table->sites->objc_modules && !table->sites->no_fold
-	               ? objc_sites_fold(table->sites, bucket)
-	               : sites_fold(table->sites, bucket->stack);
+	return bucket_site(table->sites, bucket);
 }
 
 const char *table_call_name(const struct table *table, struct call call)

@@ -114,6 +114,15 @@ static void join_mappings(struct process *process, enum view view, const struct 
 	}
 }
 
+// The agent's estimate of its own share has only its tables and its capture.
+static void leave_out_agent_libraries(struct process *process, const struct heap *heap)
+{
+	uint64_t least = heap ? account_rss_bytes(&heap->account) : 0;
+	if (least && process->max_rss_bytes > least)
+		process->max_rss_bytes -=
+		        MIN(heap->agent_library_bytes, process->max_rss_bytes - least);
+}
+
 static void join_process(struct resolver *resolver, struct profile *profile,
                          struct process *process, struct process_heaps *heaps)
 {
@@ -124,6 +133,8 @@ static void join_process(struct resolver *resolver, struct profile *profile,
 		word_map_intern(&buckets_of_ids, raw.id, raw.bucket + UINT64_C(1));
 	}
 	process->highest_account = heaps->highest;
+	leave_out_agent_libraries(process,
+	                          heaps->heaps[READING_AT_PEAK] ?: heaps->heaps[READING_AT_EXIT]);
 	process->unread_reason = profile_intern(profile, heaps->refusal);
 	for (size_t moment = 0; moment < G_N_ELEMENTS(views); moment++) {
 		if (heaps->mapped[moment])

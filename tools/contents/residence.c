@@ -1,5 +1,5 @@
 // Gives each bucket its share of the resident and the pinned memory.
-#include "analysis/sites.h"
+#include "analysis/objc_sites.h"
 #include "contents/join.h"
 
 static void add_groups(struct join *join)
@@ -25,7 +25,7 @@ static uint32_t site_of(struct join *join, uint32_t *sites_of_entries, uint32_t 
 		return 0;
 	if (!sites_of_entries[entry]) {
 		join->sites = join->sites ?: sites_new(join->profile, &usual_query);
-		struct call call = sites_fold(join->sites, join_bucket(join, group)->stack);
+		struct call call = bucket_site(join->sites, join_bucket(join, group));
 		sites_of_entries[entry] =
 		        call_is_root(call) ? 1 : 2 + sites_at(join->sites, call)->index;
 	}

@@ -60,9 +60,12 @@ static void count_in_area(struct sweep *sweep, const struct area *area, uint64_t
 	                                          [AREA_ARENA_TOP] = RESIDENT_RELEASABLE,
 	                                          [AREA_ALLOCATOR_TABLES] = RESIDENT_PINNED,
 	                                          [AREA_OTHER] = RESIDENT_OTHER};
-	if (area->use == AREA_AGENT)
-		return;
 	const struct mapping *mapping = area->mapping;
+	if (area->use == AREA_AGENT) {
+		if (mapping_is_file(mapping) && !mapping->shared)
+			sweep->heap->agent_library_bytes += resident_bytes(sweep, start, end);
+		return;
+	}
 	uint64_t bytes = mapping->is_measured && start == mapping->start && end == mapping->end
 	                         ? mapping->resident_bytes
 	                         : resident_bytes(sweep, start, end);

@@ -181,6 +181,7 @@ static void paint_allocator(struct survey *survey, struct account *account)
 	account->thread_arenas = (uint32_t)arenas.sizes.count;
 	account->spread_bytes = arenas.bytes + main_bytes - MAX(arenas.largest_bytes, main_bytes);
 	word_map_clear(&arenas.sizes);
+	paint(survey, survey->heap->allocator_ranges, AREA_ALLOCATOR);
 	paint(survey, heaps, AREA_ALLOCATOR);
 	paint(survey, tops, AREA_ARENA_TOP);
 	paint(survey, tables, AREA_ALLOCATOR_TABLES);

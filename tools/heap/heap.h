@@ -142,7 +142,8 @@ struct heap {
 	GArray *program_ranges;   // struct address_range, by address: what the program has mapped
 	GArray *allocator_ranges; // likewise, what is known to be the allocator's
 	struct account account;
-	GArray *pinned; // struct pinned_pages
+	uint64_t agent_library_bytes; // resident, and left out of it
+	GArray *pinned;               // struct pinned_pages
 
 	GArray *groups; // struct group
 	// For each block, by address:

@@ -7,7 +7,8 @@ void heap_read(struct heap *heap, const struct memory *memory, GArray *own_range
 {
 	heap->mappings = g_array_ref(memory->mappings);
 	struct block_index index = block_index_new(heap);
-	account_take(heap, memory, &index, own_ranges, deadline);
+	gint64 now = g_get_monotonic_time();
+	account_take(heap, memory, &index, own_ranges, now + (deadline - now) / 2);
 	bool whole = scan_blocks(heap, memory, &index, deadline);
 	heap->is_whole = roots_find(heap, memory, &index, own_ranges, deadline) && whole &&
 	                 !heap->lacks_blocks;

@@ -1,6 +1,6 @@
 // Programs whose RSS is not their live heap. "scenes SCENE [trim] [moved] [wait]" prints its RSS in
 // bytes as it ends: after the allocator's own purge with trim, and with the survivors allocated
-// apart with moved. With wait it then waits for its input to end.
+// apart with moved. With wait it then waits for its input to end. With forked, a child does it all.
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <malloc.h>
@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define MB 1000000
@@ -54,6 +55,24 @@ static void sparse(void)
 static void dense(void)
 {
 	churn(200000, 200, 12);
+}
+
+static void *companion(size_t bytes)
+{
+	return survivors[survivor_count++] = memset(malloc(bytes), 7, bytes);
+}
+
+static void paired(void)
+{
+	for (size_t i = 0; i < 200000; i++) {
+		blocks[i] = temporary(200);
+		if (i % 8 == 0) {
+			survivor(24);
+			companion(24);
+		}
+	}
+	for (size_t i = 0; i < 200000; i++)
+		free(blocks[i]);
 }
 
 static pthread_barrier_t turn, end;
@@ -198,9 +217,11 @@ int main(int count, char **words)
 	static const struct {
 		const char *name;
 		void (*play)(void);
-	} scenes[] = {{"sparse", sparse},   {"dense", dense}, {"arenas", arenas},
-	              {"buffers", buffers}, {"fast", fast},   {"parts", parts},
-	              {"late", late}};
+	} scenes[] = {{"sparse", sparse},   {"dense", dense},  {"arenas", arenas},
+	              {"buffers", buffers}, {"fast", fast},    {"parts", parts},
+	              {"late", late},       {"paired", paired}};
+	if (has(words, "forked") && fork())
+		return wait(NULL) < 0;
 	is_moved = has(words, "moved");
 	for (size_t i = 0; count > 1 && i < sizeof(scenes) / sizeof(*scenes); i++)
 		if (has(words, scenes[i].name))
