@@ -139,7 +139,9 @@ void reading_before_unmap(uint64_t bytes)
 
 void reading_at_exit(void)
 {
-	if (capture.recording && fork_wiped->generation && heap_footprint() >= least_read_bytes)
+	// A child that was read at a peak may have left much free memory resident since.
+	if (capture.recording && fork_wiped->generation &&
+	    (heap_footprint() >= least_read_bytes || waited_ns))
 		doorbell_ring(READING_AT_EXIT);
 	else if (capture.recording)
 		reading_before_unmap(mapped_totals.bytes);

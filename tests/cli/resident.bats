@@ -130,7 +130,7 @@ follows_setting() {
 	capture scenes sparse forked >rss
 	local child
 	child=$(figure '.processes[] | .pid' | tail -n 1)
-	same "$(at_exit --process "$child" '.memory.file_bytes < 2000000 and .memory.other_bytes < 100000')" true
+	same "$(at_exit --process "$child" '.memory | .file_bytes + .other_bytes | . > 0 and . < 2000000')" true
 	near "$(at_exit --process "$child" .memory.releasable_bytes)" 41000000 3
 }
 
