@@ -9,7 +9,7 @@
 #include "base/order.h"
 #include "layout/reorder.h"
 
-// A saving puts its row above all those without one, so in a large heap it must be worth that.
+// In a large heap, the slightest savings are not worth a line.
 #define SMALL_HEAP_BYTES 1000000
 #define NOTABLE_PART 1000
 #define ALWAYS_NOTABLE_BYTES 4096
