@@ -108,7 +108,7 @@ widest() {
 
 @test "every note is in the text, the JSON and the page, and beside the CSV" {
 	compile_as bare report/shop.c -s
-	capture bare
+	COUNTS_ONLY=1 capture bare
 	set -- "$CAPTURE" --fold nonesuch
 	same "$(figure --fold nonesuch '[.notes[] | [.kind, .level]]')" \
 		'[["unused_fold","warning"],["no_symbols","remark"],["wrappers","remark"]]'
