@@ -1,5 +1,6 @@
 # Sites, closures and layouts under GNUstep base, and under clang's GNUstep 2 ABI. The sizes for the
 # second were measured on libobjc2 itself.
+# shellcheck disable=SC2030,SC2031 # a test that sets CAPTURE means it for itself alone
 
 load common
 
@@ -55,8 +56,8 @@ best_size() {
 	same "$(of 'associated with Watched' '[.blocks, .requested_bytes, .advice]' --by class)" '[[200,207200,null]]'
 	same "$(figure --allocator apple-ios '[.rows[] | select(.max_requested == 2000)] | length')" 0
 	[[ $(figure --allocator apple-ios '.warnings[]') == *"left out: 211.6 kB of the GNU runtime's"* ]]
-	same "$(heapslack report "$CAPTURE" --allocator apple-ios | grep -A1 'modelled:')" \
-		"$(heapslack report "$CAPTURE" | grep -A1 'modelled:')"
+	[[ $(heapslack report "$CAPTURE" --allocator apple-ios) =~ modelled:\ glibc\ ([0-9.]+\ kB) ]]
+	[[ $(heapslack report "$CAPTURE" --allocator glibc) == *"peak heap ${BASH_REMATCH[1]} "* ]]
 }
 
 @test "what Foundation allocates is charged to the nearest method, and gets no advice" {

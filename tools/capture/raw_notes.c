@@ -224,7 +224,10 @@ const struct typing *raw_notes_typing(struct raw_reader *reader, uint32_t number
 		struct typing typing = {
 		        .type = class->type,
 		        .shape = tailed ? SHAPE_TAILED : SHAPE_SINGLE,
-		        .evidence = "the class that the Objective-C runtime gave the object",
+		        .evidence =
+		                objc_class_is_association(class->type)
+		                        ? "allocated by the runtime for one object of that class"
+		                        : "the class that the Objective-C runtime gave the object",
 		};
 		class->typings[tailed] = catalog_typing(reader->catalog, typing);
 	}
