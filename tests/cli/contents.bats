@@ -39,6 +39,11 @@ predicts() {
 	[[ $(findings duplicates) == "40,000 strings, 10,"???" distinct: intern them; held by Label.text" ]]
 }
 
+@test "structs that start with a letter are not called strings" {
+	capture savings switches
+	same "$(findings duplicates)" "5,000 blocks, 20 distinct: share them"
+}
+
 @test "a vector's spare capacity is found though it holds old elements" {
 	predicts capacity
 	same "$(findings spare_capacity)" "vector<Point> in Series.points is 8% full: reserve less, or shrink_to_fit"
@@ -156,6 +161,22 @@ Counter.size never needs more than 16 bits: two bytes would do"
 	capture --no-contents savings duplicates
 	same "$(heapslack diff read.slack fixed.slack --format json | jq .totals.duplicate_bytes)" -1917600
 	same "$(heapslack diff "$CAPTURE" read.slack --format json | jq -c '[.totals.duplicate_bytes // 0, .rows[].status] | unique')" '[0,"same"]'
+}
+
+@test "diff credits interning, and no advice for a member that is still there" {
+	for scene in duplicates scopes unused; do
+		CAPTURE=fixed.slack capture fixed $scene
+		capture savings $scene
+		heapslack diff "$CAPTURE" fixed.slack --format json |
+			jq '[.rows[] | select(.advice_followed) | .predicted_saving_bytes] | add / 100000 | round' >>credited
+	done
+	# Scope shrinks by other means, which counts only as a shave.
+	same "$(xargs <credited)" "19 1 6"
+}
+
+@test "show lists every change of a long advice" {
+	capture savings scopes
+	same "$(heapslack show "$CAPTURE" Scope | grep -c 'Alone: Scope.[a-n] is null')" 13
 }
 
 @test "findings survive a merge" {

@@ -17,7 +17,7 @@ static const struct finding_kind kind = {
         "Look each new value up in a table, and keep a pointer to "
         "the one copy, also in place of a std::string. A shared value must "
         "not be changed.",
-        PROOF_NONE};
+        PROOF_FEWER_COPIES};
 
 // The proposal's detail is what the holders save, in thousandths of a byte for each block.
 static void apply(G_GNUC_UNUSED const struct table *table, const struct proposal *proposal,
@@ -75,7 +75,10 @@ void find_duplicates(struct search *search, const struct row *row)
 	for (uint32_t i = 0; i < row->share_count; i++) {
 		struct lot lot = lot_of(search->table, row->shares[i], NULL);
 		const struct bucket_contents *contents = lot.inside.contents;
-		texts += contents && contents->is_text ? (int64_t)lot.blocks : 0;
+		// A struct that starts with a letter and padding only looks like text.
+		const struct type *type = lot.bucket->typing ? lot.bucket->typing->type : NULL;
+		bool is_struct = type && (type->kind == TYPE_STRUCT || type->kind == TYPE_UNION);
+		texts += contents && contents->is_text && !is_struct ? (int64_t)lot.blocks : 0;
 		distinct += (double)(lot.blocks - MIN(lot.inside.duplicates, lot.blocks));
 		example = example ?: contents ? contents->example : NULL;
 	}

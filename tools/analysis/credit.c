@@ -2,6 +2,7 @@
 #include "analysis/credit.h"
 
 #include "base/number_text.h"
+#include "layout/layout.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -64,6 +65,39 @@ static bool has_less_padding(const struct row *change)
 	return FALL(change, padding_bytes) > 0;
 }
 
+static int64_t distinct_bytes(const struct row *side)
+{
+	return side->figures.footprint_bytes - side->figures.duplicate_bytes;
+}
+
+// A run that does less work also has fewer copies, so nearly all of them must be gone.
+static int64_t shared_bytes(const struct row *change)
+{
+	const struct figures *before = &change->before->figures, *after = &change->after->figures;
+	bool few_remain = after->duplicate_bytes <= distinct_bytes(change->after) / NOISE_PART;
+	return after->read_bytes && few_remain
+	               ? MAX(before->duplicate_bytes - after->duplicate_bytes, 0)
+	               : 0;
+}
+
+// A type may also shrink for another reason than the one that was advised.
+static bool keeps_member(const struct row *change, const struct finding *finding)
+{
+	const struct type *type = row_type(change->after);
+	if (!type || !finding->member_type || finding->member_type != row_type(change->before))
+		return false;
+	const struct member *old = layout_member(finding->member_type, finding->member_index);
+	for (uint32_t i = 0; old->name && i < layout_member_count(type); i++)
+		if (g_strcmp0(layout_member(type, i)->name, old->name) == 0)
+			return layout_member(type, i)->size_bits >= old->size_bits;
+	return false;
+}
+
+static bool shares_copies(const struct row *change)
+{
+	return change->followed && change->followed->kind->proof == PROOF_FEWER_COPIES;
+}
+
 static bool shows_proof(const struct row *change, enum proof proof)
 {
 	switch (proof) {
@@ -117,6 +151,8 @@ int64_t credit_obtained_bytes(const struct row *change)
 		return 0;
 	if (moved_bytes(change))
 		return change->before->figures.footprint_bytes - moved_bytes(change);
+	if (shares_copies(change))
+		return shared_bytes(change);
 	return FALL(change, footprint_bytes);
 }
 
@@ -129,6 +165,7 @@ static void note_block_counts(struct table *changes)
 		const struct row *row = &g_array_index(changes->rows, struct row, i);
 		if (!row->before || !row->after ||
 		    !advice_phase_saving_bytes(&row->before->advice) || moved_bytes(row) ||
+		    shares_copies(row) ||
 		    llabs(row->figures.blocks) <=
 		            row->before->figures.blocks / NOISE_PART / NOISE_PART)
 			continue;
@@ -167,7 +204,10 @@ static bool was_followed(const struct row *change, const struct finding *finding
 		int64_t departed = departed_bytes(change);
 		return departed && unclaimed_bytes >= departed - departed / NOISE_PART;
 	}
-	return change->after && shows_proof(change, finding->kind->proof) &&
+	if (finding->kind->proof == PROOF_FEWER_COPIES)
+		return change->after && shared_bytes(change) > predicted / NOISE_PART;
+	return change->after && !keeps_member(change, finding) &&
+	       shows_proof(change, finding->kind->proof) &&
 	       FALL(change, footprint_bytes) > predicted / NOISE_PART;
 }
 

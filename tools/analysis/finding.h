@@ -23,6 +23,7 @@ enum proof {
 	PROOF_SMALLER_BLOCKS,
 	PROOF_LESS_ROUNDING,
 	PROOF_BLOCKS_MOVED, // the blocks are gone, and their bytes are in others
+	PROOF_FEWER_COPIES,
 	PROOF_NONE,
 };
 

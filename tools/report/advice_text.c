@@ -34,7 +34,11 @@ static bool is_explained(struct findings findings, uint32_t index)
 static void print_findings(FILE *out, struct findings findings)
 {
 	bool combined = findings.count > 1 && findings.list[1].advised;
-	for (uint32_t i = 0; i < MIN(findings.count, MAX_FINDINGS); i++) {
+	// The advice names only a few of its changes, so none of them is left out here.
+	uint32_t shown = MIN(findings.count, MAX_FINDINGS);
+	while (shown < findings.count && findings.list[shown].advised)
+		shown++;
+	for (uint32_t i = 0; i < shown; i++) {
 		const struct finding *finding = &findings.list[i];
 		g_autofree char *text = finding_sentence(finding);
 		if (i || combined)
@@ -44,8 +48,8 @@ static void print_findings(FILE *out, struct findings findings)
 			paragraph_print(out, i || combined ? 4 : 2, i || combined ? 4 : 2, "%s",
 			                finding->kind->explanation);
 	}
-	if (findings.count > MAX_FINDINGS)
-		line_print(out, "  and %u more findings", findings.count - MAX_FINDINGS);
+	if (findings.count > shown)
+		line_print(out, "  and %u more findings", findings.count - shown);
 }
 
 void advice_text_print(FILE *out, const struct table *table, const struct row *row)

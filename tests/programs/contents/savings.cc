@@ -76,6 +76,19 @@ static void labels()
 	});
 }
 
+struct Switch {
+	char letter;
+	uint64_t value;
+};
+
+static void switches()
+{
+	make<Switch>(some, [](Switch &one, int i) {
+		one.letter = (char)('a' + i % 20);
+		one.value = UINT64_MAX / (1 + i % 20);
+	});
+}
+
 struct Point {
 	uint64_t x, y;
 };
@@ -266,6 +279,21 @@ static void maps()
 	});
 }
 
+struct Scope {
+	BEFORE(std::map<uint64_t, uint64_t> names;)
+	AFTER(std::vector<uint64_t> names;)
+	void *a, *b, *c, *d, *e, *f, *g, *h, *i, *j, *k, *l, *m, *n;
+};
+
+// Its type shrinks, but not as advised.
+static void scopes()
+{
+	make<Scope>(some, [](Scope &scope, int i) {
+		for (int k = 0; k < 20 + i % 2; k++)
+			scope.names.BEFORE(emplace(dice(), dice())) AFTER(push_back(dice()));
+	});
+}
+
 struct Sample {
 	uint64_t value;
 	BEFORE(void *cache;)
@@ -302,7 +330,8 @@ int main(int, char **argv)
 	        {"narrow", narrow},         {"maps", maps},
 	        {"elements", elements},     {"dense", dense},
 	        {"labels", labels},         {"rare_pair", rare_pair},
-	        {"later", later},
+	        {"later", later},           {"switches", switches},
+	        {"scopes", scopes},
 	};
 	scenes.at(argv[1])();
 }
