@@ -7,7 +7,7 @@ load common
 # Stands in for the source tree, with the build that is being tested.
 setup() {
 	cp "$SOURCE"/{quickstart,packages.txt} .
-	ln -s "$SOURCE"/{configure,tests} .
+	ln -s "$SOURCE"/{configure,examples,tests} .
 	ln -s "$BUILD" build
 }
 
@@ -15,10 +15,10 @@ console_blocks() {
 	awk '/^```/ { shown = /console/; next } shown' "$SOURCE/$1"
 }
 
-# Blanks what varies with the environment: the headline's count, rounded figures and offsets.
+# Blanks what varies with the environment: the headline's count, estimates, rounded figures and offsets.
 # A row's count and its sizes in bytes stay.
 steady() {
-	sed -E 's/in [0-9,]+ blocks//; s/[0-9.]+( [kM]B|%| B [0-9]+%)//g; s/0x[0-9a-f]+//g; s/ +/ /g; s/^ //'
+	sed -E 's/in [0-9,]+ blocks|[0-9,]+ distinct//; s/[0-9.]+( [kM]B|%| B [0-9]+%)//g; s/0x[0-9a-f]+//g; s/ +/ /g; s/^ //'
 }
 
 # holds DOCUMENT
