@@ -118,3 +118,10 @@ __attribute__((constructor)) COLD void agent_start(void)
 	agent_started = true;
 	errno = host_errno;
 }
+
+COLD void hook_start_slow(struct hook *hook)
+{
+	agent_start();
+	if (!agent_started)
+		hook->next = linkage_find_next(hook->name);
+}

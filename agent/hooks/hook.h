@@ -55,11 +55,13 @@ struct start_step {
 INTERNAL bool agent_started;
 // Returns at once if it is already under way.
 void agent_start(void);
+// Also binds that hook, if the start itself has led to its call.
+void hook_start_slow(struct hook *hook);
 
 ALWAYS_INLINE void *hook_next(struct hook *hook)
 {
 	if (unlikely(!hook->next))
-		agent_start();
+		hook_start_slow(hook);
 	return hook->next;
 }
 

@@ -7,12 +7,13 @@
 #include "agent/ledger/entry.h"
 #include "agent/ledger/mapping_sites.h"
 #include "agent/ledger/reading.h"
-#include "agent/system/kernel.h"
 #include "common/allocator_model.h"
 #include "common/reader_protocol.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 HOOK(mmap, HOOK_ALWAYS);
@@ -116,23 +117,10 @@ static size_t fall(size_t from, size_t to)
 	return from > to ? from - to : 0;
 }
 
-// For a call that the agent's own start causes, before it knows the next definitions.
-static long early_call(long number, long a, long b, long c, long d, long e, long f)
-{
-	long result = kernel_call(number, a, b, c, d, e, f);
-	if (result >= 0)
-		return result;
-	errno = (int)-result;
-	return -1;
-}
-
 #define MMAP_HOOK(name) \
 	EXPORT void *name(void *wish, size_t bytes, int access, int flags, int file, off_t offset) \
 	{ \
 		__typeof__(name) *next = NEXT(name); \
-		if (unlikely(!next)) \
-			return (void *)early_call(SYS_mmap, (long)wish, (long)bytes, access, \
-			                          flags, file, offset); \
 		struct call call = \
 		        begin_call(registers_of_caller(), flags & MAP_FIXED ? bytes : 0); \
 		return after_mmap(&call, next(wish, bytes, access, flags, file, offset), bytes); \
@@ -144,8 +132,6 @@ MMAP_HOOK(mmap64)
 EXPORT int munmap(void *start, size_t bytes)
 {
 	__typeof__(munmap) *next = NEXT(munmap);
-	if (unlikely(!next))
-		return (int)early_call(SYS_munmap, (long)start, (long)bytes, 0, 0, 0, 0);
 	struct call call = begin_call(registers_of_caller(), bytes);
 	return after_munmap(&call, next(start, bytes), start, bytes);
 }
@@ -158,9 +144,6 @@ EXPORT void *mremap(void *old, size_t old_bytes, size_t bytes, int flags, ...)
 	void *wish = va_arg(rest, void *);
 	va_end(rest);
 	__typeof__(mremap) *next = NEXT(mremap);
-	if (unlikely(!next))
-		return (void *)early_call(SYS_mremap, (long)old, (long)old_bytes, (long)bytes,
-		                          flags, (long)wish, 0);
 	struct call call = begin_call(registers_of_caller(), fall(old_bytes, bytes));
 	return after_mremap(&call, next(old, old_bytes, bytes, flags, wish), bytes, old, old_bytes,
 	                    flags);
@@ -168,8 +151,7 @@ EXPORT void *mremap(void *old, size_t old_bytes, size_t bytes, int flags, ...)
 
 EXPORT void *sbrk(intptr_t change)
 {
-	extern __typeof__(sbrk) __sbrk;
-	__typeof__(sbrk) *next = NEXT(sbrk) ?: __sbrk;
+	__typeof__(sbrk) *next = NEXT(sbrk);
 	struct call call = begin_call(registers_of_caller(), change < 0 ? -(size_t)change : 0);
 	void *old_end = next(change);
 	if (old_end != (void *)-1)
@@ -179,15 +161,12 @@ EXPORT void *sbrk(intptr_t change)
 
 EXPORT int brk(void *end)
 {
-	extern __typeof__(sbrk) __sbrk;
 	__typeof__(brk) *next = NEXT(brk);
-	uintptr_t old_end = (uintptr_t)__sbrk(0);
-	if (unlikely(!next))
-		return __sbrk((intptr_t)((uintptr_t)end - old_end)) == (void *)-1 ? -1 : 0;
+	uintptr_t old_end = (uintptr_t)NEXT(sbrk)(0);
 	struct call call =
 	        begin_call(registers_of_caller(), end ? fall(old_end, (uintptr_t)end) : 0);
 	int result = next(end);
-	after_brk(&call, old_end, (uintptr_t)__sbrk(0));
+	after_brk(&call, old_end, (uintptr_t)NEXT(sbrk)(0));
 	return result;
 }
 
