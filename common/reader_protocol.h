@@ -45,6 +45,7 @@ struct agent_range {
 struct agent_ranges {
 	uint64_t items; // struct agent_range, in no order
 	uint64_t count;
+	uint64_t has_programs; // one of them has been the program's
 };
 
 enum reading_moment {

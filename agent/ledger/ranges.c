@@ -119,6 +119,7 @@ bool ranges_add(struct agent_range range)
 		first_unused = item(index)->children[0];
 	else
 		store_release(&ranges.count, index + 1);
+	ranges.has_programs |= range.node != RANGE_OF_ALLOCATOR;
 	// Its end makes it count.
 	uint64_t end = range.end;
 	range.end = 0;

@@ -74,7 +74,7 @@ struct mapped *mapped_read(const struct agent *agent, gint64 deadline)
 	struct agent_ranges list;
 	if (memory_peek(agent->pid, agent->directory.ranges, &list, sizeof(list)) != sizeof(list))
 		return NULL;
-	g_autoptr(Memory) memory = list.count ? memory_of_process(agent->pid, NULL) : NULL;
+	g_autoptr(Memory) memory = list.has_programs ? memory_of_process(agent->pid, NULL) : NULL;
 	if (!memory)
 		return NULL;
 	struct mapped *mapped = g_atomic_rc_box_new0(struct mapped);

@@ -15,7 +15,7 @@ struct mapped {
 	GHashTable *sums; // struct mapped_sum, by the node of the stack that mapped them
 };
 
-// NULL if the process has gone, or if the deadline, a g_get_monotonic_time(), came first.
+// NULL if it has never had one, has gone, or if the deadline, a g_get_monotonic_time(), came first.
 struct mapped *mapped_read(const struct agent *agent, gint64 deadline);
 // Of the kept ones, by enum reading_moment, replaces the peak if this is higher, and the other if
 // this is the last.
