@@ -97,6 +97,7 @@ on() {
 	run -0 heapslack snapshot "$(<pid)" -o now.slack
 	[[ $output == *"heap now"*"--view now"* ]]
 	same "$(CAPTURE=now.slack sites --view now)" "arena 1 8 2"
+	same "$(CAPTURE=now.slack sites)" "arena 1 8 2"
 }
 
 @test "leaks are the same on every allocator" {

@@ -137,8 +137,11 @@ static void join_process(struct resolver *resolver, struct profile *profile,
 	                          heaps->heaps[READING_AT_PEAK] ?: heaps->heaps[READING_AT_EXIT]);
 	process->unread_reason = profile_intern(profile, heaps->refusal);
 	for (size_t moment = 0; moment < G_N_ELEMENTS(views); moment++) {
-		if (heaps->mapped[moment])
-			join_mappings(process, views[moment], heaps->mapped[moment]);
+		// The last reading stands in for a peak that has none.
+		const struct mapped *mapped =
+		        heaps->mapped[moment] ?: heaps->mapped[READING_AT_EXIT];
+		if (mapped)
+			join_mappings(process, views[moment], mapped);
 		if (heaps->heaps[moment])
 			contents_join(resolver, profile, process, views[moment],
 			              heaps->heaps[moment], &buckets_of_ids);
