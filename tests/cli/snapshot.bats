@@ -66,7 +66,7 @@ row() {
 	for subject in "$pid" core; do
 		snapshot "$subject"
 		same "$(row Store.sessions '^Session$' '[.blocks, .requested_bytes, .slack16_bytes, .padding_bytes, .function]')" '[20000,2080000,160000,400000,null]'
-		same "$(row Store.sessions '^Session$' '[.findings[] | select(.kind == "unused_member").member] | index("hook") != null')" true
+		same "$(row Store.sessions '^Session$' '[.findings[] | select(.kind == "unused_member").member] | index("Session.hook") != null')" true
 		same "$(row Session.handler Upload '[.blocks, .instance_size]')" '[20000,56]'
 		same "$(row Session.trail Point '[.type, .findings[0].kind]')" '["Point[]","spare_capacity"]'
 		same "$(row Session.agent char '[.findings[0].kind, .requested_bytes, .slack_bytes, .min_requested]')" '["duplicates",null,null,null]'
@@ -93,6 +93,13 @@ row() {
 		same "$(figure --by class '.rows[] | select(.type == "Book") | [.blocks, .instance_size, (.usable_bytes / .blocks | floor), .requested_bytes, .padding_bytes]')" '[20000,48,72,1280000,360000]'
 		same "$(row Book.title GSCInlineString '[.blocks, .requested_bytes, .findings[0].kind]')" '[20000,null,"duplicates"]'
 	done
+}
+
+@test "a record is not taken for a container by the numbers beside its pointer" {
+	compile snapshot/records.c
+	start records
+	snapshot "$pid"
+	same "$(row records '^record$' '[.blocks, .spare_bytes]')" '[5000,0]'
 }
 
 @test "Python on malloc is read, alive and in a core" {

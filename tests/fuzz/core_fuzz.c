@@ -36,6 +36,16 @@ static bool is_in_headers(uint64_t offset)
 	return true;
 }
 
+// gcore also writes the 64 MiB that an arena only reserves.
+static void drop_reserves(void)
+{
+	const Elf64_Ehdr *header = (const void *)words;
+	Elf64_Phdr *segments = (void *)((char *)words + header->e_phoff);
+	for (int i = 0; i < header->e_phnum; i++)
+		if (!(segments[i].p_flags & PF_W) && segments[i].p_filesz > 1 << 20)
+			segments[i].p_filesz = 0;
+}
+
 int LLVMFuzzerInitialize(G_GNUC_UNUSED int *argc, G_GNUC_UNUSED char ***argv)
 {
 	g_assert_true(
@@ -45,7 +55,9 @@ int LLVMFuzzerInitialize(G_GNUC_UNUSED int *argc, G_GNUC_UNUSED char ***argv)
 	for (size_t i = 0; i < core_bytes / sizeof(*words); i++)
 		if (words[i])
 			g_array_append_val(places[is_in_headers(i * sizeof(*words))], i);
+	drop_reserves();
 	copy = memfd_create("core", 0);
+	g_assert_true(write(copy, words, core_bytes) == (ssize_t)core_bytes);
 	resolver = resolver_new(&(struct locate_options){0});
 	return 0;
 }
@@ -55,7 +67,7 @@ static size_t place_of(uint32_t number, bool in_headers)
 	return g_array_index(places[in_headers], size_t, number % places[in_headers]->len);
 }
 
-static void apply(struct change change)
+static void apply(struct change change, bool undoes)
 {
 	size_t place = place_of(change.place, change.is_in_headers % 4 == 0);
 	uint64_t word = words[place];
@@ -66,8 +78,15 @@ static void apply(struct change change)
 	                            word + (uint64_t)(int16_t)change.operand * 4096,
 	                            -(uint64_t)change.operand,
 	                            words[place_of(change.place + change.operand, false)]};
-	g_assert_true(pwrite(copy, &results[change.how % G_N_ELEMENTS(results)], sizeof(word),
-	                     (off_t)(place * sizeof(word))) > 0);
+	g_assert_true(pwrite(copy, undoes ? &word : &results[change.how % G_N_ELEMENTS(results)],
+	                     sizeof(word), (off_t)(place * sizeof(word))) > 0);
+}
+
+static void apply_all(const uint8_t *data, size_t size, bool undoes)
+{
+	struct change change;
+	for (size_t at = 0; at + sizeof(change) <= size; at += sizeof(change))
+		apply(*(struct change *)memcpy(&change, data + at, sizeof(change)), undoes);
 }
 
 static void report(const struct profile *profile)
@@ -80,10 +99,7 @@ static void report(const struct profile *profile)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	g_assert_true(pwrite(copy, words, core_bytes, 0) == (ssize_t)core_bytes);
-	struct change change;
-	for (size_t at = 0; at + sizeof(change) <= size; at += sizeof(change))
-		apply(*(struct change *)memcpy(&change, data + at, sizeof(change)));
+	apply_all(data, size, false);
 	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", copy);
 	g_autoptr(Profile) profile = profile_new();
 	struct process *process = profile_add_process(profile);
@@ -100,5 +116,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		walked_finish(walked, false);
 		report(profile);
 	}
+	apply_all(data, size, true);
 	return 0;
 }

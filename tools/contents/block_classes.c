@@ -113,7 +113,8 @@ static uint32_t kind_of(struct block_classes *classes, struct candidate *candida
 // A header holds counts and flags. What has a pointer before a class is some table's entry.
 static bool is_header(const struct block_classes *classes, const uint64_t *words, size_t count)
 {
-	for (size_t i = 0; i < count; i++)
+	size_t written = objc_runtime_clears_headers(classes->runtime) ? count : MIN(count, 1);
+	for (size_t i = 0; i < written; i++)
 		if (words[i] >= classes->memory->page_bytes && (uint32_t)words[i] &&
 		    mappings_find(classes->memory->mappings, words[i]))
 			return false;

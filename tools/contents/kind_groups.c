@@ -1,6 +1,9 @@
 #include "contents/kind_groups.h"
 
 #include "base/word_map.h"
+#include "layout/layout.h"
+
+#define MAX_FIXED_ARRAY_BYTES 32
 
 struct extent_in_use {
 	uint64_t bytes;
@@ -22,6 +25,13 @@ static struct extent_in_use find_extent(const struct block_kind *kind, uint64_t 
 	        bytes, bytes == size || !request_fits(bytes - size, usable, page_bytes)};
 }
 
+static bool ends_in_buffer(const struct type *type)
+{
+	uint32_t count = layout_member_count(type);
+	const struct member *last = count ? layout_member(type, count - 1) : NULL;
+	return last && last->elements > 1 && last->size_bits / 8 > MAX_FIXED_ARRAY_BYTES;
+}
+
 static uint32_t add_group(struct heap *heap, struct process *process, const struct block_kind *kind,
                           const struct group *sized, uint64_t page_bytes)
 {
@@ -37,6 +47,11 @@ static uint32_t add_group(struct heap *heap, struct process *process, const stru
 	                                extent.bytes, sized->footprint, kind->header_bytes);
 	heap_group(heap, group)->doubt_bytes =
 	        extent.is_request ? 0 : (uint32_t)rounding_limit_bytes(sized->size, page_bytes);
+	const struct typing *typing = kind->typing;
+	if (typing && typing->shape == SHAPE_ARRAY && typing->type->size <= UINT32_MAX)
+		heap_group(heap, group)->element_bytes = (uint32_t)typing->type->size;
+	heap_group(heap, group)->is_record =
+	        typing && typing->shape == SHAPE_SINGLE && !ends_in_buffer(typing->type);
 	return group;
 }
 

@@ -6,6 +6,7 @@
 #include "layout/objc_class.h"
 #include "process/loaded.h"
 
+#define OBJFW_WIDE_HEADER_BYTES 32
 #define MAX_IVARS 4096
 #define MAX_INSTANCE_BYTES (1 << 24)
 #define OWNERSHIP_MASK 3
@@ -56,7 +57,7 @@ struct objc_runtime *objc_runtime_new(struct profile *profile, const struct memo
 		uint64_t header_sizes;
 	} known[] = {{"libobjc*.so*", 1 << 0 | 1 << 8},
 	             {"libgnustep-base*.so*", 1 << 16},
-	             {"libobjfw*.so*", 1 << 16 | UINT64_C(1) << 32}};
+	             {"libobjfw*.so*", 1 << 16 | UINT64_C(1) << OBJFW_WIDE_HEADER_BYTES}};
 	uint64_t header_sizes = 0;
 	for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
 		header_sizes |= loaded_find(memory, known[i].library) ? known[i].header_sizes : 0;
@@ -75,6 +76,11 @@ void objc_runtime_free(struct objc_runtime *runtime)
 bool objc_runtime_has_header(const struct objc_runtime *runtime, uint64_t bytes)
 {
 	return runtime->header_sizes >> bytes & 1;
+}
+
+bool objc_runtime_clears_headers(const struct objc_runtime *runtime)
+{
+	return !objc_runtime_has_header(runtime, OBJFW_WIDE_HEADER_BYTES);
 }
 
 static const char *read_text(const struct objc_runtime *runtime, uint64_t address)

@@ -116,20 +116,3 @@ void sample_groups_split(struct heap *heap, const struct heap *linked, const str
 		heap_group(heap, part)->blocks++;
 	}
 }
-
-void sample_groups_forget(struct process *process, guint sampled_buckets)
-{
-	g_array_set_size(process->buckets, sampled_buckets);
-	GArray *all = process->readings[VIEW_EXIT]->contents;
-	// Words past the request are no members.
-	for (guint i = 0; i < sampled_buckets; i++) {
-		const struct bucket *bucket = bucket_at(process, i);
-		struct bucket_contents *contents =
-		        bucket->contents[VIEW_EXIT]
-		                ? &g_array_index(all, struct bucket_contents,
-		                                 bucket->contents[VIEW_EXIT] - 1)
-		                : NULL;
-		if (contents && contents->words && contents->words->size > bucket->min_requested)
-			contents->words = NULL;
-	}
-}

@@ -9,5 +9,3 @@
 // with their pointers.
 void sample_groups_split(struct heap *heap, const struct heap *linked, const struct heap *samples,
                          struct process *process);
-// Drops the buckets after the agent's own.
-void sample_groups_forget(struct process *process, guint sampled_buckets);

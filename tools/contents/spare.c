@@ -118,6 +118,10 @@ static enum spare_kind judge(const struct subject *subject, const struct guess *
 	const struct typing *typing = subject->bucket->typing;
 	if (2 * guess->blocks <= subject->contents->blocks)
 		return SPARE_NONE;
+	// One record has no elements to spare, whatever numbers lie beside a pointer to it.
+	if (guess->counts->source == FILL_COUNTS && typing && typing->type &&
+	    typing->shape == SHAPE_SINGLE)
+		return SPARE_NONE;
 	switch (guess->counts->source) {
 	case FILL_RANGE:
 		return SPARE_CAPACITY;

@@ -157,7 +157,7 @@ void walked_finish(struct walked *walked, bool has_moved)
 	contents_join(walked->resolver, walked->profile, process, VIEW_EXIT, walked->heap,
 	              &buckets);
 	if (walked->is_sampled)
-		sample_groups_forget(process, walked->sampled_buckets);
+		g_array_set_size(process->buckets, walked->sampled_buckets);
 	heap_free(walked->heap);
 	g_free(walked);
 }

@@ -95,20 +95,24 @@ static bool try_range(const struct surroundings *around)
 	uint64_t start = around->target->start, limit = start + around->target->size;
 	uint64_t end = number_at(around, WORD_BYTES, WORD_BYTES);
 	uint64_t its_limit = number_at(around, 2 * WORD_BYTES, WORD_BYTES);
-	return limit - its_limit <= around->target->doubt_bytes && end <= its_limit &&
+	return limit - its_limit <= around->target->facts->doubt_bytes && end <= its_limit &&
 	       end >= number_at(around, 0, WORD_BYTES) && its_limit > start &&
 	       guess(around, FILL_RANGE, WORD_BYTES, 2 * WORD_BYTES,
 	             (end == its_limit ? limit : end) - start);
 }
 
 // The size of an element, if that many fill the bytes, perhaps with a terminator; else 0.
-static uint64_t element_bytes(uint64_t bytes, uint64_t doubt_bytes, uint64_t capacity)
+static uint64_t element_bytes(uint64_t bytes, const struct group *facts, uint64_t capacity)
 {
 	if (capacity < 2 || capacity > bytes || capacity < bytes / MAX_ELEMENT_BYTES)
 		return 0;
-	return bytes % capacity <= doubt_bytes ? bytes / capacity
-	       : bytes % (capacity + 1) == 0   ? bytes / (capacity + 1)
-	                                       : 0;
+	if (facts->doubt_bytes && facts->element_bytes)
+		return bytes - capacity * facts->element_bytes <= facts->doubt_bytes
+		               ? facts->element_bytes
+		               : 0;
+	return bytes % capacity <= facts->doubt_bytes ? bytes / capacity
+	       : bytes % (capacity + 1) == 0          ? bytes / (capacity + 1)
+	                                              : 0;
 }
 
 // Any number of the same width near a capacity may be the length.
@@ -117,7 +121,7 @@ static bool try_capacity(const struct surroundings *around, enum fill_source sou
 {
 	uint64_t size = around->target->size;
 	uint64_t capacity = number_at(around, capacity_at, width);
-	uint64_t element = element_bytes(size - header, around->target->doubt_bytes, capacity);
+	uint64_t element = element_bytes(size - header, around->target->facts, capacity);
 	bool found = false;
 	for (int at = MAX(around->first, capacity_at - 2 * width);
 	     element && at < around->end && at <= capacity_at + 2 * width; at += width) {
@@ -151,7 +155,7 @@ static bool try_swiss_table(const struct surroundings *around, uint64_t offset)
 {
 	uint64_t slots = around->target->size - offset - SWISS_GROUP_BYTES;
 	uint64_t excess = slots ? slots - (UINT64_C(1) << (g_bit_storage(slots) - 1)) : 0;
-	if (slots < 4 || slots - excess > offset || excess > around->target->doubt_bytes)
+	if (slots < 4 || slots - excess > offset || excess > around->target->facts->doubt_bytes)
 		return false;
 	slots -= excess;
 	for (int at = -WORD_BYTES; at <= WORD_BYTES; at += 2 * WORD_BYTES) {
@@ -174,7 +178,7 @@ static bool try_buckets(const struct surroundings *around)
 		return false;
 	uint64_t buckets = number_at(around, WORD_BYTES, WORD_BYTES);
 	return around->target->size / WORD_BYTES - buckets <=
-	               around->target->doubt_bytes / WORD_BYTES &&
+	               around->target->facts->doubt_bytes / WORD_BYTES &&
 	       number_at(around, 4 * WORD_BYTES, WORD_BYTES / 2) == FLOAT_ONE &&
 	       guess(around, FILL_BUCKETS, 3 * WORD_BYTES, WORD_BYTES,
 	             MIN(number_at(around, 3 * WORD_BYTES, WORD_BYTES), buckets) * WORD_BYTES);

@@ -25,7 +25,7 @@ struct target {
 	uint64_t size;
 	uint32_t group;
 	struct group_use *use;
-	uint32_t doubt_bytes;
+	const struct group *facts;
 };
 
 // Smaller blocks have nothing to spare.

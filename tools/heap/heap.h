@@ -52,10 +52,12 @@ struct group_use {
 
 // Blocks of one size that are taken to hold the same kind of thing.
 struct group {
-	uint32_t source;      // the source's own number for it, such as a bucket's id
-	uint8_t header_bytes; // before an Objective-C object
-	uint64_t size;        // the bytes that the program may use
-	uint32_t doubt_bytes; // it may have asked for so many fewer
+	uint32_t source;        // the source's own number for it, such as a bucket's id
+	uint8_t header_bytes;   // before an Objective-C object
+	uint64_t size;          // the bytes that the program may use
+	uint32_t doubt_bytes;   // it may have asked for so many fewer
+	uint32_t element_bytes; // of an array, if the source knows; or 0
+	bool is_record;         // the source knows that nothing in it is spare
 	uint64_t footprint;
 	uint64_t blocks;
 	uint64_t resident_bytes; // of their footprint

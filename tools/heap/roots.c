@@ -63,7 +63,7 @@ static void search_words(struct search *search, const struct words *words, enum 
 			fills_try_pointer(&search->fills, words, i,
 			                  &(struct target){heap->starts[target], group->size,
 			                                   heap->groups_of[target], &group->use,
-			                                   group->doubt_bytes});
+			                                   group});
 	}
 }
 

@@ -108,10 +108,10 @@ static bool follow_pointer(struct scan *scan, uint32_t block, const struct words
 		add_edge(scan, (struct edge){target,
 		                             MIN(words->place / WORD_BYTES + index, MAX_EDGE_WORD),
 		                             at_start});
-	if (group->size >= MIN_SPARING_BYTES && !heap->links_only)
+	if (group->size >= MIN_SPARING_BYTES && !heap->links_only && !group->is_record)
 		fills_try_pointer(&scan->fills, words, index,
 		                  &(struct target){start, group->size, group_index,
-		                                   &scan->uses[group_index], group->doubt_bytes});
+		                                   &scan->uses[group_index], group});
 	return true;
 }
 
@@ -221,11 +221,15 @@ static void scan_piece(struct scan *scan, struct progress *progress, size_t coun
 	// An object's count of references is no part of its value.
 	size_t hidden = progress->done ? 0 : MIN(progress->group->header_bytes, count);
 	progress->hash = XXH3_64bits_withSeed(bytes + hidden, count - hidden, progress->hash);
+	if (progress->group->is_record) {
+		progress->tail_start = progress->done += count;
+		return;
+	}
 	if (!progress->done) {
 		scan_text(scan, progress, bytes, count);
 		fills_try_header(&scan->fills, &words,
 		                 &(struct target){start, progress->group->size, group,
-		                                  progress->use, progress->group->doubt_bytes});
+		                                  progress->use, progress->group});
 	}
 	size_t tail = fills_find_tail(bytes, count, progress->use);
 	bool tail_goes_on =
