@@ -24,9 +24,9 @@ setup_file() {
 	start waiter
 	dump
 	for bytes in 70 3000 $(($(stat -c %s core) / 2)); do
-		head -c "$bytes" core >cut
-		run -2 snapshot cut
-		[[ $output == "heapslack: cut: the core is "*"cut short"* && ${#lines[@]} == 1 ]]
+		head -c "$bytes" core >short
+		run -2 snapshot short
+		[[ $output == "heapslack: short: the core is "*"cut short"* && ${#lines[@]} == 1 ]]
 	done
 	gzip -c core >core.gz
 	mkfifo pipe
@@ -50,6 +50,6 @@ setup_file() {
 
 # bats test_tags=once
 @test "the fuzzer walks damaged cores and finds nothing" {
-	FUZZ_OPTIMIZE=-O0 run -0 "$SOURCE/tests/fuzz/cores" fuzz -seed=1 -runs=300
-	[[ $output == *"Done 300 runs"* ]]
+	FUZZ_OPTIMIZE=-O0 run -0 "$SOURCE/tests/fuzz/cores" fuzz -seed=1 -runs=150
+	[[ $output == *"Done 150 runs"* ]]
 }

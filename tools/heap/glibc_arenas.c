@@ -15,6 +15,7 @@
 #define MAX_SEGMENT_ALIGNMENT (UINT64_C(1) << 32)
 #define USUAL_SEGMENT_ALIGNMENT (UINT64_C(1) << 26)
 #define MAX_SEGMENT_HEAD_BYTES 64
+#define MAX_GROWTH_BYTES (1 << 30) // since the mappings were listed
 #define ATTEMPTS 8
 
 struct segment_head {
@@ -33,7 +34,8 @@ struct data {
 struct finder {
 	struct glibc_arenas *arenas;
 	const struct memory *memory;
-	uint64_t bins_at; // in every arena
+	uint64_t bins_at;    // in every arena
+	uint64_t most_bytes; // that an arena can have
 };
 
 // Its bins are circular lists, and the last is always empty: it points at itself.
@@ -54,22 +56,13 @@ static bool is_main_arena(const struct finder *finder, uint64_t main)
 	return false;
 }
 
-static bool is_writable(const struct memory *memory, uint64_t start, uint64_t end)
-{
-	if (start >= end)
-		return false;
-	for (const struct mapping *mapping; start < end; start = mapping->end)
-		if (!(mapping = mappings_find(memory->mappings, start)) || !mapping->writable)
-			return false;
-	return true;
-}
-
 // The heap may have grown since the mappings were listed, so only its start is looked up.
 static bool add_segment(struct finder *finder, struct glibc_segment segment)
 {
 	g_array_append_val(finder->arenas->segments, segment);
+	const struct mapping *first = mappings_find(finder->memory->mappings, segment.start);
 	return segment.start < segment.end && finder->arenas->segments->len <= MAX_SEGMENTS &&
-	       is_writable(finder->memory, segment.start, segment.start + CHUNK_HEAD_BYTES) &&
+	       first && first->writable && segment.end - segment.start <= finder->most_bytes &&
 	       memory_read(finder->memory, segment.end - WORD, &(uint64_t){0}, WORD);
 }
 
@@ -130,7 +123,7 @@ static bool add_other_segments(struct finder *finder, uint64_t arena)
 	for (uint64_t base; (base = head.previous); bytes += head.bytes) {
 		if (head_bytes > MAX_SEGMENT_HEAD_BYTES || base % MIN_SEGMENT_ALIGNMENT ||
 		    !memory_read(memory, base, &head, sizeof(head)) || head.arena != arena ||
-		    head.bytes > MAX_SEGMENT_ALIGNMENT || head.bytes % CHUNK_ALIGNMENT)
+		    bytes > finder->most_bytes || head.bytes % CHUNK_ALIGNMENT)
 			return false;
 		uint64_t start = head.previous ? base + head_bytes : bins + ARENA_END_AT;
 		if (!add_segment(finder, (struct glibc_segment){round_up(start, CHUNK_ALIGNMENT),
@@ -217,7 +210,8 @@ bool glibc_arenas_find(struct glibc_arenas *arenas, const struct memory *memory,
 	        .segments = g_array_new(false, false, sizeof(struct glibc_segment)),
 	        .fast_bins = g_array_new(false, false, sizeof(uint64_t)),
 	        .scattered = g_array_new(false, false, sizeof(struct glibc_scattered))};
-	struct finder finder = {arenas, memory, 0};
+	struct finder finder = {arenas, memory, 0,
+	                        mappings_writable_bytes(memory) + MAX_GROWTH_BYTES};
 	const struct mapping *mappings = (const void *)memory->mappings->data;
 	// A static program has the arena in its own data, and dlmopen adds a second libc.
 	bool has_libc = false;

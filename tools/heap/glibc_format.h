@@ -38,6 +38,16 @@ static inline uint64_t memory_word(const struct memory *memory, uint64_t address
 	return memory_read(memory, address, &word, sizeof(word)) ? word : 0;
 }
 
+static inline uint64_t mappings_writable_bytes(const struct memory *memory)
+{
+	uint64_t bytes = 0;
+	for (guint i = 0; i < memory->mappings->len; i++) {
+		const struct mapping *mapping = &g_array_index(memory->mappings, struct mapping, i);
+		bytes += mapping->writable ? mapping->end - mapping->start : 0;
+	}
+	return bytes;
+}
+
 // A link of a thread cache or fast bin is stored mixed with its own address.
 static inline uint64_t glibc_reveal_link(uint64_t address, uint64_t stored)
 {

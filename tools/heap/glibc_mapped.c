@@ -163,12 +163,8 @@ GArray *glibc_mapped_find(struct glibc_arenas *arenas, const struct memory *memo
 	for (guint i = 0; i < arenas->scattered->len; i++)
 		search->wanted_bytes +=
 		        g_array_index(arenas->scattered, struct glibc_scattered, i).bytes;
-	uint64_t writable_bytes = 0;
-	for (guint i = 0; i < memory->mappings->len; i++) {
-		const struct mapping *mapping = &g_array_index(memory->mappings, struct mapping, i);
-		writable_bytes += mapping->writable ? mapping->end - mapping->start : 0;
-	}
-	search->step_budget = MIN(search->wanted_bytes, writable_bytes) / CHUNK_HEAD_BYTES;
+	search->step_budget =
+	        MIN(search->wanted_bytes, mappings_writable_bytes(memory)) / CHUNK_HEAD_BYTES;
 	uint64_t expected = memory_word(memory, arenas->mapped_bytes_at);
 	if (expected || !arenas->mapped_bytes_at || search->wanted_bytes)
 		search_mappings(search);

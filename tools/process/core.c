@@ -15,7 +15,7 @@
 #define MAX_PAGE_BYTES 65536
 #define ADDRESS_LIMIT (UINT64_C(1) << 56)
 // Address space costs a little time even where the core holds nothing.
-#define MAX_UNDUMPED_BYTES (UINT64_C(1) << 38)
+#define MAX_UNDUMPED_BYTES (UINT64_C(1) << 36)
 #define GLANCE_BYTES 256
 #define STATE_UNKNOWN 0 // the others are 1 + enum page_state
 
@@ -213,8 +213,14 @@ static bool list_mappings(struct core *core, uint64_t in_first_stack, GError **e
 		piece->file = -1;
 		// What was left out holds nothing that can be searched.
 		mapping->writable &= piece->dumped_bytes > 0;
-		if (mapping->writable)
-			undumped_bytes += mapping->end - mapping->start - piece->dumped_bytes;
+		uint64_t left_out = mapping->end - mapping->start - piece->dumped_bytes;
+		if (mapping->writable) {
+			undumped_bytes += left_out;
+		} else if (left_out) {
+			mapping->readable &= mapping_is_file(mapping);
+			mapping->is_measured = true;
+			mapping->resident_bytes = piece->dumped_bytes;
+		}
 		if (mapping->start <= in_first_stack && in_first_stack < mapping->end) {
 			mapping->path = g_intern_static_string("[stack]");
 			has_stack = piece->dumped_bytes;
