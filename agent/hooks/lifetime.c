@@ -136,7 +136,7 @@ static void start_recording(void)
 	memcpy(program, capture.header->program, sizeof program);
 	capture_file_configure(pattern && *pattern ? pattern : "%n.%p.slack", program);
 	sampler_start(sample_setting());
-	const char *problem = private_libunwind_load();
+	const char *problem = usage_load_libraries(private_libunwind_load);
 	if (problem) {
 		complain("not recording, as libunwind cannot be loaded", "", problem);
 		return;

@@ -4,6 +4,7 @@
 #include "agent/system/capture_file.h"
 #include "agent/system/kernel.h"
 #include "agent/system/shadow.h"
+#include "agent/system/usage.h"
 
 #include <string.h>
 #include <sys/resource.h>
@@ -105,8 +106,8 @@ static void measure_memory(struct raw_header *header, bool finishing)
 		return;
 	timeline.measured_rss_bytes = header->max_rss_bytes;
 	timeline.measured_faults = usage.ru_minflt;
-	header->agent_rss_bytes =
-	        shadow_resident_bytes() + pages_table_bytes() + capture_file_used_bytes();
+	header->agent_rss_bytes = shadow_resident_bytes() + pages_table_bytes() +
+	                          capture_file_used_bytes() + usage_library_bytes();
 }
 
 static uint64_t rest_ns(void)

@@ -83,7 +83,7 @@ SPIKE='.timeline | last.seconds as $stop | [
 	CAPTURE=second.slack capture --no-contents phases
 	heapslack merge -o "$CAPTURE" second.slack first.slack
 	same "$(figure --by size --sort growth '.rows[0] | [.min_requested, .keeps_growing]')" '[200,true]'
-	same "$(figure --filter turn_over '[.rows[].keeps_growing, (.notes | any(.kind == "growth"))]')" '[false,false]'
+	same "$(figure --filter turn_over --sort growth '[.rows[].keeps_growing, (.notes | any(.kind == "growth"))]')" '[false,false]'
 }
 
 @test "a forked child's rows start from what it inherited" {

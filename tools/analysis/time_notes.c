@@ -7,6 +7,8 @@
 
 #define NAMED_SITES 3
 #define NAMED_PART 50
+// In a shorter run, growth is mostly a program that builds its data.
+#define LONG_RUN_NS UINT64_C(5000000000)
 
 static void append_site(GString *text, const struct row *site, const char *sign, int64_t bytes)
 {
@@ -92,10 +94,11 @@ void time_notes_add(struct table *table)
 {
 	if (table->next_peak)
 		note_next_peak(table);
-	if (table->timeline && table->query.by == BY_SITE)
+	bool is_asked = table->query.sort && g_str_equal(table->query.sort->name, "growth");
+	if (table->timeline && table->query.by == BY_SITE &&
+	    (is_asked || table->timeline->process->duration_ns >= LONG_RUN_NS))
 		note_growth(table);
-	if (table->query.sort && g_str_equal(table->query.sort->name, "growth") &&
-	    !knows_growth(table))
+	if (is_asked && !knows_growth(table))
 		table_add_note(
 		        table, NOTE_WARNING, "growth_unknown",
 		        "growth is unknown, so the rows rank by footprint. It needs one process "
