@@ -1,4 +1,5 @@
 # The account of RSS against the kernel's figures, and each remedy against the real fall.
+# shellcheck disable=SC2153 # ALLOCATORS is in agent.bash
 
 load common
 load agent

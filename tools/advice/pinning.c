@@ -44,13 +44,16 @@ void find_pinning(struct search *search, const struct row *row)
 	double saving = 0;
 	struct account account = {0};
 	for (uint32_t i = 0; i < row->share_count; i++) {
-		struct inside inside = inside_of(row->shares[i], table->query.view);
-		if (!inside.contents || !inside.contents->residence.pinned_bytes)
+		struct share share = row->shares[i];
+		const struct reading *reading = process_reading(share.process, table->query.view);
+		const struct bucket_contents *contents =
+		        process_contents(share.process, share.bucket, table->query.view);
+		if (!reading || !contents || !contents->residence.pinned_bytes)
 			continue;
-		account = inside.reading->account;
-		saving += (double)share_figures(table, row->shares[i]).pinned_bytes *
-		          (double)inside.contents->residence.pinned_alone_bytes /
-		          (double)inside.contents->residence.pinned_bytes;
+		account = reading->account;
+		saving += (double)share_figures(table, share).pinned_bytes *
+		          (double)contents->residence.pinned_alone_bytes /
+		          (double)contents->residence.pinned_bytes;
 	}
 	if (is_notable(&account, (uint64_t)saving))
 		search_propose(search, proposal((uint64_t)saving),

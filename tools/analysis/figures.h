@@ -81,10 +81,11 @@ static inline int64_t figures_object_header_bytes(const struct figures *figures)
 	return figures->requested_bytes - (figures->round16_bytes - figures->slack16_bytes);
 }
 
-// Blocks that were not read are taken to be resident.
+// Blocks that were not looked at are taken to be resident.
 static inline int64_t figures_resident_bytes(const struct figures *figures)
 {
-	return figures->resident_bytes + figures->footprint_bytes - figures->read_bytes;
+	return figures->resident_bytes + figures->footprint_bytes -
+	       (figures->accounted_bytes ?: figures->read_bytes);
 }
 
 // All of the footprint that is not data.

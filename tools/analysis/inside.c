@@ -24,6 +24,8 @@ struct inside inside_of(struct share share, enum view view)
 {
 	struct inside inside = {process_reading(share.process, view),
 	                        process_contents(share.process, share.bucket, view), 0, 0};
+	if (inside.contents && !inside.contents->blocks)
+		inside.contents = NULL;
 	if (!inside.reading || !inside.contents)
 		return inside;
 	double blocks = (double)share.bucket->blocks[view];
@@ -43,14 +45,19 @@ static int64_t part_of(int64_t bytes, uint64_t part, uint64_t whole)
 }
 
 // More blocks than were seen need not pin more.
-static void add_residence(struct residence residence, uint64_t blocks, struct figures *figures)
+static void add_residence(struct share share, enum view view, struct figures *figures)
 {
-	if (!residence.blocks || !residence.footprint_bytes)
+	const struct bucket_contents *contents =
+	        process_contents(share.process, share.bucket, view);
+	if (!contents || !contents->residence.blocks || !contents->residence.footprint_bytes ||
+	    !figures->blocks)
 		return;
+	struct residence residence = contents->residence;
 	figures->accounted_bytes = figures->footprint_bytes;
 	figures->resident_bytes = part_of(figures->footprint_bytes, residence.resident_bytes,
 	                                  residence.footprint_bytes);
-	figures->pinned_bytes = part_of((int64_t)residence.pinned_bytes, blocks, residence.blocks);
+	figures->pinned_bytes = part_of((int64_t)residence.pinned_bytes, share.bucket->blocks[view],
+	                                residence.blocks);
 }
 
 static void add_figures(struct share share, enum view view, struct figures *figures)
@@ -66,7 +73,6 @@ static void add_figures(struct share share, enum view view, struct figures *figu
 	figures->resident_bytes =
 	        footprint - (int64_t)MIN(inside_scaled(inside, inside.contents->absent_bytes),
 	                                 (uint64_t)footprint);
-	add_residence(inside.contents->residence, blocks, figures);
 	double spare = 0;
 	for (uint32_t i = 0; i < inside.contents->fills.count; i++) {
 		struct fill fill = inside_fill(inside, i);
@@ -93,6 +99,7 @@ struct figures share_figures(const struct table *table, struct share share)
 	        table->layouts, share.bucket, table->query.view,
 	        allocator_model_for_pages(table->query.model, share.process->page_bytes));
 	add_figures(share, table->query.view, &figures);
+	add_residence(share, table->query.view, &figures);
 	return figures;
 }
 

@@ -55,7 +55,6 @@ static void contents_fields(struct codec *codec, struct reading *reading,
                             struct bucket_contents *contents)
 {
 	CODEC_NUMBER(codec, contents->blocks, UINT32_MAX);
-	require(codec, contents->blocks > 0);
 	CODEC_NUMBER(codec, contents->absent_bytes, MAX_BYTES);
 	CODEC_NUMBER(codec, contents->duplicates, contents->blocks);
 	CODEC_NUMBER(codec, contents->is_text, true);

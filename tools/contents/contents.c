@@ -7,16 +7,20 @@
 
 #define TEXT_TENTHS 9
 
+// For the groups of which a block was read, or else for the others.
 static void make_entries(struct join *join, enum view view,
-                         const struct word_map *buckets_of_sources)
+                         const struct word_map *buckets_of_sources, bool of_read)
 {
 	const struct heap *heap = join->heap;
 	GArray *buckets = join->process->buckets;
 	g_autofree uint64_t *texts = g_new0(uint64_t, heap->groups->len + 1);
 	for (guint i = 0; i < heap->groups->len; i++) {
 		const struct group *group = heap_group(heap, i);
-		uint64_t number =
-		        group->use.blocks ? word_map_get(buckets_of_sources, group->source) : 0;
+		if (!of_read && group->use.blocks)
+			continue;
+		uint64_t number = (of_read ? group->use.blocks : group->blocks)
+		                          ? word_map_get(buckets_of_sources, group->source)
+		                          : 0;
 		struct bucket *bucket = number && number <= buckets->len
 		                                ? &g_array_index(buckets, struct bucket, number - 1)
 		                                : NULL;
@@ -27,7 +31,7 @@ static void make_entries(struct join *join, enum view view,
 		}
 		uint32_t entry = join->entry_of_group[i] =
 		        bucket ? bucket->contents[view] - 1 : NO_BUCKET;
-		if (!bucket)
+		if (!bucket || !of_read)
 			continue;
 		struct bucket_contents *contents = join_contents(join, entry);
 		contents->blocks += group->use.blocks;
@@ -83,15 +87,18 @@ void contents_join(struct resolver *resolver, struct profile *profile, struct pr
 	        profile, process, heap,    globals_new(resolver, profile, heap->mappings),
 	        NULL,    reading, entries, buckets};
 	duplicates_find(heap);
-	make_entries(&join, view, buckets_of_sources);
+	make_entries(&join, view, buckets_of_sources, true);
 	if (!(process->flags & RAW_WALKED))
 		pointer_types_spread(&join);
-	residence_find(&join);
 	spare_find(&join);
 	member_uses_find(&join);
 	g_autofree uint8_t *duplicate_flags = count_duplicates(&join);
 	if (heap->is_whole)
 		owners_find(&join, duplicate_flags);
+	// The account has all blocks, also those that there was no time to read.
+	if (heap->account.knows_blocks)
+		make_entries(&join, view, buckets_of_sources, false);
+	residence_find(&join);
 	g_clear_pointer(&join.sites, sites_release);
 	globals_free(join.globals);
 }
