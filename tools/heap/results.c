@@ -88,6 +88,13 @@ static void make_way(struct process_heaps *result, enum reading_moment moment, u
 		g_clear_pointer(peak, heap_free);
 }
 
+// A waiting program's account is worth keeping alone. Another may have ended meanwhile.
+static bool is_blank(const struct heap *heap)
+{
+	return !heap->read_footprint && heap->footprint &&
+	       !(heap->was_paused && account_rss_bytes(&heap->account));
+}
+
 void results_keep(struct results *results, struct agent_identity identity,
                   enum reading_moment moment, struct heap *heap)
 {
@@ -99,7 +106,7 @@ void results_keep(struct results *results, struct agent_identity identity,
 	        ((result->heaps[READING_AT_EXIT] && result->heaps[READING_AT_EXIT]->was_paused) ||
 	         (moment == READING_AT_PEAK && result->heaps[moment] &&
 	          result->heaps[moment]->read_footprint >= heap->read_footprint));
-	if (!result || is_worse || (!heap->read_footprint && heap->footprint)) {
+	if (!result || is_worse || is_blank(heap)) {
 		heap_free(heap);
 		return;
 	}
