@@ -168,7 +168,7 @@ row() {
 	switches=$(grep ctxt "/proc/$pid/status")
 	snapshot "$pid"
 	same "$(grep ctxt "/proc/$pid/status")" "$switches"
-	same "$(figure .totals.blocks)" 1
+	same "$(figure '[.totals.blocks, .warnings]')" '[1,[]]'
 }
 
 @test "a busy heap is read with its doubt stated, and exactly with --stop" {

@@ -48,6 +48,7 @@ static bool walk_process(struct resolver *resolver, struct profile *profile, uin
 	struct stop *stop = terms.stops ? stop_begin(pid, error) : NULL;
 	if (terms.stops && !stop)
 		return false;
+	uint64_t cpu_ns = unprofiled_cpu_ns(pid);
 	g_autoptr(Memory) memory = open_memory(pid, stop, error);
 	g_autoptr(Heap) samples = memory && sampler ? heap_new() : NULL;
 	g_autoptr(GArray) own_ranges = samples ? agent_own_ranges(sampler, memory) : NULL;
@@ -59,7 +60,7 @@ static bool walk_process(struct resolver *resolver, struct profile *profile, uin
 	                             error)
 	               : NULL;
 	bool has_ended = memory && !unprofiled_has_memory(memory);
-	bool has_moved = let_go(stop);
+	bool has_moved = stop ? let_go(stop) : unprofiled_cpu_ns(pid) != cpu_ns;
 	if (walked)
 		walked_finish(walked, has_moved);
 	if (!has_ended && memory && !walked)

@@ -79,7 +79,8 @@ static void take_polls(struct poll *polls, const struct heap *heap, const struct
 // Copies are found only among blocks that are read to the same length, so a group keeps one.
 static void follow_poll(struct group *group, struct bucket *bucket, const struct poll *poll)
 {
-	if (poll->disagree || poll->samples < MIN(MIN_AGREEING_SAMPLES, group->blocks) ||
+	if (!poll->first || poll->disagree ||
+	    poll->samples < MIN(MIN_AGREEING_SAMPLES, group->blocks) ||
 	    poll->first->min_requested < MIN(poll->pointers_end, group->size))
 		return;
 	group->size = bucket->min_requested = bucket->max_requested = poll->first->min_requested;

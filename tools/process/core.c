@@ -200,6 +200,7 @@ static bool list_mappings(struct core *core, uint64_t in_first_stack, GError **e
 {
 	uint64_t previous_end = 0, undumped_bytes = 0, page_bytes = core->memory.page_bytes;
 	bool has_stack = false;
+	g_assert(page_bytes);
 	for (guint i = 0; i < core->pieces->len; i++) {
 		struct piece *piece = &g_array_index(core->pieces, struct piece, i);
 		struct mapping *mapping = &piece->mapping;

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <time.h>
 #include <unistd.h>
 
 #define MAX_COMMAND_BYTES 2047
@@ -56,6 +57,15 @@ char *unprofiled_other_root(uint32_t pid)
 	g_autofree char *its = g_file_read_link(path, NULL);
 	g_autofree char *own = g_file_read_link("/proc/self/ns/mnt", NULL);
 	return its && g_strcmp0(its, own) != 0 ? g_strdup_printf("/proc/%u/root", pid) : NULL;
+}
+
+uint64_t unprofiled_cpu_ns(uint32_t pid)
+{
+	clockid_t clock;
+	struct timespec time = {0};
+	if (clock_getcpuclockid((pid_t)pid, &clock) == 0)
+		clock_gettime(clock, &time);
+	return (uint64_t)time.tv_sec * UINT64_C(1000000000) + (uint64_t)time.tv_nsec;
 }
 
 bool unprofiled_has_memory(const struct memory *memory)

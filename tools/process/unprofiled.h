@@ -9,5 +9,7 @@ bool unprofiled_describe(struct profile *profile, struct process *process, uint3
                          GError **error);
 // The folder through which its files are seen, if it has mounts of its own; otherwise NULL.
 char *unprofiled_other_root(uint32_t pid);
+// It stands still while no thread runs. 0 if it is not known.
+uint64_t unprofiled_cpu_ns(uint32_t pid);
 // False once the process has ended, or has run another program.
 bool unprofiled_has_memory(const struct memory *memory);
