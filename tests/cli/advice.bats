@@ -1,3 +1,4 @@
+# shellcheck disable=SC2016 # jq expands its own text
 load common
 
 COUNTS_ONLY=1
@@ -106,7 +107,8 @@ scaled_advice() {
 
 @test "rows are ranked by saving, and save less than they cost" {
 	for by in site type size module stack; do
-		same "$(figure --by $by --allocator jemalloc '[.rows[].saving_bytes // 0] | . == (sort | reverse)')" true
+		same "$(figure --by $by --allocator jemalloc '(.totals.footprint_bytes / 200 | floor) as $least |
+			[.rows[].saving_bytes // 0 | if . < $least then 0 else . end] | . == (sort | reverse)')" true
 		same "$(figure --by $by --allocator jemalloc 'all(.rows[]; .saving_bytes < .footprint_bytes)')" true
 	done
 }

@@ -212,7 +212,7 @@ widest() {
 
 @test "CSV has the JSON's columns and figures" {
 	heapslack report "$CAPTURE" -o rows.csv
-	same "$(head -1 rows.csv)" "$(figure '.rows[0] | keys_unsorted | join(",")')"
+	same "$(head -1 rows.csv)" "$(figure '.rows[0] | del(.timeline_bytes) | keys_unsorted | join(",")')"
 	same "$(tail -n +2 rows.csv | cut -d, -f1,8)" "$(figure '.rows[] | "\(.blocks),\(.footprint_bytes)"')"
 }
 
@@ -229,7 +229,7 @@ widest() {
 }
 
 @test "a wrong option gets one line that names it" {
-	for option in --by=colour --sort=colour --view=now --allocator=mine --top=-1 --format=xml --process=nobody --sysroot=/none --bogus; do
+	for option in --by=colour --sort=colour --view=never --allocator=mine --top=-1 --format=xml --process=nobody --sysroot=/none --bogus; do
 		run --separate-stderr -2 heapslack report "$CAPTURE" "$option"
 		same "$output ${#stderr_lines[@]}" " 1"
 		[[ $stderr == *"${option%=*}"* ]]

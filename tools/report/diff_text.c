@@ -20,6 +20,9 @@ static char *view_title(const struct table *table)
 	static const char *const titles[] = {"peak heap", "live at exit", "allocated over the run"};
 	if (table->query.by == BY_MAPPING)
 		return g_strconcat("own mappings ", table_moment(table), NULL);
+	if (table_audit(table))
+		return g_strdup(table_audit(table) == AUDIT_COUNTED ? "counted blocks"
+		                                                    : "one object of each class");
 	return g_strdup(table_is_now(table) ? "heap now" : titles[table->query.view]);
 }
 
