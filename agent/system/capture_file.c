@@ -125,7 +125,9 @@ static long map_first_segment(long descriptor)
 	long result = kernel(ftruncate, descriptor, file.length_bytes);
 	if (result < 0)
 		return result;
-	return kernel(mmap, NULL, FIRST_SEGMENT_BYTES + SEED_BYTES, PROT_READ | PROT_WRITE,
+	// With room after it, each later segment is stretched where it lies.
+	uintptr_t wish = kernel_place_apart(RAW_MAX_BYTES + 2 * LAST_SEGMENT_BYTES);
+	return kernel(mmap, wish, FIRST_SEGMENT_BYTES + SEED_BYTES, PROT_READ | PROT_WRITE,
 	              MAP_SHARED, descriptor, 0);
 }
 

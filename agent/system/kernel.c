@@ -10,6 +10,9 @@
 #include <time.h>
 
 #define MAX_RESERVE_BYTES (256 << 20)
+// The agent's mappings start this part of the address space below its code: 256 GiB on x86-64.
+#define DISTANCE_PART 512
+#define PLACE_ALIGNMENT (1 << 20)
 
 // One that is unlikely to be in memory, so that a probe does not wait.
 #define PROBE_VALUE 0xa5c3e187
@@ -38,18 +41,30 @@ void kernel_expect_locked_mappings(void)
 	store_relaxed(&new_mappings_are_locked, true);
 }
 
-static long map_private(size_t bytes)
+uintptr_t kernel_place_apart(size_t bytes)
 {
-	return kernel(mmap, NULL, bytes, PROT_READ | PROT_WRITE,
+	static size_t placed_bytes;
+	// A filter may allow only what malloc does, which names no address.
+	if (sandbox_exists())
+		return 0;
+	uintptr_t code = (uintptr_t)kernel_place_apart;
+	uintptr_t first = (code - code / DISTANCE_PART) & -(uintptr_t)PLACE_ALIGNMENT;
+	return first + add_relaxed(&placed_bytes, bytes) - bytes;
+}
+
+static long map_private(uintptr_t wish, size_t bytes)
+{
+	return kernel(mmap, wish, bytes, PROT_READ | PROT_WRITE,
 	              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 }
 
 long kernel_map(size_t bytes)
 {
+	uintptr_t wish = kernel_place_apart(bytes);
 	if (!load_relaxed(&new_mappings_are_locked))
-		return map_private(bytes);
+		return map_private(wish, bytes);
 	// A mapping that is stretched stays unlocked.
-	long seed = map_private(SMALL_PAGE_BYTES);
+	long seed = map_private(wish, SMALL_PAGE_BYTES);
 	if (seed < 0)
 		return seed;
 	long result = kernel(munlock, seed, SMALL_PAGE_BYTES);

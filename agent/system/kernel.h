@@ -30,6 +30,9 @@ long kernel_call(long number, long a, long b, long c, long d, long e, long f);
 uint64_t kernel_limit(int resource);
 bool kernel_tags_memory(void);
 uint64_t kernel_clock_ns(int clock);
+// An address to ask mmap for, far from where it puts the program's mappings. Left to itself, it
+// would pick a hole that the program has just made, and may be about to fill with MAP_FIXED.
+uintptr_t kernel_place_apart(size_t bytes);
 // Private memory that mlockall does not lock. Returns its address, -errno or KERNEL_REFUSED.
 long kernel_map(size_t bytes);
 void kernel_expect_locked_mappings(void);

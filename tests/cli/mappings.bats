@@ -72,6 +72,12 @@ on() {
 }
 
 # bats test_tags=once
+@test "the agent takes no hole that the program has made and fills again" {
+	capture_raw mapper refill
+	same "$(figure --by mapping --view exit --filter refill '[.rows[].blocks] | add')" 72000
+}
+
+# bats test_tags=once
 @test "threads, signal handlers and forks map at once, on every allocator" {
 	for allocator in "${ALLOCATORS[@]}"; do
 		BEHIND=${ALLOCATOR_LIBRARY[$allocator]} profile mapper contend

@@ -111,6 +111,18 @@ static void many(void)
 		munmap(scratch(NULL, (1 + i % 5000) * PAGE), (1 + i % 5000) * PAGE);
 }
 
+// Enough of them to make the agent's tables grow.
+static void refill(void)
+{
+	for (int i = 0; i < 12000; i++) {
+		char *hole = reserve(NULL, 4 * MIB + 2 * PAGE) + PAGE;
+		munmap(hole, 4 * MIB);
+		for (char *part = hole; part < hole + 4 * MIB; part += MIB)
+			assert(mmap(part, MIB, PROT_NONE,
+			            PRIVATE | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0) == part);
+	}
+}
+
 static void on_timer(int signal)
 {
 	(void)signal;
@@ -170,8 +182,8 @@ int main(int count, char **arguments)
 	const struct {
 		const char *name;
 		void (*run)(void);
-	} ways[] = {{"kinds", kinds},     {"shuffle", shuffle}, {"many", many},
-	            {"contend", contend}, {"forks", forks},     {"serve", serve}};
+	} ways[] = {{"kinds", kinds}, {"shuffle", shuffle}, {"many", many},    {"contend", contend},
+	            {"forks", forks}, {"serve", serve},     {"refill", refill}};
 	for (size_t i = 0; count > 1 && i < sizeof ways / sizeof *ways; i++)
 		if (strcmp(arguments[1], ways[i].name) == 0)
 			ways[i].run();
