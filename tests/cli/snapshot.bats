@@ -95,6 +95,18 @@ row() {
 	done
 }
 
+@test "heap text is not taken for the name of a class" {
+	compile snapshot/lookalike.m
+	start lookalike
+	dump
+	for subject in "$pid" core; do
+		snapshot "$subject"
+		same "$(figure '[.rows[] | select(.owner == "messages") | .blocks] | add')" 3000
+		same "$(figure 'tostring | contains("OpenSesame")')" false
+		run -1 grep -a OpenSesame "$CAPTURE"
+	done
+}
+
 @test "a record is not taken for a container by the numbers beside its pointer" {
 	compile snapshot/records.c
 	start records

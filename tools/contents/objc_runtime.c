@@ -83,9 +83,18 @@ bool objc_runtime_clears_headers(const struct objc_runtime *runtime)
 	return !objc_runtime_has_header(runtime, OBJFW_WIDE_HEADER_BYTES);
 }
 
+// A compiler's text lies in a file. A struct that only looks like a class may point to a secret.
+static char *compiled_text(const struct objc_runtime *runtime, uint64_t address)
+{
+	const struct mapping *mapping = mappings_find(runtime->memory->mappings, address);
+	return mapping && mapping_is_file(mapping) && !mapping->shared
+	               ? loaded_string(runtime->memory, address)
+	               : NULL;
+}
+
 static const char *read_text(const struct objc_runtime *runtime, uint64_t address)
 {
-	g_autofree char *text = loaded_string(runtime->memory, address);
+	g_autofree char *text = compiled_text(runtime, address);
 	return profile_intern(runtime->profile, text);
 }
 
@@ -148,8 +157,8 @@ static const struct type *read_class(struct objc_runtime *runtime, uint64_t addr
 	if (!is_gnustep2 &&
 	    ((class.flags & KIND_FLAGS) != GCC_CLASS || (meta.flags & KIND_FLAGS) != GCC_METACLASS))
 		return NULL;
-	g_autofree char *name = loaded_string(runtime->memory, class.name);
-	g_autofree char *meta_name = loaded_string(runtime->memory, meta.name);
+	g_autofree char *name = compiled_text(runtime, class.name);
+	g_autofree char *meta_name = compiled_text(runtime, meta.name);
 	if (!name || !*name || g_strcmp0(name, meta_name) != 0)
 		return NULL;
 	const struct type *superclass =
