@@ -19,7 +19,7 @@ pprof() {
 
 # The sum of each sample type, as pprof itself reads them.
 pprof_totals() {
-	pprof -raw "$1" | awk '/^ *-?[0-9]+ +-?[0-9]+ +-?[0-9]+ +-?[0-9]+: / {
+	pprof -raw "$1" | awk '/^ *-?[0-9]+ +-?[0-9]+ +-?[0-9]+( +-?[0-9]+)+: / {
 		for (i = 1; i <= 4; i++) sum[i] += $i
 	} END { printf "[%d,%d,%d,%d]", sum[1], sum[2], sum[3], sum[4] }'
 }
@@ -38,11 +38,35 @@ TOTALS='.totals | [.footprint_bytes, .slack_bytes, .slack16_bytes, .blocks]'
 @test "pprof gets sample types, sites, lines and the type as a label" {
 	heapslack report shop.slack -o heap.pb.gz
 	pprof -raw heap.pb.gz >raw.txt
-	grep -Fx 'footprint/bytes[dflt] slack/bytes slack16/bytes blocks/count' raw.txt
+	grep -Fx 'footprint/bytes[dflt] slack/bytes slack16/bytes blocks/count padding/bytes' raw.txt
 	pprof -top -lines -sample_index=blocks -tagfocus='type=^order$' heap.pb.gz >top.txt
 	grep -E '^ +10000 .* take_orders .*shop\.c:31$' top.txt
 	grep -E '^ +0 .* 10000 .* main ' top.txt
 	run ! grep write_notes top.txt
+}
+
+@test "pprof gets what was read from the blocks" {
+	compile workflow/gallery.cc -O0
+	capture gallery
+	heapslack report "$CAPTURE" --view exit -o heap.pb.gz
+	for name in padding resident pinned duplicate spare unreachable; do
+		total=$(pprof -top -unit=B -sample_index=$name heap.pb.gz | sed -n 's/.* of \([0-9]*\)B* total$/\1/p')
+		same "$total" "$(figure --view exit ".totals.${name}_bytes")"
+	done
+}
+
+@test "65,536 stacks fit Pyroscope's limits, and keep their site and totals" {
+	compile workflow/branches.c
+	COUNTS_ONLY=1 capture branches
+	heapslack report "$CAPTURE" -o heap.pb.gz
+	pprof -raw heap.pb.gz >raw.txt
+	(($(grep -cE '^ +[0-9]+ +[0-9]+ .*: ' raw.txt) <= 16000))
+	(($(zcat heap.pb.gz | wc -c) <= 4194304))
+	same "$(grep -c '^Time:' raw.txt)" 0
+	same "$(pprof_totals heap.pb.gz)" "$(figure "$TOTALS")"
+	pprof -top -sample_index=blocks heap.pb.gz >top.txt
+	grep -E '^ +65536 .* level_0$' top.txt
+	grep -F '(callers folded)' top.txt
 }
 
 @test "a diff in pprof holds the differences" {

@@ -8,6 +8,8 @@ setup_file() {
 	hostile_capture
 	compile workflow/branches.c
 	CAPTURE=branches.slack capture branches
+	compile workflow/gallery.cc -O0
+	CAPTURE=gallery.slack capture gallery
 }
 
 setup() {
@@ -18,14 +20,41 @@ page_data() {
 	sed -n 's|^<script id="report" type="application/json">\(.*\)</script>$|\1|p' "$1"
 }
 
-# bats test_tags=once
-@test "the page works in Chromium, offline and without a console message" {
+browse_in() {
 	for name in shop hostile branches; do
 		heapslack report $name.slack -o $name.html
 	done
 	heapslack diff shop.slack reordered.slack -o diff.html
 	heapslack report shop.slack --filter nothing_like_it -o empty.html
-	limited node "$SOURCE/tests/web/page.js"
+	heapslack report gallery.slack --view exit -o gallery.html
+	echo '<iframe width=390 height=800 src="gallery.html#tables&open=site.1"></iframe>' >phone.html
+	TEST_BROWSER=$1 limited node "$SOURCE/tests/web/page.js"
+}
+
+# bats test_tags=once
+@test "the page works in Chromium, offline and without a console message" {
+	browse_in chromium
+}
+
+# bats test_tags=once
+@test "the page works in Firefox" {
+	browse_in firefox
+}
+
+@test "the page has the terminal's words, whatever the terminal's width" {
+	COLUMNS=40 heapslack report gallery.slack -o page.html
+	page_data page.html >data.json
+	same "$(jq -r '.tables[0].rows[0].shown' data.json)" "$(COLUMNS=120 heapslack show gallery.slack 1)"
+	same "$(jq -r .printed data.json | head -n 3)" "$(COLUMNS=120 heapslack report gallery.slack | head -n 3)"
+}
+
+@test "the flame graph's functions have the figures of the table" {
+	CAPTURE=jq.slack capture jq -n '[range(2000) | {key: tostring}] | length'
+	heapslack report jq.slack --view total -o page.html
+	same "$(page_data page.html | jq -cS '.flame | [.names, .weights[0].own] | transpose |
+		map(select(.[1] != 0) | {(.[0]): .[1]}) | add')" \
+		"$(CAPTURE=jq.slack figure --view total '.rows | group_by(.function) |
+		map({(.[0].function): map(.footprint_bytes) | add}) | add' | jq -cS .)"
 }
 
 @test "the page is valid UTF-8, and no name can close its script" {

@@ -1,63 +1,35 @@
-// Headless Chromium, driven through a chromedriver of its own.
-import { spawn } from "node:child_process";
-import { createInterface } from "node:readline";
+// What a reader does, in the browser that TEST_BROWSER names.
 import { pathToFileURL } from "node:url";
+import { Chromium } from "./chromium.js";
+import { Firefox } from "./firefox.js";
 
-export const KEYS = { enter: "\uE007", escape: "\uE00C", right: "\uE014", down: "\uE015" };
+export const KEYS = {
+	enter: "\uE007",
+	escape: "\uE00C",
+	right: "\uE014",
+	down: "\uE015",
+	end: "\uE010",
+	shift: "\uE008",
+	control: "\uE009",
+};
 
 const ELEMENT = "element-6066-11e4-a52e-4f735466cecf";
-const FLAGS = [
-	"--headless",
-	"--disable-gpu",
-	"--disable-quic",
-	"--no-first-run",
-	"--disable-background-networking",
-	"--disable-component-update",
-	"--disable-sync",
-	"--host-resolver-rules=MAP * ~NOTFOUND",
-	"--window-size=1320,1000",
-	// Chromium refuses to start its sandbox as root.
-	...(process.getuid?.() === 0 ? ["--no-sandbox"] : []),
-];
 
 export class Browser {
-	driver = spawn("chromedriver", ["--port=0"], { stdio: ["ignore", "pipe", "inherit"] });
-	address = "";
-
-	async start() {
-		for await (const line of createInterface(this.driver.stdout)) {
-			const port = /started successfully on port (\d+)/.exec(line)?.[1];
-			this.address = `http://127.0.0.1:${port}/session`;
-			if (port) break;
-		}
-		const alwaysMatch = {
-			"goog:chromeOptions": { args: FLAGS },
-			"goog:loggingPrefs": { browser: "ALL", performance: "ALL" },
-		};
-		const { sessionId } = await this.send("", { capabilities: { alwaysMatch } });
-		this.address += `/${sessionId}`;
-	}
-
-	async stop() {
-		await fetch(this.address, { method: "DELETE" }).finally(() => this.driver.kill());
-	}
+	driver = process.env.TEST_BROWSER === "firefox" ? new Firefox() : new Chromium();
 
 	/**
 	 * @param {string} path
 	 * @param {object} body
-	 * @returns {Promise<any>}
 	 */
-	async send(path, body = {}) {
-		const request = { method: "POST", body: JSON.stringify(body) };
-		const { value } = await (await fetch(this.address + path, request)).json();
-		if (value?.error) throw new Error(value.message);
-		return value;
+	send(path, body = {}) {
+		return this.driver.send(path, body);
 	}
 
-	/** @param {string} file */
-	async open(file) {
-		await this.requests();
-		await this.send("/url", { url: pathToFileURL(file).href });
+	/** @param {string} address a file, and perhaps a fragment */
+	async open(address) {
+		await this.send("/url", { url: "about:blank" });
+		await this.send("/url", { url: new URL(address, pathToFileURL("./")).href });
 	}
 
 	/**
@@ -108,19 +80,53 @@ export class Browser {
 		await this.send(`${await this.find(selector, "")}/value`, { text: keys });
 	}
 
-	/** What the page has written to the console since the last call. */
-	messages() {
-		return this.send("/se/log", { type: "browser" });
+	/**
+	 * Presses the keys together, on the first element that matches and contains the text.
+	 * @param {string} selector
+	 * @param {string} text
+	 * @param {...string} keys
+	 */
+	async press(selector, text, ...keys) {
+		const element = (await this.find(selector, text)).split("/")[2];
+		await this.evaluate("arguments[0].focus()", { [ELEMENT]: element });
+		const actions = ["keyDown", "keyUp"].flatMap((type) => keys.map((value) => ({ type, value })));
+		await this.send("/actions", { actions: [{ type: "key", id: "keys", actions }] });
 	}
 
-	/** The URLs that files have asked for since the last call. */
-	async requests() {
-		/** @type {{message: string}[]} */
-		const entries = await this.send("/se/log", { type: "performance" });
-		return entries
-			.map((entry) => JSON.parse(entry.message).message)
-			.filter(({ method }) => method === "Network.requestWillBeSent")
-			.filter(({ params }) => params.documentURL.startsWith("file:"))
-			.map(({ params }) => params.request.url);
+	/**
+	 * @param {string} selector
+	 * @param {number} from pixels from the element's centre
+	 * @param {number} to
+	 */
+	async drag(selector, from, to) {
+		const origin = { [ELEMENT]: (await this.find(selector, "")).split("/")[2] };
+		const actions = [
+			{ type: "pointerMove", origin, x: from, y: 0 },
+			{ type: "pointerDown", button: 0 },
+			{ type: "pointerMove", origin, x: to, y: 0 },
+			{ type: "pointerUp", button: 0 },
+		];
+		await this.send("/actions", { actions: [{ type: "pointer", id: "mouse", actions }] });
+	}
+
+	/** What the clipboard holds. */
+	async paste() {
+		await this.evaluate("document.body.append(document.createElement('textarea'))");
+		await this.press("body > textarea", "", KEYS.control, "v");
+		return this.evaluate("const box = document.body.lastChild; box.remove(); return box.value");
+	}
+
+	/**
+	 * The texts of the matching elements that are cut short, or reach past the window's sides.
+	 * @param {string} selector
+	 * @returns {Promise<string[]>}
+	 */
+	cutOff(selector) {
+		const script = `const all = [...document.querySelectorAll(arguments[0])];
+			if (!all.length) throw new Error("nothing matches");
+			return all.filter(e => e.scrollWidth > e.clientWidth + 1 ||
+				e.getBoundingClientRect().left < 0 || e.getBoundingClientRect().right > innerWidth)
+				.map(e => e.textContent)`;
+		return this.evaluate(script, selector);
 	}
 }

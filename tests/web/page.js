@@ -1,7 +1,6 @@
 // Drives the reports that tests/cli/page.bats leaves in the current folder.
 import assert from "node:assert/strict";
 import { describe, it, before, after } from "node:test";
-import { pathToFileURL } from "node:url";
 import { Browser, KEYS } from "./browser.js";
 
 const browser = new Browser();
@@ -17,8 +16,7 @@ function onPage(title, file, steps) {
 	it(title, async () => {
 		await browser.open(file);
 		await steps();
-		assert.deepEqual(await browser.messages(), []);
-		assert.deepEqual(await browser.requests(), [pathToFileURL(file).href]);
+		assert.deepEqual(await browser.driver.complaints(), []);
 	});
 }
 
@@ -31,8 +29,8 @@ async function shows(selector, pattern) {
 }
 
 describe("the page", () => {
-	before(() => browser.start());
-	after(() => browser.stop());
+	before(() => browser.driver.start());
+	after(() => browser.driver.stop());
 
 	onPage("gives the split, the advice and the layout", "shop.html", async () => {
 		await shows("h1", /^shop: peak heap 725\.6 kB in 10,450 blocks/);
@@ -42,8 +40,8 @@ describe("the page", () => {
 		await shows("#layouts figure:nth-child(2) figcaption", /24 bytes, 5 of padding/);
 		await shows("#layouts ol", /move here now at shop\.c:\d+/);
 		await shows("#layouts pre", /^clang-reorder-fields .* --fields-order=paid,/);
-		await shows("#allocators li", /jemalloc729\.6 kB/);
-		await shows("#timeline .status", /^Highest/);
+		await shows("#allocators li", /jemalloc729(\.6 kB|,600 B)/);
+		await shows("#timeline [role=status]", /^Highest/);
 	});
 
 	onPage("sorts by a column, both ways", "shop.html", async () => {
@@ -72,6 +70,7 @@ describe("the page", () => {
 	});
 
 	onPage("works by keyboard", "shop.html", async () => {
+		await browser.click("#flame .choices button", "Waste");
 		await browser.type(".flame", KEYS.down.repeat(12) + KEYS.right + KEYS.enter);
 		await shows(`${FRAMES}:not(.caller)`, /^write_notes$/);
 		await browser.type(".flame", KEYS.escape);
@@ -87,15 +86,130 @@ describe("the page", () => {
 		await browser.click("#sizes button", "16-byte");
 		await browser.click(".size-class", "48-byte class");
 		await shows("#sizes h3", /10,000 blocks, 80\.0 kB/);
-		await browser.click("#sizes aside button");
+		await browser.click("#sizes aside a");
 		await shows("tr[aria-expanded=true] .function", /^take_orders /);
 	});
 
-	onPage("switches between light and dark", "shop.html", async () => {
+	onPage("switches between light and dark, and remembers it", "shop.html", async () => {
 		const background = "return getComputedStyle(document.body).backgroundColor";
 		const first = await browser.evaluate(background);
 		await browser.click("#theme");
+		await browser.send("/refresh");
 		assert.notEqual(await browser.evaluate(background), first);
+	});
+
+	onPage("has an address for each choice, and goes back", "shop.html", async () => {
+		await browser.click("tbody tr", "fill_cache");
+		await browser.click("th.blocks button");
+		await shows("tr[aria-expanded=true] .function", /^fill_cache [^|]*$/);
+		await browser.click(FRAMES, "take_orders");
+		await browser.click("#sizes button", "16-byte");
+		await browser.click(".size-class", "48-byte class");
+		const address = await browser.evaluate("return location.href");
+		for (let step = 0; step < 3; step++) await browser.send("/back");
+		await shows(`${FRAMES}:not(.caller)`, /main/);
+		await shows("th[aria-sort=descending]", /^Blocks$/);
+		await browser.open(address);
+		await shows("tr[aria-expanded=true] .function", /^fill_cache /);
+		await shows(`${FRAMES}:not(.caller)`, /^take_orders$/);
+		await shows("#sizes h3", /^48-byte class/);
+	});
+
+	onPage("copies commands, orders, stacks and links by keyboard", "shop.html", async () => {
+		await browser.click("tbody tr", "take_orders");
+		const copy = async (/** @type {string} */ label) => {
+			await browser.press(".details button", label, KEYS.enter);
+			await shows(":focus", /^Copied$/);
+			return browser.paste();
+		};
+		assert.match(await copy("Copy command"), /^clang-reorder-fields .* --fields-order=paid,/);
+		assert.equal((await copy("Copy order")).split("\n").length, 5);
+		assert.match(await copy("Copy stack"), /^take_orders {2}shop\.c:31\nmain /);
+		await browser.open(await copy("Copy link"));
+		await shows("tr:focus[aria-expanded=true]", /^take_orders /);
+	});
+
+	onPage("finds a site as it is displayed, and adds up what matches", "shop.html", async () => {
+		await browser.type("#tables input", "write_notes shop.c:41");
+		await shows("td.function", /^write_notes shop\.c:41$/);
+		await shows("[data-sum=blocks]", /^100\|10,450$/);
+		await shows("tfoot tr:last-child [data-sum=overhead_bytes]", /^83\.6 kB$/);
+	});
+
+	onPage("sorts the allocators, and tells them apart", "shop.html", async () => {
+		const labels = await browser.texts("#allocators li > :nth-child(3)");
+		const sizes = labels.map((label) => parseFloat(label.replaceAll(",", "")));
+		assert.deepEqual(
+			sizes,
+			[...sizes].sort((a, b) => a - b),
+		);
+		const exact = await browser.evaluate(`return new Set(JSON.parse(
+			document.getElementById("report").textContent).allocators.map(a => a.footprint)).size`);
+		assert.equal(new Set(labels).size, exact);
+	});
+
+	onPage("draws RSS, the use of members and the owners", "gallery.html", async () => {
+		await shows(".split h3", /^RSS at exit: /);
+		await shows(".split .key", /^Live\|/);
+		await shows(".advice .certainty", /on this run's data/);
+		await shows("#layouts .bytes-map .idle", /sequel/);
+		await shows("#layouts .findings", /sequel/);
+		await shows("#owners li li li .link", /Shelf\.books/);
+		await browser.click("#owners .link", "Shelf.books");
+		await shows("tr[aria-expanded=true]", /^Shelf\.books20,000960\.0 kB/);
+		await shows(".details .terminal pre", /Held by\n.*library -> Library\.shelf -> Shelf\.books/);
+	});
+
+	onPage("lists what grew in an interval", "gallery.html", async () => {
+		await shows(".grew li:first-child", /^take_scratch .*\+4\.0 MB$/);
+		await browser.press("#timeline svg", "", KEYS.shift, KEYS.end);
+		await shows(".grew li:first-child", /^grow_late .*\+1\.0 MB$/);
+		await shows(".grew li:last-child", /^take_scratch .*-4\.0 MB$/);
+		await browser.drag("#timeline svg", -300, 340);
+		await shows(".grew li", /grow_late [^|]*\+1\.0 MB/);
+		assert.match(await browser.evaluate("return location.hash"), /^#timeline&time=\d+-\d+$/);
+	});
+
+	onPage(
+		"lists every site of a class, largest first",
+		"gallery.html#sizes&range=128&class=72",
+		async () => {
+			await shows("#sizes li:first-child", /^fill_class .*5,000 blocks/);
+			await browser.click("#sizes .more");
+			assert.equal((await browser.texts("#sizes li")).length, 13);
+		},
+	);
+
+	onPage(
+		"shows whole stacks, and labels the callers of a zoomed frame",
+		"gallery.html",
+		async () => {
+			await browser.click("tbody tr", "descend<0>");
+			await shows(".stack li", /\|descend<60>[^|]*\|main /);
+			await browser.type("#flame input", `descend<0>${KEYS.enter}`);
+			await shows(`${FRAMES}:not(.caller)`, /^descend<0>[^|]*$/);
+			assert.equal((await browser.texts(`${FRAMES}.caller`)).includes(""), false);
+		},
+	);
+
+	onPage("marks and reaches a match that is too narrow to draw", "gallery.html", async () => {
+		await browser.type("#flame input", "stray<7>");
+		await shows(".flame .above-match", /^main$/);
+		await browser.click("#flame button", "Next match");
+		await shows(".flame .match", /^stray<7>[^|]*$/);
+	});
+
+	onPage("keeps a long name's function and line in sight", "gallery.html", async () => {
+		await browser.type("#tables input", "Catalogue<…>::add_entry");
+		await shows("td.function", /Catalogue<…>::add_entry\S* gallery\.cc:\d+$/);
+		assert.deepEqual(await browser.cutOff("td.function :is(.own, .place)"), []);
+	});
+
+	onPage("fits a phone", "phone.html", async () => {
+		await browser.send("/frame", { id: 0 });
+		await shows(".details", /Row 1/);
+		const parts = "html, .advice > li > div, .details td > div, .details figure, .owner-line";
+		assert.deepEqual(await browser.cutOff(parts), []);
 	});
 
 	onPage("keeps names as text", "hostile.html", async () => {
@@ -110,12 +224,14 @@ describe("the page", () => {
 		await browser.click("#flame .choices button", "Blocks");
 		await shows("#flame .status", /^65,536 /);
 		await shows("#flame > p:last-child", /small frames are folded/);
-		await browser.type(".flame", (KEYS.down + KEYS.enter).repeat(40));
-		await shows("#flame .status", /small frames, folded/);
+		await browser.type("#flame input", `level_0${KEYS.enter}`);
+		await shows(".matches", /^Matches 65,536 \(100%\) at the sites of 1 function, and 65,536 /);
+		await shows(".flame .match", /^[\d,]+ small frames, folded$/);
 	});
 
 	onPage("compares two captures", "diff.html", async () => {
 		await shows("h1", /-160\.0 kB/);
+		await shows("thead th", /\|Blocks change\|Footprint change\|/);
 		await shows("tbody tr:first-child", /take_orders.*-160\.0 kB160\.0 kB160\.0 kB/);
 	});
 

@@ -207,7 +207,7 @@ static float importance_to_keep(const float *importance, uint32_t count, uint32_
 	return least;
 }
 
-GArray *flame_prune(const struct flame *flame, uint32_t node_limit)
+GArray *flame_prune(const struct flame *flame, uint32_t node_limit, uint32_t *places)
 {
 	const GArray *sums = flame->nodes;
 	g_autofree float *importance = importance_of(sums);
@@ -215,8 +215,7 @@ GArray *flame_prune(const struct flame *flame, uint32_t node_limit)
 
 	GArray *pruned = g_array_new(false, false, sizeof(struct flame_node));
 	append_node(pruned, *node_at(sums, 0));
-	g_autofree uint32_t *places = g_new0(uint32_t, sums->len); // in pruned
-	g_autofree uint32_t *folds = g_new0(uint32_t, sums->len);  // by the caller's place
+	g_autofree uint32_t *folds = g_new0(uint32_t, sums->len); // by the caller's place
 	for (uint32_t i = 1; i < sums->len; i++) {
 		struct flame_node node = *node_at(sums, i);
 		node.caller = places[node.caller];
@@ -236,4 +235,38 @@ GArray *flame_prune(const struct flame *flame, uint32_t node_limit)
 		}
 	}
 	return pruned;
+}
+
+static void enter_function(struct flame_function *functions, const GArray *nodes, uint32_t index,
+                           bool is_outermost)
+{
+	const struct flame_node *node = node_at(nodes, index);
+	struct flame_function *function = &functions[node->name];
+	for (enum weight weight = 0; weight < WEIGHT_COUNT; weight++) {
+		function->own[weight] += node->weights[weight];
+		functions[node_at(nodes, node->caller)->name].own[weight] -= node->weights[weight];
+		function->whole[weight] += is_outermost ? node->weights[weight] : 0;
+	}
+	if (!function->heaviest_node ||
+	    node->weights[WEIGHT_FOOTPRINT] >
+	            node_at(nodes, function->heaviest_node)->weights[WEIGHT_FOOTPRINT])
+		function->heaviest_node = index;
+}
+
+struct flame_function *flame_functions(const struct flame *flame)
+{
+	const GArray *nodes = flame->nodes;
+	struct flame_function *functions = g_new0(struct flame_function, flame->names->len);
+	g_autofree uint32_t *open_calls = g_new0(uint32_t, flame->names->len);
+	for (uint32_t index = node_at(nodes, 0)->first_callee; index;) {
+		enter_function(functions, nodes, index, !open_calls[node_at(nodes, index)->name]++);
+		uint32_t next = node_at(nodes, index)->first_callee;
+		for (; !next && index; index = node_at(nodes, index)->caller) {
+			open_calls[node_at(nodes, index)->name]--;
+			next = node_at(nodes, index)->next_sibling;
+		}
+		index = next;
+	}
+	functions[0] = (struct flame_function){0};
+	return functions;
 }

@@ -46,5 +46,15 @@ void flame_sum(struct flame *flame);
 
 // A copy of a summed flame, without links, that keeps at most that many nodes. The other callees of
 // a node become one, whose name is FLAME_FOLDED plus the number of nodes inside it.
+// For each node of the flame, places gets the node that it has become; it must be all zero.
 #define FLAME_FOLDED (UINT32_C(1) << 31)
-GArray *flame_prune(const struct flame *flame, uint32_t node_limit);
+GArray *flame_prune(const struct flame *flame, uint32_t node_limit, uint32_t *places);
+
+struct flame_function {
+	int64_t own[WEIGHT_COUNT];   // at its own sites
+	int64_t whole[WEIGHT_COUNT]; // of the stacks that it is on
+	uint32_t heaviest_node;
+};
+
+// One for each name of a summed flame. The caller frees them.
+struct flame_function *flame_functions(const struct flame *flame);

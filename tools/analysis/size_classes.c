@@ -65,13 +65,14 @@ static int compare_parts(const void *left, const void *right)
 {
 	const struct class_part *a = left;
 	const struct class_part *b = right;
-	return ORDER(b->slack_bytes, a->slack_bytes) ?: ORDER(b->blocks, a->blocks);
+	return ORDER(b->blocks, a->blocks) ?: ORDER(b->slack_bytes, a->slack_bytes);
 }
 
 static int compare_classes(const void *left, const void *right)
 {
-	return compare_parts(&(*(struct size_class *const *)left)->total,
-	                     &(*(struct size_class *const *)right)->total);
+	struct class_part a = (*(struct size_class *const *)left)->total;
+	struct class_part b = (*(struct size_class *const *)right)->total;
+	return ORDER(b.key * (uint64_t)b.blocks, a.key * (uint64_t)a.blocks);
 }
 
 GPtrArray *size_classes_of(const struct table *table, enum class_rule rule)

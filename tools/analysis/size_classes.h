@@ -11,7 +11,7 @@ struct class_part {
 
 struct size_class {
 	struct class_part total; // its key is the size of the class
-	GArray *requests;        // struct class_part, most slack first
+	GArray *requests;        // struct class_part, most blocks first
 	GArray *rows;            // the same
 };
 
@@ -20,7 +20,7 @@ enum class_rule {
 	CLASSES_OF_16_BYTES
 };
 
-// struct size_class, most slack first. Where the agent merged sizes, their mean stands for them.
+// struct size_class, most bytes first. Where the agent merged sizes, their mean stands for them.
 GPtrArray *size_classes_of(const struct table *table, enum class_rule rule);
 
 // The smallest class that holds the size; 0 when the allocator has no model.

@@ -9,10 +9,18 @@ struct layouts *layouts_new(void)
 {
 	struct layouts *layouts = g_new(struct layouts, 1);
 	layouts->paddings = g_hash_table_new(NULL, NULL);
+	layouts->edited_sizes = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
+	                                              (GDestroyNotify)g_bytes_unref, NULL);
 	layouts->compacted = g_hash_table_new(NULL, NULL);
 	layouts->copies = g_hash_table_new_full(NULL, NULL, g_free, NULL);
 	layouts->copied_members = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
 	return layouts;
+}
+
+void layouts_share_searches(struct layouts *layouts, const struct layouts *other)
+{
+	g_hash_table_unref(layouts->edited_sizes);
+	layouts->edited_sizes = g_hash_table_ref(other->edited_sizes);
 }
 
 void layouts_free(struct layouts *layouts)
@@ -20,6 +28,7 @@ void layouts_free(struct layouts *layouts)
 	if (!layouts)
 		return;
 	g_hash_table_unref(layouts->paddings);
+	g_hash_table_unref(layouts->edited_sizes);
 	g_hash_table_unref(layouts->compacted);
 	g_hash_table_unref(layouts->copies);
 	g_ptr_array_unref(layouts->copied_members);

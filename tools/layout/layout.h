@@ -10,12 +10,15 @@
 struct layouts {
 	GHashTable *paddings;
 	GHashTable *compacted;
+	GHashTable *edited_sizes;  // GBytes of a type and its edits -> reorder_edited_bytes()
 	GHashTable *copies;        // the set of reordered types
 	GPtrArray *copied_members; // GArray: their members, and their steps
 };
 
 struct layouts *layouts_new(void);
 void layouts_free(struct layouts *layouts);
+// From now on, neither repeats a search that the other has made.
+void layouts_share_searches(struct layouts *layouts, const struct layouts *other);
 
 static inline uint32_t layout_member_count(const struct type *type)
 {

@@ -314,7 +314,7 @@ static uint64_t least_gain_bytes(const struct type *type, const struct member_ed
 	return MIN(gain / unit * unit, type->size);
 }
 
-uint64_t reorder_edited_bytes(struct layouts *layouts, const struct type *type,
+static uint64_t search_edited(struct layouts *layouts, const struct type *type,
                               const struct member_edit *edits, size_t count)
 {
 	uint64_t unedited = reorder_best(layouts, type)->size;
@@ -328,4 +328,20 @@ uint64_t reorder_edited_bytes(struct layouts *layouts, const struct type *type,
 	struct outcome outcome;
 	g_free(order_search(plan, GOAL_SIZE, &outcome));
 	return MIN(MAX(outcome.size, 1), unedited);
+}
+
+uint64_t reorder_edited_bytes(struct layouts *layouts, const struct type *type,
+                              const struct member_edit *edits, size_t count)
+{
+	uintptr_t address = (uintptr_t)type;
+	GByteArray *both =
+	        g_byte_array_append(g_byte_array_new(), (void *)&address, sizeof(address));
+	g_autoptr(GBytes) key = g_byte_array_free_to_bytes(
+	        g_byte_array_append(both, (const void *)edits, count * sizeof(*edits)));
+	void *bytes = NULL;
+	if (!g_hash_table_lookup_extended(layouts->edited_sizes, key, NULL, &bytes)) {
+		bytes = GSIZE_TO_POINTER(search_edited(layouts, type, edits, count));
+		g_hash_table_insert(layouts->edited_sizes, g_bytes_ref(key), bytes);
+	}
+	return GPOINTER_TO_SIZE(bytes);
 }

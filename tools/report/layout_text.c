@@ -32,8 +32,7 @@ static char mark_of(GHashTable *marks, const struct span *span)
 	return *letter;
 }
 
-// The first finding about the span's member; or NULL.
-static const struct finding *finding_of(struct findings findings, const struct span *span)
+const struct finding *layout_text_finding(struct findings findings, const struct span *span)
 {
 	for (uint32_t i = 0; span->member && i < findings.count; i++) {
 		const struct finding *finding = &findings.list[i];
@@ -123,7 +122,7 @@ static uint64_t fill_map_line(const GArray *spans, GHashTable *marks, struct fin
 	}
 	for (guint i = 0; i < spans->len; i++) {
 		const struct span *span = &g_array_index(spans, struct span, i);
-		const struct finding *finding = finding_of(findings, span);
+		const struct finding *finding = layout_text_finding(findings, span);
 		uint64_t end = MIN((span->offset_bits + span->size_bits) / 8, start + count);
 		for (uint64_t at =
 		             finding ? MAX((span->offset_bits + 7) / 8 + finding->needed_bytes,
@@ -262,7 +261,7 @@ void layout_text_print(FILE *out, struct layouts *layouts, const struct type *ty
 		bool is_marked = false;
 		for (guint i = 0; i < spans->len; i++) {
 			const struct span *span = &g_array_index(spans, struct span, i);
-			const struct finding *finding = finding_of(findings, span);
+			const struct finding *finding = layout_text_finding(findings, span);
 			print_span(out, layouts, span, mark_of(marks, span));
 			if (finding)
 				paragraph_print(out, 23, 23, "%s", finding->text);

@@ -1,25 +1,53 @@
 // The pprof format: a gzipped Profile message. Protobuf joins messages that follow one another, so
-// each sample, location and string goes out as a Profile of its own, as soon as it is known.
-#include "analysis/flame.h"
-#include "analysis/inside.h"
+// each sample, location and string is packed as a Profile of its own, as soon as it is known.
 #include "base/failure.h"
-#include "base/progress.h"
 #include "base/word_map.h"
+#include "report/columns.h"
 #include "report/pprof.pb-c.h"
 #include "report/report.h"
 #include "report/safe_text.h"
+#include "report/stack_samples.h"
 
 #include <errno.h>
 #include <unistd.h>
 #include <zlib.h>
 
-static const enum weight sample_weights[] = {WEIGHT_FOOTPRINT, WEIGHT_SLACK, WEIGHT_SLACK16,
-                                             WEIGHT_BLOCKS};
-#define SAMPLES_PER_STEP 4096
-#define SAMPLE_VALUES G_N_ELEMENTS(sample_weights)
+// Pyroscope's default limits. The size is before compression.
+#define MAX_SAMPLES 16000
+#define MAX_PROFILE_BYTES (UINT32_C(4) << 20)
+#define MAX_LOCATIONS 1000
+#define MIN_SAMPLES 2
+
+#define SAMPLE_TYPE(name, figure) \
+	{ \
+		name, #figure, offsetof(struct figures, figure) \
+	}
+
+// Each is written if its total is known.
+static const struct sample_type {
+	const char *name;
+	const char *column;
+	size_t figure;
+} sample_types[] = {
+        SAMPLE_TYPE("footprint", footprint_bytes), SAMPLE_TYPE("slack", slack_bytes),
+        SAMPLE_TYPE("slack16", slack16_bytes),     SAMPLE_TYPE("blocks", blocks),
+        SAMPLE_TYPE("padding", padding_bytes),     SAMPLE_TYPE("resident", resident_bytes),
+        SAMPLE_TYPE("pinned", pinned_bytes),       SAMPLE_TYPE("duplicate", duplicate_bytes),
+        SAMPLE_TYPE("spare", spare_bytes),         SAMPLE_TYPE("unreachable", unreachable_bytes),
+};
+G_STATIC_ASSERT(G_N_ELEMENTS(sample_types) <= MAX_SAMPLE_VALUES);
+
+// What is to be written. A diff has two sides, and the second is negated.
+struct exported {
+	const struct table *table;
+	struct sample_figures figures;
+	const char *type_names[MAX_SAMPLE_VALUES];
+	size_t side_count;
+	const struct table *sides[2];
+	GArray *samples[2];
+};
 
 struct writer {
-	gzFile file;
 	GByteArray *packed;
 	GStringChunk *texts; // gives equal texts one address
 	WordMap strings;     // that address -> id
@@ -27,22 +55,13 @@ struct writer {
 	WordMap mappings;    // struct module -> id
 	WordMap locations;   // struct location and depth -> id
 	const struct table *table;
-	uint32_t *stack_locations; // id of each stack's innermost location; 0 until written
-};
-
-// Blocks with the same site, callers and type.
-struct sample {
-	uint32_t depth;
-	uint32_t next; // of the same stack; 0 for none
-	const char *type_name;
-	int64_t values[SAMPLE_VALUES];
 };
 
 static void emit(struct writer *writer, const Pprof__Profile *part)
 {
-	g_byte_array_set_size(writer->packed, pprof__profile__get_packed_size(part));
-	gzwrite(writer->file, writer->packed->data,
-	        pprof__profile__pack(part, writer->packed->data));
+	guint start = writer->packed->len;
+	g_byte_array_set_size(writer->packed, start + pprof__profile__get_packed_size(part));
+	pprof__profile__pack(part, writer->packed->data + start);
 }
 
 #define EMIT_ONE(writer, field, item) \
@@ -74,13 +93,11 @@ static int64_t string_index(struct writer *writer, const char *text)
 	return (int64_t)id - 1;
 }
 
-static uint64_t function_id(struct writer *writer, struct call call)
+static uint64_t function_id(struct writer *writer, const char *name, const char *file)
 {
 	Pprof__Function function = PPROF__FUNCTION__INIT;
-	function.name = string_index(writer, table_call_name(writer->table, call));
-	if (!call_is_root(call))
-		function.filename =
-		        string_index(writer, call_frame(writer->table->profile, call)->file);
+	function.name = string_index(writer, name);
+	function.filename = string_index(writer, file);
 	if (assign_id(&writer->functions, function.name << 32 | function.filename, &function.id))
 		EMIT_ONE(writer, function, &function);
 	return function.id;
@@ -101,13 +118,27 @@ static uint64_t mapping_id(struct writer *writer, const struct module *module)
 	return mapping.id;
 }
 
-// The call's frame, with those that it was inlined into. A root is one frame without an address.
+// A frame without an address. The name must be a constant.
+static uint64_t marker_id(struct writer *writer, const char *name)
+{
+	Pprof__Location location = PPROF__LOCATION__INIT;
+	if (!assign_id(&writer->locations, (uintptr_t)name, &location.id))
+		return location.id;
+	Pprof__Line line = PPROF__LINE__INIT;
+	line.function_id = function_id(writer, name, NULL);
+	location.n_line = 1;
+	location.line = (Pprof__Line *[]){&line};
+	EMIT_ONE(writer, location, &location);
+	return location.id;
+}
+
+// The call's frame, with those that it was inlined into.
 static uint64_t location_id(struct writer *writer, struct call call)
 {
-	const struct location root = {.frames = &(struct frame){0}, .frame_count = 1};
-	const struct location *at =
-	        call_is_root(call) ? &root : call_location(writer->table->profile, call);
-	uint64_t key = call_is_root(call) ? call.stack : (uint64_t)at ^ (uint64_t)call.depth << 48;
+	if (call_is_root(call))
+		return marker_id(writer, table_call_name(writer->table, call));
+	const struct location *at = call_location(writer->table->profile, call);
+	uint64_t key = (uint64_t)at ^ (uint64_t)call.depth << 48;
 	Pprof__Location location = PPROF__LOCATION__INIT;
 	if (!assign_id(&writer->locations, key, &location.id))
 		return location.id;
@@ -118,102 +149,52 @@ static uint64_t location_id(struct writer *writer, struct call call)
 	g_autofree Pprof__Line **pointers = location.line = g_new(Pprof__Line *, location.n_line);
 	for (size_t i = 0; i < location.n_line; i++, call.depth++) {
 		pprof__line__init(pointers[i] = &lines[i]);
-		lines[i].function_id = function_id(writer, call);
+		lines[i].function_id = function_id(writer, table_call_name(writer->table, call),
+		                                   at->frames[call.depth].file);
 		lines[i].line = at->frames[call.depth].line;
 	}
 	EMIT_ONE(writer, location, &location);
 	return location.id;
 }
 
-// The ids must have room for one more than the profile's stacks.
-static size_t list_locations(struct writer *writer, struct call site, uint64_t *ids)
+// Pyroscope would cut a deeper stack at its site's end.
+static size_t list_locations(struct writer *writer, const struct stack_sample *sample,
+                             uint64_t ids[MAX_LOCATIONS])
 {
 	const struct stack *stacks = (const struct stack *)writer->table->profile->stacks->data;
 	size_t count = 0;
-	ids[count++] = location_id(writer, site);
-	for (uint32_t stack = site.stack; stack >= STACK_ROOTS;) {
+	ids[count++] = sample->detail == SAMPLE_REST ? marker_id(writer, "(small sites)")
+	                                             : location_id(writer, sample->site);
+	for (uint32_t stack = sample->site.stack; stack >= STACK_ROOTS;) {
 		stack = stacks[stack].caller;
-		if (stack == STACK_WHOLE)
+		if (stack == STACK_WHOLE || sample->detail == SAMPLE_REST)
 			break;
-		if (!writer->stack_locations[stack])
-			writer->stack_locations[stack] =
-			        location_id(writer, (struct call){stack, 0});
-		ids[count++] = writer->stack_locations[stack];
+		if (sample->detail == SAMPLE_SITE_ONLY || count == MAX_LOCATIONS - 1) {
+			ids[count++] = marker_id(writer, "(callers folded)");
+			break;
+		}
+		ids[count++] = location_id(writer, (struct call){stack, 0});
 	}
 	return count;
 }
 
-static struct sample *sample_for(GArray *samples, uint32_t *first, struct sample like)
+static void write_sample(struct writer *writer, struct stack_sample sample, size_t value_count,
+                         int sign)
 {
-	for (uint32_t i = *first; i;) {
-		struct sample *sample = &g_array_index(samples, struct sample, i);
-		if (sample->depth == like.depth && sample->type_name == like.type_name)
-			return sample;
-		i = sample->next;
-	}
-	like.next = *first;
-	*first = samples->len;
-	g_array_append_val(samples, like);
-	return &g_array_index(samples, struct sample, *first);
-}
-
-// Fills in the first sample of each stack.
-static GArray *gather_samples(const struct table *table, const GPtrArray *rows, int sign,
-                              uint32_t *firsts)
-{
-	GArray *samples = g_array_set_size(g_array_new(false, true, sizeof(struct sample)), 1);
-	for (uint32_t i = 0; i < rows->len; i++) {
-		const struct row *row = rows->pdata[i];
-		for (uint32_t j = 0; j < row->share_count; j++) {
-			const struct bucket *bucket = row_share(row, j).bucket;
-			struct call site = table_site(table, bucket);
-			struct sample like = {site.depth, 0, table_type_name(table, bucket), {0}};
-			struct sample *sample = sample_for(samples, &firsts[site.stack], like);
-			struct figures figures = share_figures(table, row->shares[j]);
-			for (size_t k = 0; k < SAMPLE_VALUES; k++)
-				sample->values[k] += sign * weight_of(&figures, sample_weights[k]);
-		}
-	}
-	return samples;
-}
-
-static void write_sample(struct writer *writer, uint32_t stack, struct sample *sample,
-                         uint64_t *ids)
-{
+	uint64_t ids[MAX_LOCATIONS];
+	for (size_t i = 0; i < value_count; i++)
+		sample.values[i] *= sign;
 	Pprof__Label label = PPROF__LABEL__INIT;
 	label.key = string_index(writer, "type");
-	label.str = string_index(writer, sample->type_name);
+	label.str = string_index(writer, sample.type_name);
 	Pprof__Sample message = PPROF__SAMPLE__INIT;
-	message.n_location_id = list_locations(writer, (struct call){stack, sample->depth}, ids);
+	message.n_location_id = list_locations(writer, &sample, ids);
 	message.location_id = ids;
-	message.n_value = SAMPLE_VALUES;
-	message.value = sample->values;
-	message.n_label = sample->type_name != NULL;
+	message.n_value = value_count;
+	message.value = sample.values;
+	message.n_label = sample.type_name != NULL;
 	message.label = (Pprof__Label *[]){&label};
 	EMIT_ONE(writer, sample, &message);
-}
-
-static void write_samples(struct writer *writer, const struct report *report,
-                          const struct table *table, int sign)
-{
-	uint32_t stack_count = table->profile->stacks->len;
-	g_autofree uint32_t *firsts = g_new0(uint32_t, stack_count);
-	g_autofree uint32_t *stack_locations = g_new0(uint32_t, stack_count);
-	g_autofree uint64_t *ids = g_new(uint64_t, stack_count + 1);
-	g_autoptr(GPtrArray) rows = report_side_rows(report, table);
-	g_autoptr(GArray) samples = gather_samples(table, rows, sign, firsts);
-	writer->table = table;
-	writer->stack_locations = stack_locations;
-	// Neighbouring stacks share most of their callers, which compresses well.
-	for (uint32_t stack = 0; stack < stack_count; stack++) {
-		for (uint32_t i = firsts[stack]; i;
-		     i = g_array_index(samples, struct sample, i).next) {
-			if (i % SAMPLES_PER_STEP == 0)
-				progress_step("writing stacks", stack, stack_count);
-			write_sample(writer, stack, &g_array_index(samples, struct sample, i), ids);
-		}
-	}
-	writer->stack_locations = NULL;
 }
 
 // Readers take the first mapping for the executable.
@@ -227,55 +208,113 @@ static void write_executable(struct writer *writer, const struct table *table)
 	}
 }
 
-static void write_header(struct writer *writer, const struct table *table, const char *basis)
+// Frees the text.
+static void write_comment(struct writer *writer, char *text)
 {
+	EMIT_ONE(writer, comment, string_index(writer, text));
+	g_free(text);
+}
+
+// Without a time, which Pyroscope would refuse after an hour, it takes that of the upload.
+static void write_header(struct writer *writer, const struct exported *exported)
+{
+	const struct table *table = exported->table;
 	string_index(writer, "");
-	Pprof__ValueType types[SAMPLE_VALUES];
-	for (size_t i = 0; i < SAMPLE_VALUES; i++) {
-		pprof__value_type__init(&types[i]);
-		types[i].type = string_index(writer, weight_names[sample_weights[i]]);
-		types[i].unit = string_index(writer, sample_weights[i] == WEIGHT_BLOCKS ? "count"
-		                                                                        : "bytes");
-		EMIT_ONE(writer, sample_type, &types[i]);
+	for (size_t i = 0; i < exported->figures.count; i++) {
+		Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
+		type.type = string_index(writer, exported->type_names[i]);
+		type.unit = string_index(writer, exported->figures.offsets[i] ==
+		                                                 offsetof(struct figures, blocks)
+		                                         ? "count"
+		                                         : "bytes");
+		EMIT_ONE(writer, sample_type, &type);
 	}
 	const struct process *process =
 	        table->processes->len ? table->processes->pdata[0] : &(struct process){0};
 	Pprof__ValueType period = PPROF__VALUE_TYPE__INIT;
 	period.type = string_index(writer, "space");
-	period.unit = types[0].unit;
+	period.unit = string_index(writer, "bytes");
 	Pprof__Profile header = PPROF__PROFILE__INIT;
-	header.time_nanos = (int64_t)process->start_unix_ns;
 	header.duration_nanos = (int64_t)process->duration_ns;
 	header.period_type = &period;
 	header.period = (int64_t)MAX(process->sample_bytes, 1);
-	header.default_sample_type = types[0].type;
+	header.default_sample_type = string_index(writer, exported->type_names[0]);
 	emit(writer, &header);
-	EMIT_ONE(writer, comment, string_index(writer, basis));
+	write_comment(writer, g_strdup_printf("heapslack: %s view, %s, %s",
+	                                      query_view_name(&table->query), table->allocator,
+	                                      table->measured ? "measured" : "estimated"));
+	if (process->start_unix_ns) {
+		g_autoptr(GDateTime) start = g_date_time_new_from_unix_utc(
+		        (gint64)(process->start_unix_ns / 1000000000));
+		write_comment(writer, g_date_time_format(start, "started %FT%TZ"));
+	}
 	for (uint32_t i = 0; table_warning(table, i); i++)
-		EMIT_ONE(writer, comment, string_index(writer, table_warning(table, i)->text));
+		write_comment(writer, g_strdup(table_warning(table, i)->text));
 }
 
-bool report_write_pprof(FILE *out, const struct report *report, GError **error)
+static void pack(GByteArray *packed, const struct exported *exported, size_t side_limit)
 {
-	g_autoptr(GByteArray) packed = g_byte_array_new();
 	g_autoptr(GStringChunk) texts = g_string_chunk_new(4096);
-	struct writer writer = {
-	        .file = gzdopen(dup(fileno(out)), "wb1"), .packed = packed, .texts = texts};
-	const struct table *table = report->table;
-	g_autofree char *basis =
-	        g_strdup_printf("heapslack: %s view, %s, %s", query_view_name(&table->query),
-	                        table->allocator, table->measured ? "measured" : "estimated");
-	if (writer.file) {
-		write_header(&writer, table, basis);
-		write_executable(&writer, report->after ? report->after : table);
-		write_samples(&writer, report, report->after ? report->after : table, 1);
-		if (report->before)
-			write_samples(&writer, report, report->before, -1);
+	struct writer writer = {.packed = g_byte_array_set_size(packed, 0), .texts = texts};
+	write_header(&writer, exported);
+	write_executable(&writer, exported->sides[0]);
+	bool is_folded = false;
+	for (size_t side = 0; side < exported->side_count; side++) {
+		writer.table = exported->sides[side];
+		g_autoptr(GArray) samples =
+		        stack_samples_fold(writer.table, exported->samples[side], side_limit);
+		is_folded |= samples->len < exported->samples[side]->len;
+		for (guint i = 0; i < samples->len; i++)
+			write_sample(&writer, g_array_index(samples, struct stack_sample, i),
+			             exported->figures.count, side ? -1 : 1);
 	}
+	if (is_folded)
+		write_comment(&writer,
+		              g_strdup("the lightest stacks are folded; the totals are whole, "
+		                       "and --format folded has every stack"));
 	word_map_clear(&writer.strings);
 	word_map_clear(&writer.functions);
 	word_map_clear(&writer.mappings);
 	word_map_clear(&writer.locations);
-	return gzclose(writer.file) == Z_OK ||
+}
+
+static void choose_figures(struct exported *exported)
+{
+	for (const struct sample_type *type = sample_types;
+	     type < sample_types + G_N_ELEMENTS(sample_types); type++) {
+		bool is_known = true;
+		for (size_t side = 0; side < exported->side_count; side++) {
+			struct row totals = {.figures = exported->sides[side]->totals};
+			is_known &= column_named(type->column)->cell(&totals).known;
+		}
+		if (is_known) {
+			exported->type_names[exported->figures.count] = type->name;
+			exported->figures.offsets[exported->figures.count++] = type->figure;
+		}
+	}
+}
+
+bool report_write_pprof(FILE *out, const struct report *report, GError **error)
+{
+	struct exported exported = {.table = report->table,
+	                            .side_count = report->before ? 2 : 1,
+	                            .sides = {report->after ?: report->table, report->before}};
+	choose_figures(&exported);
+	for (size_t side = 0; side < exported.side_count; side++) {
+		g_autoptr(GPtrArray) rows = report_side_rows(report, exported.sides[side]);
+		exported.samples[side] =
+		        stack_samples_of(exported.sides[side], rows, &exported.figures);
+	}
+	g_autoptr(GByteArray) packed = g_byte_array_new();
+	size_t limit = MAX_SAMPLES / exported.side_count;
+	do {
+		pack(packed, &exported, limit);
+		limit = limit * MAX_PROFILE_BYTES / packed->len * 3 / 4;
+	} while (packed->len > MAX_PROFILE_BYTES && limit >= MIN_SAMPLES);
+	for (size_t side = 0; side < exported.side_count; side++)
+		g_array_unref(exported.samples[side]);
+	gzFile file = gzdopen(dup(fileno(out)), "wb1");
+	gzwrite(file, packed->data, packed->len);
+	return gzclose(file) == Z_OK ||
 	       fail(error, "cannot write the pprof output: %s", g_strerror(errno));
 }

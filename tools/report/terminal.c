@@ -12,9 +12,17 @@
 G_LOCK_DEFINE_STATIC(progress);
 static gint64 next_redraw;
 static bool progress_shown;
+static int fixed_width;
+
+void terminal_fix_width(int width)
+{
+	fixed_width = width;
+}
 
 int terminal_width(FILE *out)
 {
+	if (fixed_width)
+		return fixed_width;
 	const char *variable = g_getenv("COLUMNS");
 	guint64 width = 0;
 	if (variable && g_ascii_string_to_unsigned(variable, 10, 1, 10000, &width, NULL))

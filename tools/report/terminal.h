@@ -7,6 +7,8 @@
 
 // COLUMNS, or the terminal's width, or 100.
 int terminal_width(FILE *out);
+// Gives all text that many columns, for readers without a terminal; 0 ends that.
+void terminal_fix_width(int width);
 // A terminal, with NO_COLOR unset.
 bool terminal_has_color(FILE *out);
 

@@ -1,6 +1,7 @@
 // The head and foot of the page, and the comparison of allocators.
 #include "analysis/credit.h"
 #include "analysis/model_totals.h"
+#include "analysis/resident.h"
 #include "report/diff_text.h"
 #include "report/safe_text.h"
 #include "report/text.h"
@@ -19,6 +20,46 @@ static json_t *heap_of(const char *title, const struct figures *figures)
 		                                "known", part->known));
 	return json_pack("{so sI so}", "title", page_text(title), "footprint",
 	                 (json_int_t)figures->footprint_bytes, "parts", parts);
+}
+
+static void add_account(json_t *accounts, struct moment moment)
+{
+	static const char *const meanings[ACCOUNT_PARTS] = {
+	        [RESIDENT_LIVE] = "blocks, as far as they are in RAM",
+	        [RESIDENT_RELEASABLE] = "free, in pages that the allocator could give back",
+	        [RESIDENT_PINNED] = "free but kept by live blocks, and allocator tables",
+	        [RESIDENT_MAPPED] = "the program's own mappings",
+	        [RESIDENT_STACK] = "of the threads",
+	        [RESIDENT_FILE] = "code and mapped files",
+	        [RESIDENT_GLOBAL] = "static data",
+	        [RESIDENT_OTHER] = "all the rest",
+	};
+	const struct account *account = &moment.account;
+	if (!account_rss_bytes(account))
+		return;
+	json_t *parts = json_array();
+	for (enum account_part part = 0; part < ACCOUNT_PARTS; part++) {
+		bool is_unsplit = part == RESIDENT_OTHER && !account->knows_blocks;
+		if (account->bytes[part])
+			json_array_append_new(
+			        parts, json_pack("{ss ss sI sb}", "name",
+			                         is_unsplit ? "heaps and mappings"
+			                                    : account_part_names[part].word,
+			                         "meaning", meanings[part], "bytes",
+			                         (json_int_t)account->bytes[part], "known", true));
+	}
+	json_array_append_new(accounts,
+	                      json_pack("{so sI so}", "title", page_printf("RSS %s", moment.phrase),
+	                                "footprint", (json_int_t)account_rss_bytes(account),
+	                                "parts", parts));
+}
+
+static void add_printed(json_t *document, const struct report *report)
+{
+	struct page_printer printer;
+	report_write_text(page_printer_open(&printer), &(struct report){.table = report->table},
+	                  NULL);
+	json_object_set_new(document, "printed", page_printer_close(&printer));
 }
 
 // Frees the value, and takes the note.
@@ -64,6 +105,13 @@ static void add_saving_tile(json_t *document, const struct table *sites)
 	struct summary summary = summary_of(sites);
 	const int64_t *savings = summary.saving_bytes;
 	g_autofree char *more = bytes_text(savings[CERTAINTY_AT_MOST]);
+	if (savings[CERTAINTY_OBSERVED] && !savings[CERTAINTY_CERTAIN]) {
+		add_tile(document, "The changes save", bytes_text(savings[CERTAINTY_OBSERVED]),
+		         savings[CERTAINTY_AT_MOST]
+		                 ? page_printf("on this run's data, and at most %s more", more)
+		                 : json_string("on this run's data"));
+		return;
+	}
 	add_tile(document, "The changes save", bytes_text(savings[CERTAINTY_CERTAIN]),
 	         savings[CERTAINTY_AT_MOST]
 	                 ? page_printf("and at most %s more", more)
@@ -81,15 +129,23 @@ void page_add_overview(json_t *document, const struct page *page)
 	g_auto(GStrv) headline = text_headline(table);
 	add_basics(document, page->report->table, headline[0]);
 	int64_t waste = figures_waste_bytes(totals);
-	add_tile(document, "Waste", bytes_text(waste),
+	add_tile(document, totals->unsized_bytes ? "Known waste" : "Waste", bytes_text(waste),
 	         page_printf("%.1f%% of the footprint", percent_of(waste, totals)));
 	add_saving_tile(document, table);
-	add_tile(document, "In 16-byte classes", bytes_text(totals->slack16_bytes),
-	         json_string("of rounding, on any allocator"));
+	if (!totals->unsized_bytes)
+		add_tile(document, "In 16-byte classes", bytes_text(totals->slack16_bytes),
+		         json_string("of rounding, on any allocator"));
 	add_tile(document, "Known type",
 	         g_strdup_printf("%.0f%%", percent_of(totals->typed_bytes, totals)),
 	         json_string("of the footprint"));
-	json_object_set_new(document, "heap", heap_of(table->allocator, totals));
+	json_object_set_new(document, "heap", heap_of("The blocks' footprint", totals));
+	json_t *accounts = json_array();
+	if (!table->query.model && !table->query.filter) {
+		add_account(accounts, resident_at_view(table));
+		add_account(accounts, resident_highest(table));
+	}
+	json_object_set_new(document, "accounts", accounts);
+	add_printed(document, page->report);
 }
 
 void page_add_mapping_overview(json_t *document, const struct page *page)
@@ -97,6 +153,7 @@ void page_add_mapping_overview(json_t *document, const struct page *page)
 	const struct table *table = page->report->table;
 	g_auto(GStrv) headline = text_headline(table);
 	add_basics(document, table, headline[0]);
+	add_printed(document, page->report);
 }
 
 void page_add_diff_overview(json_t *document, const struct page *page)
@@ -123,6 +180,8 @@ void page_add_diff_overview(json_t *document, const struct page *page)
 void page_add_allocators(json_t *document, const struct page *page)
 {
 	const struct table *table = page->report->table;
+	if (table->totals.unsized_bytes)
+		return;
 	struct model_totals totals = model_totals_of(table);
 	json_t *heaps = json_array();
 	for (size_t i = 0; i <= ALLOCATOR_MODEL_COUNT; i++) {

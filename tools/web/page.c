@@ -5,16 +5,12 @@
 #include "analysis/ranking.h"
 #include "analysis/table_build.h"
 #include "base/progress.h"
-#include "report/advice_text.h"
-#include "report/safe_text.h"
+#include "layout/layout.h"
 #include "web/page_data.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define DATA_LIMIT_BYTES 4500000
-#define TEXT_LIMIT_CELLS 600
-#define MOST_FINDINGS 12
 
 extern const char page_shell[];
 // Global, because LTO may put its user in another object file.
@@ -23,33 +19,6 @@ __asm__(".pushsection .rodata\n"
         "page_shell: .incbin \"tools/web/shell.html\"\n"
         ".byte 0\n"
         ".popsection");
-
-json_t *page_text(const char *text)
-{
-	if (!text)
-		return json_null();
-	g_autofree char *safe = safe_text_fit(text, TEXT_LIMIT_CELLS);
-	return json_string(safe);
-}
-
-json_t *page_printf(const char *format, ...)
-{
-	va_list arguments;
-	va_start(arguments, format);
-	g_autofree char *text = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
-	return page_text(text);
-}
-
-json_t *page_findings(struct findings findings)
-{
-	json_t *list = json_array();
-	for (uint32_t i = 0; i < MIN(findings.count, MOST_FINDINGS); i++) {
-		g_autofree char *text = finding_sentence(&findings.list[i]);
-		json_array_append_new(list, page_text(text));
-	}
-	return list;
-}
 
 // No "<" is left, so no name can end the script element or open a comment in it.
 static int append_escaped(const char *json, size_t length, void *data)
@@ -75,7 +44,10 @@ static void dump_document(GString *data, struct page *page)
 	                                           page_add_flame, NULL};
 	g_autoptr(GHashTable) layout_numbers = g_hash_table_new(NULL, NULL);
 	page->layout_numbers = layout_numbers;
-	json_auto_t *document = json_object();
+	g_autoptr(GHashTable) text_numbers =
+	        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	page->text_numbers = text_numbers;
+	json_auto_t *document = json_pack("{so}", "texts", page->texts = json_array());
 	for (page_part *const *part = page->report->before       ? diff_parts
 	                              : page->tables[BY_MAPPING] ? mapping_parts
 	                                                         : report_parts;
@@ -87,13 +59,20 @@ static void dump_document(GString *data, struct page *page)
 	                   JSON_COMPACT | JSON_REAL_PRECISION(7));
 }
 
+static bool is_wanted(const struct table *table, enum grouping by)
+{
+	if (by == BY_OWNER)
+		return table->totals.traced_bytes > 0;
+	return groupings[by].on_page && (by != BY_CLASS || table->census.objects);
+}
+
 static void add_groupings(struct page *page, GPtrArray *built)
 {
 	for (enum grouping by = 0; by < GROUPING_COUNT; by++) {
-		if (page->tables[by] || !groupings[by].on_page ||
-		    (by == BY_CLASS && !page->report->table->census.objects))
+		if (page->tables[by] || !is_wanted(page->report->table, by))
 			continue;
 		struct table *table = table_regroup(page->report->table, by);
+		layouts_share_searches(table->layouts, page->report->table->layouts);
 		if (by != BY_MODULE)
 			advice_fill(table);
 		table_sort(table);

@@ -1,35 +1,20 @@
 // The page's tables and its ranked advice.
-#include "analysis/breakdown.h"
-#include "analysis/diff.h"
 #include "analysis/grouping.h"
 #include "analysis/ranking.h"
 #include "base/order.h"
 #include "report/diff_columns.h"
 #include "report/row_label.h"
-#include "report/text.h"
 #include "web/page_data.h"
 
-#define ROWS 2000
-#define MOST_ROWS 20000
-#define ROWS_WITH_STACKS 150
-#define STACKS_PER_ROW 3
-#define FRAMES_PER_STACK 40
-
-// In a diff, the rows that changed, which come first.
-static size_t rows_of_interest(const struct page *page, const struct table *table)
+static struct cell object_headers(const struct row *row)
 {
-	size_t count = table->rows->len;
-	while (page->report->before && count &&
-	       !diff_row_changed(&g_array_index(table->rows, struct row, count - 1)))
-		count--;
-	return count;
+	return (struct cell){.known = true, .number = figures_object_header_bytes(&row->figures)};
 }
 
-size_t page_row_count(const struct page *page, const struct table *table)
-{
-	return page_limit(page, MIN(page->report->top ?: ROWS, MOST_ROWS),
-	                  rows_of_interest(page, table));
-}
+// With this, the columns add up to the parts of the overview.
+static const struct column object_header_column = COLUMN(
+        "object_header_bytes", "Object headers", BYTES, object_headers,
+        .meaning = "The Objective-C runtime's hidden headers, which are part of the request");
 
 static void choose(GPtrArray *chosen, const char *key)
 {
@@ -44,6 +29,8 @@ static GPtrArray *choose_columns(const struct page *page, const struct table *ta
 	if ((table->query.by == BY_SITE || table->query.by == BY_STACK) &&
 	    source->totals.typed_bytes)
 		choose(chosen, "type");
+	if (!page->report->before && table->query.by != BY_MODULE && table->query.by != BY_MAPPING)
+		choose(chosen, "saving_bytes");
 	bool of_objects = table->query.by == BY_CLASS && !page->report->before;
 	for (size_t i = 0; of_objects && i < CLASS_COLUMN_COUNT; i++)
 		g_ptr_array_add(chosen, (void *)&class_columns[i]);
@@ -53,6 +40,8 @@ static GPtrArray *choose_columns(const struct page *page, const struct table *ta
 	if (table->query.view == VIEW_TOTAL)
 		choose(chosen, "short_lived_blocks");
 	choose(chosen, "footprint_bytes");
+	if (table->query.by == BY_OWNER && !page->report->before)
+		choose(chosen, "retained_bytes");
 	if (table->sampling_variance > 0)
 		choose(chosen, "sampling_error_bytes");
 	if (page->report->before) {
@@ -72,12 +61,12 @@ static GPtrArray *choose_columns(const struct page *page, const struct table *ta
 	for (size_t i = 0; !of_objects && i < FIGURE_COLUMNS; i++)
 		if (columns[i].in_tables && columns[i].cell(&totals).known)
 			g_ptr_array_add(chosen, (void *)&columns[i]);
+	if (!of_objects && figures_object_header_bytes(&table->totals))
+		g_ptr_array_add(chosen, (void *)&object_header_column);
 	if (table->query.sort &&
 	    !g_ptr_array_find(chosen, column_named(table->query.sort->column), NULL) &&
 	    !g_str_equal(table->query.sort->column, "saving_bytes"))
 		choose(chosen, table->query.sort->column);
-	if (table->query.by != BY_MODULE)
-		choose(chosen, "saving_bytes");
 	return chosen;
 }
 
@@ -87,43 +76,8 @@ static json_t *label(const struct table *table, const struct column *column, con
 	return page_text(text);
 }
 
-static json_t *stack_frames(const struct table *table, struct call call)
+static json_t *row_item(const struct table *table, const GPtrArray *chosen, const struct row *row)
 {
-	json_t *frames = json_array();
-	int folded = 0;
-	for (; !call_is_root(call); call = call_caller(table->profile, call)) {
-		g_autofree char *text =
-		        json_array_size(frames) < FRAMES_PER_STACK ? text_call(table, call) : NULL;
-		if (text)
-			json_array_append_new(frames, page_text(text));
-		folded += !text;
-	}
-	if (folded)
-		json_array_append_new(frames, page_printf("(%d outer frames folded)", folded));
-	if (call.stack == STACK_CUT || !json_array_size(frames))
-		json_array_append_new(frames, page_text(table_call_name(table, call)));
-	return frames;
-}
-
-static void add_stacks(json_t *item, const struct table *table, const struct row *row)
-{
-	struct portions stacks = breakdown_portions(table, row, PORTION_STACK);
-	json_t *list = json_array();
-	for (uint32_t i = 0; i < MIN(stacks.count, STACKS_PER_ROW); i++) {
-		const struct portion *stack = &stacks.heaviest[i];
-		json_array_append_new(
-		        list, json_pack("{sI so}", "footprint",
-		                        (json_int_t)stack->figures.footprint_bytes, "frames",
-		                        stack_frames(table, table_site(table, stack->example))));
-	}
-	json_object_set_new(item, "stacks", list);
-	json_object_set_new(item, "stackCount", json_integer(stacks.count));
-}
-
-static json_t *row_item(const struct page *page, const struct table *table, const GPtrArray *chosen,
-                        size_t index)
-{
-	const struct row *row = &g_array_index(table->rows, struct row, index);
 	json_t *values = json_array();
 	json_t *cells = json_array();
 	for (uint32_t i = 0; i < chosen->len; i++) {
@@ -134,58 +88,52 @@ static json_t *row_item(const struct page *page, const struct table *table, cons
 		                                      : json_null());
 		json_array_append_new(cells, label(table, column, row));
 	}
-	json_t *item = json_pack("{so so so so}", "values", values, "cells", cells, "advice",
-	                         label(table, column_named("advice"), row), "place",
-	                         page_text(row->frame && row->frame->file ? row->frame->file
-	                                   : row->module                  ? row->module->name
-	                                                                  : ""));
-	if (row->advice.findings.count > 1 && !page->report->before)
-		json_object_set_new(item, "findings", page_findings(row->advice.findings));
-	size_t layout = GPOINTER_TO_SIZE(
-	        g_hash_table_lookup(page->layout_numbers, row->typing ? row->typing->type : NULL));
-	if (layout)
-		json_object_set_new(item, "layout", json_integer((json_int_t)layout - 1));
-	// A module, or all that has no type, is too broad for a few stacks to say anything.
-	bool specific = row->function || row->type_name || table->query.by == BY_SIZE;
-	if (specific && index < page_limit(page, ROWS_WITH_STACKS, SIZE_MAX)) {
-		const struct table *side = NULL;
-		struct report owner = *page->report;
-		owner.table = table;
-		report_row_site(&owner, row, &side);
-		add_stacks(item, side, row->after ?: row->before ?: row);
-	}
-	return item;
+	return json_pack("{sI so so so so}", "number", page_row_number(table, row), "values",
+	                 values, "cells", cells, "advice",
+	                 label(table, column_named("advice"), row), "place",
+	                 page_text(row->frame && row->frame->file ? row->frame->file
+	                           : row->module                  ? row->module->name
+	                                                          : ""));
 }
 
-static json_t *table_item(const struct page *page, const struct table *table)
+static json_t *heading(const struct page *page, const struct table *table,
+                       const struct column *column)
 {
 	static const char *const kinds[] = {[COLUMN_COUNT] = "count",
 	                                    [COLUMN_BYTES] = "bytes",
 	                                    [COLUMN_NUMBER] = "count",
 	                                    [COLUMN_TEXT] = "text"};
+	bool adds_up = column == &object_header_column || column == column_named("waste_bytes");
+	for (size_t i = 0; i < FIGURE_COLUMNS; i++)
+		adds_up |= column == &columns[i];
+	bool is_change = adds_up && page->report->before;
+	const char *title =
+	        column == column_named("overhead_bytes") ? "Malloc headers" : column->title;
+	struct cell sum =
+	        adds_up ? column->cell(&(struct row){.figures = table->totals}) : (struct cell){0};
+	json_t *total = sum.known ? json_integer(sum.number) : NULL;
+	return json_pack("{ss so ss ss* sb so*}", "key", column->key, "title",
+	                 page_printf("%s%s", title, is_change ? " change" : ""), "kind",
+	                 kinds[column->kind], "meaning", column->meaning, "isChange", is_change,
+	                 "total", total);
+}
+
+static json_t *table_item(const struct page *page, const struct table *table)
+{
 	g_autoptr(GPtrArray) chosen = choose_columns(page, table);
 	json_t *headings = json_array();
-	for (uint32_t i = 0; i < chosen->len; i++) {
-		const struct column *column = chosen->pdata[i];
-		json_array_append_new(headings,
-		                      json_pack("{ss ss ss ss*}", "key", column->key, "title",
-		                                column->title, "kind", kinds[column->kind],
-		                                "meaning", column->meaning));
-	}
-	json_t *rows = json_array();
-	size_t count = page_row_count(page, table);
-	size_t all = rows_of_interest(page, table);
-	json_int_t folded_bytes = 0;
-	for (size_t i = 0; i < all; i++) {
-		if (i < count)
-			json_array_append_new(rows, row_item(page, table, chosen, i));
-		else
-			folded_bytes +=
-			        g_array_index(table->rows, struct row, i).figures.footprint_bytes;
-	}
-	return json_pack("{ss so so s{sI sI}}", "title", groupings[table->query.by].title,
-	                 "columns", headings, "rows", rows, "folded", "rows",
-	                 (json_int_t)(all - count), "footprint", folded_bytes);
+	for (uint32_t i = 0; i < chosen->len; i++)
+		json_array_append_new(headings, heading(page, table, chosen->pdata[i]));
+	struct folded_rows folded;
+	g_autoptr(GPtrArray) rows = page_rows(page, table, &folded);
+	json_t *items = json_array();
+	for (guint i = 0; i < rows->len; i++)
+		json_array_append_new(items, row_item(table, chosen, rows->pdata[i]));
+	page_add_row_details(items, page, table, rows);
+	const struct grouping_rule *rule = &groupings[table->query.by];
+	return json_pack("{ss ss so so s{sI sI}}", "name", rule->name, "title", rule->title,
+	                 "columns", headings, "rows", items, "folded", "rows",
+	                 (json_int_t)folded.count, "largest", (json_int_t)folded.largest_bytes);
 }
 
 void page_add_tables(json_t *document, const struct page *page)
@@ -210,11 +158,11 @@ static int compare_savings(const void *left, const void *right)
 void page_add_advice(json_t *document, const struct page *page)
 {
 	const struct table *table = page->tables[BY_SITE];
-	struct row *rows = (struct row *)table->rows->data;
+	g_autoptr(GPtrArray) rows = page_rows(page, table, &(struct folded_rows){0});
 	g_autoptr(GPtrArray) advised = g_ptr_array_new();
-	for (size_t i = 0, count = page_row_count(page, table); i < count; i++)
-		if (advice_first(&rows[i].advice))
-			g_ptr_array_add(advised, &rows[i]);
+	for (guint i = 0; i < rows->len; i++)
+		if (advice_first(&((struct row *)rows->pdata[i])->advice))
+			g_ptr_array_add(advised, rows->pdata[i]);
 	g_ptr_array_sort(advised, compare_savings);
 	json_t *list = json_array();
 	for (uint32_t i = 0; i < advised->len; i++) {
@@ -222,7 +170,7 @@ void page_add_advice(json_t *document, const struct page *page)
 		json_array_append_new(
 		        list, json_pack("{ss sI sI ss so sI}", "explanation",
 		                        advice_first(&row->advice)->kind->explanation, "row",
-		                        (json_int_t)(row - rows), "saving",
+		                        page_row_number(table, row), "saving",
 		                        (json_int_t)row->advice.saving_bytes, "certainty",
 		                        certainty_names[row->advice.certainty], "type",
 		                        row->type_name ? label(table, column_named("type"), row)

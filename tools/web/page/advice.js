@@ -1,12 +1,13 @@
 import { report } from "./data.js";
 import { fillInSteps, html, section } from "./dom.js";
 import { formatBytes, plural, withArrows } from "./format.js";
-import { revealSite } from "./tables.js";
+import { findingList, rowLink, rowsByKey } from "./row.js";
 
 /** @import { Advice } from "./data.js" */
 
 const FIRST_ADVICE = 5;
-const CAPTIONS = { certain: "saves", observed: "saves on this run", at_most: "saves at most" };
+const CAPTIONS = { certain: "saves", observed: "saves", at_most: "saves at most" };
+const CERTAINTIES = { certain: "certain", observed: "on this run's data", at_most: "upper bound" };
 
 /**
  * @param {Advice} advice
@@ -15,9 +16,9 @@ const CAPTIONS = { certain: "saves", observed: "saves on this run", at_most: "sa
 function adviceItem(advice, largestSaving) {
 	const width = (100 * advice.saving) / (largestSaving || 1);
 	const caption = advice.saving ? CAPTIONS[advice.certainty] : "saves here";
-	const row = report.tables[0].rows[advice.row];
-	const [site] = row.cells;
-	const reveal = () => revealSite(advice.row);
+	const row = rowsByKey.get(`site.${advice.row}`);
+	if (!row) return html("li");
+	const findings = (row.findings?.length ?? 0) > 1 && findingList(row);
 	return html(
 		"li",
 		{ class: advice.certainty === "at_most" ? "bound" : undefined },
@@ -32,12 +33,14 @@ function adviceItem(advice, largestSaving) {
 			"div",
 			{},
 			html("p", { class: "change" }, withArrows(row.advice)),
-			html("small", { class: "muted" }, advice.explanation),
+			html("small", { class: `certainty ${advice.certainty}` }, CERTAINTIES[advice.certainty]),
+			html("small", { class: "muted" }, " ", advice.explanation),
+			findings && html("details", {}, html("summary", {}, "Each finding, priced alone"), findings),
 		),
 		html(
 			"div",
 			{},
-			html("button", { class: "link", title: site, click: reveal }, site),
+			rowLink("site", advice.row, row.cells[0]),
 			html(
 				"p",
 				{ class: "muted subject" },
@@ -59,8 +62,8 @@ export function adviceSection(ranked) {
 		"What to change",
 		ranked.length
 			? "Ranked by the fall in footprint, after the allocator has rounded again."
-			: "No change of layout or size would make this heap smaller.",
-		...report.findings.map((text) => html("p", {}, `For the whole process: ${text}`)),
+			: "No change that would save much is known.",
+		...report.findings.map((text) => html("p", {}, `For the whole process: ${withArrows(text)}`)),
 		list,
 		more,
 	);

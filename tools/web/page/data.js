@@ -6,21 +6,26 @@
  * @property {string} title
  * @property {"bytes" | "count" | "text"} kind
  * @property {string} [meaning]
+ * @property {number} [total] over all rows, if the column adds up
+ * @property {boolean} isChange
  */
 
 /**
  * @typedef {object} Stack
  * @property {number} footprint
- * @property {string[]} frames innermost first
+ * @property {number[]} frames indexes of Report.texts, innermost first
  */
 
 /**
  * @typedef {object} Row
+ * @property {number} number from 1, as in the terminal
+ * @property {number} [parent] the number of the owner that this owner hangs from
+ * @property {string} [shown] what `heapslack show` prints
  * @property {string[]} cells one for each column; the first names the row
  * @property {(number | null)[]} values the same as numbers; null for text and what is unknown
  * @property {string} place the source file or module
  * @property {string} advice
- * @property {string[]} [findings] each priced alone, if there are several
+ * @property {string[]} [findings] each priced alone
  * @property {number} [layout] an index of Report.layouts
  * @property {Stack[]} [stacks]
  * @property {number} [stackCount]
@@ -28,15 +33,16 @@
 
 /**
  * @typedef {object} Table
+ * @property {string} name as after --by
  * @property {string} title
  * @property {Column[]} columns
  * @property {Row[]} rows
- * @property {{rows: number, footprint: number}} folded what was left out of the page
+ * @property {{rows: number, largest: number}} folded what was left out of the page
  */
 
 /**
  * @typedef {object} Advice
- * @property {number} row in the table of sites
+ * @property {number} row its number in the table of sites
  * @property {string} explanation
  * @property {number} saving
  * @property {"certain" | "observed" | "at_most"} certainty
@@ -45,12 +51,23 @@
  */
 
 /**
+ * @typedef {object} Weight
+ * @property {string} title
+ * @property {"bytes" | "count"} unit
+ * @property {number[]} values for each node, callees included
+ * @property {number[]} own for each name, at its own sites
+ * @property {number[]} whole for each name, callees included
+ */
+
+/**
  * A tree in columns. Node 0 is the root, and a caller comes before its callees.
  * @typedef {object} Flame
  * @property {string[]} names
  * @property {number[]} caller
  * @property {number[]} name an index of names; negative for that many folded frames
- * @property {{title: string, unit: "bytes" | "count", values: number[]}[]} weights callees included
+ * @property {Weight[]} weights
+ * @property {number[]} home for each name, its heaviest node or the one that it is folded into
+ * @property {number} omittedNames
  * @property {number} foldedFrames
  */
 
@@ -60,7 +77,7 @@
  * @property {number} blocks
  * @property {number} slack
  * @property {[size: number, blocks: number, slack: number][]} requests
- * @property {[row: number, blocks: number, slack: number][]} sites
+ * @property {[row: number, text: number, blocks: number, slack: number][]} sites most blocks first
  * @property {number} foldedSites
  */
 
@@ -68,14 +85,15 @@
  * @typedef {object} Staircase
  * @property {string} title
  * @property {number[]} steps the smallest classes, used or not
- * @property {SizeClass[]} classes most slack first
+ * @property {SizeClass[]} classes most bytes first
  * @property {number} foldedClasses
  */
 
 /**
  * Consecutive bytes of one member or one gap.
  * @typedef {object} Span
- * @property {"member" | "padding" | "rounding" | "headers"} kind
+ * @property {"member" | "padding" | "idle"} kind
+ * @property {string} [use] what was found about the member
  * @property {number} offset
  * @property {number} bytes
  * @property {string} label
@@ -94,6 +112,7 @@
  * @property {string} place
  * @property {number} blocks
  * @property {string | null} advice
+ * @property {number} saving
  * @property {ByteMap} before
  * @property {ByteMap | null} after
  * @property {Order[]} orders of each type whose members move
@@ -131,6 +150,8 @@
  * @property {[seconds: number, footprint: number, requested: number, rss: number][]} points
  *   an RSS of 0 is unknown
  * @property {boolean} measured false if what was requested is an estimate
+ * @property {{name: string, row: number, keepsGrowing: boolean, bytes: (number | null)[]}[]} sites
+ *   the largest first, with their footprint at each point at which it is known
  */
 
 /**
@@ -146,6 +167,9 @@
  * @property {number} firstTable
  * @property {string[]} notes
  * @property {Heap[]} [compared]
+ * @property {string[]} texts frames and sites, each once
+ * @property {string} [printed] the text report
+ * @property {Heap[]} [accounts] of RSS
  * @property {Heap} [heap]
  * @property {Advice[]} [advice]
  * @property {Flame} [flame]

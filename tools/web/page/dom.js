@@ -51,34 +51,6 @@ export function section(id, title, lead, ...children) {
 }
 
 /**
- * Buttons of which one is pressed.
- * @param {string} label
- * @param {string[]} titles
- * @param {(index: number) => void} choose
- * @param {number} first
- */
-export function choices(label, titles, choose, first = 0) {
-	const press = (/** @type {number} */ index) => {
-		buttons.forEach((button, other) => button.setAttribute("aria-pressed", `${other === index}`));
-		choose(index);
-	};
-	const buttons = titles.map((title, index) =>
-		html("button", { "aria-pressed": index === first, click: () => press(index) }, title),
-	);
-	return html("div", { class: "choices", role: "group", "aria-label": label }, ...buttons);
-}
-
-/**
- * @param {string} label
- * @param {(text: string) => void} search gets the text trimmed and in lower case
- */
-export function searchBox(label, search) {
-	const box = html("input", { type: "search", placeholder: label, "aria-label": label });
-	box.addEventListener("input", () => search(box.value.trim().toLowerCase()));
-	return box;
-}
-
-/**
  * A list that shows its first items, and the rest on request.
  * @template Item
  * @param {HTMLElement} list

@@ -1,13 +1,17 @@
 // The flame graph, drawn downwards from the outermost caller. Only visible frames become elements.
-import { choices, html, searchBox, section } from "./dom.js";
+import { chosen, follow, navigate } from "./address.js";
+import { choices, searchBox } from "./controls.js";
+import { html, section } from "./dom.js";
 import { formatBytes, formatCount, formatShare, plural } from "./format.js";
+import { holdsWords, searchWords, shortName, splitPlace } from "./names.js";
 
 /** @import { Flame } from "./data.js" */
 /** @typedef {import("d3-hierarchy").HierarchyRectangularNode<number>} FlameNode */
 
 const FRAME_PIXELS = 20;
-// The frames that nearly every stack starts with say little, so a long run of them is drawn thin.
-const TRUNK = { share: 0.85, pixels: 4, keptLevels: 4 };
+// The frames that nearly every stack starts with say little, so the view opens at their end.
+const TRUNK_SHARE = 0.85;
+const CALLERS_IN_VIEW = 6;
 const NARROWEST_SHARE = 0.002;
 const NARROWEST_LABEL_SHARE = 0.02;
 
@@ -21,13 +25,19 @@ class FlameGraph {
 		this.root = /** @type {FlameNode} */ (d3.hierarchy(0, (node) => callees[node]));
 		this.zoomed = this.cursor = this.root;
 		this.weight = flame.weights[0];
-		this.search = "";
-		this.thinLevels = 0;
+		/** @type {FlameNode[]} */
+		this.nodes = [];
+		this.root.each((node) => (this.nodes[node.data] = node));
+		/** @type {Set<number>} the names that match the search */
+		this.found = new Set();
+		/** @type {Set<FlameNode>} the frames of those names, or the boxes that they are folded into */
+		this.hits = new Set();
 		/** @type {Map<FlameNode, HTMLElement>} */
 		this.boxes = new Map();
 		this.frames = html("div");
 		this.status = html("p", { class: "status", role: "status" });
-		this.matches = html("span", { class: "muted matches" });
+		this.matches = html("p", { class: "muted matches", role: "status" });
+		this.next = html("button", { click: () => this.zoomToNextHit() }, "Next match");
 		this.reset = html("button", { click: () => this.zoom(this.root) }, "Reset zoom");
 		this.view = html(
 			"div",
@@ -41,7 +51,6 @@ class FlameGraph {
 			},
 			this.frames,
 		);
-		this.weigh(0);
 	}
 
 	/** @param {FlameNode} node */
@@ -61,31 +70,75 @@ class FlameGraph {
 		return `${text} (${formatShare(amount, this.weightOf(this.root))})`;
 	}
 
-	/** @param {FlameNode} node */
-	isMatch(node) {
-		return this.search !== "" && this.nameOf(node).toLowerCase().includes(this.search);
-	}
-
 	/** @param {number} index */
 	weigh(index) {
 		this.weight = this.flame.weights[index];
 		this.root.each((node) => Object.assign(node, { value: this.weightOf(node) }));
 		this.root.sort((a, b) => (b.value ?? 0) - (a.value ?? 0));
 		d3.partition()(this.root);
-		this.zoom(this.weightOf(this.zoomed) ? this.zoomed : this.root);
 	}
 
-	/** @param {string} text */
-	find(text) {
-		this.search = text;
-		this.draw();
+	/** @param {string} search may be a site as the tables show it; frames have no file and line */
+	find(search) {
+		const words = searchWords(splitPlace(search.trim())[0]).filter(
+			(word) => !/\w\.\w+:\d+$/.test(word),
+		);
+		const { names, name, home } = this.flame;
+		this.found = new Set(
+			[...names.keys()].filter((i) => i && words.length && holdsWords(names[i], words)),
+		);
+		const frames = this.nodes.filter((node) => this.found.has(name[node.data]));
+		const homes = [...this.found].map((index) => this.nodes[home[index]]);
+		this.hits = new Set(
+			[...frames, ...homes]
+				.filter((node) => this.weightOf(node) > 0)
+				.sort((a, b) => this.weightOf(b) - this.weightOf(a)),
+		);
+		this.next.hidden = !words.length;
+		this.next.disabled = !this.hits.size;
+		this.matches.textContent = words.length ? this.describeMatches() : "";
+	}
+
+	/** Each function's sums are exact, whatever is folded. Those of several may overlap. */
+	describeMatches() {
+		const found = [...this.found];
+		const { own, whole } = this.weight;
+		const omitted = this.flame.omittedNames;
+		const caveat = omitted
+			? ` The ${plural(omitted, "smallest function")} cannot be searched.`
+			: "";
+		if (!found.length) return `No function matches.${caveat}`;
+		const allocated = found.reduce((sum, name) => sum + own[name], 0);
+		const below = found.reduce(
+			(most, name) => Math.max(most, whole[name]),
+			Math.max(allocated, this.matchedWeight()),
+		);
+		const exact = found.length === 1 || !this.flame.foldedFrames;
+		return (
+			`Matches ${this.formatWeight(allocated)} at the sites of ${plural(found.length, "function")}, ` +
+			`and ${exact ? "" : "at least "}${this.formatWeight(below)} with callees.${caveat}`
+		);
+	}
+
+	zoomToNextHit() {
+		const hits = [...this.hits];
+		if (hits.length) this.zoom(hits[(hits.indexOf(this.zoomed) + 1) % hits.length]);
 	}
 
 	/** @param {FlameNode} node */
 	zoom(node) {
-		this.zoomed = this.cursor = node;
-		this.reset.disabled = node === this.root;
+		navigate("flame", { zoom: node.data || null });
+	}
+
+	showZoomed() {
+		const node = this.nodes[Number(chosen("zoom"))] ?? this.root;
+		this.zoomed = this.cursor = this.weightOf(node) ? node : this.root;
+		this.reset.disabled = this.zoomed === this.root;
 		this.draw();
+		let first = this.zoomed;
+		const least = this.zoomed === this.root ? this.weightOf(this.root) * TRUNK_SHARE : Infinity;
+		while (first.children && this.weightOf(first.children[0]) > least) first = first.children[0];
+		this.view.scrollTop = (first.depth - CALLERS_IN_VIEW) * FRAME_PIXELS;
 	}
 
 	/** @param {FlameNode} node */
@@ -97,22 +150,6 @@ class FlameGraph {
 		);
 	}
 
-	/** How many levels below the root are drawn thin. The zoomed frame is never among them. */
-	countThinLevels() {
-		let node = this.zoomed;
-		const least = this.weightOf(this.root) * TRUNK.share;
-		while (this.zoomed === this.root && node.children && this.weightOf(node.children[0]) > least) {
-			node = node.children[0];
-		}
-		return node.depth > 2 * TRUNK.keptLevels ? node.depth - TRUNK.keptLevels : 0;
-	}
-
-	/** @param {number} depth */
-	topOf(depth) {
-		const thin = Math.min(Math.max(depth - 1, 0), this.thinLevels);
-		return thin * TRUNK.pixels + (depth - thin) * FRAME_PIXELS;
-	}
-
 	/** @param {FlameNode} node */
 	box(node) {
 		const { x0, x1, depth } = this.zoomed;
@@ -120,22 +157,20 @@ class FlameGraph {
 		const left = caller ? 0 : (node.x0 - x0) / (x1 - x0 || 1);
 		const width = node.depth <= depth ? 1 : (node.x1 - node.x0) / (x1 - x0);
 		const name = this.flame.name[node.data];
-		const top = this.topOf(node.depth);
-		const height = this.topOf(node.depth + 1) - top;
 		const box = html(
 			"div",
 			{
 				style:
-					`left:${100 * left}%;width:${100 * width}%;top:${top}px;height:${height}px;` +
+					`left:${100 * left}%;width:${100 * width}%;top:${node.depth * FRAME_PIXELS}px;` +
 					`--hue:${14 + ((name * 13) % 34)}`,
 				click: () => this.zoom(node),
 				mouseenter: () => this.describe(node),
 			},
-			width > NARROWEST_LABEL_SHARE && height === FRAME_PIXELS && this.nameOf(node),
+			width > NARROWEST_LABEL_SHARE && shortName(this.nameOf(node)),
 		);
 		box.classList.toggle("caller", caller);
 		box.classList.toggle("folded", name < 0);
-		box.classList.toggle("match", this.isMatch(node));
+		box.classList.toggle("match", this.hits.has(node));
 		return box;
 	}
 
@@ -144,7 +179,7 @@ class FlameGraph {
 		let sum = 0;
 		const pending = [this.root];
 		for (const node of pending) {
-			if (this.isMatch(node)) sum += this.weightOf(node);
+			if (this.found.has(this.flame.name[node.data])) sum += this.weightOf(node);
 			else node.children?.forEach((callee) => pending.push(callee));
 		}
 		return sum;
@@ -156,12 +191,18 @@ class FlameGraph {
 		for (const node of visible) {
 			visible.push(...(node.children ?? []).filter((callee) => this.weightOf(callee) > narrowest));
 		}
-		this.thinLevels = this.countThinLevels();
-		this.frames.style.height = `${this.topOf(visible[visible.length - 1].depth + 1)}px`;
+		this.frames.style.height = `${(visible[visible.length - 1].depth + 1) * FRAME_PIXELS}px`;
 		visible.push(...this.zoomed.ancestors().slice(1));
 		this.boxes = new Map(visible.map((node) => [node, this.box(node)]));
 		this.frames.replaceChildren(...this.boxes.values());
-		this.matches.textContent = this.search && `Matches ${this.formatWeight(this.matchedWeight())}`;
+		// A match that is too narrow to draw is marked on its nearest caller that is drawn.
+		for (const hit of this.hits) {
+			const path = hit.ancestors();
+			if (this.boxes.has(hit) || !path.includes(this.zoomed)) continue;
+			this.boxes
+				.get(path.find((node) => this.boxes.has(node)) ?? hit)
+				?.classList.add("above-match");
+		}
 		this.point(this.cursor);
 	}
 
@@ -176,6 +217,7 @@ class FlameGraph {
 
 	/** @param {KeyboardEvent} event */
 	press(event) {
+		if (event.altKey) return;
 		const level = [...this.boxes.keys()].filter((node) => node.depth === this.cursor.depth);
 		const place = level.indexOf(this.cursor);
 		if (event.key === "ArrowUp") this.point(this.cursor.parent);
@@ -193,20 +235,20 @@ class FlameGraph {
 /** @param {Flame} flame */
 export function flameSection(flame) {
 	const graph = new FlameGraph(flame);
-	const titles = flame.weights.map((weight) => weight.title);
-	const folded = `${plural(flame.foldedFrames, "small frame")} are folded into the grey boxes.`;
+	const options = flame.weights.map(({ title }) => ({ name: title.toLowerCase(), title }));
+	const weights = choices("flame", "weight", "Weight", options);
+	const search = searchBox("flame", "frames", "Search frames");
+	search.addEventListener("keydown", (event) => event.key === "Enter" && graph.zoomToNextHit());
+	follow(["weight"], () => graph.weigh(weights.index()));
+	follow(["weight", "frames"], () => graph.find(chosen("frames")));
+	follow(["weight", "frames", "zoom"], () => graph.showZoomed());
+	const folded = `${plural(flame.foldedFrames, "small frame")} are folded into the grey boxes. A search finds their functions.`;
 	return section(
 		"flame",
 		"Flame graph",
-		"Callers are above their callees; a long common start is drawn thin. Click to zoom, or use the arrows, Enter and Escape.",
-		html(
-			"div",
-			{ class: "controls" },
-			choices("Weight", titles, (index) => graph.weigh(index)),
-			graph.reset,
-			graph.matches,
-			searchBox("Search frames", (text) => graph.find(text)),
-		),
+		"Callers are above their callees. Click to zoom, or use the arrows, Enter and Escape. An underlined frame has a narrow match below it.",
+		html("div", { class: "controls" }, weights.view, graph.reset, search, graph.next),
+		graph.matches,
 		graph.view,
 		graph.status,
 		flame.foldedFrames > 0 && html("p", { class: "muted" }, folded),

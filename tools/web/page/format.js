@@ -13,6 +13,11 @@ export function formatBytes(bytes) {
 	return `${bytes.toFixed(unit ? 1 : 0)} ${BYTE_UNITS[unit]}`;
 }
 
+/** @param {number} bytes */
+export function formatChange(bytes) {
+	return `${bytes > 0 ? "+" : ""}${formatBytes(bytes)}`;
+}
+
 /**
  * @param {number} part
  * @param {number} whole

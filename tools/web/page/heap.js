@@ -1,6 +1,6 @@
 // Heaps as bars, split into what the program uses and what it only pays for.
 import { html, section } from "./dom.js";
-import { formatBytes, formatShare } from "./format.js";
+import { formatBytes, formatChange, formatCount, formatShare } from "./format.js";
 
 /** @import { Heap, Part } from "./data.js" */
 
@@ -70,6 +70,7 @@ export function heapSplit(heap) {
 	return html(
 		"div",
 		{ class: "split" },
+		html("h3", {}, `${heap.title}: ${formatBytes(heap.footprint)}`),
 		heapBar(heap, heap.footprint),
 		html("div", { class: "parts" }, ...keys),
 	);
@@ -82,19 +83,26 @@ export function heapSplit(heap) {
 export function heapComparison(heaps) {
 	const largest = Math.max(...heaps.map((heap) => heap.footprint));
 	const current = (heaps.find((heap) => heap.current) ?? heaps[0]).footprint;
+	const distinct = (/** @type {(bytes: number) => unknown} */ form) =>
+		new Set(heaps.map((heap) => form(heap.footprint))).size;
+	const exact = distinct(formatBytes) < distinct(Number);
 	const rows = heaps.map((heap) => {
 		const change = heap.footprint - current;
-		const share = `${change > 0 ? "+" : "−"}${formatShare(Math.abs(change), current)}`;
+		const share = `${change > 0 ? "+" : "-"}${formatShare(Math.abs(change), current)}`;
 		return html(
 			"li",
 			{ class: heap.current ? "current" : undefined, title: heap.note },
 			html("span", {}, heap.title),
 			html("div", {}, heapBar(heap, largest)),
-			html("span", { class: "number" }, formatBytes(heap.footprint)),
+			html(
+				"span",
+				{ class: "number" },
+				exact ? `${formatCount(heap.footprint)} B` : formatBytes(heap.footprint),
+			),
 			html(
 				"span",
 				{ class: `number ${change > 0 ? "worse" : "better"}` },
-				Math.abs(change) * 2000 > current && share,
+				change !== 0 && (Math.abs(change) * 2000 > current ? share : formatChange(change)),
 			),
 		);
 	});
@@ -112,7 +120,7 @@ export function allocatorSection(heaps) {
 	return section(
 		"allocators",
 		"Allocators",
-		"The same blocks under each allocator's size rules. Modelled: caches and free memory are left out, and Apple's own classes have other layouts.",
-		heapComparison(heaps),
+		"The same blocks under each allocator's size rules, smallest first. Modelled: caches and free memory are left out, and Apple's own classes have other layouts.",
+		heapComparison(heaps.toSorted((a, b) => a.footprint - b.footprint)),
 	);
 }

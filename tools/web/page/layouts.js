@@ -1,4 +1,5 @@
 // Byte maps of types, as declared and in their best order.
+import { copyButton } from "./controls.js";
 import { fillInSteps, html, section } from "./dom.js";
 import { formatCount, plural, withArrows } from "./format.js";
 import { legendKey } from "./heap.js";
@@ -8,7 +9,7 @@ import { legendKey } from "./heap.js";
 const LINE_BYTES = 16;
 const LONGEST_SPAN_LINES = 2;
 const MEMBER_HUES = [212, 165, 262, 190, 135, 235];
-// Two lines of three figures. A reordered type fills a line.
+// Two lines of three figures. A type with advice fills a line.
 const FIRST_FIGURES = 6;
 
 /**
@@ -18,7 +19,7 @@ const FIRST_FIGURES = 6;
  */
 function spanBoxes(span, hue) {
 	const boxes = [];
-	const title = `${span.label}: ${plural(span.bytes, "byte")} at offset ${span.offset}`;
+	const title = `${span.label}: ${plural(span.bytes, "byte")} at offset ${span.offset}${span.use ? `; ${span.use}` : ""}`;
 	const end = span.offset + span.bytes;
 	for (let offset = span.offset; offset < end;) {
 		const column = offset % LINE_BYTES;
@@ -28,7 +29,7 @@ function spanBoxes(span, hue) {
 		const bytes = elided ? wholeLines * LINE_BYTES : width;
 		if (column === 0) boxes.push(html("span", { class: "offset" }, `${offset}`));
 		const style = `grid-column:span ${width};--hue:${hue ?? 0}`;
-		const label = span.kind === "member" ? span.label : `${bytes}`;
+		const label = span.kind === "padding" ? `${bytes}` : span.label;
 		boxes.push(
 			html(
 				"span",
@@ -83,29 +84,48 @@ function orderFigure(order) {
 		html("ol", {}, ...members),
 		order.folded > 0 &&
 			html("p", { class: "muted" }, `${plural(order.folded, "more member")}: see heapslack show.`),
+		copyButton("Copy order", () => order.members.map(({ name }) => name).join("\n")),
 		order.command && html("pre", { tabindex: 0 }, order.command),
+		order.command && copyButton("Copy command", () => order.command ?? ""),
 		html("p", { class: "muted" }, order.caution),
 	);
 }
 
 /** @param {Layout} layout */
 export function layoutMaps(layout) {
-	const members = layout.before.spans.filter((span) => span.kind === "member");
+	const members = layout.before.spans.filter((span) => span.kind !== "padding");
+	const uses = new Set(members.flatMap(({ use }) => (use ? [use] : [])));
 	const hues = new Map(members.map((span, i) => [span.label, MEMBER_HUES[i % MEMBER_HUES.length]]));
 	return html(
 		"div",
 		{ class: "maps" },
 		byteMap("As declared", layout.before, hues),
+		uses.size > 0 &&
+			html(
+				"figure",
+				{},
+				html("figcaption", {}, html("b", {}, "Use of the members in this run")),
+				html(
+					"ul",
+					{ class: "findings" },
+					...[...uses].map((use) => html("li", {}, withArrows(use))),
+				),
+			),
 		layout.after && byteMap("Reordered", layout.after, hues),
 		...layout.orders.map(orderFigure),
 	);
 }
 
 /** @param {Layout} layout */
+function isWide(layout) {
+	return layout.after !== null || layout.before.spans.some(({ use }) => use);
+}
+
+/** @param {Layout} layout */
 function layoutCard(layout) {
 	return html(
 		"article",
-		{ class: layout.after ? "reordered" : undefined },
+		{ class: isWide(layout) ? "wide" : undefined },
 		html(
 			"h3",
 			{},
@@ -131,15 +151,26 @@ export function layoutSection(layouts, folded = 0) {
 	}
 	const list = html("div", { class: "layouts" });
 	let first = 0;
-	for (let figures = 0; figures < FIRST_FIGURES; first++) figures += layouts[first]?.after ? 3 : 1;
+	for (let figures = 0; figures < FIRST_FIGURES; first++)
+		figures += layouts[first] && isWide(layouts[first]) ? 3 : 1;
 	return section(
 		"layouts",
 		"Layouts",
 		"Each line is 16 bytes.",
-		html("p", { class: "legend" }, legendKey("member", "Member"), legendKey("padding", "Padding")),
+		html(
+			"p",
+			{ class: "legend" },
+			legendKey("member", "Member"),
+			legendKey("padding", "Padding"),
+			legendKey("idle", "Bytes that few instances or none needed in this run"),
+		),
 		list,
 		fillInSteps(list, layouts, first, layoutCard),
 		folded > 0 &&
-			html("p", { class: "muted" }, `${plural(folded, "type")} with less waste are folded.`),
+			html(
+				"p",
+				{ class: "muted" },
+				`Not drawn: ${plural(folded, "type")} with less to save. heapslack show draws any type.`,
+			),
 	);
 }

@@ -1,9 +1,11 @@
 // Requests against size classes. The gap between the stairs and the diagonal is rounding.
+import { chosen, follow, navigate } from "./address.js";
 import { bottomAxis, leftAxis, linearScale, logScale, roundStep } from "./chart.js";
+import { choices } from "./controls.js";
 import { report } from "./data.js";
-import { choices, html, section, svg } from "./dom.js";
+import { fillInSteps, html, section, svg } from "./dom.js";
 import { formatBytes, formatCount, plural } from "./format.js";
-import { revealSite } from "./tables.js";
+import { rowLink } from "./row.js";
 
 /** @import { Scale } from "./chart.js" */
 /** @import { SizeClass, Staircase } from "./data.js" */
@@ -13,6 +15,7 @@ const SLACK_BARS = { top: 304, bottom: 374 };
 const LIMITS = [128, 512, 2048, 8192, Infinity];
 // A class just past a round limit, such as the 136 bytes of glibc, still belongs to the range.
 const OVERHANG = 1.07;
+const FIRST_SITES = 7;
 const LARGEST_DOT_PIXELS = 11;
 
 /** @param {number} bytes */
@@ -31,20 +34,30 @@ function describeClass({ size, blocks, slack }) {
 
 /** @param {SizeClass} sizeClass */
 function classSites(sizeClass) {
-	const sites = sizeClass.sites.map(([row, blocks, slack]) => {
-		const [name] = report.tables[0].rows[row].cells;
-		return html(
+	const list = html("ol");
+	const more = fillInSteps(list, sizeClass.sites, FIRST_SITES, ([row, name, blocks, slack]) =>
+		html(
 			"li",
 			{},
-			html("button", { class: "link", title: name, click: () => revealSite(row) }, name),
-			html("small", { class: "muted" }, `${formatBytes(slack)} in ${plural(blocks, "block")}`),
-		);
-	});
+			rowLink("site", row, report.texts[name]),
+			html(
+				"small",
+				{ class: "muted" },
+				`${plural(blocks, "block")}, ${formatBytes(slack)} of rounding`,
+			),
+		),
+	);
 	const folded = sizeClass.foldedSites;
 	return [
 		html("h3", {}, describeClass(sizeClass)),
-		html("ol", {}, ...sites),
-		html("p", { class: "muted" }, folded > 0 && `${plural(folded, "smaller site")} folded.`),
+		list,
+		more,
+		html(
+			"p",
+			{ class: "muted" },
+			folded > 0 &&
+				`Not in this page: ${plural(folded, "site")} with no more blocks than the last.`,
+		),
 	];
 }
 
@@ -107,24 +120,29 @@ function staircaseChart(staircase, limit, panel) {
 			),
 		);
 	});
-	let chosen = 0;
-	const choose = (/** @type {number} */ index) => {
-		if (!classes[index]) return;
-		columns[chosen].classList.remove("chosen");
-		columns[(chosen = index)].classList.add("chosen");
-		panel.replaceChildren(...classSites(classes[index]));
+	const current = () => {
+		const index = classes.findIndex(({ size }) => `${size}` === chosen("class"));
+		return index < 0
+			? Math.max(
+					0,
+					classes.findIndex(({ slack }) => slack === mostSlack),
+				)
+			: index;
 	};
-	const keydown = (/** @type {KeyboardEvent} */ event) =>
-		choose(chosen + Number(event.key === "ArrowRight") - Number(event.key === "ArrowLeft"));
-	panel.replaceChildren(html("p", { class: "muted" }, "No block is this small."));
-	choose(
-		Math.max(
-			0,
-			classes.findIndex((sizeClass) => sizeClass.slack === mostSlack),
-		),
-	);
+	const choose = (/** @type {number} */ index, amend = false) =>
+		classes[index] && navigate("sizes", { class: classes[index].size }, amend);
+	const keydown = (/** @type {KeyboardEvent} */ event) => {
+		const step = Number(event.key === "ArrowRight") - Number(event.key === "ArrowLeft");
+		if (step && !event.altKey) choose(current() + step, chosen("class") !== "");
+	};
+	const showChoice = () => {
+		const index = current();
+		columns.forEach((column, other) => column.classList.toggle("chosen", other === index));
+		const none = html("p", { class: "muted" }, "No block is this small.");
+		panel.replaceChildren(...(classes.length ? classSites(classes[index]) : [none]));
+	};
 
-	return svg(
+	const chart = svg(
 		"svg",
 		{
 			viewBox: `0 0 ${width} ${height}`,
@@ -142,6 +160,7 @@ function staircaseChart(staircase, limit, panel) {
 		stairs(steps, x, y),
 		...columns,
 	);
+	return { chart, showChoice };
 }
 
 /**
@@ -157,39 +176,41 @@ function firstLimit({ classes, steps }) {
 
 /** @param {Staircase[]} staircases */
 export function staircaseSection(staircases) {
-	const shown = { staircase: 0, limit: firstLimit(staircases[0]) };
+	const rules = choices(
+		"sizes",
+		"classes",
+		"Classes",
+		staircases.map(({ title }, index) => ({ name: index ? "16" : "own", title })),
+	);
+	const ranges = choices(
+		"sizes",
+		"range",
+		"Range",
+		LIMITS.map((limit) =>
+			limit === Infinity
+				? { name: "all", title: "All" }
+				: { name: `${limit}`, title: `to ${formatCount(limit)} B` },
+		),
+		firstLimit(staircases[0]),
+	);
 	const plot = html("div");
 	const panel = html("aside", { "aria-live": "polite" });
-	const draw = (/** @type {Partial<typeof shown>} */ change) => {
-		Object.assign(shown, change);
-		const staircase = staircases[shown.staircase];
+	/** @type {ReturnType<typeof staircaseChart>} */
+	let drawn;
+	follow(["classes", "range"], () => {
+		const staircase = staircases[rules.index()];
 		const folded = staircase.foldedClasses;
-		plot.replaceChildren(
-			staircaseChart(staircase, LIMITS[shown.limit], panel),
-			html(
-				"p",
-				{ class: "muted" },
-				folded > 0 && `The ${plural(folded, "class")} with least rounding are folded.`,
-			),
-		);
-	};
-	draw({});
-	const ranges = LIMITS.map((limit) => (limit === Infinity ? "All" : `to ${formatCount(limit)} B`));
+		drawn = staircaseChart(staircase, LIMITS[ranges.index()], panel);
+		const note = folded > 0 && `Not drawn: the ${plural(folded, "class")} with the fewest bytes.`;
+		plot.replaceChildren(drawn.chart, html("p", { class: "muted" }, note));
+	});
+	follow(["classes", "range", "class"], () => drawn.showChoice());
 	return section(
 		"sizes",
 		"Size classes",
 		"A dot is a requested size, by number of blocks. The further left on its step, the more it " +
 			"wastes. Choose a class to see its sites.",
-		html(
-			"div",
-			{ class: "controls" },
-			choices(
-				"Classes",
-				staircases.map(({ title }) => title),
-				(staircase) => draw({ staircase }),
-			),
-			choices("Range", ranges, (limit) => draw({ limit }), shown.limit),
-		),
-		html("div", { class: "staircase" }, plot, panel),
+		html("div", { class: "controls" }, rules.view, ranges.view),
+		html("div", { class: "chart-and-list" }, plot, panel),
 	);
 }

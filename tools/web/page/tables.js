@@ -1,224 +1,188 @@
-// Sortable, searchable tables whose rows open to show their advice, layout and stacks.
+// Sortable, searchable tables whose rows open.
+import { chosen, chosenList, follow, navigate, toggled } from "./address.js";
+import { choices, searchBox } from "./controls.js";
 import { report } from "./data.js";
-import { choices, fillInSteps, html, searchBox, section } from "./dom.js";
-import { formatBytes, formatCount, plural, withArrows } from "./format.js";
-import { layoutMaps } from "./layouts.js";
+import { html, section } from "./dom.js";
+import { formatBytes, formatCount, plural } from "./format.js";
+import { holdsWords, searchWords, siteLabel } from "./names.js";
+import { rowDetails } from "./row.js";
 
-/** @import { Row, Stack, Table } from "./data.js" */
+/** @import { Column, Row, Table } from "./data.js" */
 
 const FIRST_ROWS = 15;
-const UNSORTED = -1;
-
-const tableState = {
-	table: report.tables[report.firstTable],
-	search: "",
-	column: UNSORTED,
-	descending: true,
-};
-const tableHead = html("thead");
-const tableBody = html("tbody");
-const tableFoot = html("div", { class: "foot" });
-const tableSearch = searchBox("Search rows", (text) => {
-	tableState.search = text;
-	drawRows();
-});
-const tableChoices = choices(
-	"Grouping",
-	report.tables.map((table) => table.title),
-	(index) => {
-		Object.assign(tableState, { table: report.tables[index], column: UNSORTED });
-		drawHead();
-		drawRows();
-	},
-	report.firstTable,
-);
 
 /**
  * Unknown values go last in both directions.
- * @param {Row} a
- * @param {Row} b
+ * @param {number} column
+ * @param {boolean} descending
+ * @returns {(a: Row, b: Row) => number}
  */
-function compareRows(a, b) {
-	const { column } = tableState;
-	const [left, right] = [a.cells[column], b.cells[column]];
-	if (!left || !right) return Number(!left) - Number(!right);
-	const order = Number(a.values[column]) - Number(b.values[column]) || left.localeCompare(right);
-	return tableState.descending ? -order : order;
-}
-
-/** @param {number} column */
-function sortBy(column) {
-	const numeric = tableState.table.columns[column].kind !== "text";
-	tableState.descending = column === tableState.column ? !tableState.descending : numeric;
-	tableState.column = column;
-	const direction = tableState.descending ? "descending" : "ascending";
-	tableHead
-		.querySelectorAll("th")
-		.forEach((heading, index) =>
-			heading.setAttribute("aria-sort", index === column ? direction : "none"),
-		);
-	drawRows();
-}
-
-function drawHead() {
-	tableHead.replaceChildren(
-		html(
-			"tr",
-			{},
-			...tableState.table.columns.map((column, index) =>
-				html(
-					"th",
-					{ scope: "col", class: `${column.kind} ${column.key}` },
-					html("button", { title: column.meaning, click: () => sortBy(index) }, column.title),
-				),
-			),
-		),
-	);
-}
-
-/** @param {string} frame a function, and after two spaces where it is */
-function splitPlace(frame) {
-	const gap = frame.lastIndexOf("  ");
-	return gap < 0 ? [frame, ""] : [frame.slice(0, gap), frame.slice(gap)];
-}
-
-/** @param {string} frame */
-function withMutedPlace(frame) {
-	const [name, place] = splitPlace(frame);
-	return [name, html("span", { class: "muted" }, place)];
-}
-
-/**
- * @param {Stack} stack
- * @param {number} index
- */
-function stackDetails(stack, index) {
-	const callers = stack.frames.map((frame) => splitPlace(frame)[0]).join(" ← ");
-	return html(
-		"details",
-		{ class: "stack", open: index === 0 || undefined },
-		html("summary", {}, html("b", {}, formatBytes(stack.footprint)), " ", callers),
-		html("ol", {}, ...stack.frames.map((frame) => html("li", {}, ...withMutedPlace(frame)))),
-	);
-}
-
-/** @param {Row} row */
-function rowDetails(row) {
-	const stacks = row.stacks ?? [];
-	const layout = row.layout === undefined ? undefined : report.layouts?.[row.layout];
-	const stackNote = stacks.length
-		? `The heaviest ${stacks.length} of ${plural(row.stackCount ?? 0, "stack")}`
-		: "The page holds stacks only for the first sites and types. heapslack show has them for any row.";
-	return html(
-		"tr",
-		{ class: "details" },
-		html(
-			"td",
-			{ colspan: row.cells.length },
-			html(
-				"p",
-				{},
-				html("code", {}, row.cells[0]),
-				" ",
-				html("code", { class: "muted" }, row.place),
-			),
-			row.advice && html("p", {}, withArrows(row.advice)),
-			...(row.findings ?? []).map((text) => html("p", { class: "muted" }, withArrows(text))),
-			layout && layoutMaps(layout),
-			html("p", { class: "muted" }, stackNote),
-			...stacks.map(stackDetails),
-		),
-	);
-}
-
-/** @param {Row} row */
-function tableRow(row) {
-	const toggle = () => {
-		const open = line.getAttribute("aria-expanded") === "true";
-		line.setAttribute("aria-expanded", `${!open}`);
-		if (open) line.nextElementSibling?.remove();
-		else line.after(rowDetails(row));
+function rowOrder(column, descending) {
+	return (a, b) => {
+		const [left, right] = [a.cells[column], b.cells[column]];
+		if (!left || !right) return Number(!left) - Number(!right);
+		const order = Number(a.values[column]) - Number(b.values[column]) || left.localeCompare(right);
+		return descending ? -order : order;
 	};
-	const keydown = (/** @type {KeyboardEvent} */ event) => {
-		const lines = /** @type {HTMLElement[]} */ ([...tableBody.querySelectorAll("[tabindex]")]);
-		if (event.key === "Enter" || event.key === " ") toggle();
-		else if (event.key === "ArrowDown") lines[lines.indexOf(line) + 1]?.focus();
-		else if (event.key === "ArrowUp") lines[lines.indexOf(line) - 1]?.focus();
-		else return;
-		event.preventDefault();
-	};
-	const cells = tableState.table.columns.map((column, index) => {
-		const value = row.values[index];
-		const title =
-			column.kind === "bytes" && value !== null ? plural(Number(value), "byte") : row.cells[index];
-		const classes = `${column.kind} ${column.key}${value === 0 ? " muted" : ""}`;
-		return html("td", { class: classes, title }, ...withMutedPlace(row.cells[index]));
-	});
-	/** @type {HTMLElement} */
-	const line = html(
-		"tr",
-		{ tabindex: 0, "aria-expanded": false, click: toggle, keydown },
-		...cells,
+}
+
+/** @param {Column} column */
+function columnHeading({ key, kind, title, meaning }) {
+	const [first, second] = kind === "text" ? [key, `-${key}`] : [`-${key}`, key];
+	const click = () => navigate("tables", { sort: chosen("sort") === first ? second : first });
+	return html(
+		"th",
+		{ scope: "col", class: `${kind} ${key}` },
+		html("button", { title: meaning, click }, title),
 	);
-	return line;
 }
 
 /**
  * @param {Table} table
- * @param {number} matches
+ * @param {string} title
+ * @param {(column: number) => number} sumOf
  */
-function describeRows(table, matches) {
-	const { rows, footprint } = table.folded;
-	const count = tableState.search
-		? `${formatCount(matches)} of ${plural(table.rows.length, "row")} match.`
-		: `${plural(matches, "row")}.`;
-	const folded =
-		` ${plural(rows, "smaller row")} of ${formatBytes(footprint)} in all ` +
-		"are folded: they count in the totals, and cannot be searched.";
-	return rows ? count + folded : count;
+function sumLine(table, title, sumOf) {
+	const cells = table.columns.slice(1).map((column, index) => {
+		if (column.total === undefined) return html("td");
+		const sum = sumOf(index + 1);
+		const text = column.kind === "bytes" && sum ? formatBytes(sum) : formatCount(sum);
+		return html("td", { "data-sum": column.key }, column.isChange && sum > 0 && "+", text);
+	});
+	return html("tr", {}, html("th", { scope: "row", class: "text" }, title), ...cells);
 }
 
-/** @param {Row} [pinned] a row to put first */
-function drawRows(pinned) {
-	const { table, search, column } = tableState;
-	const rows = table.rows.filter(
-		(row) =>
-			row !== pinned &&
-			(!search || [row.place, ...row.cells].some((cell) => cell.toLowerCase().includes(search))),
-	);
-	if (column !== UNSORTED) rows.sort(compareRows);
-	if (pinned) rows.unshift(pinned);
-	const more = fillInSteps(tableBody, rows, FIRST_ROWS, tableRow);
-	tableFoot.replaceChildren(
-		html("p", { class: "muted", role: "status" }, describeRows(table, rows.length)),
-		more,
+/** @param {Table} table */
+function describeFolded({ folded }) {
+	return (
+		`${plural(folded.rows, "more row")}, none above ${formatBytes(folded.largest)}, ` +
+		"count in the total but are not in this page. --top N adds them, and CSV has them all."
 	);
 }
 
-/**
- * Brings a row of the table of sites into view, open.
- * @param {number} index
- */
-export function revealSite(index) {
-	tableState.search = tableSearch.value = "";
-	tableChoices.querySelector("button")?.click();
-	const inView = index < FIRST_ROWS;
-	if (!inView) drawRows(tableState.table.rows[index]);
-	const line = tableBody.rows[inView ? index : 0];
-	line.click();
-	line.focus({ preventScroll: true });
-	line.scrollIntoView();
+class TableView {
+	/** @param {Table} table */
+	constructor(table) {
+		this.table = table;
+		this.limit = FIRST_ROWS;
+		/** @type {Map<Row, HTMLElement>} */
+		this.lines = new Map();
+		/** @type {Map<Row, HTMLElement>} */
+		this.details = new Map();
+		this.headings = table.columns.map(columnHeading);
+		this.body = html("tbody");
+		this.sums = html("tfoot");
+		this.status = html("p", { class: "muted", role: "status" });
+		const click = () => {
+			this.limit *= 3;
+			this.draw();
+		};
+		this.more = html("button", { class: "more", click });
+		const head = html("thead", {}, html("tr", {}, ...this.headings));
+		this.view = html(
+			"div",
+			{},
+			html("div", { class: "scroller" }, html("table", {}, head, this.body, this.sums)),
+			html("div", { class: "foot" }, this.status, this.more),
+		);
+	}
+
+	/** @param {Row} row */
+	keyOf(row) {
+		return `${this.table.name}.${row.number}`;
+	}
+
+	/** @param {Row} row */
+	line(row) {
+		const click = () => navigate("tables", { open: toggled("open", this.keyOf(row)) });
+		const keydown = (/** @type {KeyboardEvent} */ event) => {
+			const lines = /** @type {HTMLElement[]} */ ([...this.body.querySelectorAll("tr[tabindex]")]);
+			if (event.key === "Enter" || event.key === " ") click();
+			else if (event.key === "ArrowDown") lines[lines.indexOf(line) + 1]?.focus();
+			else if (event.key === "ArrowUp") lines[lines.indexOf(line) - 1]?.focus();
+			else return;
+			event.preventDefault();
+		};
+		const cells = this.table.columns.map(({ kind, key }, index) => {
+			const [value, text] = [row.values[index], row.cells[index]];
+			const title = kind === "bytes" && value !== null ? plural(value, "byte") : text;
+			const classes = `${kind} ${key}${value === 0 ? " muted" : ""}`;
+			return html("td", { class: classes, title }, key === "function" ? siteLabel(text) : text);
+		});
+		/** @type {HTMLElement} */
+		const line = html("tr", { tabindex: 0, click, keydown }, ...cells);
+		this.lines.set(row, line);
+		return line;
+	}
+
+	/** @param {Row[]} rows */
+	sort(rows) {
+		const descending = chosen("sort").startsWith("-");
+		const column = this.table.columns.findIndex(
+			({ key }) => key === chosen("sort").slice(Number(descending)),
+		);
+		const direction = descending ? "descending" : "ascending";
+		this.headings.forEach((heading, index) =>
+			heading.setAttribute("aria-sort", index === column ? direction : "none"),
+		);
+		return column < 0 ? rows : rows.sort(rowOrder(column, descending));
+	}
+
+	/**
+	 * @param {Row} row
+	 * @param {string[]} open the last is the one that the address leads to
+	 */
+	elementsOf(row, open) {
+		const line = this.lines.get(row) ?? this.line(row);
+		const isOpen = open.includes(this.keyOf(row));
+		line.setAttribute("aria-expanded", `${isOpen}`);
+		line.removeAttribute("aria-current");
+		if (open.at(-1) === this.keyOf(row)) line.setAttribute("aria-current", "true");
+		if (!isOpen) return [line];
+		const details = this.details.get(row) ?? rowDetails(this.table, row);
+		this.details.set(row, details);
+		return [line, details];
+	}
+
+	draw() {
+		const { table } = this;
+		const words = searchWords(chosen("find"));
+		const open = chosenList("open");
+		const rows = this.sort(
+			table.rows.filter((row) => holdsWords([row.place, ...row.cells].join(" "), words)),
+		);
+		const shown = rows.filter((row, i) => i < this.limit || open.includes(this.keyOf(row)));
+		const focused = document.activeElement;
+		this.body.replaceChildren(...shown.flatMap((row) => this.elementsOf(row, open)));
+		if (focused instanceof HTMLElement) focused.focus({ preventScroll: true });
+
+		const matching = (/** @type {number} */ column) =>
+			rows.reduce((sum, row) => sum + (row.values[column] ?? 0), 0);
+		this.sums.replaceChildren(
+			...(words.length ? [sumLine(table, "Matching rows", matching)] : []),
+			sumLine(table, "All rows", (column) => table.columns[column].total ?? 0),
+		);
+		const count = words.length
+			? `${formatCount(rows.length)} of ${plural(table.rows.length, "row")} match.`
+			: `${plural(rows.length, "row")}.`;
+		this.status.textContent = table.folded.rows ? `${count} ${describeFolded(table)}` : count;
+		this.more.hidden = shown.length === rows.length;
+		this.more.textContent = `Show more (${formatCount(rows.length - shown.length)} left)`;
+	}
 }
 
 export function tableSection() {
-	drawHead();
-	drawRows();
+	const views = report.tables.map((table) => new TableView(table));
+	const grouping = choices("tables", "by", "Grouping", report.tables, report.firstTable);
+	const holder = html("div");
+	follow(["by"], () => holder.replaceChildren(views[grouping.index()].view));
+	follow(["by", "sort", "find", "open"], () => views[grouping.index()].draw());
 	return section(
 		"tables",
 		report.compared ? "Changes" : "Sites and types",
-		"A heading sorts by its column. A row opens to show more.",
-		html("div", { class: "controls" }, tableChoices, tableSearch),
-		html("div", { class: "scroller" }, html("table", {}, tableHead, tableBody)),
-		tableFoot,
+		(report.compared ? "A change is the later figure less the earlier one. " : "") +
+			"A heading sorts by its column. A row opens to show more.",
+		html("div", { class: "controls" }, grouping.view, searchBox("tables", "find", "Search rows")),
+		holder,
 	);
 }
