@@ -28,6 +28,7 @@ browse_in() {
 	heapslack report shop.slack --filter nothing_like_it -o empty.html
 	heapslack report gallery.slack --view exit -o gallery.html
 	echo '<iframe width=390 height=800 src="gallery.html#tables&open=site.1"></iframe>' >phone.html
+	echo '<!doctype html><meta charset=utf-8><script>fail()</script>' >faulty.html
 	TEST_BROWSER=$1 limited node "$SOURCE/tests/web/page.js"
 }
 
@@ -55,6 +56,29 @@ browse_in() {
 		map(select(.[1] != 0) | {(.[0]): .[1]}) | add')" \
 		"$(CAPTURE=jq.slack figure --view total '.rows | group_by(.function) |
 		map({(.[0].function): map(.footprint_bytes) | add}) | add' | jq -cS .)"
+}
+
+@test "the columns add up to the parts of the overview, object headers too" {
+	compile contents/classes.m
+	COUNTS_ONLY=1 capture classes
+	heapslack report "$CAPTURE" -o page.html
+	page_data page.html >data.json
+	same "$(jq -c '.tables[0] | [.columns, (.rows | map(.values) | transpose)] | transpose |
+		map(select(.[0].title | endswith(" headers")) | .[1] | add)' data.json)" \
+		"$(jq -c '[.heap.parts[3, 4].bytes]' data.json)"
+}
+
+@test "a row that is left out is no larger than those that are kept" {
+	{
+		echo 'void *malloc(unsigned long); void *volatile kept; int main(void) {'
+		printf 'for (int i = 0; i < 4; i++) kept = malloc(1); // %s\n' {1..2100}
+		echo 'kept = malloc(1000); }'
+	} >wide.c
+	compile_as wide "$PWD/wide.c" -O0
+	COUNTS_ONLY=1 capture wide
+	heapslack report "$CAPTURE" --sort waste -o page.html
+	same "$(page_data page.html | jq -c '.tables[0] | [.rows[-1].number, .folded]')" \
+		'[2101,{"rows":100,"largest":128}]'
 }
 
 @test "the page is valid UTF-8, and no name can close its script" {

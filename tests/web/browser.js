@@ -68,8 +68,8 @@ export class Browser {
 	 * @param {string} selector
 	 * @param {string} text
 	 */
-	async click(selector, text = "") {
-		await this.send(`${await this.find(selector, text)}/click`);
+	click(selector, text = "") {
+		return this.drag(selector, 0, 0, text);
 	}
 
 	/**
@@ -97,13 +97,14 @@ export class Browser {
 	 * @param {string} selector
 	 * @param {number} from pixels from the element's centre
 	 * @param {number} to
+	 * @param {string} text
 	 */
-	async drag(selector, from, to) {
-		const origin = { [ELEMENT]: (await this.find(selector, "")).split("/")[2] };
+	async drag(selector, from, to, text = "") {
+		const origin = { [ELEMENT]: (await this.find(selector, text)).split("/")[2] };
 		const actions = [
 			{ type: "pointerMove", origin, x: from, y: 0 },
 			{ type: "pointerDown", button: 0 },
-			{ type: "pointerMove", origin, x: to, y: 0 },
+			{ type: "pointerMove", origin: "pointer", x: to - from, y: 0 },
 			{ type: "pointerUp", button: 0 },
 		];
 		await this.send("/actions", { actions: [{ type: "pointer", id: "mouse", actions }] });

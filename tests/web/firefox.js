@@ -23,7 +23,6 @@ const COMMANDS = {
 	"/frame": "SwitchToFrame",
 	"/actions": "PerformActions",
 	"/execute/sync": "ExecuteScript",
-	"/click": "ElementClick",
 	"/value": "ElementSendKeys",
 };
 

@@ -1,6 +1,7 @@
 // Drives the reports that tests/cli/page.bats leaves in the current folder.
 import assert from "node:assert/strict";
 import { describe, it, before, after } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Browser, KEYS } from "./browser.js";
 
 const browser = new Browser();
@@ -31,6 +32,11 @@ async function shows(selector, pattern) {
 describe("the page", () => {
 	before(() => browser.driver.start());
 	after(() => browser.driver.stop());
+
+	it("would be caught if it failed", async () => {
+		await browser.open("faulty.html");
+		while (!(await browser.driver.complaints()).length) await sleep(50);
+	});
 
 	onPage("gives the split, the advice and the layout", "shop.html", async () => {
 		await shows("h1", /^shop: peak heap 725\.6 kB in 10,450 blocks/);
@@ -156,7 +162,7 @@ describe("the page", () => {
 		await shows("#layouts .findings", /sequel/);
 		await shows("#owners li li li .link", /Shelf\.books/);
 		await browser.click("#owners .link", "Shelf.books");
-		await shows("tr[aria-expanded=true]", /^Shelf\.books20,000960\.0 kB/);
+		await shows("tr[aria-expanded=true]", /^Shelf\.books320\.0 kB20,000960\.0 kB/);
 		await shows(".details .terminal pre", /Held by\n.*library -> Library\.shelf -> Shelf\.books/);
 	});
 

@@ -77,8 +77,11 @@ static json_t *byte_map(struct layouts *layouts, const struct type *type, struct
 	run = (struct byte_run){"member", run.end, type->size,
 	                        g_string_assign(label, "more, folded"), NULL};
 	finish_run(list, &run);
-	return json_pack("{sI sI so}", "size", (json_int_t)type->size, "padding",
-	                 (json_int_t)layout_padding_bytes(layouts, type), "spans", list);
+	return json_pack("{sI so so}", "size", (json_int_t)type->size, "padding",
+	                 type->by_offset
+	                         ? json_null()
+	                         : json_integer((json_int_t)layout_padding_bytes(layouts, type)),
+	                 "spans", list);
 }
 
 static json_t *order_of(const struct type *part)

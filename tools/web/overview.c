@@ -83,9 +83,9 @@ static void add_basics(json_t *document, const struct table *table, const char *
 		if (json_array_size(list) < MOST_NOTES)
 			json_array_append_new(list, page_text(text));
 	}
-	json_array_append_new(remarks,
-	                      json_string("Made by heapslack " PACKAGE_VERSION
-	                                  ", with d3-hierarchy (Mike Bostock, BSD-3-Clause)."));
+	json_object_set_new(document, "credit",
+	                    json_string("Made by heapslack " PACKAGE_VERSION
+	                                ", with d3-hierarchy (Mike Bostock, BSD-3-Clause)."));
 	json_object_update_new(
 	        document,
 	        json_pack("{so so so so s[] so so}", "program",

@@ -58,11 +58,12 @@ static GPtrArray *choose_columns(const struct page *page, const struct table *ta
 	const struct row totals = {.figures = table->totals};
 	if (of_objects)
 		choose(chosen, "waste_bytes");
-	for (size_t i = 0; !of_objects && i < FIGURE_COLUMNS; i++)
+	for (size_t i = 0; !of_objects && i < FIGURE_COLUMNS; i++) {
 		if (columns[i].in_tables && columns[i].cell(&totals).known)
 			g_ptr_array_add(chosen, (void *)&columns[i]);
-	if (!of_objects && figures_object_header_bytes(&table->totals))
-		g_ptr_array_add(chosen, (void *)&object_header_column);
+		if (&columns[i] == column_named("overhead_bytes") && object_headers(&totals).number)
+			g_ptr_array_add(chosen, (void *)&object_header_column);
+	}
 	if (table->query.sort &&
 	    !g_ptr_array_find(chosen, column_named(table->query.sort->column), NULL) &&
 	    !g_str_equal(table->query.sort->column, "saving_bytes"))

@@ -102,7 +102,7 @@
 /**
  * @typedef {object} ByteMap
  * @property {number} size
- * @property {number} padding
+ * @property {number | null} padding null for the words of a block without a type
  * @property {Span[]} spans
  */
 
@@ -166,6 +166,7 @@
  * @property {Table[]} tables
  * @property {number} firstTable
  * @property {string[]} notes
+ * @property {string} credit
  * @property {Heap[]} [compared]
  * @property {string[]} texts frames and sites, each once
  * @property {string} [printed] the text report

@@ -55,24 +55,38 @@ export function legendKey(kind, title) {
 	return html("span", { class: "key" }, html("i", { class: kind }), title);
 }
 
-/** @param {Heap} heap */
-export function heapSplit(heap) {
-	const keys = heap.parts.map((part) =>
-		html(
-			"div",
-			{},
-			legendKey(partClass(part), partTitle(part)),
-			html("b", {}, part.known ? formatBytes(part.bytes) : "unknown"),
-			html("span", { class: "muted" }, part.known && formatShare(part.bytes, heap.footprint)),
-			html("small", { class: "muted" }, part.meaning),
-		),
-	);
+/**
+ * @param {Heap} heap
+ * @param {number} slightShare parts below it are listed in one line
+ */
+export function heapSplit(heap, slightShare = 0) {
+	const isSlight = (/** @type {Part} */ part) => part.bytes < slightShare * heap.footprint;
+	const slight = heap.parts
+		.filter(isSlight)
+		.map((part) => `${part.name} ${formatBytes(part.bytes)}`);
+	const keys = heap.parts
+		.filter((part) => !isSlight(part))
+		.map((part) =>
+			html(
+				"div",
+				{},
+				legendKey(partClass(part), partTitle(part)),
+				html("b", {}, part.known ? formatBytes(part.bytes) : "unknown"),
+				html("span", { class: "muted" }, part.known && formatShare(part.bytes, heap.footprint)),
+				html("small", { class: "muted" }, part.meaning),
+			),
+		);
 	return html(
 		"div",
 		{ class: "split" },
 		html("h3", {}, `${heap.title}: ${formatBytes(heap.footprint)}`),
 		heapBar(heap, heap.footprint),
-		html("div", { class: "parts" }, ...keys),
+		html(
+			"div",
+			{ class: "parts" },
+			...keys,
+			slight.length > 0 && html("small", { class: "muted" }, `Also ${slight.join(", ")}.`),
+		),
 	);
 }
 

@@ -48,7 +48,8 @@ function spanBoxes(span, hue) {
  * @param {Map<string, number>} hues by member, so that one keeps its colour when it moves
  */
 function byteMap(title, map, hues) {
-	const sizes = ` ${plural(map.size, "byte")}, ${formatCount(map.padding)} of padding`;
+	const padding = map.padding === null ? "" : `, ${formatCount(map.padding)} of padding`;
+	const sizes = ` ${plural(map.size, "byte")}${padding}`;
 	return html(
 		"figure",
 		{},
@@ -99,11 +100,11 @@ export function layoutMaps(layout) {
 	return html(
 		"div",
 		{ class: "maps" },
-		byteMap("As declared", layout.before, hues),
+		byteMap(layout.before.padding === null ? "By offset" : "As declared", layout.before, hues),
 		uses.size > 0 &&
 			html(
 				"figure",
-				{},
+				{ class: layout.after ? undefined : "uses" },
 				html("figcaption", {}, html("b", {}, "Use of the members in this run")),
 				html(
 					"ul",

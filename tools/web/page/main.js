@@ -12,6 +12,7 @@ import { staircaseSection } from "./staircase.js";
 import { tableSection } from "./tables.js";
 import { timelineSection } from "./timeline.js";
 
+const SLIGHT_RSS_SHARE = 0.01;
 const THEME_KEY = "heapslack-theme";
 
 function overview() {
@@ -36,7 +37,7 @@ function overview() {
 			),
 		...report.warnings.map((warning) => html("p", { class: "warning", role: "note" }, warning)),
 		html("dl", { class: "tiles" }, ...tiles),
-		...(report.accounts ?? []).map(heapSplit),
+		...(report.accounts ?? []).map((account) => heapSplit(account, SLIGHT_RSS_SHARE)),
 		report.heap && heapSplit(report.heap),
 		report.compared && heapComparison(report.compared),
 		report.printed && terminalText("As the terminal prints it", report.printed),
@@ -96,6 +97,9 @@ document.title = `${report.program} · heapslack`;
 document.body.append(
 	navigation(pageSections),
 	html("main", {}, ...pageSections),
-	html("footer", { class: "muted" }, ...report.notes.map((note) => html("p", {}, note))),
+	html("footer", { class: "muted" }, report.credit),
+);
+(document.getElementById("advice") ?? pageSections[0]).append(
+	...report.notes.map((note) => html("p", { class: "muted note" }, withArrows(note))),
 );
 followAddress();

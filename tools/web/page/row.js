@@ -30,6 +30,16 @@ export function rowLink(by, number, label) {
 }
 
 /**
+ * One line may make several types, which then have a row each.
+ * @param {number} number in the table of sites
+ */
+export function siteType(number) {
+	const column = report.tables[0].columns.findIndex(({ key }) => key === "type");
+	const type = rowsByKey.get(`site.${number}`)?.cells[column];
+	return type && html("small", { class: "muted site-type", title: type }, type);
+}
+
+/**
  * @param {Stack} stack
  * @param {number} index
  */

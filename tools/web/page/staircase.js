@@ -5,7 +5,7 @@ import { choices } from "./controls.js";
 import { report } from "./data.js";
 import { fillInSteps, html, section, svg } from "./dom.js";
 import { formatBytes, formatCount, plural } from "./format.js";
-import { rowLink } from "./row.js";
+import { rowLink, siteType } from "./row.js";
 
 /** @import { Scale } from "./chart.js" */
 /** @import { SizeClass, Staircase } from "./data.js" */
@@ -40,6 +40,7 @@ function classSites(sizeClass) {
 			"li",
 			{},
 			rowLink("site", row, report.texts[name]),
+			siteType(row),
 			html(
 				"small",
 				{ class: "muted" },

@@ -4,7 +4,7 @@ import { bottomAxis, leftAxis, linearScale, roundStep } from "./chart.js";
 import { fillInSteps, html, section, svg } from "./dom.js";
 import { formatBytes, formatChange } from "./format.js";
 import { legendKey } from "./heap.js";
-import { rowLink } from "./row.js";
+import { rowLink, siteType } from "./row.js";
 
 /** @import { Timeline } from "./data.js" */
 
@@ -37,7 +37,7 @@ function growthList({ points, sites }, from, to) {
 			"li",
 			{},
 			legendKey(index < STACKED_SITES ? `series-${index}` : "other", ""),
-			rowLink("site", site.row, site.name),
+			html("div", {}, rowLink("site", site.row, site.name), siteType(site.row)),
 			html("span", { class: "number" }, site.keepsGrowing && "keeps growing ", formatChange(bytes)),
 		),
 	);
