@@ -36,6 +36,7 @@ completes() {
 		same "$($offers "heapslack $command --")" "$(options_of "$command")"
 	done
 	same "$($offers 'heapslack report x --view ' | xargs)" 'exit now peak total'
+	same "$($offers 'heapslack report x --sort ' | xargs)" 'footprint growth resident saving waste'
 	same "$($offers 'heapslack diff --allocator apple-' | xargs)" 'apple-ios apple-macos apple-xzone'
 	same "$($offers 'heapslack report --format ' | xargs)" 'csv folded html json pprof text'
 	same "$($offers 'heapslack explain ' | xargs)" 'isa pointer size'

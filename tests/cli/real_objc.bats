@@ -45,6 +45,7 @@ agrees_with_gnustep() {
 	same "$(class_row NSObject)" '10000 8 16'
 	same "$(figure '[.rows[] | select(.saving_bytes > 300000).advice]')" \
 		'["drop name, name2, str: 48 -> 24","reorder: 48 -> 32"]'
+	[[ $(figure '.findings[] | select(.kind == "trim").text') == *'(the peak stays as it is)' ]]
 }
 
 @test "the same classes have the same sizes on GCC's runtime alone" {

@@ -86,10 +86,18 @@ static int64_t combine(const struct table *table, const struct row *row, GArray 
 	return saving;
 }
 
-// "drop hook, version", for the members that are changed as the one at that index is.
+static const char *member_name(const struct proposal *proposal)
+{
+	return layout_member(proposal->finding.member_type, proposal->finding.member_index)->name
+	               ?: "(anonymous)";
+}
+
+// "drop hook, version", for the members that are changed as the one at that index is. Untyped
+// blocks of several sizes have the same offsets, which are named once.
 static void append_members(GString *text, const GPtrArray *set, guint first)
 {
 	const char *verb = ((const struct proposal *)set->pdata[first])->brief;
+	g_autoptr(GHashTable) named = g_hash_table_new(g_str_hash, g_str_equal);
 	guint count = 0;
 	for (guint i = 0; i < set->len; i++) {
 		const struct proposal *proposal = set->pdata[i];
@@ -97,14 +105,13 @@ static void append_members(GString *text, const GPtrArray *set, guint first)
 			continue;
 		if (i < first)
 			return;
+		if (!g_hash_table_add(named, (char *)member_name(proposal)))
+			continue;
 		if (!count++)
 			g_string_append_printf(text, "%s%s", text->len ? "; " : "", verb);
 		if (count <= NAMED_CHANGES)
 			g_string_append_printf(text, "%s %s", count > 1 ? "," : "",
-			                       layout_member(proposal->finding.member_type,
-			                                     proposal->finding.member_index)
-			                                       ->name
-			                               ?: "(anonymous)");
+			                       member_name(proposal));
 	}
 	if (count > NAMED_CHANGES)
 		g_string_append_printf(text, " and %u more", count - NAMED_CHANGES);

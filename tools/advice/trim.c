@@ -38,6 +38,7 @@ struct evidence {
 	const struct process *process;
 	struct account account;
 	const char *when;
+	bool is_after_peak; // and the report is about the peak
 };
 
 static const char *bytes(const struct evidence *evidence, uint64_t count)
@@ -70,8 +71,9 @@ static void propose_purge(const struct evidence *evidence)
 		if (g_str_equal(purges[i].allocator, evidence->process->allocator))
 			search_propose(
 			        evidence->search, proposal(&trim, CERTAINTY_OBSERVED, saving),
-			        "%s, %s keeps %s of free pages: %s", evidence->when,
-			        purges[i].allocator, bytes(evidence, saving), purges[i].remedy);
+			        "%s, %s keeps %s of free pages: %s%s", evidence->when,
+			        purges[i].allocator, bytes(evidence, saving), purges[i].remedy,
+			        evidence->is_after_peak ? " (the peak stays as it is)" : "");
 }
 
 // Freeing a mapped block raises the size from which glibc maps blocks, and that from which it
@@ -141,8 +143,11 @@ void find_trims(struct search *search)
 		        resident_with_most(table, process, RESIDENT_RELEASABLE, MOMENT_COUNT);
 		if (!moment.account.bytes[RESIDENT_RELEASABLE])
 			continue;
-		struct evidence evidence = {search, process, moment.account,
-		                            search_when(search, process, moment.phrase)};
+		struct evidence evidence = {
+		        search, process, moment.account,
+		        search_when(search, process, moment.phrase),
+		        table->query.view == VIEW_PEAK && moment.kind == MOMENT_EXIT &&
+		                process_read_view(process, VIEW_PEAK) == VIEW_PEAK};
 		propose_purge(&evidence);
 		if (!g_str_equal(process->allocator, "glibc"))
 			continue;
