@@ -69,6 +69,22 @@ TOTALS='.totals | [.footprint_bytes, .slack_bytes, .slack16_bytes, .blocks]'
 	grep -F '(callers folded)' top.txt
 }
 
+@test "5 MB of names fit Pyroscope's limit too" {
+	local long
+	long=$(printf 'x%.0s' {1..10000})
+	{
+		echo 'void *malloc(unsigned long); void *volatile kept;'
+		printf "void f%s$long(void) { kept = malloc(20); }\n" {1..500}
+		echo 'int main(void) {' f{1..500}"$long();" '}'
+	} >long.c
+	compile_as long "$PWD/long.c" -O0 -g0
+	COUNTS_ONLY=1 capture long
+	heapslack report "$CAPTURE" -o heap.pb.gz
+	(($(zcat heap.pb.gz | wc -c) <= 4194304))
+	same "$(pprof_totals heap.pb.gz)" "$(figure "$TOTALS")"
+	pprof -top heap.pb.gz | grep -F '(small sites)'
+}
+
 @test "a diff in pprof holds the differences" {
 	heapslack diff shop.slack reordered.slack -o change.pb.gz
 	same "$(pprof_totals change.pb.gz)" '[-160000,0,0,0]'

@@ -167,11 +167,11 @@ describe("the page", () => {
 	});
 
 	onPage("lists what grew in an interval", "gallery.html", async () => {
-		await shows(".grew li:first-child", /^take_scratch .*\+4\.0 MB$/);
+		await shows(".grew li:first-child", /^take_scratch .*\+4\.0 MB/);
 		await browser.press("#timeline svg", "", KEYS.shift, KEYS.end);
-		await shows(".grew li:first-child", /^grow_late .*\+1\.0 MB$/);
-		await shows(".grew li:last-child", /^take_scratch .*-4\.0 MB$/);
-		await browser.drag("#timeline svg", -300, 340);
+		await shows(".grew li:first-child", /^grow_late .*\+1\.0 MB/);
+		await shows(".grew li:last-child", /^take_scratch .*-4\.0 MB/);
+		await browser.drag("#timeline svg", -300, 352);
 		await shows(".grew li", /grow_late [^|]*\+1\.0 MB/);
 		assert.match(await browser.evaluate("return location.hash"), /^#timeline&time=\d+-\d+$/);
 	});

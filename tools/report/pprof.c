@@ -98,7 +98,8 @@ static uint64_t function_id(struct writer *writer, const char *name, const char 
 	Pprof__Function function = PPROF__FUNCTION__INIT;
 	function.name = string_index(writer, name);
 	function.filename = string_index(writer, file);
-	if (assign_id(&writer->functions, function.name << 32 | function.filename, &function.id))
+	if (assign_id(&writer->functions, word_of_pair(function.name, function.filename),
+	              &function.id))
 		EMIT_ONE(writer, function, &function);
 	return function.id;
 }
@@ -306,7 +307,7 @@ bool report_write_pprof(FILE *out, const struct report *report, GError **error)
 		        stack_samples_of(exported.sides[side], rows, &exported.figures);
 	}
 	g_autoptr(GByteArray) packed = g_byte_array_new();
-	size_t limit = MAX_SAMPLES / exported.side_count;
+	size_t limit = report->before ? MAX_SAMPLES / 2 : MAX_SAMPLES;
 	do {
 		pack(packed, &exported, limit);
 		limit = limit * MAX_PROFILE_BYTES / packed->len * 3 / 4;

@@ -36,7 +36,7 @@ export function rowLink(by, number, label) {
 export function siteType(number) {
 	const column = report.tables[0].columns.findIndex(({ key }) => key === "type");
 	const type = rowsByKey.get(`site.${number}`)?.cells[column];
-	return type && html("small", { class: "muted site-type", title: type }, type);
+	return type && html("small", { class: "muted second-line", title: type }, type);
 }
 
 /**

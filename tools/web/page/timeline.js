@@ -38,7 +38,12 @@ function growthList({ points, sites }, from, to) {
 			{},
 			legendKey(index < STACKED_SITES ? `series-${index}` : "other", ""),
 			html("div", {}, rowLink("site", site.row, site.name), siteType(site.row)),
-			html("span", { class: "number" }, site.keepsGrowing && "keeps growing ", formatChange(bytes)),
+			html(
+				"span",
+				{ class: "number" },
+				formatChange(bytes),
+				site.keepsGrowing && html("small", { class: "muted second-line" }, "keeps growing"),
+			),
 		),
 	);
 	const start = from === to ? "the start" : formatSeconds(points[from][0]);
