@@ -131,6 +131,9 @@ expect_loss() {
 	same "$(CAPTURE=$(echo "$CAPTURE".raw-*) site_bytes early)" 1111
 	run -2 heapslack report "$CAPTURE"
 	[[ $output == *"$(echo "$TMPDIR"/*.raw-*)"* ]]
+	mkdir other
+	run -2 heapslack report "other/$CAPTURE"
+	[[ $output != *.raw-* ]]
 }
 
 @test "a capture replaces only a capture or an empty file, and takes no report's name" {

@@ -18,10 +18,17 @@ static char *name_prefix(const char *output)
 	return g_strdup_printf("%.*s.raw-", MAX_STEM_BYTES, name);
 }
 
-static char *make_in(const char *parent, const char *output)
+// Tells apart, in a shared folder, the outputs of one name in different folders.
+static char *name_suffix(const char *output)
+{
+	g_autofree char *path = g_canonicalize_filename(output, NULL);
+	return g_strdup_printf(".%08x", g_str_hash(path));
+}
+
+static char *make_in(const char *parent, const char *output, const char *suffix)
 {
 	g_autofree char *prefix = name_prefix(output);
-	g_autofree char *folder = g_strdup_printf("%s/%sXXXXXX", parent, prefix);
+	g_autofree char *folder = g_strdup_printf("%s/%sXXXXXX%s", parent, prefix, suffix);
 	if (g_mkdtemp(folder) && (geteuid() != 0 || chmod(folder, SHARED_MODE) == 0))
 		return g_steal_pointer(&folder);
 	return NULL;
@@ -30,13 +37,14 @@ static char *make_in(const char *parent, const char *output)
 char *raw_folder_make(const char *output, char *const *arguments, GError **error)
 {
 	g_auto(GStrv) parents = scratch_folders(arguments);
+	g_autofree char *suffix = name_suffix(output);
 	char *folder = NULL;
 	for (char **parent = parents; *parent && !folder; parent++)
-		folder = make_in(*parent, output);
+		folder = make_in(*parent, output, suffix);
 	g_autofree char *beside = g_path_get_dirname(output);
 	g_autofree char *real_beside = folder ? NULL : realpath(beside, NULL);
 	if (real_beside)
-		folder = make_in(real_beside, output);
+		folder = make_in(real_beside, output, "");
 	if (!folder)
 		fail(error,
 		     "cannot make a folder for the raw captures: %s; set TMPDIR to one that "
@@ -49,12 +57,14 @@ void raw_folder_link(const char *folder, const char *output)
 {
 	g_autofree char *beside = g_path_get_dirname(output);
 	g_autofree char *link = g_strconcat(beside, strrchr(folder, '/'), NULL);
+	g_strrstr(link, ".raw-")[strlen(".raw-XXXXXX")] = '\0';
 	(void)!symlink(folder, link);
 }
 
 char *raw_folder_find(const char *output)
 {
 	g_autofree char *prefix = name_prefix(output);
+	g_autofree char *suffix = name_suffix(output);
 	g_auto(GStrv) parents = scratch_folders(NULL);
 	char *newest = NULL;
 	time_t newest_time = 0;
@@ -63,9 +73,9 @@ char *raw_folder_find(const char *output)
 		for (const char *name; entries && (name = g_dir_read_name(entries));) {
 			g_autofree char *path = g_build_filename(*parent, name, NULL);
 			struct stat status;
-			if (!g_str_has_prefix(name, prefix) || lstat(path, &status) != 0 ||
-			    !S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
-			    status.st_mtime < newest_time)
+			if (!g_str_has_prefix(name, prefix) || !g_str_has_suffix(name, suffix) ||
+			    lstat(path, &status) != 0 || !S_ISDIR(status.st_mode) ||
+			    status.st_uid != geteuid() || status.st_mtime < newest_time)
 				continue;
 			g_free(newest);
 			newest = g_steal_pointer(&path);

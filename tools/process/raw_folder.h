@@ -3,8 +3,8 @@
 
 #include <glib.h>
 
-// A new scratch folder OUTPUT.raw-XXXXXX, by its real path. It is next to the output only if no
-// other place can be written.
+// A new scratch folder OUTPUT.raw-XXXXXX.HASH, by its real path. It is next to the output only if
+// no other place can be written.
 char *raw_folder_make(const char *output, char *const *arguments, GError **error);
 // The value of HEAPSLACK_OUTPUT.
 char *raw_folder_pattern(const char *folder);
