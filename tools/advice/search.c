@@ -204,7 +204,7 @@ int64_t search_price(const struct table *table, const struct row *row,
 	}
 	g_auto(WordMap) edited = {0}; // 1 + the bytes, by type
 	for (uint32_t i = 0; count && i < row->share_count; i++) {
-		struct lot lot = lot_of(table, row->shares[i], NULL);
+		struct lot lot = lot_of(table, row_share(row, i), NULL);
 		const struct typing *typing = lot.bucket->typing;
 		struct outcome outcome = {.type = typing ? typing->type : NULL,
 		                          .blocks = lot.blocks};

@@ -13,6 +13,8 @@
 #define MOST_ROWS 20000
 #define ROWS_WITH_STACKS 150
 #define ROWS_WITH_TEXT 40
+// In the tables that were not asked for, the text of larger rows would take seconds.
+#define SHARES_WITH_TEXT 10000
 #define STACKS_PER_ROW 3
 
 static int64_t row_bytes(const struct table *table, size_t index)
@@ -105,7 +107,8 @@ static void add_details(json_t *item, const struct page *page, const struct tabl
 		report_row_site(&owner, row, &side);
 		add_stacks(item, page, side, row->after ?: row->before ?: row);
 	}
-	if (rank < page_limit(page, ROWS_WITH_TEXT, SIZE_MAX) && !is_diff) {
+	bool is_costly = table != page->report->table && row->share_count > SHARES_WITH_TEXT;
+	if (rank < page_limit(page, ROWS_WITH_TEXT, SIZE_MAX) && !is_diff && !is_costly) {
 		struct page_printer printer;
 		show_print_row(page_printer_open(&printer), table, row);
 		json_object_set_new(item, "shown", page_printer_close(&printer));
