@@ -25,6 +25,7 @@ on() {
 	LD_PRELOAD=${ALLOCATOR_LIBRARY[$1]} capture "${@:2}"
 }
 
+# bats test_tags=once
 @test "each kind of call is charged to its site, and the allocator's are left out" {
 	local kept='arena 2 14 6, by_number 1 1 0.25, commit 1 4 3, grow 1 6 2, large_file_offsets 1 1 0.5, move_break 1 1 1, reserve 2 1020 0'
 	for allocator in "${ALLOCATORS[@]}"; do
@@ -106,6 +107,7 @@ on() {
 	same "$(CAPTURE=now.slack sites)" "arena 1 8 2"
 }
 
+# bats test_tags=once
 @test "leaks are the same on every allocator" {
 	for allocator in "${ALLOCATORS[@]}"; do
 		for expected in "leaks [5900,115]" "holders [48000,1000]"; do

@@ -31,6 +31,7 @@ at_exit() {
 # The agent's unwinding brings in some pages of the program's libraries.
 LIBRARY_BYTES=1200000
 
+# bats test_tags=once
 @test "the parts add up to the RSS of a run without the agent, on each allocator" {
 	for ALLOCATOR in "${ALLOCATORS[@]}"; do
 		record parts
@@ -85,6 +86,7 @@ follows_setting() {
 	near "$(saving "$1")" $(($(play "$2") - $(export "${settings[@]}" && play "$2"))) 10
 }
 
+# bats test_tags=once
 @test "a trim gives back what was predicted, and so does each allocator's own setting" {
 	for ALLOCATOR in "${ALLOCATORS[@]}"; do
 		record sparse
@@ -93,6 +95,7 @@ follows_setting() {
 	done
 }
 
+# bats test_tags=once
 @test "the site that pins pages is named, and moving its blocks releases them" {
 	for ALLOCATOR in glibc jemalloc tcmalloc; do
 		record dense

@@ -120,6 +120,8 @@ NEXT='[(.rows[0] | .saving_bytes, .phase_saving_bytes), (.savings | .certain + .
 	[[ ${output//$'\n'    / } == *'but the next peak is 9.0 MB'* ]]
 }
 
+# The kernel carries the launcher's peak RSS over an exec, and a sanitized one hides the program's.
+# bats test_tags=once
 @test "a phase of the same blocks, or of untouched memory, takes nothing from a saving" {
 	for order in 'build drop build' 'untouched build'; do
 		# shellcheck disable=SC2086 # the phases are words

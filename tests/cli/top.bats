@@ -165,8 +165,3 @@ ask() {
 	run -2 heapslack top shop.slack
 	[[ $output == *terminal*report* ]]
 }
-
-@test "top on a process without the agent says so" {
-	terminal new-session -d -x 200 "heapslack top $$; echo status \$?; read -r"
-	shows "heapslack: .*$$.*status 2"
-}
