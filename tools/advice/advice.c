@@ -60,8 +60,11 @@ static struct findings keep_findings(const struct table *table, GArray *findings
 
 static struct advice advise_one_type(struct search *search, const struct row *row, GArray *findings)
 {
-	kinds_search_row(search, row);
-	struct advice advice = choice_make(search->table, row, search->proposals);
+	g_autoptr(GArray) lots = g_array_new(false, false, sizeof(struct lot));
+	struct row searched = *row;
+	searched.lots = lots;
+	kinds_search_row(search, &searched);
+	struct advice advice = choice_make(search->table, &searched, search->proposals);
 	take_findings(search, findings);
 	return advice;
 }

@@ -1,6 +1,7 @@
 #include "advice/saving.h"
 
 #include "analysis/own_model.h"
+#include "base/identity.h"
 #include "layout/reorder.h"
 
 #include <math.h>
@@ -22,6 +23,43 @@ struct lot lot_of(const struct table *table, struct share share,
 	        .inside = inside_of(share, view),
 	        .owner = inside_owner(share, view),
 	};
+}
+
+// Lots with the same slot fare alike under any change, block for block.
+static uintptr_t *slot_of(GHashTable *slots, struct lot lot)
+{
+	const struct bucket *bucket = lot.bucket;
+	const struct bucket_contents *contents = lot.inside.contents;
+	bool is_own = contents && (contents->fills.count > 1 || contents->absent_bytes);
+	bool has_fill = contents && contents->fills.count;
+	return IDENTITY_SLOT(slots, is_own ? identity_of(contents) : 0, identity_of(bucket->typing),
+	                     identity_of(lot_edited_type(lot)), identity_of(lot.model),
+	                     identity_of(lot.owner), lot.requested, bucket->alignment,
+	                     bucket_may_use_rounding(bucket),
+	                     bucket->min_requested == bucket->max_requested,
+	                     has_fill ? 1 + (uint64_t)contents->spare : 0,
+	                     has_fill ? inside_fill(lot.inside, 0).kept_bytes : 0);
+}
+
+void lots_gather(const struct table *table, const struct row *row, GArray *lots)
+{
+	g_autoptr(GHashTable) slots = identity_map_new();
+	for (uint32_t i = 0; i < row->share_count; i++) {
+		struct lot lot = lot_of(table, row_share(row, i), NULL);
+		lot.inside.duplicates = MIN(lot.inside.duplicates, lot.blocks);
+		uintptr_t *slot = slot_of(slots, lot);
+		if (!*slot) {
+			*slot = g_array_append_val(lots, lot)->len;
+			continue;
+		}
+		struct lot *sum = &g_array_index(lots, struct lot, *slot - 1);
+		sum->blocks += lot.blocks;
+		sum->inside.duplicates += lot.inside.duplicates;
+		if (lot.inside.contents && lot.inside.contents->fills.count)
+			sum->inside.scale += lot.inside.scale *
+			                     (double)inside_fill(lot.inside, 0).blocks /
+			                     (double)MAX(inside_fill(sum->inside, 0).blocks, 1);
+	}
 }
 
 struct block_cost lot_cost(struct lot lot, uint64_t requested)

@@ -19,6 +19,10 @@ struct lot {
 struct lot lot_of(const struct table *table, struct share share,
                   const struct allocator_model *model);
 
+// Appends the row's lots, with those that are priced alike added up: a row may have a share for
+// each of a million stacks, and is priced hundreds of times.
+void lots_gather(const struct table *table, const struct row *row, GArray *lots);
+
 // Of one block, were it asked for with that many bytes.
 struct block_cost lot_cost(struct lot lot, uint64_t requested);
 

@@ -203,8 +203,12 @@ int64_t search_price(const struct table *table, const struct row *row,
 		edits |= proposals[at]->finding.member_type != NULL;
 	}
 	g_auto(WordMap) edited = {0}; // 1 + the bytes, by type
-	for (uint32_t i = 0; count && i < row->share_count; i++) {
-		struct lot lot = lot_of(table, row_share(row, i), NULL);
+	g_autoptr(GArray) lots =
+	        row->lots ? g_array_ref(row->lots) : g_array_new(false, false, sizeof(struct lot));
+	if (!lots->len)
+		lots_gather(table, row, lots);
+	for (guint i = 0; count && i < lots->len; i++) {
+		struct lot lot = g_array_index(lots, struct lot, i);
 		const struct typing *typing = lot.bucket->typing;
 		struct outcome outcome = {.type = typing ? typing->type : NULL,
 		                          .blocks = lot.blocks};
