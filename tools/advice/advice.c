@@ -129,7 +129,7 @@ static int64_t untouched_bytes(const struct table *table, const struct row *row)
 	int64_t bytes = 0;
 	for (uint32_t i = 0;
 	     row->figures.slack_bytes >= MIN_UNTOUCHED_BYTES && i < row->share_count; i++)
-		bytes += lot_untouched_bytes(lot_of(table, row->shares[i], NULL));
+		bytes += lot_untouched_bytes(lot_of(table, row_share(row, i), NULL));
 	return MIN(bytes, MAX(row->figures.slack_bytes, 0));
 }
 

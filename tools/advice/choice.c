@@ -123,7 +123,7 @@ static void append_sizes(GString *text, const struct table *table, const struct 
 {
 	struct lot heaviest = {0};
 	for (uint32_t i = 0; i < row->share_count; i++) {
-		struct lot lot = lot_of(table, row->shares[i], NULL);
+		struct lot lot = lot_of(table, row_share(row, i), NULL);
 		if (lot_edited_type(lot) &&
 		    lot.blocks * lot.requested >= heaviest.blocks * heaviest.requested)
 			heaviest = lot;

@@ -73,7 +73,7 @@ void find_duplicates(struct search *search, const struct row *row)
 	double distinct = 0;
 	const char *example = NULL;
 	for (uint32_t i = 0; i < row->share_count; i++) {
-		struct lot lot = lot_of(search->table, row->shares[i], NULL);
+		struct lot lot = lot_of(search->table, row_share(row, i), NULL);
 		const struct bucket_contents *contents = lot.inside.contents;
 		// A struct that starts with a letter and padding only looks like text.
 		const struct type *type = lot.bucket->typing ? lot.bucket->typing->type : NULL;

@@ -159,7 +159,7 @@ static void survey_row(struct survey *survey, const struct row *row)
 	enum view other_view = survey->table->query.view == VIEW_EXIT ? VIEW_PEAK : VIEW_EXIT;
 	g_autoptr(GHashTable) places = identity_map_new();
 	for (uint32_t i = 0; i < row->share_count; i++) {
-		struct lot lot = lot_of(survey->table, row->shares[i], NULL);
+		struct lot lot = lot_of(survey->table, row_share(row, i), NULL);
 		const struct type *type = lot.inside.contents ? lot_edited_type(lot) : NULL;
 		if (!type)
 			continue;

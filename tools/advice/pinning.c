@@ -44,7 +44,7 @@ void find_pinning(struct search *search, const struct row *row)
 	double saving = 0;
 	struct account account = {0};
 	for (uint32_t i = 0; i < row->share_count; i++) {
-		struct share share = row->shares[i];
+		struct share share = row_share(row, i);
 		const struct reading *reading = process_reading(share.process, table->query.view);
 		const struct bucket_contents *contents =
 		        process_contents(share.process, share.bucket, table->query.view);

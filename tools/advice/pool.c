@@ -33,7 +33,7 @@ static struct figures poolable(const struct table *table, const struct row *row,
 {
 	struct figures sum = {0};
 	for (uint32_t i = 0; i < row->share_count; i++) {
-		struct share share = row->shares[i];
+		struct share share = row_share(row, i);
 		if (share.bucket->max_requested > max_bytes || !is_poolable(row, share.bucket))
 			continue;
 		struct figures figures = share_figures(table, share);

@@ -14,7 +14,7 @@ GHashTable *reordering_savings_by_type(const struct table *table)
 {
 	GHashTable *savings = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	for (guint i = 0; i < table->shares->len; i++) {
-		struct share share = g_array_index(table->shares, struct share, i);
+		struct share share = table_share(table, i);
 		if (!share.bucket->typing)
 			continue;
 		struct lot lot = lot_of(table, share, NULL);
@@ -46,7 +46,7 @@ static const struct type *shrinking_type(const struct table *table, const struct
 	const struct type *type = NULL;
 	uint64_t heaviest = 0;
 	for (uint32_t i = 0; row_type(row) && i < row->share_count; i++) {
-		struct lot lot = lot_of(table, row->shares[i], NULL);
+		struct lot lot = lot_of(table, row_share(row, i), NULL);
 		uint64_t bytes = lot_reordered_bytes(table, lot) * lot.blocks;
 		if (bytes > heaviest) {
 			heaviest = bytes;

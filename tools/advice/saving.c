@@ -159,7 +159,7 @@ int64_t saving_by_reordering(const struct table *table, const struct row *row,
 {
 	int64_t saving = 0;
 	for (uint32_t i = 0; i < row->share_count; i++) {
-		struct lot lot = lot_of(table, row->shares[i], model);
+		struct lot lot = lot_of(table, row_share(row, i), model);
 		saving += lot_saving(lot, lot_reordered_bytes(table, lot));
 	}
 	return saving;

@@ -131,7 +131,7 @@ static uint64_t commonest_bytes(const struct table *table, const struct row *row
 	uint64_t leader = 0;
 	uint64_t lead = 0;
 	for (uint32_t i = 0; i < row->share_count; i++) {
-		struct lot lot = lot_of(table, row->shares[i], model);
+		struct lot lot = lot_of(table, row_share(row, i), model);
 		uint64_t bytes = rule(lot);
 		uint64_t weight = lot.requested * lot.blocks;
 		if (bytes == leader) {
@@ -156,7 +156,7 @@ static struct shave shave_by(const struct table *table, const struct row *row,
 	uint64_t shaved_bytes = 0;
 	uint64_t heaviest = 0;
 	for (uint32_t i = 0; shave.bytes && i < row->share_count; i++) {
-		struct lot lot = lot_of(table, row->shares[i], model);
+		struct lot lot = lot_of(table, row_share(row, i), model);
 		all_bytes += lot.requested * lot.blocks;
 		if (rule(lot) != shave.bytes)
 			continue;
@@ -168,7 +168,7 @@ static struct shave shave_by(const struct table *table, const struct row *row,
 			        shave.bytes - MIN(free_bytes(lot.bucket), shave.bytes - 1);
 		}
 		shave.saving_here_bytes +=
-		        lot_saving(lot_of(table, row->shares[i], NULL), shave.bytes);
+		        lot_saving(lot_of(table, row_share(row, i), NULL), shave.bytes);
 		shave.saving_bytes += lot_saving(lot, shave.bytes);
 		shaved_bytes += lot.requested * lot.blocks;
 	}
@@ -198,7 +198,7 @@ static bool has_unknown_elements(const struct table *table, const struct row *ro
 {
 	uint64_t balance[2] = {0};
 	for (uint32_t i = 0; !row_type(row) && i < row->share_count; i++) {
-		struct lot lot = lot_of(table, row->shares[i], NULL);
+		struct lot lot = lot_of(table, row_share(row, i), NULL);
 		balance[is_array(table, lot.bucket)] += lot.requested * lot.blocks;
 	}
 	return balance[true] > balance[false];

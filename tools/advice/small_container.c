@@ -56,7 +56,7 @@ void find_small_container(struct search *search, const struct row *row)
 	const struct owner *owner = NULL;
 	for (uint32_t i = 0;
 	     row->figures.traced_bytes && row_type(row) && !owner && i < row->share_count; i++)
-		owner = small_container_of(lot_of(search->table, row->shares[i], NULL));
+		owner = small_container_of(lot_of(search->table, row_share(row, i), NULL));
 	if (!owner)
 		return;
 	struct proposal proposal =

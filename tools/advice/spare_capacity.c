@@ -23,9 +23,9 @@ static enum spare_kind main_kind(const struct table *table, const struct row *ro
 	enum spare_kind most = SPARE_NONE;
 	for (uint32_t i = 0; i < row->share_count; i++) {
 		const struct bucket_contents *contents =
-		        inside_of(row->shares[i], table->query.view).contents;
+		        inside_of(row_share(row, i), table->query.view).contents;
 		enum spare_kind spare = contents ? contents->spare : SPARE_NONE;
-		bytes[spare] += share_figures(table, row->shares[i]).spare_bytes;
+		bytes[spare] += share_figures(table, row_share(row, i)).spare_bytes;
 		most = bytes[spare] > bytes[most] ? spare : most;
 	}
 	return most;

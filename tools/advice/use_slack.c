@@ -16,7 +16,7 @@ void find_use_slack(struct search *search, const struct row *row)
 		return;
 	int64_t rounding = 0;
 	for (uint32_t i = 0; i < row->share_count; i++) {
-		struct share share = row->shares[i];
+		struct share share = row_share(row, i);
 		if (!share.bucket->resized || share.bucket->asked)
 			continue;
 		struct lot lot = lot_of(table, share, NULL);

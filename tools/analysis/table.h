@@ -153,10 +153,18 @@ bool table_is_now(const struct table *table);
 // "at the peak", "at exit", "now" or "over the run".
 const char *table_moment(const struct table *table);
 
-// For loops over shares, whose buckets lie scattered: also starts to fetch a later one.
+// For loops over shares, whose buckets lie scattered: also starts to fetch a later one, and the
+// contents of one that has arrived.
 static inline struct share share_in(const struct share *shares, size_t index, size_t count)
 {
 	bucket_prefetch(shares[MIN(index + BUCKETS_AHEAD, count - 1)].bucket);
+	struct share nearer = shares[MIN(index + BUCKETS_AHEAD / 2, count - 1)];
+	const char *contents =
+	        (const char *)process_contents(nearer.process, nearer.bucket, VIEW_PEAK);
+	if (contents) {
+		__builtin_prefetch(contents);
+		__builtin_prefetch(contents + sizeof(struct bucket_contents) - 1);
+	}
 	return shares[index];
 }
 
