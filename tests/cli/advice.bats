@@ -1,7 +1,7 @@
 # shellcheck disable=SC2016 # jq expands its own text
 load common
 
-COUNTS_ONLY=1
+export COUNTS_ONLY=1
 CAPTURE=$BATS_FILE_TMPDIR/habits.slack
 
 setup_file() {

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2030,SC2031 # a test that sets CAPTURE means it for itself alone
 # shellcheck disable=SC2034,SC2016 # variables are shared with the loaded files, or are jq's
 
 load common

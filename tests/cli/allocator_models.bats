@@ -80,7 +80,7 @@ loose_saving() {
 	same "$(loose_saving) $(figure .allocator)" "0 jemalloc"
 	plugin odd odd_allocator.c -fno-builtin -D'ROUNDED=(size + 47) / 48 * 48'
 	same "$(loose_saving) $(loose_saving 90)" "0 480000"
-	plugin odd odd_allocator.c -fno-builtin -DROUNDED=size
+	plugin odd odd_allocator.c -fno-builtin
 	same "$(loose_saving 96)" 0
 }
 

@@ -3,7 +3,7 @@
 
 load common
 
-COUNTS_ONLY=1
+export COUNTS_ONLY=1
 CAPTURE=$BATS_FILE_TMPDIR/limits.slack
 
 setup_file() {

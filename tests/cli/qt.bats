@@ -3,7 +3,7 @@
 
 load common
 load types
-COUNTS_ONLY=1
+export COUNTS_ONLY=1
 export COMPILER
 
 # check_qt VERSION LEVEL

@@ -4,7 +4,7 @@
 
 load common
 load types
-COUNTS_ONLY=1
+export COUNTS_ONLY=1
 
 # rust_capture NAME LEVEL [FLAGS...]: builds and profiles types/NAME.rs.
 rust_capture() {

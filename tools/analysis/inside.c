@@ -24,10 +24,8 @@ struct inside inside_of(struct share share, enum view view)
 {
 	struct inside inside = {process_reading(share.process, view),
 	                        process_contents(share.process, share.bucket, view), 0, 0};
-	if (inside.contents && !inside.contents->blocks)
-		inside.contents = NULL;
-	if (!inside.reading || !inside.contents)
-		return inside;
+	if (!inside.reading || !inside.contents || !inside.contents->blocks)
+		return (struct inside){.reading = inside.reading};
 	double blocks = (double)share.bucket->blocks[view];
 	inside.scale = MIN(blocks / (double)inside.contents->blocks,
 	                   share.process->sample_bytes ? blocks : MAX_SCALE);
@@ -106,7 +104,7 @@ struct figures share_figures(const struct table *table, struct share share)
 const struct owner *inside_owner(struct share share, enum view view)
 {
 	struct inside inside = inside_of(share, view);
-	if (!inside.reading || !inside.contents || !inside.contents->holdings.count)
+	if (!inside.contents || !inside.contents->holdings.count)
 		return NULL;
 	return owner_at(inside.reading, (share.holding ?: holding_at(inside, 0))->owner);
 }

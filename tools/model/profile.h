@@ -122,9 +122,9 @@ struct process {
 	GArray *raw_ids; // struct raw_id, if it came from a raw capture that a reader can match; or
 	                 // NULL
 
-	GArray *mappings;      // struct bucket: the program's own, by stack
-	GArray *mapping_nodes; // uint32_t: the stack of each in the raw capture; or NULL
-	bool was_running;      // when its capture was read
+	GArray *mappings;       // struct bucket: the program's own, by stack
+	GArray *mapping_nodes;  // uint32_t: the stack of each in the raw capture; or NULL
+	bool was_running;       // when its capture was read
 	GArray *timeline_parts; // struct timeline_part
 
 	enum audit audit;

@@ -180,7 +180,7 @@ SCENARIO(contended_peak)
 // Changes the process's own capture as if each bucket had seen that many more short-lived blocks.
 static void wind_counters(uint32_t blocks)
 {
-	int file = open(getenv("HEAPSLACK_OUTPUT"), O_RDWR);
+	int file = open(getenv("HEAPSLACK_OUTPUT") ?: "", O_RDWR);
 	char *memory = mmap(NULL, 1 << 20, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
 	REQUIRE(memory != MAP_FAILED);
 	uint64_t used_bytes = ((struct raw_header *)memory)->used_bytes;

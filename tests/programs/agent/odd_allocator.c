@@ -2,6 +2,10 @@
 #include <stddef.h>
 #include <string.h>
 
+#ifndef ROUNDED
+#define ROUNDED size
+#endif
+
 static _Alignas(16) char heap[64 << 20];
 static size_t used_bytes;
 

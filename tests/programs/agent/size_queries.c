@@ -6,7 +6,7 @@
 int main(void)
 {
 	static long global;
-	long local;
+	long local = 0;
 	char *block = counted(25), *freed = malloc(100);
 	char *mapped = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	uintptr_t stale = (uintptr_t)freed;
