@@ -174,11 +174,11 @@ static const char *main_owner(const struct table *table, const struct row *row)
 	double lead = 0, held = 0, all = 0;
 	for (int pass = 0; pass < 2; pass++) {
 		for (uint32_t i = 0; i < row->share_count; i++) {
-			struct share share = row->shares[i];
-			const struct owner *owner = inside_owner(share, table->query.view);
-			if (!owner)
-				continue;
+			struct share share = row_share(row, i);
 			struct inside inside = inside_of(share, table->query.view);
+			if (!inside.contents || !inside.contents->holdings.count)
+				continue;
+			const struct owner *owner = inside_owner(share, table->query.view);
 			double bytes = (double)share.bucket->blocks[table->query.view] *
 			               (double)(share.bucket->max_requested + 1);
 			double own = share.holding ? bytes
