@@ -119,6 +119,12 @@ Counter.size never needs more than 16 bits: two bytes would do"
 	done
 }
 
+@test "arrays of numbers that only begin like one text are no duplicates" {
+	compile contents/numbers.c -s
+	capture numbers
+	same "$(figure '[.totals.duplicate_bytes, .rows[0].findings[0].kind]')" '[0,"spare_capacity"]'
+}
+
 @test "a stripped program gets duplicates, capacity and members by offset" {
 	for scene in duplicates capacity strings buckets tails narrow; do
 		predicts $scene stripped

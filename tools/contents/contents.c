@@ -41,17 +41,34 @@ static void make_entries(struct join *join, enum view view,
 	}
 }
 
+// Whether the texts are most of what the blocks' lengths say is in use. An array of numbers may
+// well begin with a letter and a NUL.
+static bool is_text_in_use(const struct join *join, const struct group *group,
+                           const struct bucket_contents *contents)
+{
+	double used = (double)contents->blocks * (double)group->size;
+	for (uint32_t i = 0; i < contents->fills.count; i++) {
+		struct fill fill =
+		        g_array_index(join->reading->fills, struct fill, contents->fills.first + i);
+		used -= (double)fill.blocks *
+		        (double)(group->size - MIN(fill.kept_bytes, group->size));
+	}
+	double text = (double)group->use.text_bytes / (double)MAX(group->use.text_blocks, 1);
+	return 2 * (text + WORD_BYTES) >= used / (double)MAX(contents->blocks, 1);
+}
+
 // What follows a NUL is stale only in a block that is known to hold one string.
-static bool holds_one_string(const struct group *group, const struct bucket *bucket,
-                             const struct bucket_contents *contents)
+static bool holds_one_string(const struct join *join, const struct group *group,
+                             const struct bucket *bucket, const struct bucket_contents *contents)
 {
 	const struct typing *typing = bucket->typing;
 	if (group->doubt_bytes &&
 	    10 * group->use.full_text_blocks >= TEXT_TENTHS * group->use.blocks)
 		return contents->is_text;
-	return contents->is_text && (contents->spare == SPARE_CAPACITY ||
-	                             (typing && typing->type && typing->shape == SHAPE_ARRAY &&
-	                              typing->type->size == 1));
+	return contents->is_text &&
+	       ((contents->spare == SPARE_CAPACITY && is_text_in_use(join, group, contents)) ||
+	        (typing && typing->type && typing->shape == SHAPE_ARRAY &&
+	         typing->type->size == 1));
 }
 
 // Returns the flags that make a block of each entry a duplicate.
@@ -64,7 +81,7 @@ static uint8_t *count_duplicates(struct join *join)
 		if (entry == NO_BUCKET)
 			continue;
 		struct bucket_contents *contents = join_contents(join, entry);
-		bool as_text = holds_one_string(group, join_bucket(join, i), contents);
+		bool as_text = holds_one_string(join, group, join_bucket(join, i), contents);
 		flags[entry] = as_text ? BLOCK_DUPLICATE | BLOCK_TEXT_DUPLICATE : BLOCK_DUPLICATE;
 		contents->duplicates += as_text ? group->text_duplicates : group->duplicates;
 		if (contents->is_text && contents->duplicates && group->use.example &&

@@ -39,6 +39,7 @@ struct group_use {
 	uint64_t blocks; // that were read
 	uint64_t absent_bytes;
 	uint64_t zero_blocks;
+	uint64_t text_bytes;       // of those below, up to their NULs
 	uint64_t text_blocks;      // that start with text and a NUL
 	uint64_t full_text_blocks; // and end there
 	uint64_t rounds;           // how often each of the words was met

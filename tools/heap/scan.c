@@ -182,6 +182,7 @@ static void scan_text(struct scan *scan, struct progress *progress, const uint8_
 	if (!length)
 		return;
 	use->text_blocks++;
+	use->text_bytes += length;
 	if (scan->heap->keeps_examples)
 		vote_for_example(use, (const char *)bytes);
 	scan->heap->flags[progress->block] |= BLOCK_TEXT;
@@ -345,6 +346,7 @@ static void add_use(struct group *group, struct group_use *use)
 	sum->absent_bytes += use->absent_bytes;
 	sum->zero_blocks += use->zero_blocks;
 	sum->text_blocks += use->text_blocks;
+	sum->text_bytes += use->text_bytes;
 	sum->full_text_blocks += use->full_text_blocks;
 	sum->rounds = group->period ? sum->blocks * (group->size / group->period) : 0;
 	if (!sum->words)
