@@ -42,6 +42,8 @@ static void expect(struct proposal *list, size_t count, const char *text, int64_
 	        .min_requested = 56, .max_requested = 56, .overhead_bytes = 8, .blocks = {BLOCKS}};
 	struct row row = {.shares = &(struct share){.process = process, .bucket = &bucket},
 	                  .share_count = 1};
+	g_autoptr(GArray) lots = lots_gather(table, &row);
+	row.lots = lots;
 	g_autoptr(GArray) proposals = g_array_new(false, false, sizeof(struct proposal));
 	for (size_t i = 0; i < count; i++) {
 		const struct proposal *alone = &list[i];

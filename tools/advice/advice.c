@@ -60,12 +60,17 @@ static struct findings keep_findings(const struct table *table, GArray *findings
 
 static struct advice advise_one_type(struct search *search, const struct row *row, GArray *findings)
 {
-	g_autoptr(GArray) lots = g_array_new(false, false, sizeof(struct lot));
+	bool has_slack = row->figures.slack_bytes >= MIN_UNTOUCHED_BYTES;
+	if (!has_slack && !kinds_may_find(search, row))
+		return (struct advice){0};
+	g_autoptr(GArray) lots = lots_gather(search->table, row);
 	struct row searched = *row;
 	searched.lots = lots;
 	kinds_search_row(search, &searched);
 	struct advice advice = choice_make(search->table, &searched, search->proposals);
 	take_findings(search, findings);
+	for (guint i = 0; has_slack && i < lots->len; i++)
+		advice.untouched_bytes += lot_untouched_bytes(row_lot(&searched, i));
 	return advice;
 }
 
@@ -91,12 +96,13 @@ static struct advice advise_each_type(struct search *search, const struct row *r
 	g_autofree struct share *shares = g_new(struct share, row->share_count);
 	g_autoptr(GArray) parts = rows_group(table, BY_TYPE, row->shares, row->share_count, shares);
 	struct advice sum = {0};
-	int64_t most = -1;
+	int64_t most = -1, untouched_bytes = 0;
 	guint advised = 0;
 	for (guint i = 0; i < parts->len; i++) {
 		const struct row *part = &g_array_index(parts, struct row, i);
 		guint start = findings->len;
 		struct advice advice = advise_one_type(search, part, findings);
+		untouched_bytes += advice.untouched_bytes;
 		if (!advice.text)
 			continue;
 		g_autofree char *name = type_label(table, part);
@@ -121,16 +127,8 @@ static struct advice advise_each_type(struct search *search, const struct row *r
 		sum.certainty = MAX(sum.certainty, advice.certainty);
 	}
 	sum.text = joined(table, sum.text, advised > 1 ? ", and other types" : NULL);
+	sum.untouched_bytes = untouched_bytes;
 	return sum;
-}
-
-static int64_t untouched_bytes(const struct table *table, const struct row *row)
-{
-	int64_t bytes = 0;
-	for (uint32_t i = 0;
-	     row->figures.slack_bytes >= MIN_UNTOUCHED_BYTES && i < row->share_count; i++)
-		bytes += lot_untouched_bytes(lot_of(table, row_share(row, i), NULL));
-	return MIN(bytes, MAX(row->figures.slack_bytes, 0));
 }
 
 static uint64_t best_bytes(const struct table *table, const struct type *type)
@@ -147,7 +145,7 @@ static struct advice advise_row(struct search *search, const struct row *row, GA
 	bool mixed = row->figures.typed_bytes && !row_type(row);
 	struct advice advice = (mixed ? advise_each_type : advise_one_type)(search, row, findings);
 	advice.findings = keep_findings(table, findings);
-	advice.untouched_bytes = untouched_bytes(table, row);
+	advice.untouched_bytes = MIN(advice.untouched_bytes, MAX(row->figures.slack_bytes, 0));
 	advice.best_bytes = row_type(row) ? best_bytes(table, row_type(row)) : 0;
 	if (!advice.text && search_is_notable(search, advice.untouched_bytes)) {
 		g_autofree char *amount = bytes_text(advice.untouched_bytes);

@@ -122,8 +122,8 @@ static void append_sizes(GString *text, const struct table *table, const struct 
                          const GPtrArray *set, bool reorders)
 {
 	struct lot heaviest = {0};
-	for (uint32_t i = 0; i < row->share_count; i++) {
-		struct lot lot = lot_of(table, row_share(row, i), NULL);
+	for (guint i = 0; i < row->lots->len; i++) {
+		struct lot lot = row_lot(row, i);
 		if (lot_edited_type(lot) &&
 		    lot.blocks * lot.requested >= heaviest.blocks * heaviest.requested)
 			heaviest = lot;

@@ -36,7 +36,7 @@ static uint64_t holders_saving(const struct search *search, const struct row *ro
 	g_autofree char *label = type_label(search->table, row);
 	if (g_strcmp0(label, "string storage") != 0)
 		return 0;
-	struct lot lot = lot_of(search->table, row->shares[0], NULL);
+	struct lot lot = row_lot(row, 0);
 	double blocks = (double)row->figures.blocks;
 	const struct type *member =
 	        lot.owner && lot.owner->kind == OWNER_MEMBER
@@ -72,8 +72,8 @@ void find_duplicates(struct search *search, const struct row *row)
 	int64_t texts = 0;
 	double distinct = 0;
 	const char *example = NULL;
-	for (uint32_t i = 0; i < row->share_count; i++) {
-		struct lot lot = lot_of(search->table, row_share(row, i), NULL);
+	for (guint i = 0; i < row->lots->len; i++) {
+		struct lot lot = row_lot(row, i);
 		const struct bucket_contents *contents = lot.inside.contents;
 		// A struct that starts with a letter and padding only looks like text.
 		const struct type *type = lot.bucket->typing ? lot.bucket->typing->type : NULL;
@@ -86,15 +86,18 @@ void find_duplicates(struct search *search, const struct row *row)
 	if (proposal.detail)
 		proposal = search_observed(search, row, proposal);
 	bool is_text = 2 * texts > row->figures.blocks;
+	bool is_one = row->figures.blocks == 1;
 	g_autofree char *all = count_text(row->figures.blocks);
 	g_autofree char *few = count_text((int64_t)distinct);
-	g_autofree char *which = distinct > 0 ? g_strdup_printf("%s distinct", few)
-	                                      : g_strdup("all copies of others");
+	g_autofree char *which =
+	        distinct > 0 ? g_strdup_printf("%s distinct", few)
+	                     : g_strdup(is_one ? "a copy of another" : "all copies of others");
 	g_autofree char *such =
 	        example ? g_strdup_printf(", such as \"%s\"", example) : g_strdup("");
 	const char *owner = search_holder_of(search, row);
 	proposal.brief = is_text ? "intern the strings" : "share equal blocks";
-	search_propose(search, proposal, "%s %s, %s%s: %s them%s%s", all,
-	               is_text ? "strings" : "blocks", which, such, is_text ? "intern" : "share",
+	search_propose(search, proposal, "%s %s%s, %s%s: %s %s%s%s", all,
+	               is_text ? "string" : "block", is_one ? "" : "s", which, such,
+	               is_text ? "intern" : "share", is_one ? "it" : "them",
 	               owner ? "; held by " : "", owner ?: "");
 }

@@ -50,6 +50,14 @@ static bool is_framework_detail(const struct table *table, const struct row *row
 	return bytes[true] > bytes[false];
 }
 
+bool kinds_may_find(const struct search *search, const struct row *row)
+{
+	bool may_find = row->figures.footprint_bytes >= search->notable_bytes;
+	for (uint32_t i = 0; !may_find && row_type(row) && i < row->share_count; i++)
+		may_find = reordering_may_shrink(search->table, row->shares[i].bucket->typing);
+	return may_find;
+}
+
 void kinds_search_row(struct search *search, const struct row *row)
 {
 	// A binary shows layouts, and nothing of how they are used.

@@ -14,8 +14,13 @@ row_finder find_reorder, find_shave, find_use_slack, find_pool;
 row_finder find_pinning;
 process_finder find_trims, find_pinning_sites;
 
+// False for most small rows, which spares gathering their lots.
+bool kinds_may_find(const struct search *search, const struct row *row);
+// The row has its lots.
 void kinds_search_row(struct search *search, const struct row *row);
 void kinds_search_processes(struct search *search);
 
+// Whether any order of members can make such blocks smaller.
+bool reordering_may_shrink(const struct table *table, const struct typing *typing);
 // For search.reordering_savings. The caller frees it.
 GHashTable *reordering_savings_by_type(const struct table *table);

@@ -156,10 +156,10 @@ static int compare_weights(const void *left_data, const void *right_data)
 static void survey_row(struct survey *survey, const struct row *row)
 {
 	g_autoptr(GArray) all = g_array_new(false, true, sizeof(struct typed_lots));
-	enum view other_view = survey->table->query.view == VIEW_EXIT ? VIEW_PEAK : VIEW_EXIT;
+	enum view other_view = inside_other_view(survey->table->query.view);
 	g_autoptr(GHashTable) places = identity_map_new();
-	for (uint32_t i = 0; i < row->share_count; i++) {
-		struct lot lot = lot_of(survey->table, row_share(row, i), NULL);
+	for (guint i = 0; i < row->lots->len; i++) {
+		struct lot lot = row_lot(row, i);
 		const struct type *type = lot.inside.contents ? lot_edited_type(lot) : NULL;
 		if (!type)
 			continue;
@@ -168,16 +168,11 @@ static void survey_row(struct survey *survey, const struct row *row)
 		if (!*slot)
 			*slot = g_array_set_size(all, all->len + 1)->len;
 		struct typed_lots *lots = &g_array_index(all, struct typed_lots, *slot - 1);
-		struct inside other = inside_of(
-		        (struct share){row->shares[i].process, row->shares[i].bucket, NULL},
-		        other_view);
 		lots->reading = lot.inside.reading;
 		lots->type = type;
 		lots->instances += lot.blocks * lot_instances(lot);
-		lots->other_reading = other.reading;
-		lots->other_words = lots->other_words
-		                            ?: other.contents ? other.contents->words
-		                                              : NULL;
+		lots->other_reading = process_reading(lot.process, other_view);
+		lots->other_words = lots->other_words ?: lot.other_words;
 	}
 	g_array_sort(all, compare_weights);
 	for (guint i = 0; i < all->len; i++) {

@@ -29,19 +29,18 @@ static bool is_poolable(const struct row *row, const struct bucket *bucket)
 }
 
 // Of the poolable blocks up to that size; nothing unless they are most of the row.
-static struct figures poolable(const struct table *table, const struct row *row, uint64_t max_bytes)
+static struct figures poolable(const struct row *row, uint64_t max_bytes)
 {
 	struct figures sum = {0};
-	for (uint32_t i = 0; i < row->share_count; i++) {
-		struct share share = row_share(row, i);
-		if (share.bucket->max_requested > max_bytes || !is_poolable(row, share.bucket))
+	for (guint i = 0; i < row->lots->len; i++) {
+		struct lot lot = row_lot(row, i);
+		if (lot.bucket->max_requested > max_bytes || !is_poolable(row, lot.bucket) ||
+		    !lot.footprint_bytes)
 			continue;
-		struct figures figures = share_figures(table, share);
-		struct lot lot = lot_of(table, share, NULL);
-		figures.slack_bytes =
-		        (int64_t)((double)(figures.slack_bytes - lot_untouched_bytes(lot)) *
-		                  lot_resident_share(lot));
-		figures_add(&sum, &figures, 1);
+		sum.blocks += (int64_t)lot.viewed_blocks;
+		sum.footprint_bytes += lot.footprint_bytes;
+		sum.overhead_bytes += lot.overhead_bytes;
+		sum.slack_bytes += lot_paid_slack_bytes(lot);
 	}
 	bool most =
 	        sum.blocks >= MIN_BLOCKS && sum.footprint_bytes >= row->figures.footprint_bytes / 2;
@@ -69,7 +68,7 @@ void find_pool(struct search *search, const struct row *row)
 {
 	if (row->figures.blocks < MIN_BLOCKS)
 		return;
-	struct figures tiny = poolable(search->table, row, TINY_BYTES);
+	struct figures tiny = poolable(row, TINY_BYTES);
 	bool rounded = has_one_size(row) &&
 	               tiny.slack_bytes >= tiny.footprint_bytes / MIN_FIXED_ROUNDING_PART;
 	if ((rounded || wastes(&tiny, MIN_TINY_WASTE_PART)) &&
@@ -78,7 +77,7 @@ void find_pool(struct search *search, const struct row *row)
 	// The way out for blocks that are just over a class, if they cannot be shaved after all.
 	if (!has_one_size(row) || !search_has(search, "shave"))
 		return;
-	struct figures all = poolable(search->table, row, UINT64_MAX);
+	struct figures all = poolable(row, UINT64_MAX);
 	if (wastes(&all, MIN_SHAVED_WASTE_PART))
 		propose(search, &all, "carve the blocks from a large one");
 }

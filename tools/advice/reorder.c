@@ -10,24 +10,32 @@
 static const struct finding_kind kind = {
         "reorder", "The same members in another order leave fewer holes.", PROOF_LESS_PADDING};
 
+bool reordering_may_shrink(const struct table *table, const struct typing *typing)
+{
+	return typing && typing->type &&
+	       (typing->shape == SHAPE_TAILED ||
+	        reorder_best(table->layouts, typing->type) != typing->type);
+}
+
 GHashTable *reordering_savings_by_type(const struct table *table)
 {
-	GHashTable *savings = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	g_autoptr(GArray) shares = g_array_new(false, false, sizeof(struct share));
 	for (guint i = 0; i < table->shares->len; i++) {
 		struct share share = table_share(table, i);
-		if (!share.bucket->typing)
-			continue;
-		struct lot lot = lot_of(table, share, NULL);
-		int64_t saving = lot_saving(lot, lot_reordered_bytes(table, lot));
-		if (saving == 0)
-			continue;
-		gpointer type = (gpointer)share.bucket->typing->type;
-		int64_t *sum = g_hash_table_lookup(savings, type);
-		if (!sum) {
-			sum = g_new0(int64_t, 1);
-			g_hash_table_insert(savings, type, sum);
-		}
-		*sum += saving;
+		if (reordering_may_shrink(table, share.bucket->typing))
+			g_array_append_val(shares, share);
+	}
+	g_autoptr(GArray) lots = lots_gather(
+	        table, &(struct row){.shares = (void *)shares->data, .share_count = shares->len});
+	GHashTable *savings = g_hash_table_new(NULL, NULL);
+	for (guint i = 0; i < lots->len; i++) {
+		struct lot lot = g_array_index(lots, struct lot, i);
+		gpointer type = (gpointer)lot.bucket->typing->type;
+		size_t saving = (size_t)lot_saving(lot, lot_reordered_bytes(table, lot));
+		g_hash_table_insert(
+		        savings, type,
+		        GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(savings, type)) +
+		                         saving));
 	}
 	return savings;
 }
@@ -36,8 +44,8 @@ static bool is_notable(const struct search *search, const struct type *type)
 {
 	if (!search->reordering_savings)
 		return true;
-	const int64_t *saving = g_hash_table_lookup(search->reordering_savings, type);
-	return saving && *saving >= search->notable_bytes;
+	size_t saving = GPOINTER_TO_SIZE(g_hash_table_lookup(search->reordering_savings, type));
+	return saving && (int64_t)saving >= search->notable_bytes;
 }
 
 // Of the heaviest lot that can shrink, as builds may differ in a type; NULL when none can.
@@ -45,8 +53,8 @@ static const struct type *shrinking_type(const struct table *table, const struct
 {
 	const struct type *type = NULL;
 	uint64_t heaviest = 0;
-	for (uint32_t i = 0; row_type(row) && i < row->share_count; i++) {
-		struct lot lot = lot_of(table, row_share(row, i), NULL);
+	for (guint i = 0; row_type(row) && i < row->lots->len; i++) {
+		struct lot lot = row_lot(row, i);
 		uint64_t bytes = lot_reordered_bytes(table, lot) * lot.blocks;
 		if (bytes > heaviest) {
 			heaviest = bytes;
@@ -61,7 +69,8 @@ static const char *saving_elsewhere(const struct search *search, const struct ro
 {
 	bool saves = false;
 	for (size_t i = 0; i < ALLOCATOR_MODEL_COUNT; i++) {
-		int64_t saving = saving_by_reordering(search->table, row, &allocator_models[i]);
+		int64_t saving =
+		        saving_by_reordering(search->table, row->lots, &allocator_models[i]);
 		saves |= saving > 0;
 		if (saving == 0 || saving < search->notable_bytes)
 			continue;
@@ -86,7 +95,7 @@ void find_reorder(struct search *search, const struct row *row)
 	const struct type *type = shrinking_type(table, row);
 	if (!type)
 		return;
-	int64_t saving = saving_by_reordering(table, row, NULL);
+	int64_t saving = saving_by_reordering(table, row->lots, NULL);
 	struct proposal proposal = {
 	        .finding = {.kind = &kind, .certainty = CERTAINTY_CERTAIN, .saving_bytes = saving},
 	        .apply = apply,

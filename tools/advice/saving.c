@@ -2,64 +2,110 @@
 
 #include "analysis/own_model.h"
 #include "base/identity.h"
+#include "base/word_map.h"
 #include "layout/reorder.h"
 
 #include <math.h>
 
-struct lot lot_of(const struct table *table, struct share share,
-                  const struct allocator_model *model)
+static struct lot priced(const struct table *table, struct lot lot,
+                         const struct allocator_model *model)
 {
-	const struct bucket *bucket = share.bucket;
-	model = allocator_model_for_pages(model ?: table->query.model, share.process->page_bytes)
-	                ?: own_model_of(share.process, bucket);
-	if (!model)
-		return (struct lot){.bucket = bucket, .model = allocator_models};
+	const struct bucket *bucket = lot.bucket;
+	lot.model = model;
+	lot.blocks = pricing_is_tagged(bucket, model) ? 0 : lot.viewed_blocks;
+	lot.requested =
+	        pricing_request(bucket, pricing_mean_request(bucket, table->query.view), model);
+	return lot;
+}
+
+struct lot lot_under(const struct table *table, struct lot lot, const struct allocator_model *model)
+{
+	return model ? priced(table, lot, allocator_model_for_pages(model, lot.process->page_bytes))
+	             : lot;
+}
+
+static struct lot lot_of(const struct table *table, struct share share)
+{
 	enum view view = table->query.view;
-	return (struct lot){
-	        .bucket = bucket,
-	        .blocks = pricing_is_tagged(bucket, model) ? 0 : bucket->blocks[view],
-	        .requested = pricing_request(bucket, pricing_mean_request(bucket, view), model),
-	        .model = model,
-	        .inside = inside_of(share, view),
-	        .owner = inside_owner(share, view),
+	struct figures figures = share_figures(table, share);
+	struct lot lot = {
+	        .process = share.process,
+	        .bucket = share.bucket,
+	        .model = allocator_models,
+	        .viewed_blocks = share.bucket->blocks[view],
+	        .footprint_bytes = figures.footprint_bytes,
+	        .slack_bytes = figures.slack_bytes,
+	        .overhead_bytes = figures.overhead_bytes,
+	        .spare_bytes = figures.spare_bytes,
 	};
+	const struct allocator_model *model =
+	        allocator_model_for_pages(table->query.model, share.process->page_bytes)
+	                ?: own_model_of(share.process, share.bucket);
+	if (!model)
+		return lot;
+	lot.inside = inside_of(share, view);
+	lot.owner = inside_owner(share, view);
+	if (lot.inside.contents && lot.inside.contents->words) {
+		const struct bucket_contents *other =
+		        process_contents(share.process, share.bucket, inside_other_view(view));
+		lot.other_words = other ? other->words : NULL;
+	}
+	lot = priced(table, lot, model);
+	lot.inside.duplicates = MIN(lot.inside.duplicates, lot.blocks);
+	return lot;
 }
 
 // Lots with the same slot fare alike under any change, block for block.
-static uintptr_t *slot_of(GHashTable *slots, struct lot lot)
+static uintptr_t *slot_of(GHashTable *slots, const struct table *table, const struct lot *lot)
 {
-	const struct bucket *bucket = lot.bucket;
-	const struct bucket_contents *contents = lot.inside.contents;
-	bool is_own = contents && (contents->fills.count > 1 || contents->absent_bytes);
-	bool has_fill = contents && contents->fills.count;
-	return IDENTITY_SLOT(slots, is_own ? identity_of(contents) : 0, identity_of(bucket->typing),
-	                     identity_of(lot_edited_type(lot)), identity_of(lot.model),
-	                     identity_of(lot.owner), lot.requested, bucket->alignment,
-	                     bucket_may_use_rounding(bucket),
-	                     bucket->min_requested == bucket->max_requested,
-	                     has_fill ? 1 + (uint64_t)contents->spare : 0,
-	                     has_fill ? inside_fill(lot.inside, 0).kept_bytes : 0);
+	static const struct bucket_contents unread;
+	const struct bucket *bucket = lot->bucket;
+	const struct bucket_contents *contents = lot->inside.contents ?: &unread;
+	bool is_own = contents->fills.count > 1 || contents->absent_bytes;
+	bool has_fill = contents->fills.count;
+	uint64_t traits = bucket->resized | bucket->asked << 1 | bucket->unsized << 2 |
+	                  bucket->taggable << 3 | (contents == &unread) << 4 |
+	                  contents->is_text << 5 | (has_fill ? 1 + contents->spare : 0) << 6 |
+	                  bucket->header_bytes << 16;
+	return IDENTITY_SLOT(slots, is_own ? identity_of(contents) : 0, identity_of(lot->process),
+	                     identity_of(bucket->typing), identity_of(contents->words),
+	                     identity_of(lot->model), identity_of(lot->owner),
+	                     bucket->min_requested, bucket->max_requested,
+	                     pricing_mean_request(bucket, table->query.view),
+	                     word_of_pair(bucket->alignment, (uint32_t)traits),
+	                     has_fill ? inside_fill(lot->inside, 0).kept_bytes : 0,
+	                     identity_of(contents->example));
 }
 
-void lots_gather(const struct table *table, const struct row *row, GArray *lots)
+static void lot_add(struct lot *sum, const struct lot *lot)
 {
-	g_autoptr(GHashTable) slots = identity_map_new();
+	sum->blocks += lot->blocks;
+	sum->viewed_blocks += lot->viewed_blocks;
+	sum->footprint_bytes += lot->footprint_bytes;
+	sum->slack_bytes += lot->slack_bytes;
+	sum->overhead_bytes += lot->overhead_bytes;
+	sum->spare_bytes += lot->spare_bytes;
+	sum->other_words = sum->other_words ?: lot->other_words;
+	sum->inside.duplicates += lot->inside.duplicates;
+	if (lot->inside.contents && lot->inside.contents->fills.count)
+		sum->inside.scale += lot->inside.scale *
+		                     (double)inside_fill(lot->inside, 0).blocks /
+		                     (double)MAX(inside_fill(sum->inside, 0).blocks, 1);
+}
+
+GArray *lots_gather(const struct table *table, const struct row *row)
+{
+	GArray *lots = g_array_new(false, false, sizeof(struct lot));
+	g_autoptr(GHashTable) slots = row->share_count > 1 ? identity_map_new() : NULL;
 	for (uint32_t i = 0; i < row->share_count; i++) {
-		struct lot lot = lot_of(table, row_share(row, i), NULL);
-		lot.inside.duplicates = MIN(lot.inside.duplicates, lot.blocks);
-		uintptr_t *slot = slot_of(slots, lot);
-		if (!*slot) {
+		struct lot lot = lot_of(table, row_share(row, i));
+		uintptr_t *slot = slots ? slot_of(slots, table, &lot) : &(uintptr_t){0};
+		if (*slot)
+			lot_add(&g_array_index(lots, struct lot, *slot - 1), &lot);
+		else
 			*slot = g_array_append_val(lots, lot)->len;
-			continue;
-		}
-		struct lot *sum = &g_array_index(lots, struct lot, *slot - 1);
-		sum->blocks += lot.blocks;
-		sum->inside.duplicates += lot.inside.duplicates;
-		if (lot.inside.contents && lot.inside.contents->fills.count)
-			sum->inside.scale += lot.inside.scale *
-			                     (double)inside_fill(lot.inside, 0).blocks /
-			                     (double)MAX(inside_fill(sum->inside, 0).blocks, 1);
 	}
+	return lots;
 }
 
 struct block_cost lot_cost(struct lot lot, uint64_t requested)
@@ -88,6 +134,12 @@ double lot_resident_share(struct lot lot)
 	return MAX(1 - (double)contents->absent_bytes / (double)contents->blocks /
 	                           (double)lot.requested,
 	           0);
+}
+
+int64_t lot_paid_slack_bytes(struct lot lot)
+{
+	return (int64_t)((double)(lot.slack_bytes - lot_untouched_bytes(lot)) *
+	                 lot_resident_share(lot));
 }
 
 int64_t lot_saving(struct lot lot, uint64_t fewer_bytes)
@@ -154,12 +206,12 @@ uint64_t lot_reordered_bytes(const struct table *table, struct lot lot)
 	            : 0;
 }
 
-int64_t saving_by_reordering(const struct table *table, const struct row *row,
+int64_t saving_by_reordering(const struct table *table, const GArray *lots,
                              const struct allocator_model *model)
 {
 	int64_t saving = 0;
-	for (uint32_t i = 0; i < row->share_count; i++) {
-		struct lot lot = lot_of(table, row_share(row, i), model);
+	for (guint i = 0; i < lots->len; i++) {
+		struct lot lot = lot_under(table, g_array_index(lots, struct lot, i), model);
 		saving += lot_saving(lot, lot_reordered_bytes(table, lot));
 	}
 	return saving;

@@ -4,24 +4,36 @@
 #include "analysis/inside.h"
 #include "analysis/pricing.h"
 
-// A bucket's blocks in a table's view, taken to have one size.
+// Blocks of a table's view that fare alike under any change, taken to have one size.
 struct lot {
-	const struct bucket *bucket;
+	const struct process *process;
+	const struct bucket *bucket; // the first of those that were added up
 	uint64_t blocks;
 	uint64_t requested; // of each, as the model's allocator would be asked
 	const struct allocator_model *model;
 	struct inside inside;
 	const struct owner *owner; // of most of the blocks; or NULL
+	// At the other moment that was read, the type that stands for the words; or NULL.
+	const struct type *other_words;
+	uint64_t viewed_blocks; // also those that the model does not price
+	// As in the table's figures.
+	int64_t footprint_bytes, slack_bytes, overhead_bytes, spare_bytes;
 };
 
-// The model that prices a share: the one given, or else the table's, or else that of the
+// struct lot. A row may have a share for each of a million stacks, and is priced hundreds of times,
+// so advice goes over the lots. Each is priced by the table's model, or else by that of the
 // allocator which served the process. If its classes are unknown, the lot has no blocks.
-struct lot lot_of(const struct table *table, struct share share,
-                  const struct allocator_model *model);
+GArray *lots_gather(const struct table *table, const struct row *row);
 
-// Appends the row's lots, with those that are priced alike added up: a row may have a share for
-// each of a million stacks, and is priced hundreds of times.
-void lots_gather(const struct table *table, const struct row *row, GArray *lots);
+// While advice is sought for the row.
+static inline struct lot row_lot(const struct row *row, guint index)
+{
+	return g_array_index(row->lots, struct lot, index);
+}
+
+// The same blocks under another model. NULL leaves them as they are.
+struct lot lot_under(const struct table *table, struct lot lot,
+                     const struct allocator_model *model);
 
 // Of one block, were it asked for with that many bytes.
 struct block_cost lot_cost(struct lot lot, uint64_t requested);
@@ -31,6 +43,9 @@ int64_t lot_untouched_bytes(struct lot lot);
 
 // The share of the requested bytes that are in RAM; all, unless the heap was read.
 double lot_resident_share(struct lot lot);
+
+// The slack, as far as it is in RAM.
+int64_t lot_paid_slack_bytes(struct lot lot);
 
 // What asking for fewer bytes each would save. Untouched pages were never paid for, and do not
 // count.
@@ -52,6 +67,6 @@ uint64_t lot_reordered_bytes(const struct table *table, struct lot lot);
 // The part of that which is in the structs after a header. The lot must have a type.
 uint64_t lot_reordered_tail_bytes(const struct table *table, struct lot lot);
 
-// What the best order saves in a row. The model is as for lot_of().
-int64_t saving_by_reordering(const struct table *table, const struct row *row,
+// What the best order saves in the lots. The model is as for lot_under().
+int64_t saving_by_reordering(const struct table *table, const GArray *lots,
                              const struct allocator_model *model);

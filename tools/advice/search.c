@@ -174,8 +174,8 @@ static int64_t outcome_saving(struct lot lot, const struct outcome *outcome)
 
 // The members that leave a type share one pointer, and so one block. Those that are used equally
 // often are taken to be used together.
-static int64_t moved_out_cost(const struct table *table, const struct row *row,
-                              const struct proposal *const *proposals, size_t count, size_t index)
+static int64_t moved_out_cost(const struct row *row, const struct proposal *const *proposals,
+                              size_t count, size_t index)
 {
 	const struct proposal *moved = proposals[index];
 	uint64_t bytes = 0;
@@ -187,7 +187,7 @@ static int64_t moved_out_cost(const struct table *table, const struct row *row,
 			return 0;
 		bytes += layout_member(other->member_type, other->member_index)->size_bits / 8;
 	}
-	struct block_cost cost = lot_cost(lot_of(table, row->shares[0], NULL), bytes);
+	struct block_cost cost = lot_cost(row_lot(row, 0), bytes);
 	return (int64_t)(moved->uses * block_cost_footprint(cost));
 }
 
@@ -199,16 +199,12 @@ int64_t search_price(const struct table *table, const struct row *row,
 	for (size_t at = 0; at < count; at++) {
 		saving -= proposals[at]->cost_bytes;
 		if (proposals[at]->uses)
-			saving -= moved_out_cost(table, row, proposals, count, at);
+			saving -= moved_out_cost(row, proposals, count, at);
 		edits |= proposals[at]->finding.member_type != NULL;
 	}
 	g_auto(WordMap) edited = {0}; // 1 + the bytes, by type
-	g_autoptr(GArray) lots =
-	        row->lots ? g_array_ref(row->lots) : g_array_new(false, false, sizeof(struct lot));
-	if (!lots->len)
-		lots_gather(table, row, lots);
-	for (guint i = 0; count && i < lots->len; i++) {
-		struct lot lot = g_array_index(lots, struct lot, i);
+	for (guint i = 0; count && i < row->lots->len; i++) {
+		struct lot lot = row_lot(row, i);
 		const struct typing *typing = lot.bucket->typing;
 		struct outcome outcome = {.type = typing ? typing->type : NULL,
 		                          .blocks = lot.blocks};

@@ -20,7 +20,7 @@ struct search {
 	const struct table *table;
 	int64_t notable_bytes; // a sure saving is not worth telling below this
 	int64_t large_bytes;   // the same for what is speculative, or pays only elsewhere
-	// type -> the int64_t that its best order saves in all rows; NULL when all are notable
+	// type -> the bytes that its best order saves in all rows; NULL when all are notable
 	GHashTable *reordering_savings;
 	GArray *proposals; // struct proposal: those made so far for the row
 };

@@ -130,8 +130,8 @@ static uint64_t commonest_bytes(const struct table *table, const struct row *row
 {
 	uint64_t leader = 0;
 	uint64_t lead = 0;
-	for (uint32_t i = 0; i < row->share_count; i++) {
-		struct lot lot = lot_of(table, row_share(row, i), model);
+	for (guint i = 0; i < row->lots->len; i++) {
+		struct lot lot = lot_under(table, row_lot(row, i), model);
 		uint64_t bytes = rule(lot);
 		uint64_t weight = lot.requested * lot.blocks;
 		if (bytes == leader) {
@@ -155,8 +155,8 @@ static struct shave shave_by(const struct table *table, const struct row *row,
 	uint64_t all_bytes = 0;
 	uint64_t shaved_bytes = 0;
 	uint64_t heaviest = 0;
-	for (uint32_t i = 0; shave.bytes && i < row->share_count; i++) {
-		struct lot lot = lot_of(table, row_share(row, i), model);
+	for (guint i = 0; shave.bytes && i < row->lots->len; i++) {
+		struct lot lot = lot_under(table, row_lot(row, i), model);
 		all_bytes += lot.requested * lot.blocks;
 		if (rule(lot) != shave.bytes)
 			continue;
@@ -167,8 +167,7 @@ static struct shave shave_by(const struct table *table, const struct row *row,
 			shave.data_bytes =
 			        shave.bytes - MIN(free_bytes(lot.bucket), shave.bytes - 1);
 		}
-		shave.saving_here_bytes +=
-		        lot_saving(lot_of(table, row_share(row, i), NULL), shave.bytes);
+		shave.saving_here_bytes += lot_saving(row_lot(row, i), shave.bytes);
 		shave.saving_bytes += lot_saving(lot, shave.bytes);
 		shaved_bytes += lot.requested * lot.blocks;
 	}
@@ -198,8 +197,9 @@ static bool has_unknown_elements(const struct table *table, const struct row *ro
 {
 	uint64_t balance[2] = {0};
 	for (uint32_t i = 0; !row_type(row) && i < row->share_count; i++) {
-		struct lot lot = lot_of(table, row_share(row, i), NULL);
-		balance[is_array(table, lot.bucket)] += lot.requested * lot.blocks;
+		const struct bucket *bucket = row_share(row, i).bucket;
+		balance[is_array(table, bucket)] +=
+		        bucket_amount(bucket, table->query.view).requested_bytes;
 	}
 	return balance[true] > balance[false];
 }

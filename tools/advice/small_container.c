@@ -54,9 +54,9 @@ static void apply(G_GNUC_UNUSED const struct table *table,
 void find_small_container(struct search *search, const struct row *row)
 {
 	const struct owner *owner = NULL;
-	for (uint32_t i = 0;
-	     row->figures.traced_bytes && row_type(row) && !owner && i < row->share_count; i++)
-		owner = small_container_of(lot_of(search->table, row_share(row, i), NULL));
+	for (guint i = 0;
+	     row->figures.traced_bytes && row_type(row) && !owner && i < row->lots->len; i++)
+		owner = small_container_of(row_lot(row, i));
 	if (!owner)
 		return;
 	struct proposal proposal =

@@ -17,15 +17,15 @@ static void apply(G_GNUC_UNUSED const struct table *table,
 	outcome->is_trimmed = true;
 }
 
-static enum spare_kind main_kind(const struct table *table, const struct row *row)
+static enum spare_kind main_kind(const struct row *row)
 {
 	int64_t bytes[SPARE_TAIL + 1] = {0};
 	enum spare_kind most = SPARE_NONE;
-	for (uint32_t i = 0; i < row->share_count; i++) {
-		const struct bucket_contents *contents =
-		        inside_of(row_share(row, i), table->query.view).contents;
-		enum spare_kind spare = contents ? contents->spare : SPARE_NONE;
-		bytes[spare] += share_figures(table, row_share(row, i)).spare_bytes;
+	for (guint i = 0; i < row->lots->len; i++) {
+		struct lot lot = row_lot(row, i);
+		enum spare_kind spare =
+		        lot.inside.contents ? lot.inside.contents->spare : SPARE_NONE;
+		bytes[spare] += lot.spare_bytes;
 		most = bytes[spare] > bytes[most] ? spare : most;
 	}
 	return most;
@@ -51,7 +51,7 @@ void find_spare_capacity(struct search *search, const struct row *row)
 	                                       owner ? " in " : NULL, owner, NULL);
 	const char *full = search_percent(search, figures->requested_bytes - figures->spare_bytes,
 	                                  figures->requested_bytes);
-	enum spare_kind spare = main_kind(search->table, row);
+	enum spare_kind spare = main_kind(row);
 	proposal.brief = spare == SPARE_SLOTS  ? "shrink the table"
 	                 : spare == SPARE_TAIL ? "trim the tails"
 	                                       : "reserve less";

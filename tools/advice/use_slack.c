@@ -11,17 +11,13 @@ static const struct finding_kind kind = {
 
 void find_use_slack(struct search *search, const struct row *row)
 {
-	const struct table *table = search->table;
 	if (!search_is_large(search, row->figures.footprint_bytes))
 		return;
 	int64_t rounding = 0;
-	for (uint32_t i = 0; i < row->share_count; i++) {
-		struct share share = row_share(row, i);
-		if (!share.bucket->resized || share.bucket->asked)
-			continue;
-		struct lot lot = lot_of(table, share, NULL);
-		int64_t slack = share_figures(table, share).slack_bytes - lot_untouched_bytes(lot);
-		rounding += (int64_t)((double)MAX(slack, 0) * lot_resident_share(lot));
+	for (guint i = 0; i < row->lots->len; i++) {
+		struct lot lot = row_lot(row, i);
+		if (lot.bucket->resized && !lot.bucket->asked)
+			rounding += MAX(lot_paid_slack_bytes(lot), 0);
 	}
 	if (rounding >= row->figures.footprint_bytes / MIN_ROUNDING_PART &&
 	    search_is_large(search, rounding))

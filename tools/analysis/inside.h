@@ -13,6 +13,12 @@ struct inside {
 
 struct inside inside_of(struct share share, enum view view);
 
+// The other moment at which the heap is read.
+static inline enum view inside_other_view(enum view view)
+{
+	return view == VIEW_EXIT ? VIEW_PEAK : VIEW_EXIT;
+}
+
 static inline uint64_t inside_scaled(struct inside inside, uint64_t count)
 {
 	return (uint64_t)((double)count * inside.scale + 0.5);

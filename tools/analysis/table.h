@@ -38,7 +38,7 @@ struct row {
 	struct advice advice;
 	struct series *series; // NULL unless it is one of the largest rows of one process
 	uint32_t timeline_row; // 1 + its index in the timeline's rows; or 0
-	GArray *lots;          // while advice is sought: keeps what lots_gather() found; else NULL
+	GArray *lots;          // while advice is sought, what lots_gather() found; else NULL
 	const struct share *shares;
 	uint32_t share_count;
 	const struct row *before, *after; // in a diff; NULL on the side that lacks the row

@@ -162,8 +162,9 @@ static void print_savings(FILE *out, const struct table *table, const struct row
 {
 	fputc('\n', out);
 	line_print(out, "What the best order saves on each allocator (modelled)");
+	g_autoptr(GArray) lots = lots_gather(table, row);
 	for (size_t i = 0; i < ALLOCATOR_MODEL_COUNT; i++) {
-		int64_t saving = saving_by_reordering(table, row, &allocator_models[i]);
+		int64_t saving = saving_by_reordering(table, lots, &allocator_models[i]);
 		line_print(out, "  %-12s %9s", allocator_models[i].name,
 		           saving ? as_bytes(saving).text : "nothing");
 	}
