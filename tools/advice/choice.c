@@ -121,18 +121,21 @@ static void append_members(GString *text, const GPtrArray *set, guint first)
 static void append_sizes(GString *text, const struct table *table, const struct row *row,
                          const GPtrArray *set, bool reorders)
 {
-	struct lot heaviest = {0};
+	const struct type *type = NULL;
+	uint64_t fewer = 0, most_bytes = 0;
 	for (guint i = 0; i < row->lots->len; i++) {
 		struct lot lot = row_lot(row, i);
-		if (lot_edited_type(lot) &&
-		    lot.blocks * lot.requested >= heaviest.blocks * heaviest.requested)
-			heaviest = lot;
+		if (!lot_edited_type(lot) || lot.blocks * lot.requested < most_bytes)
+			continue;
+		uint64_t bytes =
+		        search_edited_bytes(table, lot_edited_type(lot),
+		                            (const struct proposal *const *)set->pdata, set->len);
+		if (!bytes)
+			continue;
+		type = lot_edited_type(lot);
+		fewer = bytes;
+		most_bytes = lot.blocks * lot.requested;
 	}
-	const struct type *type = heaviest.bucket ? lot_edited_type(heaviest) : NULL;
-	uint64_t fewer =
-	        type ? search_edited_bytes(table, type, (const struct proposal *const *)set->pdata,
-	                                   set->len)
-	             : 0;
 	if (fewer)
 		g_string_append_printf(
 		        text, "%s: %" PRIu64 " -> %" PRIu64, reorders ? "; reorder" : "",

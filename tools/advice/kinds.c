@@ -45,7 +45,8 @@ static bool is_framework_detail(const struct table *table, const struct row *row
 	for (uint32_t i = 0; table->sites->objc_modules && i < row->share_count; i++) {
 		const struct bucket *bucket = row->shares[i].bucket;
 		bytes[objc_sites_is_internal(table->sites, bucket)] +=
-		        bucket_amount(bucket, table->query.view).usable_bytes;
+		        bucket_amount(bucket, table->query.view).usable_bytes *
+		        share_weight(row->shares[i]);
 	}
 	return bytes[true] > bytes[false];
 }

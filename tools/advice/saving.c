@@ -32,7 +32,7 @@ static struct lot lot_of(const struct table *table, struct share share)
 	        .process = share.process,
 	        .bucket = share.bucket,
 	        .model = allocator_models,
-	        .viewed_blocks = share.bucket->blocks[view],
+	        .viewed_blocks = share.bucket->blocks[view] * share_weight(share),
 	        .footprint_bytes = figures.footprint_bytes,
 	        .slack_bytes = figures.slack_bytes,
 	        .overhead_bytes = figures.overhead_bytes,
@@ -45,13 +45,10 @@ static struct lot lot_of(const struct table *table, struct share share)
 		return lot;
 	lot.inside = inside_of(share, view);
 	lot.owner = inside_owner(share, view);
-	if (lot.inside.contents && lot.inside.contents->words) {
-		const struct bucket_contents *other =
-		        process_contents(share.process, share.bucket, inside_other_view(view));
-		lot.other_words = other ? other->words : NULL;
-	}
+	lot.other_words = inside_other_words(share, view);
 	lot = priced(table, lot, model);
-	lot.inside.duplicates = MIN(lot.inside.duplicates, lot.blocks);
+	lot.inside.scale *= share_weight(share);
+	lot.inside.duplicates = MIN(lot.inside.duplicates * share_weight(share), lot.blocks);
 	return lot;
 }
 
@@ -62,7 +59,7 @@ static uintptr_t *slot_of(GHashTable *slots, const struct table *table, const st
 	const struct bucket *bucket = lot->bucket;
 	const struct bucket_contents *contents = lot->inside.contents ?: &unread;
 	bool is_own = contents->fills.count > 1 || contents->absent_bytes;
-	bool has_fill = contents->fills.count;
+	bool has_fill = lot->inside.contents && contents->fills.count;
 	uint64_t traits = bucket->resized | bucket->asked << 1 | bucket->unsized << 2 |
 	                  bucket->taggable << 3 | (contents == &unread) << 4 |
 	                  contents->is_text << 5 | (has_fill ? 1 + contents->spare : 0) << 6 |

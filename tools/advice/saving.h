@@ -20,7 +20,7 @@ struct lot {
 	int64_t footprint_bytes, slack_bytes, overhead_bytes, spare_bytes;
 };
 
-// struct lot. A row may have a share for each of a million stacks, and is priced hundreds of times,
+// struct lot. A row may have a share for each number of blocks, and is priced hundreds of times,
 // so advice goes over the lots. Each is priced by the table's model, or else by that of the
 // allocator which served the process. If its classes are unknown, the lot has no blocks.
 GArray *lots_gather(const struct table *table, const struct row *row);

@@ -181,10 +181,11 @@ static bool is_container_call(const struct call_site *site)
 }
 
 // What realloc or a container of C++ or Rust has sized is an array.
-static bool is_array(const struct table *table, const struct bucket *bucket)
+static bool is_array(const struct table *table, const struct bucket *bucket,
+                     struct bucket_stack from)
 {
-	struct call site = table_site(table, bucket);
-	for (struct call call = {bucket->stack, 0};
+	struct call site = from.site;
+	for (struct call call = {from.stack, 0};
 	     !call_is_root(call) && (call.stack != site.stack || call.depth != site.depth);
 	     call = call_caller(table->profile, call))
 		if (is_container_call(sites_at(table->sites, call)))
@@ -197,9 +198,10 @@ static bool has_unknown_elements(const struct table *table, const struct row *ro
 {
 	uint64_t balance[2] = {0};
 	for (uint32_t i = 0; !row_type(row) && i < row->share_count; i++) {
-		const struct bucket *bucket = row_share(row, i).bucket;
-		balance[is_array(table, bucket)] +=
-		        bucket_amount(bucket, table->query.view).requested_bytes;
+		struct share share = row_share(row, i);
+		uint64_t bytes = bucket_amount(share.bucket, table->query.view).requested_bytes;
+		for (uint32_t k = 0; k < share.bucket_count; k++)
+			balance[is_array(table, share.bucket, share.stacks[k])] += bytes;
 	}
 	return balance[true] > balance[false];
 }

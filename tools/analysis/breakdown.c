@@ -6,17 +6,30 @@
 #include "base/word_map.h"
 #include "common/raw_format.h"
 
-// Keys below this many times a row's shares index an array, which is faster than hashing.
-#define DIRECT_KEYS_PER_SHARE 16
+// Keys below this many times a row's buckets index an array, which is faster than hashing.
+#define DIRECT_KEYS_PER_BUCKET 16
 
-static uint64_t key_of(const struct table *table, const struct bucket *bucket, enum portion_key key)
+// Only their stacks tell the buckets of a share apart.
+static uint32_t parts_in(struct share share, enum portion_key key)
+{
+	return key == PORTION_STACK ? share.bucket_count : 1;
+}
+
+static struct figures part_figures(const struct table *table, struct share share,
+                                   enum portion_key key)
+{
+	return (key == PORTION_STACK ? share_bucket_figures : share_figures)(table, share);
+}
+
+static uint64_t key_of(const struct table *table, struct share share, uint32_t part,
+                       enum portion_key key)
 {
 	if (key == PORTION_TYPING)
-		return identity_of(bucket->typing);
+		return identity_of(share.bucket->typing);
 	if (key == PORTION_SIZE)
-		return pricing_request(bucket, bucket->max_requested, table->query.model);
-	struct call site = table_site(table, bucket);
-	return (uint64_t)site.depth << 32 | site.stack;
+		return pricing_request(share.bucket, share.bucket->max_requested,
+		                       table->query.model);
+	return word_of_pair(share.stacks[part].site.depth, share.stacks[part].site.stack);
 }
 
 struct weight {
@@ -24,29 +37,30 @@ struct weight {
 	uint32_t number; // of the portion, from 1; 0 for none
 };
 
-// Gives each share with blocks the number of its portion.
+// Gives each of the shares' parts that has blocks the number of its portion.
 static GArray *weigh(const struct table *table, const struct row *row, enum portion_key key,
-                     uint32_t *numbers)
+                     uint32_t *numbers, size_t count)
 {
 	GArray *weights = g_array_new(false, false, sizeof(struct weight));
-	size_t direct_keys =
-	        MIN((size_t)row->share_count * DIRECT_KEYS_PER_SHARE, table->profile->stacks->len);
+	size_t direct_keys = MIN(count * DIRECT_KEYS_PER_BUCKET, table->profile->stacks->len);
 	g_autofree uint32_t *direct = g_new0(uint32_t, direct_keys);
 	g_auto(WordMap) hashed = {0};
 	for (uint32_t i = 0; i < row->share_count; i++) {
-		struct figures figures = share_figures(table, row_share(row, i));
-		if (figures.blocks == 0)
-			continue;
-		uint64_t value = key_of(table, row->shares[i].bucket, key);
-		uint32_t fresh = weights->len + 1;
-		if (value < direct_keys)
-			numbers[i] = direct[value] = direct[value] ?: fresh;
-		else
-			numbers[i] = word_map_intern(&hashed, value, fresh);
-		if (numbers[i] == fresh)
-			g_array_append_vals(weights, &(struct weight){0, fresh}, 1);
-		g_array_index(weights, struct weight, numbers[i] - 1).footprint_bytes +=
-		        figures.footprint_bytes;
+		struct share share = row_share(row, i);
+		struct figures figures = part_figures(table, share, key);
+		for (uint32_t part = 0; figures.blocks && part < parts_in(share, key); part++) {
+			uint64_t value = key_of(table, share, part, key);
+			uint32_t fresh = weights->len + 1;
+			if (value < direct_keys)
+				numbers[part] = direct[value] = direct[value] ?: fresh;
+			else
+				numbers[part] = word_map_intern(&hashed, value, fresh);
+			if (numbers[part] == fresh)
+				g_array_append_vals(weights, &(struct weight){0, fresh}, 1);
+			g_array_index(weights, struct weight, numbers[part] - 1).footprint_bytes +=
+			        figures.footprint_bytes;
+		}
+		numbers += parts_in(share, key);
 	}
 	return weights;
 }
@@ -65,20 +79,30 @@ static void keep_if_heavy(struct weight *heaviest, struct weight weight)
 struct portions breakdown_portions(const struct table *table, const struct row *row,
                                    enum portion_key key)
 {
-	g_autofree uint32_t *numbers = g_new0(uint32_t, row->share_count);
-	g_autoptr(GArray) weights = weigh(table, row, key, numbers);
+	size_t count = 0;
+	for (uint32_t i = 0; i < row->share_count; i++)
+		count += parts_in(row->shares[i], key);
+	g_autofree uint32_t *numbers = g_new0(uint32_t, count);
+	g_autoptr(GArray) weights = weigh(table, row, key, numbers, count);
 	struct weight heaviest[MAX_PORTIONS + 1] = {0};
 	for (guint i = 0; i < weights->len; i++)
 		keep_if_heavy(heaviest, g_array_index(weights, struct weight, i));
 
 	struct portions portions = {.count = weights->len};
-	for (uint32_t i = 0; i < row->share_count; i++) {
-		for (uint32_t rank = 0; rank < MIN(portions.count, MAX_PORTIONS); rank++) {
-			if (heaviest[rank].number != numbers[i])
+	g_autofree uint8_t *ranks = g_new0(uint8_t, weights->len + 1); // by number, from 1
+	for (uint32_t rank = 0; rank < MIN(portions.count, MAX_PORTIONS); rank++)
+		ranks[heaviest[rank].number] = (uint8_t)(rank + 1);
+	for (uint32_t i = 0, next = 0; i < row->share_count; i++) {
+		struct share share = row->shares[i];
+		for (uint32_t part = 0; part < parts_in(share, key); part++) {
+			uint8_t rank = ranks[numbers[next++]];
+			if (!rank)
 				continue;
-			struct figures figures = share_figures(table, row->shares[i]);
-			figures_add(&portions.heaviest[rank].figures, &figures, 1);
-			portions.heaviest[rank].example = row->shares[i].bucket;
+			struct portion *portion = &portions.heaviest[rank - 1];
+			struct figures figures = part_figures(table, share, key);
+			figures_add(&portion->figures, &figures, 1);
+			portion->example = share.bucket;
+			portion->site = share.stacks[part].site;
 		}
 	}
 	return portions;

@@ -7,6 +7,7 @@
 struct portion {
 	struct figures figures;
 	const struct bucket *example;
+	struct call site; // of the example
 };
 
 enum portion_key {

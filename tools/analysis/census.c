@@ -21,19 +21,18 @@ struct traffic {
 	uint64_t bytes;
 };
 
-static void add_traffic(const struct table *table, GArray *traffic, const struct bucket *bucket,
+static void add_traffic(const struct table *table, GArray *traffic, struct bucket_stack from,
                         uint64_t bytes)
 {
 	struct sites *sites = table->sites;
-	// Only there may a site lie beyond a call that is no wrapper.
-	struct call end = sites->objc_modules ? table_site(table, bucket) : (struct call){0};
-	struct call call = {bucket->stack, 0};
+	struct call call = {from.stack, 0};
 	for (int depth = 0; depth < MAX_LISTED_DEPTH && !call_is_root(call);
 	     depth++, call = call_caller(sites->profile, call)) {
 		const struct call_site *site = sites_at(sites, call);
-		bool is_end = sites->objc_modules
-		                      ? call.stack == end.stack && call.depth == end.depth
-		                      : site->role == CALL_OWN;
+		// Only there may a site lie beyond a call that is no wrapper.
+		bool is_end = sites->objc_modules ? call.stack == from.site.stack &&
+		                                            call.depth == from.site.depth
+		                                  : site->role == CALL_OWN;
 		if (site->role == CALL_OWN && !is_end)
 			continue;
 		if (site->index >= traffic->len)
@@ -54,17 +53,21 @@ static void count_shares(struct table *table, GArray *traffic)
 	for (guint i = STACK_ROOTS; i < stacks->len; i++)
 		marks[i] = marks[g_array_index(stacks, struct stack, i).caller];
 	for (guint i = 0; i < table->shares->len; i++) {
-		const struct bucket *bucket = table_share(table, i).bucket;
+		struct share share = table_share(table, i);
+		const struct bucket *bucket = share.bucket;
 		struct amount amount = bucket_amount(bucket, table->query.view);
 		const struct type *type = bucket->typing ? bucket->typing->type : NULL;
 		if (type && type->kind == TYPE_OBJC_CLASS && !objc_class_is_association(type))
-			census->objects += (int64_t)amount.blocks;
+			census->objects += (int64_t)amount.blocks * share.bucket_count;
 		if (bucket->taggable)
-			census->taggable_blocks += (int64_t)amount.blocks;
-		census->stacks += !(marks[bucket->stack] & MARK_COUNTED);
-		census->cut_stacks += marks[bucket->stack] == MARK_CUT;
-		marks[bucket->stack] |= MARK_COUNTED;
-		add_traffic(table, traffic, bucket, amount.usable_bytes);
+			census->taggable_blocks += (int64_t)amount.blocks * share.bucket_count;
+		for (uint32_t k = 0; k < share.bucket_count; k++) {
+			uint8_t *mark = &marks[share.stacks[k].stack];
+			census->stacks += !(*mark & MARK_COUNTED);
+			census->cut_stacks += *mark == MARK_CUT;
+			*mark |= MARK_COUNTED;
+			add_traffic(table, traffic, share.stacks[k], amount.usable_bytes);
+		}
 	}
 }
 

@@ -53,10 +53,10 @@ struct figures {
 #undef MEMBER
 };
 
-// Adds sign (1 or -1) times the figures.
-static inline void figures_add(struct figures *sum, const struct figures *figures, int sign)
+// Adds the figures that many times; -1 takes them away.
+static inline void figures_add(struct figures *sum, const struct figures *figures, int64_t times)
 {
-#define ADD(name, ...) sum->name += sign * figures->name;
+#define ADD(name, ...) sum->name += times * figures->name;
 	FIGURES(ADD)
 #undef ADD
 }

@@ -158,11 +158,13 @@ void flame_add(struct flame *flame, const struct table *table, const GPtrArray *
 		progress_step("joining stacks", i, rows->len);
 		for (uint32_t j = 0; j < row->share_count; j++) {
 			struct share share = row_share(row, j);
-			struct figures figures = share_figures(table, share);
-			uint32_t node = node_of(&walk, table_site(table, share.bucket));
-			for (enum weight weight = 0; weight < WEIGHT_COUNT; weight++)
-				node_at(flame->nodes, node)->weights[weight] +=
-				        weight_of(&figures, weight);
+			struct figures figures = share_bucket_figures(table, share);
+			for (uint32_t k = 0; k < share.bucket_count; k++) {
+				uint32_t node = node_of(&walk, share.stacks[k].site);
+				for (enum weight weight = 0; weight < WEIGHT_COUNT; weight++)
+					node_at(flame->nodes, node)->weights[weight] +=
+					        weight_of(&figures, weight);
+			}
 		}
 	}
 }

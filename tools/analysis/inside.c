@@ -91,7 +91,7 @@ static void add_figures(struct share share, enum view view, struct figures *figu
 	}
 }
 
-struct figures share_figures(const struct table *table, struct share share)
+struct figures share_bucket_figures(const struct table *table, struct share share)
 {
 	struct figures figures = pricing_figures(
 	        table->layouts, share.bucket, table->query.view,
@@ -99,6 +99,23 @@ struct figures share_figures(const struct table *table, struct share share)
 	add_figures(share, table->query.view, &figures);
 	add_residence(share, table->query.view, &figures);
 	return figures;
+}
+
+struct figures share_figures(const struct table *table, struct share share)
+{
+	struct figures sum = {0}, each = share_bucket_figures(table, share);
+	figures_add(&sum, &each, share_weight(share));
+	return sum;
+}
+
+const struct type *inside_other_words(struct share share, enum view view)
+{
+	const struct bucket_contents *own = process_contents(share.process, share.bucket, view);
+	const struct bucket_contents *other =
+	        own && own->words
+	                ? process_contents(share.process, share.bucket, inside_other_view(view))
+	                : NULL;
+	return other ? other->words : NULL;
 }
 
 const struct owner *inside_owner(struct share share, enum view view)
@@ -153,14 +170,12 @@ GArray *inside_split_by_owner(struct table *table, const GArray *shares)
 			const struct holding *holding = holding_at(inside, k);
 			uint64_t blocks =
 			        MIN(k ? inside_scaled(inside, holding->blocks) : all, all - dealt);
-			if (blocks)
-				g_array_append_vals(
-				        parts,
-				        &(struct share){
-				                share.process,
-				                part_of_bucket(table, share.bucket, dealt, blocks),
-				                holding},
-				        1);
+			if (!blocks)
+				continue;
+			struct share part = share;
+			part.bucket = part_of_bucket(table, share.bucket, dealt, blocks);
+			part.holding = holding;
+			g_array_append_val(parts, part);
 			dealt += blocks;
 		}
 	}
@@ -180,7 +195,8 @@ static const char *main_owner(const struct table *table, const struct row *row)
 				continue;
 			const struct owner *owner = inside_owner(share, table->query.view);
 			double bytes = (double)share.bucket->blocks[table->query.view] *
-			               (double)(share.bucket->max_requested + 1);
+			               (double)(share.bucket->max_requested + 1) *
+			               share_weight(share);
 			double own = share.holding ? bytes
 			                           : bytes * (double)holding_at(inside, 0)->blocks /
 			                                     (double)inside.contents->blocks;
@@ -216,7 +232,7 @@ GArray *inside_owners_of(const struct table *table, const struct row *row)
 	for (uint32_t i = 0; i < row->share_count; i++) {
 		struct share share = row->shares[i];
 		struct inside inside = inside_of(share, table->query.view);
-		int64_t footprint = share_figures(table, share).footprint_bytes;
+		int64_t footprint = share_bucket_figures(table, share).footprint_bytes;
 		for (uint32_t k = 0; inside.contents && k < inside.contents->holdings.count; k++) {
 			const struct holding *holding = holding_at(inside, k);
 			const struct owner *owner = owner_at(inside.reading, holding->owner);
@@ -228,9 +244,10 @@ GArray *inside_owners_of(const struct table *table, const struct row *row)
 				g_array_append_vals(all, &(struct held){inside.reading, owner, 0},
 				                    1);
 			g_array_index(all, struct held, number - 1).footprint_bytes +=
-			        share.holding ? footprint
-			                      : part_of(footprint, holding->blocks,
-			                                inside.contents->blocks);
+			        share_weight(share) * (share.holding
+			                                       ? footprint
+			                                       : part_of(footprint, holding->blocks,
+			                                                 inside.contents->blocks));
 		}
 	}
 	g_array_sort(all, compare_held);

@@ -11,6 +11,7 @@ struct inside {
 	uint64_t duplicates;                    // scaled
 };
 
+// Of each of its buckets.
 struct inside inside_of(struct share share, enum view view);
 
 // The other moment at which the heap is read.
@@ -18,6 +19,9 @@ static inline enum view inside_other_view(enum view view)
 {
 	return view == VIEW_EXIT ? VIEW_PEAK : VIEW_EXIT;
 }
+
+// For blocks that have a type of words, the one that they had at that other moment; or NULL.
+const struct type *inside_other_words(struct share share, enum view view);
 
 static inline uint64_t inside_scaled(struct inside inside, uint64_t count)
 {
@@ -32,6 +36,8 @@ static inline struct fill inside_fill(struct inside inside, uint32_t index)
 
 // All of its figures, under the table's view and allocator model.
 struct figures share_figures(const struct table *table, struct share share);
+// Those of each of its buckets.
+struct figures share_bucket_figures(const struct table *table, struct share share);
 
 // The owner of most of the share's blocks; or NULL.
 const struct owner *inside_owner(struct share share, enum view view);

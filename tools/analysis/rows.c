@@ -5,12 +5,10 @@
 #include "analysis/pricing.h"
 #include "analysis/sites.h"
 #include "base/identity.h"
-#include "base/progress.h"
 
 #include <math.h>
 
 #define NO_ROW UINT32_MAX
-#define SHARES_PER_STEP 65536
 
 struct grouper {
 	const struct table *table;
@@ -103,7 +101,7 @@ static void absorb(struct row *row, const struct row *part)
 static uint32_t place(const struct grouper *grouper, struct share share)
 {
 	const struct table *table = grouper->table;
-	struct row part = describe(table, share, table_site(table, share.bucket));
+	struct row part = describe(table, share, share.stacks[0].site);
 	if (!part.figures.blocks && !(share.process->audit && table->query.by == BY_CLASS))
 		return NO_ROW;
 	uintptr_t *slot = find_slot(grouper, &part);
@@ -124,11 +122,8 @@ GArray *rows_group(const struct table *table, enum grouping by, const struct sha
 	GArray *rows =
 	        g_array_sized_new(false, false, sizeof(struct row), by == BY_STACK ? count : 0);
 	struct grouper grouper = {table, &groupings[by], rows, keys, of_stacks};
-	for (uint32_t i = 0; i < count; i++) {
-		if ((i + 1) % SHARES_PER_STEP == 0)
-			progress_step("grouping", i, count);
+	for (uint32_t i = 0; i < count; i++)
 		places[i] = place(&grouper, share_in(shares, i, count));
-	}
 
 	// Shares without a row, which a model made free, come last.
 	g_autofree uint32_t *next = g_new(uint32_t, rows->len);

@@ -135,7 +135,8 @@ static void add_share(void *context, const struct process *process, const struct
 	const struct filter *filter = context;
 	if ((bucket->blocks[filter->table->query.view] || process->audit) &&
 	    (!filter->text || passes(filter, bucket)))
-		g_array_append_vals(filter->shares, &(struct share){process, bucket, NULL}, 1);
+		g_array_append_vals(filter->shares,
+		                    &(struct share){.process = process, .bucket = bucket}, 1);
 }
 
 // The caller frees its stacks.

@@ -10,12 +10,26 @@
 struct layouts;
 struct sites;
 
-// A bucket's part in a row.
+// Where one of the buckets that a share stands for was allocated.
+struct bucket_stack {
+	uint32_t stack;
+	struct call site;
+};
+
+// A bucket's part in a row, and that of the buckets which differ from it only in their stacks.
 struct share {
 	const struct process *process;
 	const struct bucket *bucket;
-	const struct holding *holding; // if the bucket was cut by owner; else NULL
+	const struct holding *holding;     // if the bucket was cut by owner; else NULL
+	const struct bucket_stack *stacks; // the bucket's own first; none outside a table's rows
+	uint32_t bucket_count;
 };
+
+// How many buckets it stands for.
+static inline uint32_t share_weight(struct share share)
+{
+	return MAX(share.bucket_count, 1);
+}
 
 struct row {
 	struct figures figures;

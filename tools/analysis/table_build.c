@@ -1,5 +1,6 @@
 #include "analysis/table_build.h"
 
+#include "analysis/alike.h"
 #include "analysis/audit_notes.h"
 #include "analysis/census.h"
 #include "analysis/notes.h"
@@ -65,7 +66,8 @@ struct table *table_build(const struct profile *profile, const struct query *que
 	g_autoptr(GArray) shares = selection_collect_shares(table);
 	if (query->model && query->model->apple)
 		leave_out_gnu_only(table, shares);
-	rows_build(table, shares);
+	g_autoptr(GArray) merged = alike_merge(table, shares);
+	rows_build(table, merged);
 	timeline_fill(table);
 	census_take(table);
 	describe_source(table);
@@ -81,7 +83,9 @@ struct table *table_regroup(const struct table *source, enum grouping by)
 	table->is_walked = source->is_walked;
 	g_ptr_array_extend(table->processes, source->processes, NULL, NULL);
 	table->sites = g_rc_box_acquire(source->sites);
-	rows_build(table, source->shares);
+	g_autoptr(GArray) shares = source->query.by == BY_STACK ? alike_merge(table, source->shares)
+	                                                        : g_array_ref(source->shares);
+	rows_build(table, shares);
 	timeline_fill(table);
 	table->census = source->census;
 	g_ptr_array_extend(table->wrappers, source->wrappers, NULL, NULL);

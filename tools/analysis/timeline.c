@@ -113,7 +113,8 @@ static void add_distinct(GArray *distinct, struct word_map *numbers, const struc
 	for (guint i = 0; shares && i < shares->len; i++) {
 		const struct bucket *bucket = g_array_index(shares, struct timed_share, i).bucket;
 		if (word_map_intern(numbers, (uintptr_t)bucket, distinct->len + 1) > distinct->len)
-			g_array_append_vals(distinct, &(struct share){process, bucket, NULL}, 1);
+			g_array_append_vals(
+			        distinct, &(struct share){.process = process, .bucket = bucket}, 1);
 	}
 }
 

@@ -209,13 +209,13 @@ static const struct array_owner *owner_of_row(const struct table *table, const s
 		const struct typing *typing = bucket->typing;
 		if (!typing || !typing->type || typing->shape != SHAPE_ARRAY)
 			return NULL;
-		if (i && bucket->stack == row->shares[i - 1].bucket->stack)
-			continue;
-		const struct array_owner *owner =
-		        owner_on_stack(table->profile, bucket->stack, typing->type->name);
-		if (!owner || (common && strcmp(owner->before, common->before) != 0))
-			return NULL;
-		common = owner;
+		for (uint32_t k = 0; k < row->shares[i].bucket_count; k++) {
+			const struct array_owner *owner = owner_on_stack(
+			        table->profile, row->shares[i].stacks[k].stack, typing->type->name);
+			if (!owner || (common && strcmp(owner->before, common->before) != 0))
+				return NULL;
+			common = owner;
+		}
 	}
 	return common;
 }

@@ -7,6 +7,7 @@
 #include "cli/read_ahead.h"
 #include "cli/saved_report.h"
 #include "contents/contents.h"
+#include "model/contents_sharing.h"
 #include "process/launch.h"
 #include "process/live.h"
 #include "process/poller.h"
@@ -128,6 +129,7 @@ static bool finish(const struct run *run, GError **error)
 	poller_fill(poller, profile);
 	resolver_resolve(resolver, profile);
 	contents_join_all(resolver, profile, heaps);
+	profile_share_contents(profile);
 	load_say_unused_options(resolver, &run->options->symbols);
 	if (survivors->len)
 		note_survivors(profile, survivors, run->folder);

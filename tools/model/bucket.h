@@ -44,7 +44,8 @@ struct bucket {
 	uint32_t slack_bytes;
 	uint64_t short_lived_blocks;
 	uint64_t blocks[VIEW_COUNT];
-	// 1 + its index in the contents of each of its process's readings; 0 for none.
+	// 1 + the index of its entry in the contents of each reading; 0 for none. Others may share
+	// it.
 	uint32_t contents[READ_VIEWS];
 	// By view, where the amounts are not multiples of one block's; else NULL. The bucket owns
 	// it.

@@ -245,7 +245,7 @@ static void print_stacks(FILE *out, const struct table *table, const struct row 
 		           as_count(stack->figures.blocks).text,
 		           stack->example->is_mapping ? "mapping" : "block",
 		           stack->figures.blocks == 1 ? "" : "s");
-		print_frames(out, table, table_site(table, stack->example));
+		print_frames(out, table, stack->site);
 	}
 	print_rest(out, stacks.count, MAX_STACKS, "stacks");
 	const struct note *folded = table_find_note(table, "cycles_folded");

@@ -59,14 +59,17 @@ GArray *stack_samples_of(const struct table *table, const GPtrArray *rows,
 		const struct row *row = rows->pdata[i];
 		for (uint32_t j = 0; j < row->share_count; j++) {
 			struct share share = row_share(row, j);
-			struct stack_sample sample = {.site = table_site(table, share.bucket),
-			                              .type_name =
+			struct stack_sample sample = {.type_name =
 			                                      table_type_name(table, share.bucket)};
-			struct figures all = share_figures(table, share);
+			struct figures all = share_bucket_figures(table, share);
 			for (size_t k = 0; k < figures->count; k++)
 				sample.values[k] =
 				        G_STRUCT_MEMBER(int64_t, &all, figures->offsets[k]);
-			merge(&merger, word_of_pair(sample.site.stack, sample.site.depth), &sample);
+			for (uint32_t k = 0; k < share.bucket_count; k++) {
+				sample.site = share.stacks[k].site;
+				merge(&merger, word_of_pair(sample.site.stack, sample.site.depth),
+				      &sample);
+			}
 		}
 	}
 	return merger_finish(&merger);

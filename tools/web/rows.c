@@ -77,7 +77,7 @@ static void add_stacks(json_t *item, const struct page *page, const struct table
 	json_t *list = json_array();
 	for (uint32_t i = 0; i < MIN(stacks.count, STACKS_PER_ROW); i++) {
 		const struct portion *stack = &stacks.heaviest[i];
-		json_t *frames = stack_frames(page, table, table_site(table, stack->example));
+		json_t *frames = stack_frames(page, table, stack->site);
 		json_array_append_new(list, json_pack("{sI so}", "footprint",
 		                                      (json_int_t)stack->figures.footprint_bytes,
 		                                      "frames", frames));
