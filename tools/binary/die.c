@@ -7,6 +7,35 @@ struct child {
 	Dwarf_Die die;
 };
 
+// Returns where the null entry that ends the children is; NULL if that is not known.
+static char *walk_children(Dwarf_Die *parent, die_visitor *visit, void *context, int depth)
+{
+	Dwarf_Die die, next = {0};
+	if (dwarf_child(parent, &die))
+		return NULL;
+	for (;; die = next) {
+		char *end = visit(&die, context) && depth < DIE_MAX_DEPTH
+		                    ? walk_children(&die, visit, context, depth + 1)
+		                    : NULL;
+		if (!end) {
+			int status = dwarf_siblingof(&die, &next);
+			if (status)
+				return status > 0 && next.addr && !*(char *)next.addr ? next.addr
+				                                                      : NULL;
+		} else if (!dwarf_die_addr_die(dwarf_cu_getdwarf(die.cu), end + 1, &next) ||
+		           next.cu != die.cu) {
+			return NULL;
+		} else if (!end[1]) {
+			return end + 1;
+		}
+	}
+}
+
+void die_walk(Dwarf_Die *parent, die_visitor *visit, void *context)
+{
+	walk_children(parent, visit, context, 0);
+}
+
 uint64_t die_number(Dwarf_Die *die, unsigned attribute, uint64_t fallback)
 {
 	Dwarf_Attribute found;

@@ -15,6 +15,12 @@
 	for (Dwarf_Die child, *child##_next = dwarf_child(parent, &(child)) ? NULL : &(child); \
 	     child##_next; child##_next = dwarf_siblingof(&(child), &(child)) ? NULL : &(child))
 
+// Returns whether to visit the entry's children too.
+typedef bool die_visitor(Dwarf_Die *die, void *context);
+// Visits the descendants in order. Nested loops over children would read each entry once for every
+// entry around it, where the compiler gives no links to siblings.
+void die_walk(Dwarf_Die *parent, die_visitor *visit, void *context);
+
 uint64_t die_number(Dwarf_Die *die, unsigned attribute, uint64_t fallback);
 const char *die_string(Dwarf_Die *die, unsigned attribute);
 bool die_flag(Dwarf_Die *die, unsigned attribute);

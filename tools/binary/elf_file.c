@@ -1,6 +1,7 @@
 #include "binary/elf_file.h"
 
 #include "base/failure.h"
+#include "base/side_by_side.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
@@ -197,42 +198,84 @@ static bool read_compression(Elf_Scn *section, Elf64_Chdr *compression)
 	       compression->ch_size / MAX_COMPRESSION_RATIO <= header->sh_size;
 }
 
-static bool expand_section(Elf_Scn *section, const Elf64_Chdr *compression, char *out)
+struct packed_section {
+	Elf_Scn *section;
+	Elf64_Chdr compression;
+	const Elf_Data *data;
+	char *out;
+	bool is_expanded;
+};
+
+static bool expand_section(const struct packed_section *packed)
 {
-	const Elf_Data *data = elf_rawdata(section, NULL);
-	if (!data)
+	const Elf64_Chdr *compression = &packed->compression;
+	if (!packed->data)
 		return false;
-	const char *in = (const char *)data->d_buf + sizeof(*compression);
-	size_t in_bytes = data->d_size - sizeof(*compression);
+	const char *in = (const char *)packed->data->d_buf + sizeof(*compression);
+	size_t in_bytes = packed->data->d_size - sizeof(*compression);
 	if (compression->ch_type == COMPRESSED_WITH_ZSTD)
-		return ZSTD_decompress(out, compression->ch_size, in, in_bytes) ==
+		return ZSTD_decompress(packed->out, compression->ch_size, in, in_bytes) ==
 		       compression->ch_size;
 	struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-	bool expanded = inflater && libdeflate_zlib_decompress(inflater, in, in_bytes, out,
+	bool expanded = inflater && libdeflate_zlib_decompress(inflater, in, in_bytes, packed->out,
 	                                                       compression->ch_size,
 	                                                       NULL) == LIBDEFLATE_SUCCESS;
 	libdeflate_free_decompressor(inflater);
 	return expanded;
 }
 
+// The sections, which two threads take in turn.
+struct expansion {
+	GArray *sections; // struct packed_section
+	atomic_uint next;
+};
+
+static void *expand_sections(void *data)
+{
+	struct expansion *expansion = data;
+	for (guint i; (i = expansion->next++) < expansion->sections->len;) {
+		struct packed_section *packed =
+		        &g_array_index(expansion->sections, struct packed_section, i);
+		packed->is_expanded = expand_section(packed);
+	}
+	return NULL;
+}
+
+// Gives back the pages that lie wholly within the compressed bytes.
+static void release_pages(const Elf_Data *data)
+{
+	size_t page = (size_t)getpagesize(), skipped = -(uintptr_t)data->d_buf % page;
+	if (data->d_size > skipped)
+		madvise((char *)data->d_buf + skipped, (data->d_size - skipped) / page * page,
+		        MADV_DONTNEED);
+}
+
 bool elf_file_expand(struct elf_file *file)
 {
-	Elf64_Chdr compression;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
-		if (read_compression(section, &compression))
-			file->expanded_bytes += aligned(compression.ch_size);
+	g_autoptr(GArray) sections = g_array_new(FALSE, FALSE, sizeof(struct packed_section));
+	for (struct packed_section packed = {0};
+	     (packed.section = elf_nextscn(file->elf, packed.section));) {
+		if (!read_compression(packed.section, &packed.compression))
+			continue;
+		packed.data = elf_rawdata(packed.section, NULL);
+		g_array_append_val(sections, packed);
+		file->expanded_bytes += aligned(packed.compression.ch_size);
+	}
 	char *next = file->expanded = map_private(-1, file->expanded_bytes);
 	if (!next)
 		return !file->expanded_bytes;
 	madvise(next, file->expanded_bytes, MADV_HUGEPAGE);
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-		if (!read_compression(section, &compression))
-			continue;
-		if (!expand_section(section, &compression, next))
+	struct packed_section *all = (void *)sections->data;
+	for (guint i = 0; i < sections->len; next += aligned(all[i++].compression.ch_size))
+		all[i].out = next;
+	struct expansion expansion = {sections, 0};
+	side_by_side(expand_sections, &expansion, &expansion);
+	for (guint i = 0; i < sections->len; i++) {
+		if (!all[i].is_expanded)
 			return false;
-		elf_section_replace(section, next, compression.ch_size);
-		elf64_getshdr(section)->sh_flags &= ~(uint64_t)SHF_COMPRESSED;
-		next += aligned(compression.ch_size);
+		release_pages(all[i].data);
+		elf_section_replace(all[i].section, all[i].out, all[i].compression.ch_size);
+		elf64_getshdr(all[i].section)->sh_flags &= ~(uint64_t)SHF_COMPRESSED;
 	}
 	return true;
 }

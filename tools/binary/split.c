@@ -334,6 +334,9 @@ Dwarf_Die *split_follow_signature(Dwarf_Attribute *reference, Dwarf_Die *result)
 		return NULL;
 	uint64_t signature;
 	memcpy(&signature, reference->valp, sizeof(signature));
+	// Two threads may be reading the units.
+	static GMutex opening;
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&opening);
 	entries_by_id(units, dwp_unit_with_type(units->package, signature));
 	const Dwarf_Die *type = g_hash_table_lookup(units->types, &signature);
 	return type ? memcpy(result, type, sizeof(*type)) : NULL;

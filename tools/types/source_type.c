@@ -26,6 +26,7 @@ struct type_reader *type_reader_new(struct binary *binary)
 
 void type_reader_free(struct type_reader *reader)
 {
+	g_clear_pointer(&reader->beginnings, g_hash_table_unref);
 	g_clear_pointer(&reader->records, g_ptr_array_unref);
 	g_clear_pointer(&reader->index, type_index_free);
 	type_origins_free(reader->origins);

@@ -9,9 +9,11 @@ struct type_reader {
 	GHashTable *types;      // entry -> struct source_type
 	GHashTable *of_owners;  // entry of a variable, member or function -> its type, or NULL
 	GHashTable *extensions; // struct source_type -> GPtrArray of them
-	// Both NULL until needed, as they take a pass over all of the DWARF.
+	// All NULL until needed, as they take a pass over all of the DWARF.
 	GPtrArray *records; // struct source_type: each named struct, class and union, once
 	struct type_index *index;
+	// The name of a first field, or of a type at offset 0 -> GArray of the records that have it
+	GHashTable *beginnings;
 };
 
 struct source_type {

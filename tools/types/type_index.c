@@ -1,5 +1,28 @@
 #include "types/type_index.h"
 
+#include "base/side_by_side.h"
+
+#include <stdatomic.h>
+#include <xxhash.h>
+
+// The units, which two threads take in turn. libdw allows that once it has met all of them.
+struct queue {
+	const GArray *units; // Dwarf_Die
+	GPtrArray **found;   // for each, struct indexed_record: those that its thread had not seen
+	atomic_uint next;
+};
+
+struct unit_search {
+	GHashTable *seen;
+	GPtrArray *found;
+	bool is_c;
+};
+
+guint type_name_hash(const void *name)
+{
+	return (guint)XXH3_64bits(name, strlen(name));
+}
+
 // "Box" for "ns::Outer<a::b>::Box<int>".
 static char *bare_name(const char *name)
 {
@@ -16,7 +39,7 @@ static char *bare_name(const char *name)
 static guint hash_record(const void *data)
 {
 	const struct indexed_record *record = data;
-	return g_str_hash(record->name) + record->size;
+	return type_name_hash(record->name) + record->size;
 }
 
 static gboolean same_record(const void *left, const void *right)
@@ -26,7 +49,7 @@ static gboolean same_record(const void *left, const void *right)
 	return a->size == b->size && a->line == b->line && g_str_equal(a->name, b->name);
 }
 
-static void add_record(struct type_index *index, GHashTable *seen, Dwarf_Die *die)
+static void note_record(struct unit_search *search, Dwarf_Die *die)
 {
 	Dwarf_Die entry = *die;
 	if (dwarf_tag(die) == DW_TAG_typedef &&
@@ -37,9 +60,45 @@ static void add_record(struct type_index *index, GHashTable *seen, Dwarf_Die *di
 	struct indexed_record draft = {*die, dwarf_diename(die),
 	                               die_number(&entry, DW_AT_byte_size, 0),
 	                               die_number(&entry, DW_AT_decl_line, 0)};
-	if (!draft.name || !draft.size || g_hash_table_contains(seen, &draft))
+	if (!draft.name || !draft.size || g_hash_table_contains(search->seen, &draft))
 		return;
 	struct indexed_record *record = g_memdup2(&draft, sizeof(draft));
+	g_hash_table_add(search->seen, record);
+	g_ptr_array_add(search->found, record);
+}
+
+// Goes on into what may declare types.
+static bool visit(Dwarf_Die *die, void *context)
+{
+	struct unit_search *search = context;
+	int tag = dwarf_tag(die);
+	if (tag == DW_TAG_typedef || die_tag_is_record(tag))
+		note_record(search, die);
+	if (tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block)
+		return !dwarf_hasattr(die, DW_AT_declaration);
+	return tag == DW_TAG_namespace || (die_tag_is_record(tag) && !search->is_c);
+}
+
+static void *search_units(void *data)
+{
+	struct queue *queue = data;
+	g_autoptr(GHashTable) seen = g_hash_table_new(hash_record, same_record);
+	for (guint i; (i = queue->next++) < queue->units->len;) {
+		Dwarf_Die *unit = &g_array_index(queue->units, Dwarf_Die, i);
+		struct unit_search search = {seen, queue->found[i] = g_ptr_array_new(),
+		                             die_is_in_c(unit)};
+		die_walk(unit, visit, &search);
+	}
+	return NULL;
+}
+
+// Takes over the record.
+static void add_record(struct type_index *index, GHashTable *seen, struct indexed_record *record)
+{
+	if (g_hash_table_contains(seen, record)) {
+		g_free(record);
+		return;
+	}
 	g_hash_table_add(seen, record);
 	g_ptr_array_add(index->records, record);
 	g_autofree char *name = bare_name(record->name);
@@ -51,39 +110,34 @@ static void add_record(struct type_index *index, GHashTable *seen, Dwarf_Die *di
 	g_ptr_array_add(namesakes, record);
 }
 
-static void add_records(struct type_index *index, GHashTable *seen, Dwarf_Die *parent, int depth)
-{
-	DIE_FOR_EACH_CHILD(die, parent) {
-		int tag = dwarf_tag(&die);
-		if (tag == DW_TAG_typedef || die_is_record(&die))
-			add_record(index, seen, &die);
-		bool is_code = tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block;
-		bool may_declare_types =
-		        is_code ? !dwarf_hasattr(&die, DW_AT_declaration)
-		                : tag == DW_TAG_namespace ||
-		                          (die_is_record(&die) && !die_is_in_c(&die));
-		if (may_declare_types && depth < DIE_MAX_DEPTH)
-			add_records(index, seen, &die, depth + 1);
-	}
-}
-
 struct type_index *type_index_new(struct binary *binary)
 {
+	// Every program allocates in libc, and reading its thousands of units would triple a short
+	// run.
+	g_autoptr(GArray) units =
+	        g_array_copy(binary->is_system_library ? scopes_searched_units(binary->scopes)
+	                                               : scopes_all_units(binary->scopes));
+	Dwarf_Die shared;
+	for (Dwarf_CU *next = NULL;
+	     !dwarf_get_units(binary->shared_dwarf, next, &next, NULL, NULL, &shared, NULL);)
+		g_array_append_val(units, shared);
+	g_autofree GPtrArray **found = g_new0(GPtrArray *, units->len);
+	struct queue queue = {units, found, 0};
+	if (binary->is_system_library)
+		search_units(&queue);
+	else
+		side_by_side(search_units, &queue, &queue);
+
 	struct type_index *index = g_new(struct type_index, 1);
 	index->records = g_ptr_array_new_with_free_func(g_free);
 	index->names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 	                                     (GDestroyNotify)g_ptr_array_unref);
 	g_autoptr(GHashTable) seen = g_hash_table_new(hash_record, same_record);
-	// Every program allocates in libc, and reading its thousands of units would triple a short
-	// run.
-	GArray *units = binary->is_system_library ? scopes_searched_units(binary->scopes)
-	                                          : scopes_all_units(binary->scopes);
-	for (guint i = 0; i < units->len; i++)
-		add_records(index, seen, &g_array_index(units, Dwarf_Die, i), 0);
-	Dwarf_Die shared;
-	for (Dwarf_CU *next = NULL;
-	     !dwarf_get_units(binary->shared_dwarf, next, &next, NULL, NULL, &shared, NULL);)
-		add_records(index, seen, &shared, 0);
+	for (guint i = 0; i < units->len; i++) {
+		g_autoptr(GPtrArray) records = found[i];
+		for (guint k = 0; k < records->len; k++)
+			add_record(index, seen, records->pdata[k]);
+	}
 	return index;
 }
 

@@ -16,6 +16,9 @@ struct type_index {
 	GHashTable *names;  // name without scope or template arguments -> GPtrArray of them
 };
 
+// For tables of names. Those of templates may have thousands of characters.
+guint type_name_hash(const void *name);
+
 struct type_index *type_index_new(struct binary *binary);
 void type_index_free(struct type_index *index);
 // The records whose name is that of name, ignoring scopes and template arguments; or NULL.

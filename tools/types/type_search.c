@@ -1,5 +1,7 @@
 #include "types/type_search.h"
 
+#include "base/key_sort.h"
+
 static GPtrArray *read_records(struct type_reader *reader, const GPtrArray *indexed)
 {
 	GPtrArray *types = g_ptr_array_new();
@@ -41,12 +43,77 @@ static bool repeats_fields(struct source_type *record, struct source_type *heade
 	return true;
 }
 
+static void add_beginning(GHashTable *beginnings, const char *name, guint record)
+{
+	GArray *records = g_hash_table_lookup(beginnings, name ?: "");
+	if (!records) {
+		records = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+		g_hash_table_insert(beginnings, (char *)(name ?: ""), records);
+	}
+	g_array_append_vals(records, &(uint64_t){record}, 1);
+}
+
+// Follows what source_type_holds() does at offset 0.
+static void add_beginnings(GHashTable *beginnings, struct source_type *type, guint record)
+{
+	type = source_type_element(type);
+	if (!source_type_is_record(type))
+		return;
+	add_beginning(beginnings, type->name, record);
+	GArray *fields = source_type_fields(type);
+	for (guint i = 0; i < fields->len; i++) {
+		const struct field *field = &g_array_index(fields, struct field, i);
+		if (field->is_virtual ||
+		    (field->offset_bits < 8 && field_covers(field, 0, i + 1 == fields->len)))
+			add_beginnings(beginnings, field->type, record);
+	}
+}
+
+// For a base class, its name.
+static const char *first_field_name(struct source_type *type)
+{
+	GArray *fields = source_type_fields(type);
+	const struct field *first = fields->len ? &g_array_index(fields, struct field, 0) : NULL;
+	return first ? first->name ?: first->type->name : NULL;
+}
+
+// uint64_t: the indices of the records that may begin as the type does, rising and with repeats.
+// A large program has so many records that testing each against each type takes seconds.
+static GArray *find_candidates(struct type_reader *reader, struct source_type *type)
+{
+	GPtrArray *records = type_search_records(reader);
+	if (!reader->beginnings) {
+		reader->beginnings = g_hash_table_new_full(type_name_hash, g_str_equal, NULL,
+		                                           (GDestroyNotify)g_array_unref);
+		for (guint i = 0; i < records->len; i++) {
+			add_beginnings(reader->beginnings, records->pdata[i], i);
+			if (source_type_fields(records->pdata[i])->len)
+				add_beginning(reader->beginnings,
+				              first_field_name(records->pdata[i]), i);
+		}
+	}
+	GArray *candidates = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+	// A typedef may since have named a type that had no name.
+	const char *names[] = {type->name, first_field_name(type), ""};
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+		const GArray *some =
+		        names[i] ? g_hash_table_lookup(reader->beginnings, names[i]) : NULL;
+		if (some)
+			g_array_append_vals(candidates, some->data, some->len);
+	}
+	key_sort(candidates, NULL);
+	return candidates;
+}
+
 static void find_extensions(struct type_reader *reader, struct source_type *type, GPtrArray *found)
 {
 	bool is_library = source_type_is_library(type);
-	GPtrArray *records = type_search_records(reader);
-	for (guint i = 0; i < records->len; i++) {
-		struct source_type *record = records->pdata[i];
+	g_autoptr(GArray) candidates = find_candidates(reader, type);
+	const uint64_t *indices = (const void *)candidates->data;
+	for (guint i = 0; i < candidates->len; i++) {
+		if (i && indices[i] == indices[i - 1])
+			continue;
+		struct source_type *record = reader->records->pdata[indices[i]];
 		if (record->size < type->size || source_type_equal(record, type))
 			continue;
 		// A library's templates wrap the program's types, but are not used in their place.
