@@ -195,6 +195,12 @@ row() {
 	same "$(grep TracerPid "/proc/$pid/status")" $'TracerPid:\t0'
 }
 
+@test "a heap that keeps growing is not taken for a damaged one" {
+	start arenas truth grow
+	snapshot "$pid"
+	same "$(figure ".totals.blocks >= $(cut -d' ' -f1 truth)")" true
+}
+
 # bats test_tags=once
 @test "--stop ends when heapslack is killed" {
 	start server

@@ -66,18 +66,32 @@ static bool add_segment(struct finder *finder, struct glibc_segment segment)
 	       memory_read(finder->memory, segment.end - WORD, &(uint64_t){0}, WORD);
 }
 
-// glibc's parameters have the start of the brk heap after the total of mapped blocks and its peak.
-static bool find_parameters(struct finder *finder, const struct data *data, uint64_t base)
+static bool starts_heap(const struct memory *memory, uint64_t address)
 {
+	uint64_t size_word =
+	        memory_word(memory, round_up(address, CHUNK_ALIGNMENT) + CHUNK_SIZE_AT);
+	return size_word >= MIN_CHUNK_BYTES && size_word % CHUNK_ALIGNMENT == CHUNK_PREVIOUS_IN_USE;
+}
+
+// glibc's parameters have the start of the brk heap after the total of mapped blocks and its peak.
+// The top chunk's size is no guide to it: a growing program has cut that chunk before it is read.
+// Returns 0 if no start fits the top and the heap's size.
+static uint64_t find_base(struct finder *finder, const struct data *data, uint64_t top,
+                          uint64_t bytes)
+{
+	const struct memory *memory = finder->memory;
+	uint64_t base = 0;
 	for (size_t i = 2; i < data->count; i++) {
 		const uint64_t *word = &data->words[i];
-		if (word[0] == base && word[-2] <= word[-1] &&
-		    (word[-2] | word[-1]) % finder->memory->page_bytes == 0 && word[-1] != base) {
+		if (word[0] <= top && top - word[0] < bytes && (!base || word[0] < base) &&
+		    word[-2] <= word[-1] && word[-1] != word[0] &&
+		    (word[-2] | word[-1] | (word[0] + bytes)) % memory->page_bytes == 0 &&
+		    starts_heap(memory, word[0])) {
 			finder->arenas->mapped_bytes_at = data->start + (i - 2) * WORD;
-			return true;
+			base = word[0];
 		}
 	}
-	return false;
+	return base;
 }
 
 static bool add_main_segment(struct finder *finder, const struct data *data, uint64_t arena)
@@ -93,11 +107,9 @@ static bool add_main_segment(struct finder *finder, const struct data *data, uin
 		                    &(struct glibc_scattered){top_at, bytes}, 1);
 		return true;
 	}
-	uint64_t end = top + (memory_word(memory, top + CHUNK_SIZE_AT) & ~CHUNK_FLAGS);
-	return end % memory->page_bytes == 0 && bytes <= end &&
-	       find_parameters(finder, data, end - bytes) &&
-	       add_segment(finder, (struct glibc_segment){round_up(end - bytes, CHUNK_ALIGNMENT),
-	                                                  end, top_at, true});
+	uint64_t base = find_base(finder, data, top, bytes);
+	return base && add_segment(finder, (struct glibc_segment){round_up(base, CHUNK_ALIGNMENT),
+	                                                          base + bytes, top_at, true});
 }
 
 static uint64_t find_last_segment(const struct memory *memory, uint64_t arena, uint64_t top)

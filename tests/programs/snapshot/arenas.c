@@ -1,5 +1,5 @@
 // Uses every part of glibc's heap, and writes the number and usable bytes of its own live blocks.
-// Usage: arenas FILE [sbrk | wall | damage | churn]
+// Usage: arenas FILE [sbrk | wall | damage | churn | grow]
 #include "ready.h"
 
 #include <fcntl.h>
@@ -8,6 +8,8 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+
+#define GROWN_BLOCKS 10000000
 
 #ifdef SMALL
 enum {
@@ -108,5 +110,14 @@ int main(int argc, char **argv)
 		return 1;
 	if (!strcmp(mode, "damage"))
 		memset((char *)large[0] + malloc_usable_size(large[0]), 'x', 8);
+	if (strcmp(mode, "grow") != 0)
+		wait_to_be_read();
+	say_ready();
+	// Slowly enough to last, and too fast for the top chunk to stay between two reads.
+	for (long i = 0; i < GROWN_BLOCKS; i++) {
+		large[0] = malloc(1);
+		for (volatile int spin = 0; spin < 100; spin++)
+			continue;
+	}
 	wait_to_be_read();
 }
