@@ -70,6 +70,9 @@ struct pointee pointee_at(struct source_type *holder, uint64_t offset)
 	if (pointee.is_array || !source_type_is_record(type) || !source_type_is_library(type))
 		return pointee;
 	struct source_type *node = find_node(holder, offset, type, 0);
+	// A hash table's buckets and an iterator point at a node too, and do not say which kind.
+	if (!node && type->name && type->name[0] == '_' && strstr(type->name, "_base"))
+		return (struct pointee){0};
 	pointee.type = node ?: type;
 	pointee.is_node = node;
 	// Such a pointer may be to a base, unless its container has said.
