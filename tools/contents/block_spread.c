@@ -1,20 +1,25 @@
 #include "contents/block_spread.h"
 
+#include "base/huge_pages.h"
 #include "base/word_map.h"
 #include "contents/pointee.h"
+#include "heap/lookahead.h"
 
 #define SHAPES (SHAPE_TAILED + 1)
 #define MAX_MISFIT_PART 10
 #define MAX_RECORD_BYTES 256 // an untyped holder that is larger counts as an array
 #define MIN_LONE_BYTES 1024  // a root's block that has a kind to itself
 #define MAX_PLACES 16384
+#define RECENT_LINKS 1024
+#define NO_LINK UINT32_MAX
 
 // One pointer of one type, in whichever block or variable.
 struct link {
 	struct pointee pointee;
 	uint32_t kinds[SHAPES];
 	uint64_t arrays;
-	uint64_t misfits; // blocks that are neither one such element nor several
+	uint64_t misfits;               // blocks that are neither one such element nor several
+	uint32_t last_group, last_kind; // 1 + the group that it last led to, and what fits that
 };
 
 struct spread {
@@ -25,7 +30,13 @@ struct spread {
 	GArray *links;
 	struct word_map links_by_place; // 1 + the index, by a type and an offset
 	struct word_map fits;           // 1 + a kind, by a link and a group
-	GArray *pending;                // uint32_t: typed blocks whose pointers are still to follow
+	// A queue of typed blocks whose pointers are still to follow.
+	uint32_t *pending;
+	uint32_t first_pending, pending_end;
+	struct {
+		uint64_t place; // a kind and a word
+		uint32_t link;
+	} recent[RECENT_LINKS];
 };
 
 static struct link *link_at(const struct spread *spread, uint32_t index)
@@ -91,57 +102,84 @@ static bool may_hold_pointers(const struct block_kind *kind)
 	       (source_type_is_record(kind->source) || source_type_is_pointer(kind->source));
 }
 
-static void follow(struct spread *spread, uint32_t link_index, uint32_t block)
+static uint32_t find_fit(struct spread *spread, uint32_t link_index, uint32_t group)
+{
+	uint64_t key = word_of_pair(link_index, group);
+	return (uint32_t)(word_map_get(&spread->fits, key)
+	                          ?: word_map_intern(
+	                                     &spread->fits, key,
+	                                     1 + fit_kind(spread, link_at(spread, link_index),
+	                                                  heap_group(spread->heap, group)->size))) -
+	       1;
+}
+
+static inline void follow(struct spread *spread, uint32_t link_index, uint32_t block)
 {
 	struct link *link = link_at(spread, link_index);
 	if (!link->pointee.type)
 		return;
 	uint32_t group = spread->heap->groups_of[block];
-	uint64_t key = word_of_pair(link_index, group);
-	uint64_t number =
-	        word_map_get(&spread->fits, key)
-	                ?: word_map_intern(&spread->fits, key,
-	                                   1 + fit_kind(spread, link,
-	                                                heap_group(spread->heap, group)->size));
-	uint32_t kind = spread->kinds_of[block] = (uint32_t)number - 1;
+	if (link->last_group != group + 1) {
+		link->last_group = group + 1;
+		link->last_kind = find_fit(spread, link_index, group);
+	}
+	uint32_t kind = spread->kinds_of[block] = link->last_kind;
 	link->misfits += kind == NO_KIND;
 	link->arrays += kind != NO_KIND && kind == link->kinds[SHAPE_ARRAY];
 	if (kind != NO_KIND &&
 	    spread->heap->first_edges[block + 1] > spread->heap->first_edges[block])
-		g_array_append_val(spread->pending, block);
+		spread->pending[spread->pending_end++] = block;
+}
+
+// NO_LINK if the kind does not say what the word is.
+static uint32_t link_of_word(struct spread *spread, struct block_kind kind, uint32_t word)
+{
+	if (!may_hold_pointers(&kind))
+		return NO_LINK;
+	uint64_t offset = (uint64_t)word * WORD_BYTES, tail_offset = 0;
+	struct source_type *holder = kind.source;
+	if (kind.typing->shape == SHAPE_ARRAY) {
+		offset %= holder->size;
+	} else if (offset >= holder->size && kind.typing->shape == SHAPE_TAILED) {
+		holder = source_type_element(source_type_tail(holder, &tail_offset) ?: holder);
+		offset = (offset - tail_offset) % MAX(holder->size, 1);
+	}
+	return offset < holder->size ? find_link(spread, holder, offset) : NO_LINK;
 }
 
 static void follow_edges(struct spread *spread, uint32_t block)
 {
 	const struct heap *heap = spread->heap;
-	struct block_kind kind = *block_kind(spread->kinds, spread->kinds_of[block]);
-	if (!may_hold_pointers(&kind))
-		return;
-	uint64_t size = kind.source->size;
-	for (uint32_t i = heap->first_edges[block]; i < heap->first_edges[block + 1]; i++) {
+	uint32_t kind = spread->kinds_of[block];
+	for (uint32_t i = heap->first_edges[block], end = heap->first_edges[block + 1]; i < end;
+	     i++) {
+		if (i + LOOKAHEAD < end)
+			lookahead_edge(heap, spread->kinds_of, i);
 		struct edge edge = heap->edges[i];
 		if (!edge.at_start || spread->kinds_of[edge.target] != NO_KIND)
 			continue;
-		uint64_t offset = (uint64_t)edge.word * WORD_BYTES, tail_offset = 0;
-		struct source_type *holder = kind.source;
-		if (kind.typing->shape == SHAPE_ARRAY) {
-			offset %= size;
-		} else if (offset >= size && kind.typing->shape == SHAPE_TAILED) {
-			holder = source_type_element(source_type_tail(kind.source, &tail_offset)
-			                                     ?: holder);
-			offset = (offset - tail_offset) % MAX(holder->size, 1);
-		}
-		if (offset < holder->size)
-			follow(spread, find_link(spread, holder, offset), edge.target);
+		uint64_t place = word_of_pair(kind, edge.word);
+		typeof(*spread->recent) *recent =
+		        &spread->recent[(kind * 9 + edge.word) % RECENT_LINKS];
+		if (recent->place != place)
+			*recent = (typeof(*recent)){
+			        place,
+			        link_of_word(spread, *block_kind(spread->kinds, kind), edge.word)};
+		if (recent->link != NO_LINK)
+			follow(spread, recent->link, edge.target);
 	}
 }
 
+// Breadth first, so that the next blocks are known early.
 static void follow_pending(struct spread *spread)
 {
-	for (GArray *pending = spread->pending; pending->len;) {
-		uint32_t block = g_array_index(pending, uint32_t, pending->len - 1);
-		g_array_set_size(pending, pending->len - 1);
-		follow_edges(spread, block);
+	while (spread->first_pending < spread->pending_end) {
+		const uint32_t *next = &spread->pending[spread->first_pending];
+		lookahead_list(spread->heap, spread->kinds_of, next, 1,
+		               spread->pending_end - spread->first_pending);
+		if (++spread->first_pending == spread->pending_end)
+			spread->first_pending = spread->pending_end = 0;
+		follow_edges(spread, *next);
 	}
 }
 
@@ -194,6 +232,7 @@ static void group_by_holder(struct spread *spread)
 	for (uint32_t block = 0; block < heap->block_count; block++) {
 		uint32_t group = heap->groups_of[block], kind = spread->kinds_of[block];
 		for (uint32_t i = heap->first_edges[block]; i < heap->first_edges[block + 1]; i++) {
+			lookahead_edge(heap, spread->kinds_of, i);
 			struct edge edge = heap->edges[i];
 			if (!edge.at_start || spread->kinds_of[edge.target] != NO_KIND ||
 			    heap->groups_of[edge.target] == group)
@@ -225,9 +264,10 @@ uint32_t *block_spread_kinds(struct block_kinds *kinds, const struct heap *heap,
                              uint64_t page_bytes)
 {
 	g_autoptr(GArray) links = g_array_new(false, false, sizeof(struct link));
-	g_autoptr(GArray) pending = g_array_new(false, false, sizeof(uint32_t));
-	struct spread spread = {kinds, heap, page_bytes, g_new(uint32_t, heap->block_count + 1),
-	                        links, {0},  {0},        pending};
+	g_autofree uint32_t *pending = g_new(uint32_t, heap->block_count + 1);
+	struct spread spread = {kinds,      heap,
+	                        page_bytes, HUGE_RENEW(uint32_t, NULL, heap->block_count + 1),
+	                        links,      .pending = pending};
 	for (uint32_t block = 0; block < heap->block_count; block++)
 		spread.kinds_of[block] = heap_group_of(heap, block)->source;
 	follow_globals(&spread);

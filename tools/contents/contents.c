@@ -91,6 +91,12 @@ static uint8_t *count_duplicates(struct join *join)
 	return flags;
 }
 
+static void *find_duplicates(void *heap)
+{
+	duplicates_find(heap);
+	return NULL;
+}
+
 void contents_join(struct resolver *resolver, struct profile *profile, struct process *process,
                    enum view view, struct heap *heap, const struct word_map *buckets_of_sources)
 {
@@ -103,15 +109,17 @@ void contents_join(struct resolver *resolver, struct profile *profile, struct pr
 	struct join join = {
 	        profile, process, heap,    globals_new(resolver, profile, heap->mappings),
 	        NULL,    reading, entries, buckets};
-	duplicates_find(heap);
+	GThread *finder = g_thread_new("duplicates", find_duplicates, heap);
 	make_entries(&join, view, buckets_of_sources, true);
 	if (!(process->flags & RAW_WALKED))
 		pointer_types_spread(&join);
 	spare_find(&join);
 	member_uses_find(&join);
+	g_autofree uint32_t *owners = heap->is_whole ? owners_find(&join) : NULL;
+	g_thread_join(finder);
 	g_autofree uint8_t *duplicate_flags = count_duplicates(&join);
-	if (heap->is_whole)
-		owners_find(&join, duplicate_flags);
+	if (owners)
+		holdings_count(&join, owners, duplicate_flags);
 	// The account has all blocks, also those that there was no time to read.
 	if (heap->account.knows_blocks)
 		make_entries(&join, view, buckets_of_sources, false);

@@ -36,6 +36,15 @@ static inline const struct typing *join_typing(const struct join *join, uint32_t
 	return bucket && bucket->typing && bucket->typing->type ? bucket->typing : NULL;
 }
 
+// The same for each group, for a pass over all blocks. The caller frees it.
+static inline const struct typing **join_typings(const struct join *join)
+{
+	const struct typing **typings = g_new(const struct typing *, join->heap->groups->len + 1);
+	for (guint i = 0; i < join->heap->groups->len; i++)
+		typings[i] = join_typing(join, i);
+	return typings;
+}
+
 // The steps of a join, in their order.
 
 // Types the buckets that have no type, from vtable pointers and from typed pointers to them.
@@ -43,5 +52,7 @@ void pointer_types_spread(struct join *join);
 void residence_find(struct join *join);
 void spare_find(struct join *join);
 void member_uses_find(struct join *join);
+// Returns each block's owner, for the caller to free.
+uint32_t *owners_find(struct join *join);
 // The flags are those that make a block a duplicate, for each entry.
-void owners_find(struct join *join, const uint8_t *duplicate_flags);
+void holdings_count(struct join *join, const uint32_t *owners, const uint8_t *duplicate_flags);

@@ -5,6 +5,10 @@
 
 #define MAX_FIXED_ARRAY_BYTES 32
 
+struct latest {
+	uint32_t kind, number;
+};
+
 struct extent_in_use {
 	uint64_t bytes;
 	bool is_request; // otherwise the most that it may be
@@ -66,15 +70,18 @@ struct heap *kind_groups_make(const struct block_kinds *kinds, const uint32_t *k
 	heap->starts = g_steal_pointer(&linked->starts);
 	heap->groups_of = g_steal_pointer(&linked->groups_of);
 	g_auto(WordMap) groups = {0};
+	// For each size, the last kind that had it, and 1 + their group.
+	g_autofree struct latest *latest = g_new0(struct latest, linked->groups->len + 1);
 	for (uint32_t block = 0; block < heap->block_count; block++) {
-		uint32_t sized = heap->groups_of[block];
-		uint32_t group = heap->groups_of[block] =
-		        word_map_intern_pair(&groups, kinds_of[block], sized,
-		                             heap->groups->len + 1) -
-		        1;
+		uint32_t sized = heap->groups_of[block], kind = kinds_of[block];
+		if (!latest[sized].number || latest[sized].kind != kind)
+			latest[sized] =
+			        (struct latest){kind, word_map_intern_pair(&groups, kind, sized,
+			                                                   heap->groups->len + 1)};
+		uint32_t group = heap->groups_of[block] = latest[sized].number - 1;
 		if (group == heap->groups->len)
-			add_group(heap, process, block_kind(kinds, kinds_of[block]),
-			          heap_group(linked, sized), page_bytes);
+			add_group(heap, process, block_kind(kinds, kind), heap_group(linked, sized),
+			          page_bytes);
 		heap_group(heap, group)->blocks++;
 	}
 	for (guint i = 0; i < heap->groups->len; i++) {

@@ -167,7 +167,7 @@ static void add_member(struct member_sum *sum, const struct member *member,
 	if (bits == WORD_BITS)
 		sum->magnitude_bits |= use->magnitude_bits;
 	else if (bits == HALF_BITS && shift % HALF_BITS == 0)
-		sum->magnitude_bits |= use->half_magnitude_bits >> shift & mask_of(bits);
+		sum->magnitude_bits |= word_use_half_magnitudes(use) >> shift & mask_of(bits);
 	else
 		sum->magnitude_bits |= any;
 }
@@ -310,7 +310,7 @@ static const struct type *describe_words(struct profile *profile, const struct u
 	for (uint64_t offset = 0, bytes; offset < untyped->size; offset += bytes) {
 		const struct word_use *use = &untyped->words[offset / WORD_BYTES];
 		bool is_pair = use->nonzero_halves[1] && use->magnitude_bits >> HALF_BITS &&
-		               !(use->half_magnitude_bits &
+		               !(word_use_half_magnitudes(use) &
 		                 ~word_of_pair(MAX_NARROW_HALF, MAX_NARROW_HALF));
 		bytes = MIN(is_pair ? WORD_BYTES / 2 : WORD_BYTES, untyped->size - offset);
 		g_autofree char *text = g_strdup_printf("+%u", (unsigned)offset);

@@ -3,11 +3,12 @@
 // Owners form a small tree. Blocks are visited so that each comes after those that point to it,
 // leaving out the pointers that close a cycle. A block gets the nearest common ancestor of what
 // these pointers stand for. That takes one pass, and two words for each block.
-#include "analysis/inside.h"
+#include "base/huge_pages.h"
 #include "base/order.h"
 #include "base/word_map.h"
 #include "contents/join.h"
 #include "contents/member_place.h"
+#include "heap/lookahead.h"
 #include "layout/layout.h"
 
 // A block's label is one of these, or an owner's index.
@@ -17,6 +18,13 @@
 #define FALLBACK (UINT32_C(1) << 30) // holds only if no block points there
 
 #define CACHED_OFFSET_BITS 16
+#define RECENT_LINKS 1024
+
+enum {
+	UNTYPED_LINK,
+	SCRATCH_LINK,
+	FIXED_LINKS,
+};
 
 // What a pointer at one offset of one typing stands for.
 struct link {
@@ -30,6 +38,7 @@ struct link {
 struct graph {
 	struct join *join;
 	const struct heap *heap;
+	const struct typing **typings; // of the groups; NULL for no type
 	GArray *owners;
 	uint32_t *labels;
 	// The search's stack grows from the front, and the finished blocks from the back.
@@ -39,11 +48,20 @@ struct graph {
 	struct word_map links_by_place;
 	GHashTable *owners_by_name;
 	GHashTable *classes;
+	struct {
+		uint64_t place; // 1 + a group, and a word
+		uint32_t link;
+	} recent[RECENT_LINKS];
 };
 
 static struct owner *owner_at(const struct graph *graph, uint32_t index)
 {
 	return &g_array_index(graph->owners, struct owner, index);
+}
+
+static const struct typing *typing_of(const struct graph *graph, uint32_t block)
+{
+	return graph->typings[graph->heap->groups_of[block]];
 }
 
 static uint32_t common_owner(const struct graph *graph, uint32_t one, uint32_t other)
@@ -96,41 +114,49 @@ static struct link link_at(const struct graph *graph, const struct typing *typin
 	return link;
 }
 
-// Valid until the next call.
-static struct link *link_of(struct graph *graph, uint32_t block, struct edge edge)
+static uint32_t find_link(struct graph *graph, uint32_t group, uint32_t word)
 {
-	static struct link untyped = {.place.may_point = true};
-	uint32_t group = graph->heap->groups_of[block];
-	const struct typing *typing = join_typing(graph->join, group);
+	const struct typing *typing = graph->typings[group];
 	uint64_t header = heap_group(graph->heap, group)->header_bytes;
-	uint64_t offset = (uint64_t)edge.word * WORD_BYTES;
-	if (!typing || offset < header)
-		return &untyped;
+	uint64_t offset = (uint64_t)word * WORD_BYTES;
+	if (offset < header)
+		return UNTYPED_LINK;
 	offset -= header;
 	if (typing->shape == SHAPE_ARRAY && offset >= typing->offset && typing->type->size)
 		offset = typing->offset + (offset - typing->offset) % typing->type->size;
-	// The first link is a scratch one.
-	uint64_t number =
-	        offset >> CACHED_OFFSET_BITS
-	                ? 1
-	                : word_map_intern(&graph->links_by_place,
-	                                  (uintptr_t)typing << CACHED_OFFSET_BITS | offset,
-	                                  graph->links->len + 1);
-	if (number == 1 || number > graph->links->len) {
-		g_array_set_size(graph->links, MAX(graph->links->len, number));
-		g_array_index(graph->links, struct link, number - 1) =
-		        link_at(graph, typing, offset);
+	uint32_t index = offset >> CACHED_OFFSET_BITS
+	                         ? SCRATCH_LINK
+	                         : (uint32_t)word_map_intern(
+	                                   &graph->links_by_place,
+	                                   (uintptr_t)typing << CACHED_OFFSET_BITS | offset,
+	                                   graph->links->len);
+	if (index == SCRATCH_LINK || index == graph->links->len) {
+		g_array_set_size(graph->links, MAX(graph->links->len, index + 1));
+		g_array_index(graph->links, struct link, index) = link_at(graph, typing, offset);
 	}
-	return &g_array_index(graph->links, struct link, number - 1);
+	return index;
+}
+
+// Valid until the next call.
+static inline struct link *link_of(struct graph *graph, uint32_t block, struct edge edge)
+{
+	uint32_t group = graph->heap->groups_of[block], index = UNTYPED_LINK;
+	if (graph->typings[group]) {
+		uint64_t place = word_of_pair(group + 1, edge.word);
+		typeof(*graph->recent) *recent =
+		        &graph->recent[(group * 9 + edge.word) % RECENT_LINKS];
+		if (recent->place != place || recent->link == SCRATCH_LINK)
+			*recent = (typeof(*recent)){place, find_link(graph, group, edge.word)};
+		index = recent->link;
+	}
+	return &g_array_index(graph->links, struct link, index);
 }
 
 // The spare part of a vector holds whatever was there before. One such pointer into another
 // container's nodes would take all of them, so a pointer to the wrong class is no path.
-static bool is_path(const struct graph *graph, struct link *link, struct edge edge)
+static inline bool is_path(const struct graph *graph, struct link *link, struct edge edge)
 {
-	const struct typing *to =
-	        link->element_target ? join_typing(graph->join, graph->heap->groups_of[edge.target])
-	                             : NULL;
+	const struct typing *to = link->element_target ? typing_of(graph, edge.target) : NULL;
 	if (!to || to->offset || to->shape == SHAPE_TAILED || to->type == link->fitting)
 		return link->place.may_point;
 	if (!member_place_may_hold(to->type, link->element_target))
@@ -154,9 +180,14 @@ static void search_from(struct graph *graph, uint32_t root, uint32_t label)
 			labels[block] = UNOWNED;
 			depth--;
 			graph->order[--graph->first_finished] = block;
+			lookahead_list(heap, labels, graph->order + depth, -1, depth);
 			continue;
 		}
+		if (labels[block] + LOOKAHEAD < heap->first_edges[block + 1])
+			lookahead_edge(heap, labels, labels[block]);
 		struct edge edge = heap->edges[labels[block]++];
+		// Its first edge is then loaded together with its label.
+		lookahead_block(heap, labels, edge.target);
 		if (labels[edge.target] == UNSEEN &&
 		    is_path(graph, link_of(graph, block, edge), edge))
 			labels[graph->order[depth++] = edge.target] =
@@ -228,10 +259,9 @@ static void search_from_roots(struct graph *graph)
 static bool links_nodes(const struct graph *graph, const struct link *link, uint32_t block,
                         uint32_t target)
 {
-	const struct typing *to = join_typing(graph->join, graph->heap->groups_of[target]);
+	const struct typing *to = typing_of(graph, target);
 	return to && to->shape != SHAPE_ARRAY &&
-	       (to->type == link->place.holder ||
-	        to->type == join_typing(graph->join, graph->heap->groups_of[block])->type);
+	       (to->type == link->place.holder || to->type == typing_of(graph, block)->type);
 }
 
 static void settle(struct graph *graph, uint32_t block)
@@ -241,6 +271,8 @@ static void settle(struct graph *graph, uint32_t block)
 	graph->labels[block] = SETTLED | own;
 	uint64_t last_member = UINT64_MAX;
 	for (uint32_t i = heap->first_edges[block]; i < heap->first_edges[block + 1]; i++) {
+		if (i + LOOKAHEAD < heap->first_edges[block + 1])
+			lookahead_edge(heap, graph->labels, i);
 		struct edge edge = heap->edges[i];
 		if (is_settled(graph->labels[edge.target]))
 			continue;
@@ -257,7 +289,7 @@ static void settle(struct graph *graph, uint32_t block)
 		owner->parent = common_owner(graph, owner->parent, own);
 		uint64_t member =
 		        (uint64_t)edge.word * WORD_BYTES - link->place.member_bytes_before;
-		const struct typing *typing = join_typing(graph->join, heap->groups_of[block]);
+		const struct typing *typing = typing_of(graph, block);
 		owner->in_own_block |=
 		        typing->type == owner->holder && typing->shape == SHAPE_SINGLE;
 		owner->containers += member != last_member;
@@ -301,59 +333,19 @@ static bool is_loaders(const struct profile *profile, const struct bucket *bucke
 static void reach_the_rest(struct graph *graph)
 {
 	const struct heap *heap = graph->heap;
-	for (uint32_t i = graph->first_finished; graph->first_finished && i < heap->block_count;
-	     i++) {
+	if (!graph->first_finished)
+		return;
+	for (uint32_t i = graph->first_finished; i < heap->block_count; i++) {
+		lookahead_list(heap, graph->labels, graph->order + i, 1, heap->block_count - i);
 		uint32_t block = graph->order[i];
 		for (uint32_t k = heap->first_edges[block]; k < heap->first_edges[block + 1]; k++)
 			flood(graph, heap->edges[k].target, graph->labels[block]);
 	}
-	for (uint32_t block = 0; graph->first_finished && block < heap->block_count; block++)
+	for (uint32_t block = 0; block < heap->block_count; block++)
 		if (graph->labels[block] == UNSEEN &&
 		    is_loaders(graph->join->profile,
 		               join_bucket(graph->join, heap->groups_of[block])))
 			flood(graph, block, SETTLED | OWNER_OTHER_MEMORY);
-}
-
-struct entry_holding {
-	uint32_t entry;
-	struct holding holding;
-};
-
-static int compare_holdings(const void *left_data, const void *right_data)
-{
-	const struct entry_holding *left = left_data, *right = right_data;
-	return ORDER(left->entry, right->entry)
-	               ?: ORDER(right->holding.blocks, left->holding.blocks);
-}
-
-static void count_holdings(struct graph *graph, const uint8_t *duplicate_flags)
-{
-	const struct join *join = graph->join;
-	g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct entry_holding));
-	g_auto(WordMap) places = {0};
-	for (uint32_t block = 0; block < graph->heap->block_count; block++) {
-		uint32_t entry = join->entry_of_group[graph->heap->groups_of[block]];
-		if (entry == NO_BUCKET)
-			continue;
-		uint32_t label = graph->labels[block];
-		uint32_t owner = label == UNSEEN ? OWNER_UNREACHABLE : label & ~SETTLED;
-		uint32_t number = word_map_intern_pair(&places, entry, owner, all->len + 1);
-		if (number > all->len)
-			g_array_append_vals(all, &(struct entry_holding){entry, {owner, 0, 0}}, 1);
-		struct holding *holding =
-		        &g_array_index(all, struct entry_holding, number - 1).holding;
-		holding->blocks++;
-		holding->duplicates += (graph->heap->flags[block] & duplicate_flags[entry]) != 0;
-	}
-	g_array_sort(all, compare_holdings);
-	for (guint i = 0; i < all->len; i++) {
-		struct entry_holding *one = &g_array_index(all, struct entry_holding, i);
-		struct slice *slice = &join_contents(join, one->entry)->holdings;
-		slice->first = i - slice->count++;
-		g_array_append_val(join->reading->holdings, one->holding);
-		if (typing_node_value(((struct bucket *)join->buckets->pdata[one->entry])->typing))
-			owner_at(graph, one->holding.owner)->nodes += one->holding.blocks;
-	}
 }
 
 // Only those of C++, where a pointer's type can be trusted. C casts between structs that start
@@ -369,28 +361,41 @@ static GHashTable *classes_by_name(const struct profile *profile)
 	return names;
 }
 
-void owners_find(struct join *join, const uint8_t *duplicate_flags)
+uint32_t *owners_find(struct join *join)
 {
 	static const char *const fixed_names[FIXED_OWNERS] = {"(shared)", "(unreachable)",
 	                                                      "(stack)", "(other memory)"};
 	const struct heap *heap = join->heap;
-	g_autofree uint32_t *labels = g_new(uint32_t, heap->block_count + 1);
-	g_autofree uint32_t *order = g_new(uint32_t, heap->block_count + 1);
+	g_autofree const struct typing **typings = join_typings(join);
+	uint32_t *labels = HUGE_RENEW(uint32_t, NULL, heap->block_count + 1);
+	g_autofree uint32_t *order = HUGE_RENEW(uint32_t, NULL, heap->block_count + 1);
 	g_autoptr(GArray) links =
-	        g_array_set_size(g_array_new(false, true, sizeof(struct link)), 1);
+	        g_array_set_size(g_array_new(false, true, sizeof(struct link)), FIXED_LINKS);
+	g_array_index(links, struct link, UNTYPED_LINK).place.may_point = true;
 	g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) classes = classes_by_name(join->profile);
-	struct graph graph = {join,   heap,  join->reading->owners,
-	                      labels, order, heap->block_count,
-	                      links,  {0},   by_name,
-	                      classes};
+	struct graph graph = {.join = join,
+	                      .heap = heap,
+	                      .typings = typings,
+	                      .owners = join->reading->owners,
+	                      .labels = labels,
+	                      .order = order,
+	                      .first_finished = heap->block_count,
+	                      .links = links,
+	                      .owners_by_name = by_name,
+	                      .classes = classes};
 	memset(labels, 0xff, heap->block_count * sizeof(*labels));
 	for (int kind = 0; kind < FIXED_OWNERS; kind++)
 		add_owner(&graph, (struct owner){.name = fixed_names[kind], .kind = kind});
 	search_from_roots(&graph);
-	for (uint32_t i = graph.first_finished; i < heap->block_count; i++)
+	for (uint32_t i = graph.first_finished; i < heap->block_count; i++) {
+		lookahead_list(heap, labels, order + i, 1, heap->block_count - i);
 		settle(&graph, order[i]);
+	}
 	reach_the_rest(&graph);
-	count_holdings(&graph, duplicate_flags);
 	word_map_clear(&graph.links_by_place);
+	for (uint32_t block = 0; block < heap->block_count; block++)
+		labels[block] =
+		        labels[block] == UNSEEN ? OWNER_UNREACHABLE : labels[block] & ~SETTLED;
+	return labels;
 }

@@ -2,6 +2,7 @@
 // are declared with. Nearly all blocks of a bucket must agree, and the size must fit exactly.
 #include "contents/join.h"
 #include "contents/member_place.h"
+#include "heap/lookahead.h"
 #include "layout/layout.h"
 
 #define AGREEING_TENTHS 9
@@ -18,6 +19,8 @@ struct votes {
 struct spread {
 	struct join *join;
 	struct votes *votes;
+	const struct typing **typings; // of the groups; NULL for no type
+	bool *is_voted;                // for each block: a typed pointer to it has been counted
 	GArray *pending; // blocks that have just been given a type, and may pass it on
 };
 
@@ -79,14 +82,15 @@ static struct typing typing_for(const struct join *join, uint32_t entry, const c
 	return (struct typing){.type = type && !is_polymorphic(type) ? type : NULL};
 }
 
-static bool is_open(const struct join *join, uint32_t block)
+static bool is_open(const struct spread *spread, uint32_t block)
 {
-	return is_untyped(join_bucket(join, join->heap->groups_of[block]));
+	uint32_t group = spread->join->heap->groups_of[block];
+	return !spread->typings[group] && spread->join->entry_of_group[group] != NO_BUCKET;
 }
 
 static void vote(struct spread *spread, uint32_t block, const char *target, const char *evidence)
 {
-	struct heap *heap = spread->join->heap;
+	const struct heap *heap = spread->join->heap;
 	uint32_t entry = spread->join->entry_of_group[heap->groups_of[block]];
 	struct votes *votes = &spread->votes[entry];
 	if (!target)
@@ -95,9 +99,9 @@ static void vote(struct spread *spread, uint32_t block, const char *target, cons
 		*votes = (struct votes){target, evidence, typing_for(spread->join, entry, target),
 		                        0, false};
 	votes->disagree |= votes->target != target;
-	if (heap->flags[block] & BLOCK_VOTED || votes->disagree || !votes->typing.type)
+	if (spread->is_voted[block] || votes->disagree || !votes->typing.type)
 		return;
-	heap->flags[block] |= BLOCK_VOTED;
+	spread->is_voted[block] = true;
 	votes->blocks++;
 	if (heap->first_edges[block] < heap->first_edges[block + 1])
 		g_array_append_val(spread->pending, block);
@@ -108,7 +112,7 @@ static void vote_from_roots(struct spread *spread)
 	struct join *join = spread->join;
 	for (guint i = 0; i < join->heap->roots->len; i++) {
 		struct root root = g_array_index(join->heap->roots, struct root, i);
-		if (root.kind != ROOT_DATA || !root.at_start || !is_open(join, root.target))
+		if (root.kind != ROOT_DATA || !root.at_start || !is_open(spread, root.target))
 			continue;
 		struct global global = globals_at(join->globals, root.address);
 		vote(spread, root.target,
@@ -123,8 +127,9 @@ static void vote_from_block(struct spread *spread, uint32_t block, const struct 
 	const struct heap *heap = spread->join->heap;
 	const char *of_element = NULL;
 	for (uint32_t i = heap->first_edges[block]; i < heap->first_edges[block + 1]; i++) {
+		lookahead_edge(heap, heap->groups_of, i);
 		struct edge edge = heap->edges[i];
-		if (!edge.at_start || !is_open(spread->join, edge.target))
+		if (!edge.at_start || !is_open(spread, edge.target))
 			continue;
 		struct member_place place = member_place_in_block(
 		        typing, (uint64_t)edge.word * WORD_BYTES -
@@ -155,10 +160,12 @@ void pointer_types_spread(struct join *join)
 		return;
 	g_autofree struct votes *all = g_new0(struct votes, join->buckets->len + 1);
 	g_autoptr(GArray) pending = g_array_new(false, false, sizeof(uint32_t));
-	struct spread spread = {join, all, pending};
+	g_autofree const struct typing **typings = join_typings(join);
+	g_autofree bool *is_voted = g_new0(bool, heap->block_count + 1);
+	struct spread spread = {join, all, typings, is_voted, pending};
 	vote_from_roots(&spread);
 	for (uint32_t block = 0; block < heap->block_count; block++) {
-		const struct typing *typing = join_typing(join, heap->groups_of[block]);
+		const struct typing *typing = typings[heap->groups_of[block]];
 		if (typing)
 			vote_from_block(&spread, block, typing);
 		pass_on(&spread);

@@ -275,6 +275,7 @@ void agent_list_blocks(const struct agent *agent, const struct memory *memory, s
 	g_autofree uint64_t *branches = g_new0(uint64_t, SHADOW_BRANCHES);
 	g_autofree uint64_t *leaves = g_new(uint64_t, SHADOW_BRANCH_LEAVES);
 	heap->allocator = agent->allocator;
+	heap_expect(heap, agent->sample_bytes ? 0 : agent_footprint(agent));
 	listing->agent = agent;
 	listing->memory = memory;
 	listing->heap = heap;

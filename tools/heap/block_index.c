@@ -1,5 +1,8 @@
 #include "heap/block_index.h"
 
+#include "base/huge_pages.h"
+#include "heap/window.h"
+
 #define MAX_GAP_BYTES (4 << 20)
 #define BLOCKS_PER_SLOT 2
 
@@ -14,13 +17,13 @@ static struct block_region make_region(const struct heap *heap, uint32_t first, 
 	uint64_t span = region.end - region.start;
 	region.shift = g_bit_storage(span / (last - first + 1) * BLOCKS_PER_SLOT);
 	uint64_t slots = (span >> region.shift) + 2;
-	region.firsts = g_new(uint32_t, slots);
-	for (uint64_t slot = 0; slot < slots; slot++) {
-		while (first < last &&
-		       heap->starts[first + 1] <= region.start + (slot << region.shift))
-			first++;
-		region.firsts[slot] = first;
-	}
+	// Each block is noted in the first slot that does not start before it.
+	region.firsts = HUGE_NEW0(uint32_t, slots);
+	uint64_t below = region.start - ((UINT64_C(1) << region.shift) - 1);
+	for (uint32_t block = first; block <= last; block++)
+		region.firsts[(heap->starts[block] - below) >> region.shift] = block;
+	for (uint64_t slot = 0; slot < slots; slot++)
+		first = region.firsts[slot] = MAX(region.firsts[slot], first);
 	return region;
 }
 
@@ -47,24 +50,28 @@ void block_index_clear(struct block_index *index)
 	g_array_unref(index->regions);
 }
 
-// The last block that starts at or before the address, which is at least the first one's.
-static inline uint32_t find_at_or_before(const struct block_index *index, uint64_t address)
+void block_index_prefetch(const struct block_index *index, const uint8_t *words, size_t count,
+                          uint64_t place)
 {
-	const struct block_region *region = (const void *)index->regions->data;
-	for (guint count = index->regions->len; count > 1; count -= count / 2)
-		region += region[count / 2].start <= address ? count / 2 : 0;
-	uint64_t slot = (MIN(address, region->end) - region->start) >> region->shift;
-	uint32_t block = region->firsts[slot];
-	for (uint32_t count = region->firsts[slot + 1] - block + 1; count > 1; count -= count / 2)
-		block += index->heap->starts[block + count / 2] <= address ? count / 2 : 0;
-	return block;
+	const uint32_t *slots[PREFETCHED_WORDS];
+	size_t found = 0;
+	for (size_t i = 0; i < count; i++) {
+		uint64_t word = load_word(words + i * WORD_BYTES);
+		if (block_index_may_hold(index, word) && block_index_is_far(word, place))
+			__builtin_prefetch(slots[found++] =
+			                           block_index_slot(index, word & POINTER_MASK));
+	}
+	for (size_t i = 0; i < found; i++) {
+		__builtin_prefetch(&index->heap->starts[*slots[i] + 1]);
+		__builtin_prefetch(&index->heap->groups_of[*slots[i] + 1]);
+	}
 }
 
 uint32_t block_index_find(const struct block_index *index, uint64_t address)
 {
 	if (address - index->start >= index->span)
 		return NO_BLOCK;
-	uint32_t block = find_at_or_before(index, address);
+	uint32_t block = block_index_at_or_before(index, address);
 	return address == index->heap->starts[block] || address < end_of(index->heap, block)
 	               ? block
 	               : NO_BLOCK;
@@ -74,6 +81,6 @@ uint32_t block_index_next(const struct block_index *index, uint64_t address)
 {
 	if (!index->span || address < index->start)
 		return 0;
-	uint32_t block = find_at_or_before(index, address);
+	uint32_t block = block_index_at_or_before(index, address);
 	return block + (address >= end_of(index->heap, block));
 }

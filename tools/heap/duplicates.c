@@ -2,57 +2,141 @@
 
 #include "base/huge_pages.h"
 
-#define BLOCKS_AHEAD 16
+#define BATCH_BLOCKS 256
+#define BLOCKS_AHEAD 24
 
-static size_t slot_of(uint64_t hash, size_t slots)
+// A slot is 1 + a block, under as many bits of its hash as there is room for.
+struct table {
+	uint32_t *slots;
+	size_t size;
+	uint32_t block_mask;
+};
+
+// The sets have a bit for each block.
+
+static uint64_t *set_new(const struct heap *heap)
 {
-	return (size_t)((unsigned __int128)hash * slots >> 64);
+	return g_new0(uint64_t, heap->block_count / 64 + 1);
 }
 
-// Flags the copies among the blocks whose other flags, of those in mask, are the wanted ones.
-static void flag_copies(struct heap *heap, uint8_t mask, uint8_t wanted, uint8_t flag)
+static bool set_has(const uint64_t *set, uint32_t block)
 {
-	const uint64_t *hashes = heap->hashes;
-	size_t slots = heap->block_count + (size_t)heap->block_count / 2 + 1;
-	// A slot is 1 + a block, under as many bits of its hash as there is room for.
-	g_autofree uint32_t *table = HUGE_NEW0(uint32_t, slots);
-	uint32_t block_mask = (uint32_t)((UINT64_C(1) << g_bit_storage(heap->block_count)) - 1);
-	for (uint32_t block = 0; block < heap->block_count; block++) {
-		uint32_t later = MIN(block + BLOCKS_AHEAD, heap->block_count - 1);
-		__builtin_prefetch(&table[slot_of(hashes[later], slots)]);
-		if ((heap->flags[block] & mask) != wanted)
+	return set[block / 64] >> block % 64 & 1;
+}
+
+static void set_add_if(uint64_t *set, uint32_t block, bool condition)
+{
+	set[block / 64] |= (uint64_t)condition << block % 64;
+}
+
+static size_t slot_of(const struct table *table, uint64_t hash)
+{
+	return (size_t)((unsigned __int128)hash * table->size >> 64);
+}
+
+// False if an earlier block has its hash.
+static bool add_block(const struct table *table, const uint64_t *hashes, uint32_t block)
+{
+	uint32_t tag = (uint32_t)hashes[block] & ~table->block_mask;
+	size_t slot = slot_of(table, hashes[block]);
+	for (uint32_t held; (held = table->slots[slot]);
+	     slot = slot + 1 < table->size ? slot + 1 : 0)
+		if ((held & ~table->block_mask) == tag &&
+		    hashes[(held & table->block_mask) - 1] == hashes[block])
+			return false;
+	table->slots[slot] = tag | (block + 1);
+	return true;
+}
+
+static void add_batch(struct heap *heap, const struct table *table, const uint32_t *batch,
+                      uint32_t count, uint8_t flag)
+{
+	for (uint32_t i = 0; i < count + BLOCKS_AHEAD; i++) {
+		if (i < count)
+			__builtin_prefetch(&table->slots[slot_of(table, heap->hashes[batch[i]])]);
+		if (i < BLOCKS_AHEAD || add_block(table, heap->hashes, batch[i - BLOCKS_AHEAD]))
 			continue;
-		uint32_t tag = (uint32_t)hashes[block] & ~block_mask;
-		size_t slot = slot_of(hashes[block], slots);
-		while (table[slot] && ((table[slot] & ~block_mask) != tag ||
-		                       hashes[(table[slot] & block_mask) - 1] != hashes[block]))
-			slot = slot + 1 < slots ? slot + 1 : 0;
-		if (table[slot])
-			heap->flags[block] |= flag;
-		else
-			table[slot] = tag | (block + 1);
+		uint32_t block = batch[i - BLOCKS_AHEAD];
+		struct group *group = heap_group_of(heap, block);
+		group->duplicates += flag == BLOCK_DUPLICATE;
+		group->text_duplicates += !(heap->flags[block] & BLOCK_DUPLICATE);
+		heap->flags[block] |= flag;
 	}
+}
+
+static void flag_copies(struct heap *heap, const uint64_t *candidates, uint8_t flag)
+{
+	size_t words = heap->block_count / 64 + 1, members = 0;
+	for (size_t i = 0; i < words; i++)
+		members += (size_t)__builtin_popcountll(candidates[i]);
+	g_autofree uint32_t *slots = HUGE_NEW0(uint32_t, members + members / 2 + 1);
+	struct table table = {slots, members + members / 2 + 1,
+	                      (uint32_t)((UINT64_C(1) << g_bit_storage(heap->block_count)) - 1)};
+	for (size_t i = 0; i < words;) {
+		uint32_t batch[BATCH_BLOCKS + 64], count = 0;
+		for (; i < words && count < BATCH_BLOCKS; i++)
+			for (uint64_t bits = candidates[i]; bits; bits &= bits - 1)
+				batch[count++] =
+				        (uint32_t)(64 * i) + (uint32_t)__builtin_ctzll(bits);
+		add_batch(heap, &table, batch, count, flag);
+	}
+}
+
+// The blocks that two or more pointers in the heap lead to.
+static uint64_t *find_shared(const struct heap *heap)
+{
+	g_autofree uint64_t *seen = set_new(heap);
+	uint64_t *shared = set_new(heap);
+	for (uint32_t i = 0; i < heap->edge_count; i++) {
+		uint32_t target = heap->edges[i].target;
+		set_add_if(shared, target, set_has(seen, target));
+		set_add_if(seen, target, true);
+	}
+	return shared;
+}
+
+// A copy would have the same pointers. That rules out most nodes, for far less than a look-up in
+// the table costs.
+static bool has_own_target(const struct heap *heap, const uint64_t *shared, uint32_t block)
+{
+	for (uint32_t i = heap->first_edges[block]; i < heap->first_edges[block + 1]; i++)
+		if (!set_has(shared, heap->edges[i].target) &&
+		    heap->edges[i].word * (uint64_t)WORD_BYTES >=
+		            heap_group_of(heap, block)->header_bytes)
+			return true;
+	return false;
+}
+
+static void find_whole_copies(struct heap *heap)
+{
+	g_autofree uint64_t *shared = find_shared(heap), *candidates = set_new(heap);
+	for (uint32_t block = 0; block < heap->block_count; block++)
+		if ((heap->flags[block] & (BLOCK_READ | BLOCK_ZERO)) == BLOCK_READ &&
+		    !has_own_target(heap, shared, block))
+			set_add_if(candidates, block, true);
+	flag_copies(heap, candidates, BLOCK_DUPLICATE);
+}
+
+static void find_text_copies(struct heap *heap)
+{
+	for (size_t part = 0; part < G_N_ELEMENTS(heap->texts); part++) {
+		struct text_hashes *texts = &heap->texts[part];
+		for (size_t i = 0; i < texts->count; i++)
+			heap->hashes[texts->items[i].block] = texts->items[i].hash;
+		g_clear_pointer(&texts->items, g_free);
+	}
+	g_autofree uint64_t *candidates = set_new(heap);
+	for (uint32_t block = 0; block < heap->block_count; block++)
+		set_add_if(candidates, block, heap->flags[block] & BLOCK_TEXT);
+	flag_copies(heap, candidates, BLOCK_TEXT_DUPLICATE);
 }
 
 void duplicates_find(struct heap *heap)
 {
 	if (!heap->hashes)
 		return;
-	flag_copies(heap, BLOCK_READ | BLOCK_ZERO, BLOCK_READ, BLOCK_DUPLICATE);
-	for (guint i = 0; i < heap->text_hashes->len; i++) {
-		struct text_hash text = g_array_index(heap->text_hashes, struct text_hash, i);
-		heap->hashes[text.block] = text.hash;
-	}
-	if (heap->text_hashes->len)
-		flag_copies(heap, BLOCK_READ | BLOCK_TEXT, BLOCK_READ | BLOCK_TEXT,
-		            BLOCK_TEXT_DUPLICATE);
-	for (uint32_t block = 0; block < heap->block_count; block++) {
-		uint8_t flags = heap->flags[block];
-		heap_group_of(heap, block)->duplicates += (flags & BLOCK_DUPLICATE) != 0;
-		heap_group_of(heap, block)->text_duplicates +=
-		        (flags & (BLOCK_DUPLICATE | BLOCK_TEXT_DUPLICATE)) != 0;
-	}
+	find_whole_copies(heap);
+	if (heap->texts[0].count || heap->texts[1].count)
+		find_text_copies(heap);
 	g_clear_pointer(&heap->hashes, g_free);
-	g_array_unref(heap->text_hashes);
-	heap->text_hashes = g_array_new(false, false, sizeof(struct text_hash));
 }

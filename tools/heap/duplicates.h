@@ -4,5 +4,5 @@
 #include "heap/heap.h"
 
 // Sets the blocks' flags and the groups' counts, and frees the hashes. Blocks of nothing but zeros
-// are spare, and no copies.
+// are spare, and no copies. Meanwhile another thread may read anything else in the heap.
 void duplicates_find(struct heap *heap);

@@ -3,10 +3,7 @@
 #include "heap/window.h"
 
 #define MAX_ELEMENT_BYTES 65536
-#define MAX_HEADER_BYTES 32
 #define NEIGHBOUR_WORDS 4
-#define MISSES_BEFORE_GIVING_UP 32
-#define MISSES_FOR_A_HIT 4
 #define STEPS_IN_A_DOUBLING 7 // as a power of two
 #define SWISS_GROUP_BYTES 16
 #define FLOAT_ONE 0x3f800000
@@ -37,27 +34,30 @@ static uint64_t coarsen(uint64_t kept)
 	return (kept + step - 1) & -step;
 }
 
-static void count_fill(struct fills *fills, struct fill_count fill)
+// The model has all but the source, the two offsets and the size.
+static inline void count_fill(struct fills *fills, const struct fill_count *model,
+                              enum fill_source source, int length_at, int capacity_at,
+                              uint64_t kept)
 {
-	if (fill.source != FILL_QT_ARRAY)
-		fill.kept = coarsen(fill.kept);
-	uint32_t guess = (uint32_t)fill.header_bytes << 24 | fill.source << 16 |
-	                 (uint8_t)fill.length_at << 8 | (uint8_t)fill.capacity_at;
-	uint64_t key = word_of_pair(fill.group, guess) * UINT64_C(0x9e3779b97f4a7c15) + fill.kept;
+	kept = source == FILL_QT_ARRAY ? kept : coarsen(kept);
+	uint32_t guess = (uint32_t)model->header_bytes << 24 | source << 16 |
+	                 (uint8_t)length_at << 8 | (uint8_t)capacity_at;
+	uint64_t key = word_of_pair(model->group, guess) * UINT64_C(0x9e3779b97f4a7c15) + kept;
 	uint64_t number = word_map_intern(&fills->places, key, fills->counts->len + 1);
-	if (number > fills->counts->len)
+	if (number > fills->counts->len) {
+		struct fill_count fill = *model;
+		fill.source = source;
+		fill.length_at = (int8_t)length_at;
+		fill.capacity_at = (int8_t)capacity_at;
+		fill.kept = kept;
 		g_array_append_val(fills->counts, fill);
+	}
 	g_array_index(fills->counts, struct fill_count, number - 1).blocks++;
 }
 
 void fills_add_end(struct fills *fills, uint32_t group, enum fill_source source, uint64_t kept)
 {
-	count_fill(fills, (struct fill_count){group, source, .holder = NO_GROUP, .kept = kept});
-}
-
-static bool is_promising(uint32_t hits, uint32_t misses)
-{
-	return misses <= MISSES_BEFORE_GIVING_UP + (uint64_t)MISSES_FOR_A_HIT * hits;
+	count_fill(fills, &(struct fill_count){group, .holder = NO_GROUP}, source, 0, 0, kept);
 }
 
 // The words around a pointer. Offsets count bytes from it.
@@ -79,12 +79,7 @@ static uint64_t number_at(const struct surroundings *around, int offset, int byt
 static bool guess(const struct surroundings *around, enum fill_source source, int length_at,
                   int capacity_at, uint64_t kept)
 {
-	struct fill_count fill = around->fill;
-	fill.source = source;
-	fill.length_at = (int8_t)length_at;
-	fill.capacity_at = (int8_t)capacity_at;
-	fill.kept = kept;
-	count_fill(around->fills, fill);
+	count_fill(around->fills, &around->fill, source, length_at, capacity_at, kept);
 	return true;
 }
 
@@ -213,8 +208,6 @@ void fills_try_pointer(struct fills *fills, const struct words *words, size_t in
                        const struct target *target)
 {
 	struct group_use *use = target->use;
-	if (!is_promising(use->length_hits, use->length_misses))
-		return;
 	struct surroundings around = surroundings_of(fills, words, index, target);
 	uint64_t offset = number_at(&around, 0, WORD_BYTES) - target->start;
 	bool found =
@@ -229,9 +222,6 @@ void fills_try_pointer(struct fills *fills, const struct words *words, size_t in
 void fills_try_header(struct fills *fills, const struct words *words, const struct target *block)
 {
 	struct group_use *use = block->use;
-	if (block->size < 2 * MAX_HEADER_BYTES ||
-	    !is_promising(use->header_hits, use->header_misses))
-		return;
 	struct surroundings around = surroundings_of(fills, words, 0, block);
 	bool found = false;
 	for (int header = WORD_BYTES; header <= MAX_HEADER_BYTES; header += WORD_BYTES) {
@@ -264,7 +254,7 @@ size_t fills_find_tail(const uint8_t *bytes, size_t count, struct group_use *use
 	if (count - start < (last ? MIN_REPEATS * WORD_BYTES : MIN_TAIL_BYTES))
 		start = count;
 	if (start < count - count / MIN_REPEATS || count < MIN_PERIODIC_BYTES ||
-	    !is_promising(use->period_hits, use->period_misses))
+	    !fills_is_promising(use->period_hits, use->period_misses))
 		return start;
 	for (size_t period = 3; period <= MIN(MAX_PERIOD_BYTES, count / MIN_REPEATS); period++) {
 		if (load_word(bytes + count - WORD_BYTES - period) != last)

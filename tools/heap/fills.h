@@ -30,6 +30,28 @@ struct target {
 
 // Smaller blocks have nothing to spare.
 #define MIN_SPARING_BYTES 24
+#define MAX_HEADER_BYTES 32
+#define MISSES_BEFORE_GIVING_UP 32
+#define MISSES_FOR_A_HIT 4
+
+static inline bool fills_is_promising(uint32_t hits, uint32_t misses)
+{
+	return misses <= MISSES_BEFORE_GIVING_UP + (uint64_t)MISSES_FOR_A_HIT * hits;
+}
+
+// Whether each of the two searches below is still worth a call for a group.
+
+static inline bool fills_want_pointers(const struct group *group, const struct group_use *use)
+{
+	return group->size >= MIN_SPARING_BYTES &&
+	       fills_is_promising(use->length_hits, use->length_misses);
+}
+
+static inline bool fills_want_header(const struct group *group, const struct group_use *use)
+{
+	return group->size >= 2 * MAX_HEADER_BYTES &&
+	       fills_is_promising(use->header_hits, use->header_misses);
+}
 
 struct fills fills_new(void);
 // Appends the counts to those of the heap.

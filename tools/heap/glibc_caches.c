@@ -8,8 +8,8 @@
 struct striker {
 	struct heap *heap;
 	const struct memory *memory;
-	struct block_index index;
-	uint64_t *nexts; // by block, with the lowest bit set; 0 for a block that holds no link
+	const struct glibc_link *links;
+	struct block_index index; // of the links' blocks alone
 	uint8_t *is_struck;
 	uint32_t broken_lists;
 };
@@ -25,30 +25,31 @@ static uint64_t usable_in_bin(size_t bin)
 	return MIN_CHUNK_BYTES + bin * CHUNK_ALIGNMENT - WORD_BYTES;
 }
 
-// NO_BLOCK unless a block of that bin starts there, and holds a link.
-static uint32_t find_linked(const struct striker *striker, uint64_t start, size_t bin)
+// NULL unless a block of that bin starts there, and holds a link.
+static const struct glibc_link *find_link(const struct striker *striker, uint64_t start, size_t bin)
 {
-	uint32_t block = block_index_find(&striker->index, start);
-	if (block == NO_BLOCK || striker->heap->starts[block] != start || !striker->nexts[block])
-		return NO_BLOCK;
-	uint64_t usable = heap_group_of(striker->heap, block)->size;
+	const struct heap *linked = striker->index.heap;
+	uint32_t link = block_index_find(&striker->index, start);
+	if (link == NO_BLOCK || linked->starts[link] != start)
+		return NULL;
+	uint64_t usable = heap_group_of(linked, link)->size;
 	return (bin < SMALL_BINS ? usable == usable_in_bin(bin)
 	                         : usable > usable_in_bin(SMALL_BINS - 1))
-	               ? block
-	               : NO_BLOCK;
+	               ? &striker->links[link]
+	               : NULL;
 }
 
 // A fast bin links chunks, and a thread cache blocks.
 static void strike_list(struct striker *striker, uint64_t next, uint64_t offset, size_t bin)
 {
 	while (next) {
-		uint32_t block = find_linked(striker, next + offset, bin);
-		if (block == NO_BLOCK || striker->is_struck[block]) {
+		const struct glibc_link *link = find_link(striker, next + offset, bin);
+		if (!link || striker->is_struck[link->block]) {
 			striker->broken_lists++;
 			return;
 		}
-		striker->is_struck[block] = true;
-		next = striker->nexts[block] - 1;
+		striker->is_struck[link->block] = true;
+		next = link->next;
 	}
 }
 
@@ -88,8 +89,7 @@ static enum likeness judge_cache(const struct striker *striker, const struct thr
 		bool is_empty = cache->counts[bin] == empty_count;
 		if (is_empty && !cache->firsts[bin])
 			empty++;
-		else if (cache->firsts[bin] &&
-		         find_linked(striker, cache->firsts[bin], bin) != NO_BLOCK)
+		else if (cache->firsts[bin] && find_link(striker, cache->firsts[bin], bin))
 			fitting++;
 		else if (cache->firsts[bin] % CHUNK_ALIGNMENT ||
 		         (cache->firsts[bin] &&
@@ -120,6 +120,8 @@ static void strike_thread_caches(struct striker *striker, const struct glibc_are
 	g_autoptr(GArray) zeroed = g_array_new(false, false, sizeof(uint32_t));
 	guint lacking = striker->memory->threads->len;
 	for (uint32_t block = 0; block < heap->block_count; block++) {
+		if (heap_group_of(heap, block)->size < THREAD_CACHE_USABLE_BYTES)
+			continue;
 		struct thread_cache cache;
 		enum likeness likeness =
 		        !striker->is_struck[block] && read_cache(striker, block, &cache)
@@ -140,17 +142,40 @@ static void strike_thread_caches(struct striker *striker, const struct glibc_are
 		striker->is_struck[g_array_index(zeroed, uint32_t, i)] = true;
 }
 
+static void drop_struck_blocks(struct heap *heap, const uint8_t *is_struck)
+{
+	uint32_t kept = 0;
+	for (uint32_t first = 0, end; first < heap->block_count; first = end + 1) {
+		const uint8_t *struck = memchr(is_struck + first, true, heap->block_count - first);
+		end = struck ? (uint32_t)(struck - is_struck) : heap->block_count;
+		if (struck)
+			heap_group_of(heap, end)->blocks--;
+		memmove(heap->starts + kept, heap->starts + first,
+		        (end - first) * sizeof(*heap->starts));
+		memmove(heap->groups_of + kept, heap->groups_of + first,
+		        (end - first) * sizeof(*heap->groups_of));
+		kept += end - first;
+	}
+	heap->block_count = kept;
+}
+
 uint32_t glibc_caches_strike(struct heap *heap, const struct memory *memory,
                              const struct glibc_arenas *arenas, const GArray *links)
 {
-	// Few pages of these are ever touched.
-	g_autofree uint64_t *nexts = g_new0(uint64_t, heap->block_count + 1);
-	g_autofree uint8_t *is_struck = g_malloc0(heap->block_count + 1);
-	struct striker striker = {heap, memory, block_index_new(heap), nexts, is_struck, 0};
+	const struct glibc_link *all = (const void *)links->data;
+	g_autofree uint64_t *starts = g_new(uint64_t, links->len);
+	g_autofree uint32_t *groups_of = g_new(uint32_t, links->len);
 	for (guint i = 0; i < links->len; i++) {
-		struct glibc_link link = g_array_index(links, struct glibc_link, i);
-		nexts[link.block] = link.next + 1;
+		starts[i] = heap->starts[all[i].block];
+		groups_of[i] = heap->groups_of[all[i].block];
 	}
+	struct heap linked = {.groups = heap->groups,
+	                      .block_count = links->len,
+	                      .starts = starts,
+	                      .groups_of = groups_of};
+	// Few pages of this are ever touched.
+	g_autofree uint8_t *is_struck = g_malloc0(heap->block_count + 1);
+	struct striker striker = {heap, memory, all, block_index_new(&linked), is_struck, 0};
 	for (guint i = 0; i < arenas->fast_bins->len; i++) {
 		uint64_t firsts[FAST_BINS] = {0};
 		memory_read(memory, g_array_index(arenas->fast_bins, uint64_t, i), firsts,
@@ -160,8 +185,6 @@ uint32_t glibc_caches_strike(struct heap *heap, const struct memory *memory,
 	}
 	strike_thread_caches(&striker, arenas);
 	block_index_clear(&striker.index);
-	for (uint32_t block = 0; block < heap->block_count; block++)
-		if (is_struck[block])
-			heap->groups_of[block] = NO_GROUP;
+	drop_struck_blocks(heap, is_struck);
 	return striker.broken_lists;
 }

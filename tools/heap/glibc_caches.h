@@ -15,7 +15,7 @@ struct glibc_link {
 	uint32_t block;
 } __attribute__((packed));
 
-// Sets the group of each such block, and of the thread caches themselves, to NO_GROUP. The links
+// Takes each such block out of the heap, and the thread caches themselves. The links
 // are in the order of their blocks. Returns how many lists did not end as they should.
 uint32_t glibc_caches_strike(struct heap *heap, const struct memory *memory,
                              const struct glibc_arenas *arenas, const GArray *links);

@@ -10,6 +10,7 @@
 
 #define LISTED_SIZES 256
 #define MARKED_BYTES (MARKED_WORDS * WORD_BYTES)
+#define PREFETCHED_BYTES 512
 #define SMALL_WINDOW_BYTES 16384
 // Readings of a stretch that changes meanwhile, before it is skipped.
 #define ATTEMPTS 12
@@ -115,6 +116,7 @@ static enum outcome step(struct walker *walker, const struct glibc_segment *segm
 	const struct window *window = &walker->window;
 	uint64_t size_word = load_word(window_at(window, *chunk + CHUNK_SIZE_AT));
 	uint64_t size = size_word & ~CHUNK_FLAGS, next = *chunk + size, head[2];
+	__builtin_prefetch(window_at(window, *chunk) + PREFETCHED_BYTES);
 	if (!is_plausible(segment, *chunk, size_word) || next == segment->end)
 		return judge_last(walker, segment, *chunk, size_word);
 	if (next + CHUNK_HEAD_BYTES <= window->end)
@@ -201,7 +203,8 @@ static uint64_t begin_at(struct walker *walker, struct checkpoint checkpoint)
 {
 	for (int i = 0; i < CHECKPOINTS; i++)
 		walker->checkpoints[i] = checkpoint;
-	walker->heap->block_count = checkpoint.block_count;
+	while (walker->heap->block_count > checkpoint.block_count)
+		heap_group_of(walker->heap, --walker->heap->block_count)->blocks--;
 	walker->heap->listed_end =
 	        MIN(walker->heap->listed_end, checkpoint.chunk + CHUNK_HEAD_BYTES);
 	g_array_set_size(walker->links, checkpoint.link_count);
@@ -266,8 +269,12 @@ static bool walk_all(struct walker *walker, GError **error)
 	const struct glibc_mapped_block *blocks = (const void *)mapped->data;
 	const struct glibc_segment *segments = (const void *)walker->arenas.segments->data;
 	guint count = walker->arenas.segments->len, next_block = 0;
+	uint64_t bytes = 0;
 	walker->chunks_start = count ? segments[0].start : 0;
 	walker->chunks_span = count ? segments[count - 1].end - segments[0].start : 0;
+	for (guint i = 0; i < count; i++)
+		bytes += segments[i].end - segments[i].start;
+	heap_expect(walker->heap, bytes);
 	for (guint i = 0; i <= count; i++) {
 		while (next_block < mapped->len &&
 		       (i == count || blocks[next_block].start < segments[i].start))
@@ -276,23 +283,6 @@ static bool walk_all(struct walker *walker, GError **error)
 			return false;
 	}
 	return true;
-}
-
-static void drop_struck_blocks(struct heap *heap)
-{
-	uint32_t count = 0;
-	for (guint i = 0; i < heap->groups->len; i++)
-		heap_group(heap, i)->blocks = 0;
-	for (uint32_t block = 0; block < heap->block_count; block++) {
-		if (heap->groups_of[block] == NO_GROUP)
-			continue;
-		struct group *group = heap_group_of(heap, block);
-		group->blocks++;
-		heap->footprint += group->footprint;
-		heap->starts[count] = heap->starts[block];
-		heap->groups_of[count++] = heap->groups_of[block];
-	}
-	heap->block_count = count;
 }
 
 // A core names no mapping but those of files.
@@ -322,7 +312,9 @@ bool glibc_list_blocks(struct glibc_walk *walk, struct memory *memory, struct he
 	walk->is_found = walker->arenas.is_found;
 	if (is_understood) {
 		walk->unsettled_lists = glibc_caches_strike(heap, memory, &walker->arenas, links);
-		drop_struck_blocks(heap);
+		for (guint i = 0; i < heap->groups->len; i++)
+			heap->footprint +=
+			        heap_group(heap, i)->blocks * heap_group(heap, i)->footprint;
 		name_mappings(memory, walker->arenas.segments);
 	}
 	glibc_arenas_clear(&walker->arenas);

@@ -3,6 +3,9 @@
 #include "base/huge_pages.h"
 
 #define FIRST_BLOCK_CAPACITY 4096
+#define FEW_BLOCKS 65536
+#define SMALL_FOOTPRINT 32
+#define MAX_EXPECTED_BLOCKS (1 << 26)
 
 struct heap *heap_new(void)
 {
@@ -13,7 +16,7 @@ struct heap *heap_new(void)
 	        .allocator_ranges = address_ranges_new(),
 	        .roots = g_array_new(false, false, sizeof(struct root)),
 	        .fills = g_array_new(false, false, sizeof(struct fill_count)),
-	        .text_hashes = g_array_new(false, false, sizeof(struct text_hash)),
+	        .word_slabs = g_ptr_array_new_with_free_func(g_free),
 	};
 	return g_memdup2(&heap, sizeof(heap));
 }
@@ -22,10 +25,9 @@ void heap_free(struct heap *heap)
 {
 	if (!heap)
 		return;
-	for (guint i = 0; i < heap->groups->len; i++) {
-		g_free(heap_group(heap, i)->use.words);
+	for (guint i = 0; heap->keeps_examples && i < heap->groups->len; i++)
 		g_free(heap_group(heap, i)->use.example);
-	}
+	g_ptr_array_unref(heap->word_slabs);
 	g_array_unref(heap->pinned);
 	g_array_unref(heap->groups);
 	g_free(heap->starts);
@@ -38,7 +40,8 @@ void heap_free(struct heap *heap)
 	g_array_unref(heap->program_ranges);
 	g_array_unref(heap->allocator_ranges);
 	g_array_unref(heap->fills);
-	g_array_unref(heap->text_hashes);
+	g_free(heap->texts[0].items);
+	g_free(heap->texts[1].items);
 	g_clear_pointer(&heap->mappings, g_array_unref);
 	g_free(heap);
 }
@@ -56,21 +59,19 @@ uint32_t heap_add_group(struct heap *heap, uint32_t source, uint64_t size, uint6
 	return g_array_append_val(heap->groups, group)->len - 1;
 }
 
-void heap_add_block(struct heap *heap, uint64_t start, uint32_t group)
+void heap_expect(struct heap *heap, uint64_t footprint)
 {
-	uint64_t size = MAX(heap_group(heap, group)->size, 1);
-	if (start < heap->listed_end || start > HEAP_ADDRESS_LIMIT - size ||
-	    heap->block_count == HEAP_MAX_BLOCKS)
-		return;
-	if (heap->block_count == heap->block_capacity) {
-		heap->block_capacity = MAX(2 * heap->block_capacity, FIRST_BLOCK_CAPACITY);
-		heap->starts = HUGE_RENEW(uint64_t, heap->starts, heap->block_capacity);
-		heap->groups_of = HUGE_RENEW(uint32_t, heap->groups_of, heap->block_capacity);
-	}
-	heap->starts[heap->block_count] = start;
-	heap->groups_of[heap->block_count++] = group;
-	heap->listed_end = start + size;
-	heap_group(heap, group)->blocks++;
+	heap->expected_blocks = (uint32_t)MIN(footprint / SMALL_FOOTPRINT, MAX_EXPECTED_BLOCKS);
+}
+
+void heap_grow(struct heap *heap)
+{
+	// Room that is never used costs nothing, but the first of a huge page costs all of it.
+	uint64_t wanted = heap->block_capacity < FEW_BLOCKS ? 0 : heap->expected_blocks;
+	wanted = MAX(wanted, 2 * (uint64_t)heap->block_capacity);
+	heap->block_capacity = (uint32_t)CLAMP(wanted, FIRST_BLOCK_CAPACITY, HEAP_MAX_BLOCKS);
+	heap->starts = HUGE_RENEW(uint64_t, heap->starts, heap->block_capacity);
+	heap->groups_of = HUGE_RENEW(uint32_t, heap->groups_of, heap->block_capacity);
 }
 
 void word_use_add(struct word_use *sum, const struct word_use *use)
@@ -80,7 +81,6 @@ void word_use_add(struct word_use *sum, const struct word_use *use)
 	sum->common_bits = sum->nonzero ? sum->common_bits & use->common_bits : use->common_bits;
 	sum->any_bits |= use->any_bits;
 	sum->magnitude_bits |= use->magnitude_bits;
-	sum->half_magnitude_bits |= use->half_magnitude_bits;
 	sum->nonzero += use->nonzero;
 	sum->nonzero_halves[0] += use->nonzero_halves[0];
 	sum->nonzero_halves[1] += use->nonzero_halves[1];

@@ -19,13 +19,19 @@
 struct word_use {
 	uint64_t any_bits;    // set in one
 	uint64_t common_bits; // set in each that is not zero
-	// Differing from the sign in one: of the word, and of each half as a number of its own.
+	// Differing from the next higher bit in one. The highest is the last that a number needs
+	// below its sign.
 	uint64_t magnitude_bits;
-	uint64_t half_magnitude_bits;
 	uint32_t nonzero;
 	uint32_t nonzero_halves[2];
 	uint32_t pointers; // into a live block
 };
+
+// The same for each half, as a number of its own.
+static inline uint64_t word_use_half_magnitudes(const struct word_use *use)
+{
+	return use->magnitude_bits & ~(UINT64_C(1) << 31);
+}
 
 #define EXAMPLE_BYTES 48
 
@@ -78,7 +84,6 @@ enum block_flag {
 	BLOCK_DUPLICATE = 1 << 3,
 	BLOCK_TEXT_DUPLICATE = 1 << 4,
 	BLOCK_IN_MAPPING = 1 << 5, // a root of that kind already leads to it
-	BLOCK_VOTED = 1 << 6,      // a typed pointer to it has been counted
 };
 
 // A word of a block that points into another.
@@ -132,6 +137,11 @@ struct text_hash {
 	uint64_t hash;
 } __attribute__((packed));
 
+struct text_hashes {
+	struct text_hash *items;
+	size_t count;
+};
+
 // Pages that are partly free, and the blocks that keep them.
 struct pinned_pages {
 	uint32_t first_block;
@@ -148,7 +158,8 @@ struct heap {
 	uint64_t agent_library_bytes; // resident, and left out of it
 	GArray *pinned;               // struct pinned_pages
 
-	GArray *groups; // struct group
+	GArray *groups;        // struct group
+	GPtrArray *word_slabs; // hold their words
 	// For each block, by address:
 	uint32_t block_count;
 	uint64_t *starts; // only until the heap has been read
@@ -157,13 +168,13 @@ struct heap {
 	uint64_t *hashes;      // only until duplicates have been found
 	uint32_t *first_edges; // with one more at the end
 
+	struct text_hashes texts[2]; // from each thread, of text that does not fill its block
 	struct edge *edges;
 	uint32_t edge_count;
-	GArray *roots;       // struct root
-	GArray *fills;       // struct fill_count
-	GArray *text_hashes; // struct text_hash, of text that does not fill its block
-	GArray *mappings;    // struct mapping
-	uint64_t footprint;  // of all live blocks, listed or not
+	GArray *roots;      // struct root
+	GArray *fills;      // struct fill_count
+	GArray *mappings;   // struct mapping
+	uint64_t footprint; // of all live blocks, listed or not
 	uint64_t read_footprint;
 	bool keeps_examples;
 	bool links_only; // nothing is kept of the blocks but their pointers
@@ -173,7 +184,7 @@ struct heap {
 	bool lacks_blocks; // the source could not list them all
 	bool is_whole;     // every block and root was read, so no pointer is missing
 
-	uint32_t block_capacity;
+	uint32_t block_capacity, expected_blocks;
 	uint64_t listed_end;
 };
 
@@ -184,8 +195,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Heap, heap_free)
 
 uint32_t heap_add_group(struct heap *heap, uint32_t source, uint64_t size, uint64_t footprint,
                         uint8_t header_bytes);
-// By rising address. A block that overlaps the last, as in a heap that moves, is left out.
-void heap_add_block(struct heap *heap, uint64_t start, uint32_t group);
+// Lets the lists of blocks grow in one step, which saves copies and page faults.
+void heap_expect(struct heap *heap, uint64_t footprint);
+// Makes room for more blocks.
+void heap_grow(struct heap *heap);
 
 static inline struct group *heap_group(const struct heap *heap, uint32_t index)
 {
@@ -195,6 +208,21 @@ static inline struct group *heap_group(const struct heap *heap, uint32_t index)
 static inline struct group *heap_group_of(const struct heap *heap, uint32_t block)
 {
 	return heap_group(heap, heap->groups_of[block]);
+}
+
+// By rising address. A block that overlaps the last, as in a heap that moves, is left out.
+static inline void heap_add_block(struct heap *heap, uint64_t start, uint32_t group)
+{
+	uint64_t size = MAX(heap_group(heap, group)->size, 1);
+	if (start < heap->listed_end || start > HEAP_ADDRESS_LIMIT - size ||
+	    heap->block_count == HEAP_MAX_BLOCKS)
+		return;
+	if (heap->block_count == heap->block_capacity)
+		heap_grow(heap);
+	heap->starts[heap->block_count] = start;
+	heap->groups_of[heap->block_count++] = group;
+	heap->listed_end = start + size;
+	heap_group(heap, group)->blocks++;
 }
 
 static inline size_t group_word_count(const struct group *group)

@@ -59,7 +59,7 @@ static void search_words(struct search *search, const struct words *words, enum 
 		                ? add_root(search, words->place + i * WORD_BYTES, word, kind)
 		                : NO_BLOCK;
 		struct group *group = target == NO_BLOCK ? NULL : heap_group_of(heap, target);
-		if (group && group->size >= MIN_SPARING_BYTES)
+		if (group && fills_want_pointers(group, &group->use))
 			fills_try_pointer(&search->fills, words, i,
 			                  &(struct target){heap->starts[target], group->size,
 			                                   heap->groups_of[target], &group->use,
