@@ -1,6 +1,5 @@
 #include "analysis/objc_sites.h"
 
-#include "analysis/wrapper_names.h"
 #include "layout/objc_class.h"
 
 #define MAX_FRAMES 256
@@ -35,7 +34,7 @@ static struct origin origin_in_runtime(struct sites *sites, struct call *call)
 		if (site->objc_library != OBJC_LIBRARY_RUNTIME)
 			break;
 		*call = next;
-		outermost = wrapper_runtime_work(site->frame);
+		outermost = site->runtime_work;
 		if (work == RUNTIME_UNKNOWN && outermost != RUNTIME_ALLOCATES)
 			work = outermost;
 	}
@@ -59,9 +58,7 @@ static struct origin origin_of(struct sites *sites, uint32_t stack)
 				return origin;
 		} else if (site->objc_library) {
 			// In a stripped framework, NSZoneMalloc jumps to a function without a name.
-			bool passes_on = site->frame->function
-			                         ? wrapper_is_known(site->module, site->frame)
-			                         : innermost;
+			bool passes_on = site->frame->function ? site->passes_on : innermost;
 			if (!passes_on)
 				return (struct origin){ORIGIN_LIBRARY, call};
 		}
@@ -85,8 +82,7 @@ static struct call charged_call(struct sites *sites, uint32_t stack)
 			return call;
 		passed_framework |= site->objc_library != OBJC_LIBRARY_NONE;
 		if (call_is_root(in_framework) && site->objc_library &&
-		    site->role == CALL_KNOWN_WRAPPER &&
-		    !wrapper_is_known(site->module, site->frame))
+		    site->role == CALL_KNOWN_WRAPPER && !site->passes_on)
 			in_framework = call;
 	}
 	return in_framework;

@@ -4,6 +4,7 @@
 #include "analysis/inside.h"
 #include "analysis/pricing.h"
 #include "analysis/sites.h"
+#include "base/huge_pages.h"
 #include "base/identity.h"
 
 #include <math.h>
@@ -119,8 +120,7 @@ GArray *rows_group(const struct table *table, enum grouping by, const struct sha
 	g_autofree uintptr_t *of_stacks =
 	        g_new0(uintptr_t, by == BY_STACK ? table->profile->stacks->len : 0);
 	g_autofree uint32_t *places = g_new(uint32_t, count);
-	GArray *rows =
-	        g_array_sized_new(false, false, sizeof(struct row), by == BY_STACK ? count : 0);
+	GArray *rows = huge_array_new(sizeof(struct row), by == BY_STACK ? count : 0);
 	struct grouper grouper = {table, &groupings[by], rows, keys, of_stacks};
 	for (uint32_t i = 0; i < count; i++)
 		places[i] = place(&grouper, share_in(shares, i, count));
@@ -165,7 +165,7 @@ void rows_build(struct table *table, const GArray *whole_shares)
 	                ? inside_split_by_owner(table, whole_shares)
 	                : NULL;
 	const GArray *shares = parts ?: whole_shares;
-	table->shares = g_array_sized_new(false, false, sizeof(struct share), shares->len);
+	table->shares = huge_array_new(sizeof(struct share), shares->len);
 	table->rows = rows_group(table, table->query.by, (const void *)shares->data, shares->len,
 	                         (void *)g_array_set_size(table->shares, shares->len)->data);
 	for (guint i = 0; i < table->rows->len; i++) {

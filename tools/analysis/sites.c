@@ -1,6 +1,5 @@
 #include "analysis/sites.h"
 
-#include "analysis/wrapper_names.h"
 #include "base/identity.h"
 
 #include <inttypes.h>
@@ -90,7 +89,7 @@ static enum call_role role_by_name(const struct sites *sites, const struct call_
 	return known && !sites->no_fold ? CALL_KNOWN_WRAPPER : CALL_OWN;
 }
 
-static struct call_site *find_slow(struct sites *sites, struct call call)
+struct call_site *sites_find_slow(struct sites *sites, struct call call)
 {
 	const struct location *location = call_location(sites->profile, call);
 	const struct frame *frame = call_frame(sites->profile, call);
@@ -111,18 +110,13 @@ static struct call_site *find_slow(struct sites *sites, struct call call)
 	        .index = sites->all->len,
 	        .objc_library = module ? objc_library_named(module->name) : OBJC_LIBRARY_NONE,
 	};
+	site->passes_on = site->objc_library && wrapper_is_known(module, frame);
+	if (site->objc_library == OBJC_LIBRARY_RUNTIME)
+		site->runtime_work = wrapper_runtime_work(frame);
 	site->role = role_by_name(sites, site);
 	g_ptr_array_add(sites->all, site);
 	*slot = (uintptr_t)site;
 	return site;
-}
-
-struct call_site *sites_at(struct sites *sites, struct call call)
-{
-	uint32_t location =
-	        g_array_index(sites->profile->stacks, struct stack, call.stack).location;
-	struct call_site **site = &sites->of_frames[sites->first_frames[location] + call.depth];
-	return *site ?: (*site = find_slow(sites, call));
 }
 
 struct call sites_innermost(struct sites *sites, uint32_t stack)

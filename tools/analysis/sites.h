@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/query.h"
+#include "analysis/wrapper_names.h"
 #include "common/objc_libraries.h"
 #include "model/call.h"
 
@@ -22,6 +23,8 @@ struct call_site {
 	uint32_t index;
 	enum call_role role;
 	enum objc_library objc_library; // of its module
+	bool passes_on;                 // in such a library: it has the name of a wrapper
+	enum runtime_work runtime_work; // in the runtime
 };
 
 struct sites {
@@ -42,8 +45,17 @@ struct sites {
 struct sites *sites_new(const struct profile *profile, const struct query *query);
 void sites_release(struct sites *sites);
 
+struct call_site *sites_find_slow(struct sites *sites, struct call call);
+
 // The call is no root.
-struct call_site *sites_at(struct sites *sites, struct call call);
+static inline struct call_site *sites_at(struct sites *sites, struct call call)
+{
+	uint32_t location =
+	        g_array_index(sites->profile->stacks, struct stack, call.stack).location;
+	struct call_site **site = &sites->of_frames[sites->first_frames[location] + call.depth];
+	return *site ?: (*site = sites_find_slow(sites, call));
+}
+
 // The innermost call that is no wrapper. If all are, the innermost outside the agent; or a root.
 struct call sites_fold(struct sites *sites, uint32_t stack);
 // Past the agent's own frames.

@@ -149,10 +149,16 @@ static const char *const library_headers[] = {"*/include/c++/*", "*/rustc*/libra
 
 static bool matches_any(const char *text, const char *const *patterns, size_t count)
 {
-	for (size_t i = 0; i < count; i++)
-		if ((*patterns[i] == '*' || *patterns[i] == *text) &&
+	for (size_t i = 0; i < count; i++) {
+		// GLib compiles the pattern each time, so its first plain part is looked for
+		// before.
+		const char *plain = patterns[i] + (*patterns[i] == '*');
+		if (plain == patterns[i] && *plain != *text)
+			continue;
+		if (memmem(text, strlen(text), plain, strcspn(plain, "*?")) &&
 		    g_pattern_match_simple(patterns[i], text))
 			return true;
+	}
 	return false;
 }
 

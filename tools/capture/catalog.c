@@ -83,7 +83,12 @@ uint32_t catalog_location(struct catalog *catalog, const struct location *locati
 uint32_t catalog_stack(struct catalog *catalog, uint32_t caller, uint32_t location)
 {
 	GArray *stacks = catalog->profile->stacks;
-	uint32_t index = word_map_intern_pair(&catalog->stacks, caller, location, stacks->len);
+	// Most stacks are added straight after their caller, and are found there without the map.
+	uint32_t index = caller + 1;
+	const struct stack *next = &g_array_index(stacks, struct stack, index);
+	if (index < STACK_ROOTS ||
+	    (index < stacks->len && (next->caller != caller || next->location != location)))
+		index = word_map_intern_pair(&catalog->stacks, caller, location, stacks->len);
 	if (index == stacks->len)
 		g_array_append_vals(stacks, &(struct stack){caller, location}, 1);
 	return index;

@@ -114,5 +114,6 @@ guint codec_count(struct codec *codec, guint count)
 
 guint codec_list(struct codec *codec, GArray *items)
 {
-	return g_array_set_size(items, codec_count(codec, items->len))->len;
+	guint count = codec_count(codec, items->len);
+	return count == items->len ? count : g_array_set_size(items, count)->len;
 }

@@ -47,7 +47,10 @@ extern const struct section sections[];
 
 // Each returns or leaves a harmless value in a damaged capture.
 uint64_t codec_number(struct codec *codec, uint64_t value, uint64_t limit);
-#define CODEC_NUMBER(codec, field, limit) ((field) = codec_number(codec, field, limit))
+// Writing leaves the profile untouched, as another thread may be reading it.
+#define CODEC_NUMBER(codec, field, limit) \
+	((codec)->mode == CODEC_READ ? (uint64_t)((field) = codec_number(codec, field, limit)) \
+	                             : codec_number(codec, field, limit))
 // May be NULL.
 void codec_string(struct codec *codec, const char **text);
 // May be NULL. Not for sections of types, which are imported before other types are.

@@ -59,7 +59,8 @@ static void process_borrowing(struct codec *codec, void *object)
 	codec_process(codec, &process->lender);
 	if (!process->lender)
 		return;
-	process->lender->lends = true;
+	if (codec->mode != CODEC_WRITE)
+		process->lender->lends = true;
 	CODEC_NUMBER(codec, process->borrowed_peak_bytes, (uint64_t)LIMIT_WEIGHT);
 	for (guint i = 0, count = codec_list(codec, process->unborrowed_stacks); i < count; i++)
 		codec_stack(codec, &g_array_index(process->unborrowed_stacks, uint32_t, i));

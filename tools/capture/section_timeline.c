@@ -7,7 +7,8 @@ static void part_fields(struct codec *codec, struct process *process, struct tim
 	codec_bucket(codec, process, &part->bucket);
 	uint64_t word = codec_number(codec, sketch_size(part->bytes) * 2 + (part->bytes < 0),
 	                             2 * TIMELINE_MAX_PART_BYTES);
-	part->bytes = word % 2 ? -(int64_t)(word / 2) : (int64_t)(word / 2);
+	if (codec->mode == CODEC_READ)
+		part->bytes = word % 2 ? -(int64_t)(word / 2) : (int64_t)(word / 2);
 }
 
 void section_timeline(struct codec *codec, void *object)

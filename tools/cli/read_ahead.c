@@ -106,10 +106,15 @@ struct read_ahead *read_ahead_start(const char *folder, const struct locate_opti
 	return ahead;
 }
 
-struct resolver *read_ahead_stop(struct read_ahead *ahead)
+void read_ahead_cancel(struct read_ahead *ahead)
 {
 	g_atomic_int_set(&ahead->stop, true);
 	g_async_queue_push(ahead->alarm, ahead);
+}
+
+struct resolver *read_ahead_stop(struct read_ahead *ahead)
+{
+	read_ahead_cancel(ahead);
 	if (ahead->thread)
 		g_thread_join(ahead->thread);
 	struct resolver *resolver = ahead->resolver;

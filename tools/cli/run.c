@@ -117,17 +117,19 @@ static bool finish(const struct run *run, GError **error)
 {
 	// The program's status matters more than a reader of the report who has left.
 	(void)signal(SIGPIPE, SIG_IGN);
-	g_autoptr(Resolver) resolver = read_ahead_stop(run->read_ahead);
+	read_ahead_cancel(run->read_ahead);
 	terminal_show_progress();
 	g_autoptr(GArray) survivors = live_users_of(run->folder);
-	g_autoptr(GPtrArray) heaps = run->reader ? reader_stop(run->reader) : g_ptr_array_new();
 	g_autoptr(Poller) poller = run->poller;
 	poller_stop(poller);
 	struct capture_merger *merger = capture_merger_new(SUM_AT_LIMIT);
 	bool whole = tree_merge(merger, run->folder, &run->launched);
 	g_autoptr(Profile) profile = capture_merger_finish(merger);
-	poller_fill(poller, profile);
+	// Each of the other threads is waited for only when its work is needed.
+	g_autoptr(Resolver) resolver = read_ahead_stop(run->read_ahead);
 	resolver_resolve(resolver, profile);
+	g_autoptr(GPtrArray) heaps = run->reader ? reader_stop(run->reader) : g_ptr_array_new();
+	poller_fill(poller, profile);
 	contents_join_all(resolver, profile, heaps);
 	profile_share_contents(profile);
 	load_say_unused_options(resolver, &run->options->symbols);
@@ -136,7 +138,9 @@ static bool finish(const struct run *run, GError **error)
 	g_autofree char *output = saved_report_path(run->options, run->options->arguments[0],
 	                                            (uint32_t)run->launched.pid);
 	g_autoptr(GError) cause = NULL;
-	bool saved = save_profile(profile, output, &cause);
+	g_autoptr(Table) table = NULL;
+	bool saved = saved_report_save(profile, output, quiet ? NULL : &run->options->query, &table,
+	                               &cause);
 	witness_stop(run->launched.witness);
 	if (saved && whole && !survivors->len)
 		raw_folder_remove(run->folder);
@@ -145,7 +149,7 @@ static bool finish(const struct run *run, GError **error)
 	if (!saved)
 		return fail(error, "%s; the raw captures remain in %s", cause->message,
 		            run->folder);
-	return saved_report_print(stderr, profile, &run->options->query, output, quiet, error);
+	return saved_report_print(stderr, profile, table, output, error);
 }
 
 static bool require_linux_program(const char *program, GError **error)

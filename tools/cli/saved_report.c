@@ -2,6 +2,7 @@
 
 #include "advice/advised_table.h"
 #include "base/failure.h"
+#include "base/progress.h"
 #include "cli/load.h"
 #include "cli/output_guard.h"
 #include "report/report.h"
@@ -36,20 +37,43 @@ char *saved_report_path(const struct options *options, const char *program, uint
 	return path;
 }
 
-bool saved_report_print(FILE *out, const struct profile *profile, const struct query *query,
-                        const char *path, bool quiet, GError **error)
+struct analysis {
+	const struct profile *profile;
+	const struct query *query;
+};
+
+// These commands have no option that could select a missing process, which is the only error.
+static void *analyse(void *data)
+{
+	const struct analysis *analysis = data;
+	progress_mute_thread();
+	return advised_table_build(analysis->profile, analysis->query, NULL);
+}
+
+bool saved_report_save(const struct profile *profile, const char *path, const struct query *query,
+                       struct table **table, GError **error)
+{
+	struct analysis analysis = {profile, query};
+	GThread *thread = query && profile->processes->len
+	                          ? g_thread_new("analysis", analyse, &analysis)
+	                          : NULL;
+	bool saved = save_profile(profile, path, error);
+	*table = thread ? g_thread_join(thread) : NULL;
+	return saved;
+}
+
+bool saved_report_print(FILE *out, const struct profile *profile, const struct table *table,
+                        const char *path, GError **error)
 {
 	terminal_clear_progress();
-	if (quiet || !profile->processes->len) {
+	if (!table) {
 		load_say_warnings(profile);
 		for (guint i = 0; i < profile->losses->len; i++)
 			terminal_say("%s", (char *)profile->losses->pdata[i]);
 		return true;
 	}
-	g_autoptr(Table) table = advised_table_build(profile, query, error);
 	// Standard error may end in the program's own output.
 	if (out == stderr)
 		fputc('\n', out);
-	return table &&
-	       report_write_text(out, &(struct report){.table = table, .capture = path}, error);
+	return report_write_text(out, &(struct report){.table = table, .capture = path}, error);
 }

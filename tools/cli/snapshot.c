@@ -46,8 +46,9 @@ static int snapshot(const struct options *options, GError **error)
 	struct query query = options->query;
 	query.view = VIEW_EXIT;
 	query.is_now = true;
-	return save_profile(profile, output, error) &&
-	                       saved_report_print(stdout, profile, &query, output, quiet, error)
+	g_autoptr(Table) table = NULL;
+	return saved_report_save(profile, output, quiet ? NULL : &query, &table, error) &&
+	                       saved_report_print(stdout, profile, table, output, error)
 	               ? EXIT_SUCCESS
 	               : EXIT_ERROR;
 }

@@ -36,6 +36,7 @@ struct code *code_new(struct binary *binary)
 
 void code_free(struct code *code)
 {
+	g_clear_pointer(&code->usages, g_hash_table_unref);
 	g_clear_pointer(&code->disassembly, disassembly_free);
 	g_hash_table_unref(code->bodies);
 	g_hash_table_unref(code->callees);

@@ -15,6 +15,7 @@ struct code {
 	GHashTable *globals;                     // unit entry -> struct globals; NULL until needed
 	GHashTable *signatures; // routine's entry -> int, for routine_has_lookalike
 	GHashTable *lost_types; // unit entry -> GArray, for routine_has_lookalike
+	GHashTable *usages;     // for usages_intern; NULL until needed
 };
 
 // One function.

@@ -109,7 +109,7 @@ static void follow_call(struct follower follower, struct body *body, const struc
 		clues_in_inlined_results(&follower.collector);
 }
 
-const struct usage *usage_after_call(GHashTable *usages, struct code *code, uint64_t return_address,
+const struct usage *usage_after_call(struct code *code, uint64_t return_address,
                                      struct handover incoming)
 {
 	struct usage_key key = {code, return_address,
@@ -117,12 +117,12 @@ const struct usage *usage_after_call(GHashTable *usages, struct code *code, uint
 	                                                           : -(int)incoming.kind,
 	                        incoming.displacement, 0};
 	struct usage *usage = NULL;
-	if (!usages_intern(usages, key, &usage))
+	if (!usages_intern(key, &usage))
 		return usage;
 	struct body *body = code_body(code, return_address - 1);
 	const struct instruction *call =
 	        body && code->architecture ? code_call_before(code, return_address) : NULL;
-	struct follower follower = {.collector = {.usage = usage, .body = body}, .usages = usages};
+	struct follower follower = {.collector = {.usage = usage, .body = body}};
 	if (call) {
 		struct machine machine;
 		approach_call(&machine, body, call, false);

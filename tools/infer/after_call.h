@@ -3,6 +3,6 @@
 
 #include "infer/usage.h"
 
-// Kept in usages. Of incoming, only the kind, argument and displacement matter.
-const struct usage *usage_after_call(GHashTable *usages, struct code *code, uint64_t return_address,
+// Kept with the code. Of incoming, only the kind, argument and displacement matter.
+const struct usage *usage_after_call(struct code *code, uint64_t return_address,
                                      struct handover incoming);

@@ -137,8 +137,7 @@ static const struct usage *usage_in_callee(const struct follower *caller, uint64
 	struct code *code = caller->collector.usage->code;
 	int depth = caller->depth + 1;
 	struct usage *usage = NULL;
-	if (!usages_intern(caller->usages, (struct usage_key){code, entry, argument, 0, depth},
-	                   &usage))
+	if (!usages_intern((struct usage_key){code, entry, argument, 0, depth}, &usage))
 		return usage;
 	struct body *body = code_body(code, entry);
 	if (!body || body->entry != entry)
@@ -147,10 +146,9 @@ static const struct usage *usage_in_callee(const struct follower *caller, uint64
 	machine_enter(&machine, body);
 	machine.registers[code->architecture->arguments[argument]] =
 	        (struct value){.base = BASE_BLOCK};
-	follow_block(&(struct follower){.collector = {.usage = usage, .body = body},
-	                                .usages = caller->usages,
-	                                .depth = depth},
-	             &machine);
+	follow_block(
+	        &(struct follower){.collector = {.usage = usage, .body = body}, .depth = depth},
+	        &machine);
 	return usage;
 }
 

@@ -14,7 +14,6 @@ struct path {
 // Paths advance in the order of their addresses, so that they meet again after an if.
 struct follower {
 	struct collector collector;
-	GHashTable *usages;
 	int depth;
 	struct path path;        // the running one
 	GArray *paths;           // the waiting ones, the lowest address last

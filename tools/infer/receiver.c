@@ -11,7 +11,6 @@ enum {
 struct receivers {
 	const struct profile *profile;
 	struct code_set *codes;
-	GHashTable *usages;
 	GHashTable *class_sizes; // mangled name -> uint64_t
 	GHashTable *receivers;   // a set, by inner receiver and location
 };
@@ -33,8 +32,7 @@ struct receivers *receivers_new(const struct profile *profile, struct code_set *
 {
 	struct receivers *receivers = g_new(struct receivers, 1);
 	*receivers = (struct receivers){
-	        profile, codes, usages_new(),
-	        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
+	        profile, codes, g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
 	        g_hash_table_new_full(hash_receiver, same_receiver, g_free, NULL)};
 	return receivers;
 }
@@ -43,7 +41,6 @@ void receivers_free(struct receivers *receivers)
 {
 	g_hash_table_unref(receivers->class_sizes);
 	g_hash_table_unref(receivers->receivers);
-	g_hash_table_unref(receivers->usages);
 	g_free(receivers);
 }
 
@@ -97,8 +94,7 @@ static struct receiver *receiver_for(struct receivers *receivers, struct receive
 		return NULL;
 	struct handover incoming =
 	        inner ? inner->usage->handover : (struct handover){.kind = HANDOVER_RESULT};
-	const struct usage *usage =
-	        usage_after_call(receivers->usages, code, location->address, incoming);
+	const struct usage *usage = usage_after_call(code, location->address, incoming);
 	// A tail call in between may have moved the arguments.
 	if (incoming.kind == HANDOVER_ARGUMENT &&
 	    (usage->code != inner->usage->code ||

@@ -17,13 +17,11 @@ static void free_usage(void *data)
 	g_free(data);
 }
 
-GHashTable *usages_new(void)
+bool usages_intern(struct usage_key key, struct usage **usage)
 {
-	return g_hash_table_new_full(hash_key, same_key, g_free, free_usage);
-}
-
-bool usages_intern(GHashTable *usages, struct usage_key key, struct usage **usage)
-{
+	if (!key.code->usages)
+		key.code->usages = g_hash_table_new_full(hash_key, same_key, g_free, free_usage);
+	GHashTable *usages = key.code->usages;
 	*usage = g_hash_table_lookup(usages, &key);
 	if (*usage)
 		return false;

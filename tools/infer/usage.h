@@ -91,10 +91,9 @@ struct usage_key {
 	int64_t depth; // of calls from the function that received the block
 };
 
-// A table that owns usages, so that each is worked out once.
-GHashTable *usages_new(void);
-// True if the usage is new, and so is for the caller to fill in.
-bool usages_intern(GHashTable *usages, struct usage_key key, struct usage **usage);
+// True if the usage is new, and so is for the caller to fill in. The code keeps it, so what was
+// worked out while the program ran is not worked out again.
+bool usages_intern(struct usage_key key, struct usage **usage);
 
 // Whether the function asks for a size that its caller gave it, as a general allocator does.
 bool usage_passes_size_on(const struct usage *usage);

@@ -33,6 +33,7 @@ struct search {
 	int64_t placements_left;
 	struct candidate best;
 	uint32_t best_moves;
+	bool any_order; // however many members it moves
 };
 
 struct beam {
@@ -227,23 +228,39 @@ static void improve(struct search *search, enum strictness strictness)
 	struct search attempt = {plan, search->goal, runs, search->offsets_bits,
 	                         .placements_left = MAX_PLACEMENTS};
 	attempt.best = rate(&attempt, plan_present_order(plan));
-	move_towards(&attempt, target);
 	struct candidate tight = rate(&attempt, packed);
-	if (order_rules_allow(plan, packed, attempt.offsets_bits))
+	bool is_allowed = order_rules_allow(plan, packed, attempt.offsets_bits);
+	if (!search->any_order || !is_allowed ||
+	    outcome_is_better(target, tight.outcome, search->goal))
+		move_towards(&attempt, target);
+	if (is_allowed)
 		keep_if_best(&attempt, tight, UINT32_MAX);
 	if (outcome_is_better(attempt.best.outcome, search->best.outcome, search->goal))
 		keep_if_best(search, attempt.best, attempt.best_moves);
 	g_free(attempt.best.order);
 }
 
-uint32_t *order_search(const struct plan *plan, enum order_goal goal, struct outcome *outcome)
+static struct candidate find_best(const struct plan *plan, enum order_goal goal, bool any_order)
 {
 	g_autofree uint64_t *offsets_bits = g_new(uint64_t, plan->count);
-	struct search search = {plan, goal, .offsets_bits = offsets_bits};
+	struct search search = {plan, goal, .offsets_bits = offsets_bits, .any_order = any_order};
 	search.best.order = plan_present_order(plan);
 	search.best.outcome = plan_place(plan, search.best.order, offsets_bits);
 	improve(&search, RULES_GENTLE);
 	improve(&search, RULES_SAFE);
-	*outcome = search.best.outcome;
-	return search.best.order;
+	return search.best;
+}
+
+uint32_t *order_search(const struct plan *plan, enum order_goal goal, struct outcome *outcome)
+{
+	struct candidate best = find_best(plan, goal, false);
+	*outcome = best.outcome;
+	return best.order;
+}
+
+uint64_t order_search_size(const struct plan *plan)
+{
+	struct candidate best = find_best(plan, GOAL_SIZE, true);
+	g_free(best.order);
+	return best.outcome.size;
 }

@@ -12,3 +12,5 @@ bool outcome_is_better(struct outcome a, struct outcome b, enum order_goal goal)
 
 // The present order if none is better. The caller frees it.
 uint32_t *order_search(const struct plan *plan, enum order_goal goal, struct outcome *outcome);
+// The size that it would reach, without the slow search for the fewest moves.
+uint64_t order_search_size(const struct plan *plan);

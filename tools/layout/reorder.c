@@ -325,9 +325,8 @@ static uint64_t search_edited(struct layouts *layouts, const struct type *type,
 		return type->size - least_gain_bytes(type, edits, count);
 	shrink_parts(layouts, plan, 0);
 	apply_edits(plan, edits, count);
-	struct outcome outcome;
-	g_free(order_search(plan, GOAL_SIZE, &outcome));
-	return MIN(MAX(outcome.size, 1), unedited);
+	uint64_t size = order_search_size(plan);
+	return MIN(MAX(size, 1), unedited);
 }
 
 uint64_t reorder_edited_bytes(struct layouts *layouts, const struct type *type,

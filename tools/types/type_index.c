@@ -135,7 +135,7 @@ struct type_index *type_index_new(struct binary *binary)
 	g_autoptr(GHashTable) seen = g_hash_table_new(hash_record, same_record);
 	for (guint i = 0; i < units->len; i++) {
 		g_autoptr(GPtrArray) records = found[i];
-		for (guint k = 0; k < records->len; k++)
+		for (guint k = 0; records && k < records->len; k++)
 			add_record(index, seen, records->pdata[k]);
 	}
 	return index;
