@@ -2,7 +2,6 @@
 
 #include "analysis/inside.h"
 #include "analysis/objc_sites.h"
-#include "base/huge_pages.h"
 #include "base/progress.h"
 #include "base/word_map.h"
 
@@ -89,7 +88,7 @@ GArray *alike_merge(struct table *table, const GArray *shares)
 	g_autofree struct placed {
 		struct bucket_stack from;
 		uint32_t share;
-	} *placed = HUGE_NEW0(struct placed, shares->len);
+	} *placed = g_new(struct placed, shares->len);
 	for (guint i = 0; i < shares->len; i++) {
 		if ((i + 1) % SHARES_PER_STEP == 0)
 			progress_step("grouping", i, shares->len);
@@ -101,7 +100,7 @@ GArray *alike_merge(struct table *table, const GArray *shares)
 	}
 	word_map_clear(&merger.numbers);
 
-	struct bucket_stack *stacks = HUGE_NEW0(struct bucket_stack, shares->len);
+	struct bucket_stack *stacks = g_new(struct bucket_stack, shares->len);
 	g_ptr_array_add(table->memory, stacks);
 	g_autofree uint32_t *next = g_new(uint32_t, merged->len);
 	for (guint i = 0, first = 0; i < merged->len; i++) {

@@ -21,18 +21,19 @@ struct traffic {
 	uint64_t bytes;
 };
 
-static void add_traffic(const struct table *table, GArray *traffic, struct bucket_stack from,
+static void add_traffic(const struct table *table, GArray *traffic, const struct bucket *bucket,
                         uint64_t bytes)
 {
 	struct sites *sites = table->sites;
-	struct call call = {from.stack, 0};
+	// Only there may a site lie beyond a call that is no wrapper.
+	struct call end = sites->objc_modules ? table_site(table, bucket) : (struct call){0};
+	struct call call = {bucket->stack, 0};
 	for (int depth = 0; depth < MAX_LISTED_DEPTH && !call_is_root(call);
 	     depth++, call = call_caller(sites->profile, call)) {
 		const struct call_site *site = sites_at(sites, call);
-		// Only there may a site lie beyond a call that is no wrapper.
-		bool is_end = sites->objc_modules ? call.stack == from.site.stack &&
-		                                            call.depth == from.site.depth
-		                                  : site->role == CALL_OWN;
+		bool is_end = sites->objc_modules
+		                      ? call.stack == end.stack && call.depth == end.depth
+		                      : site->role == CALL_OWN;
 		if (site->role == CALL_OWN && !is_end)
 			continue;
 		if (site->index >= traffic->len)
@@ -44,7 +45,7 @@ static void add_traffic(const struct table *table, GArray *traffic, struct bucke
 	}
 }
 
-static void count_shares(struct table *table, GArray *traffic)
+static void count_shares(struct table *table, const GArray *shares, GArray *traffic)
 {
 	struct census *census = &table->census;
 	const GArray *stacks = table->profile->stacks;
@@ -52,22 +53,18 @@ static void count_shares(struct table *table, GArray *traffic)
 	marks[STACK_CUT] = MARK_CUT;
 	for (guint i = STACK_ROOTS; i < stacks->len; i++)
 		marks[i] = marks[g_array_index(stacks, struct stack, i).caller];
-	for (guint i = 0; i < table->shares->len; i++) {
-		struct share share = table_share(table, i);
-		const struct bucket *bucket = share.bucket;
+	for (guint i = 0; i < shares->len; i++) {
+		const struct bucket *bucket = g_array_index(shares, struct share, i).bucket;
 		struct amount amount = bucket_amount(bucket, table->query.view);
 		const struct type *type = bucket->typing ? bucket->typing->type : NULL;
 		if (type && type->kind == TYPE_OBJC_CLASS && !objc_class_is_association(type))
-			census->objects += (int64_t)amount.blocks * share.bucket_count;
+			census->objects += (int64_t)amount.blocks;
 		if (bucket->taggable)
-			census->taggable_blocks += (int64_t)amount.blocks * share.bucket_count;
-		for (uint32_t k = 0; k < share.bucket_count; k++) {
-			uint8_t *mark = &marks[share.stacks[k].stack];
-			census->stacks += !(*mark & MARK_COUNTED);
-			census->cut_stacks += *mark == MARK_CUT;
-			*mark |= MARK_COUNTED;
-			add_traffic(table, traffic, share.stacks[k], amount.usable_bytes);
-		}
+			census->taggable_blocks += (int64_t)amount.blocks;
+		census->stacks += !(marks[bucket->stack] & MARK_COUNTED);
+		census->cut_stacks += marks[bucket->stack] == MARK_CUT;
+		marks[bucket->stack] |= MARK_COUNTED;
+		add_traffic(table, traffic, bucket, amount.usable_bytes);
 	}
 }
 
@@ -93,14 +90,14 @@ static const char *listed_name(const struct call_site *site)
 	return by_module ? site->module->name : site->name;
 }
 
-void census_take(struct table *table)
+void census_take(struct table *table, const GArray *shares)
 {
 	struct census *census = &table->census;
 	for (guint i = 0; i < table->processes->len; i++)
 		census->peak_footprint_bytes +=
 		        (int64_t)process_peak_footprint(table->processes->pdata[i]);
 	g_autoptr(GArray) traffic = g_array_new(false, true, sizeof(struct traffic));
-	count_shares(table, traffic);
+	count_shares(table, shares, traffic);
 	g_array_sort(traffic, compare_traffic);
 
 	g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);

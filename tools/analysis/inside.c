@@ -103,6 +103,8 @@ struct figures share_bucket_figures(const struct table *table, struct share shar
 
 struct figures share_figures(const struct table *table, struct share share)
 {
+	if (share_weight(share) == 1)
+		return share_bucket_figures(table, share);
 	struct figures sum = {0}, each = share_bucket_figures(table, share);
 	figures_add(&sum, &each, share_weight(share));
 	return sum;

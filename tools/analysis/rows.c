@@ -4,7 +4,6 @@
 #include "analysis/inside.h"
 #include "analysis/pricing.h"
 #include "analysis/sites.h"
-#include "base/huge_pages.h"
 #include "base/identity.h"
 
 #include <math.h>
@@ -19,13 +18,12 @@ struct grouper {
 	uintptr_t *of_stacks; // the same, by stack
 };
 
-// The row that the share alone would make.
+// The row that the share alone would make, without its figures.
 static struct row describe(const struct table *table, struct share share, struct call site)
 {
 	const struct bucket *bucket = share.bucket;
 	const struct allocator_model *model = table->query.model;
 	struct row row = {
-	        .figures = share_figures(table, share),
 	        .typing = bucket->typing,
 	        .function = share.process->flags & RAW_WALKED ? NULL : table_call_name(table, site),
 	        .type_name = table_type_name(table, bucket),
@@ -45,13 +43,18 @@ static struct row describe(const struct table *table, struct share share, struct
 		row.frame = source->frame;
 		row.module = source->module;
 	}
-	if (share.process->sample_bytes && row.figures.blocks && !bucket->is_mapping) {
-		struct amount amount = bucket_amount(bucket, table->query.view);
-		double chance = amount_sample_probability(&amount, share.process->sample_bytes);
-		row.sampling_variance = pow((double)row.figures.footprint_bytes, 2) /
-		                        (double)row.figures.blocks * (1 - chance) / chance;
-	}
 	return row;
+}
+
+static double sampling_variance(const struct table *table, struct share share,
+                                const struct figures *figures)
+{
+	if (!share.process->sample_bytes || !figures->blocks || share.bucket->is_mapping)
+		return 0;
+	struct amount amount = bucket_amount(share.bucket, table->query.view);
+	double chance = amount_sample_probability(&amount, share.process->sample_bytes);
+	return pow((double)figures->footprint_bytes, 2) / (double)figures->blocks * (1 - chance) /
+	       chance;
 }
 
 static uintptr_t *find_slot(const struct grouper *grouper, struct row *part)
@@ -103,6 +106,8 @@ static uint32_t place(const struct grouper *grouper, struct share share)
 {
 	const struct table *table = grouper->table;
 	struct row part = describe(table, share, share.stacks[0].site);
+	part.figures = share_figures(table, share);
+	part.sampling_variance = sampling_variance(table, share, &part.figures);
 	if (!part.figures.blocks && !(share.process->audit && table->query.by == BY_CLASS))
 		return NO_ROW;
 	uintptr_t *slot = find_slot(grouper, &part);
@@ -120,7 +125,8 @@ GArray *rows_group(const struct table *table, enum grouping by, const struct sha
 	g_autofree uintptr_t *of_stacks =
 	        g_new0(uintptr_t, by == BY_STACK ? table->profile->stacks->len : 0);
 	g_autofree uint32_t *places = g_new(uint32_t, count);
-	GArray *rows = huge_array_new(sizeof(struct row), by == BY_STACK ? count : 0);
+	GArray *rows =
+	        g_array_sized_new(false, false, sizeof(struct row), by == BY_STACK ? count : 0);
 	struct grouper grouper = {table, &groupings[by], rows, keys, of_stacks};
 	for (uint32_t i = 0; i < count; i++)
 		places[i] = place(&grouper, share_in(shares, i, count));
@@ -150,7 +156,6 @@ uint32_t *rows_number(const struct table *table, enum grouping by, const GArray 
 		struct share share = g_array_index(shares, struct share, i);
 		struct row part = describe(table, share, table_site(table, share.bucket));
 		uintptr_t *slot = find_slot(&grouper, &part);
-		part.figures = (struct figures){0};
 		if (!*slot)
 			*slot = g_array_append_val(rows, part)->len;
 		numbers[i] = (uint32_t)*slot - 1;
@@ -165,7 +170,7 @@ void rows_build(struct table *table, const GArray *whole_shares)
 	                ? inside_split_by_owner(table, whole_shares)
 	                : NULL;
 	const GArray *shares = parts ?: whole_shares;
-	table->shares = huge_array_new(sizeof(struct share), shares->len);
+	table->shares = g_array_sized_new(false, false, sizeof(struct share), shares->len);
 	table->rows = rows_group(table, table->query.by, (const void *)shares->data, shares->len,
 	                         (void *)g_array_set_size(table->shares, shares->len)->data);
 	for (guint i = 0; i < table->rows->len; i++) {

@@ -1,7 +1,6 @@
 #include "analysis/selection.h"
 
 #include "base/failure.h"
-#include "base/huge_pages.h"
 #include "common/raw_format.h"
 #include "model/borrowing.h"
 
@@ -168,7 +167,7 @@ GArray *selection_collect_shares(const struct table *table)
 	guint buckets = 0;
 	for (guint i = 0; i < table->processes->len; i++)
 		buckets += ((struct process *)table->processes->pdata[i])->buckets->len;
-	GArray *shares = huge_array_new(sizeof(struct share), buckets);
+	GArray *shares = g_array_sized_new(false, false, sizeof(struct share), buckets);
 	struct filter filter = filter_new(table, shares);
 	bool of_mappings = table->query.by == BY_MAPPING;
 	for (guint i = 0; i < table->processes->len; i++) {

@@ -68,8 +68,8 @@ struct table *table_build(const struct profile *profile, const struct query *que
 		leave_out_gnu_only(table, shares);
 	g_autoptr(GArray) merged = alike_merge(table, shares);
 	rows_build(table, merged);
-	timeline_fill(table);
-	census_take(table);
+	timeline_fill(table, NULL);
+	census_take(table, shares);
 	describe_source(table);
 	(table_audit(table) ? audit_notes_add : notes_add_warnings)(table);
 	table_sort(table);
@@ -86,7 +86,7 @@ struct table *table_regroup(const struct table *source, enum grouping by)
 	g_autoptr(GArray) shares = source->query.by == BY_STACK ? alike_merge(table, source->shares)
 	                                                        : g_array_ref(source->shares);
 	rows_build(table, shares);
-	timeline_fill(table);
+	timeline_fill(table, source->timeline);
 	table->census = source->census;
 	g_ptr_array_extend(table->wrappers, source->wrappers, NULL, NULL);
 	describe_source(table);

@@ -260,7 +260,7 @@ static const struct process *largest_process(const GPtrArray *processes)
 	return largest;
 }
 
-void timeline_fill(struct table *table)
+void timeline_fill(struct table *table, const struct timeline *earlier)
 {
 	const struct process *process = largest_process(table->processes);
 	if (!process)
@@ -271,13 +271,15 @@ void timeline_fill(struct table *table)
 	        .point_count = process->timeline->len,
 	        .rows = g_array_new(false, false, sizeof(struct row)),
 	        .parts = g_ptr_array_new_with_free_func(array_free),
-	        .shares = g_ptr_array_new_with_free_func(array_free),
+	        .shares = earlier ? g_ptr_array_ref(earlier->shares)
+	                          : g_ptr_array_new_with_free_func(array_free),
 	};
 	table->timeline = g_memdup2(&timeline, sizeof(timeline));
 	if (table->processes->len > 1 || table->query.by == BY_MAPPING ||
 	    timeline.points[timeline.point_count - 1].kind != POINT_END)
 		return;
-	collect_shares(table);
+	if (!earlier)
+		collect_shares(table);
 	group_shares(table);
 	// Owners are known at one moment only.
 	if (table->query.by != BY_OWNER)

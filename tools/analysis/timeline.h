@@ -4,7 +4,8 @@
 #include "analysis/table.h"
 
 // Sets table->timeline, unless no process has one, and the rows' series and timeline_row.
-void timeline_fill(struct table *table);
+// earlier is that of a table with the same blocks, or NULL.
+void timeline_fill(struct table *table, const struct timeline *earlier);
 
 // Whether a row keeps growing. The timeline may be NULL.
 bool timeline_has_growth(const struct timeline *timeline);

@@ -2,7 +2,6 @@
 // or the type. Each round climbs past the wrappers found so far and looks at the next call.
 #include "analysis/sites.h"
 #include "analysis/wrapper_names.h"
-#include "base/huge_pages.h"
 #include "base/identity.h"
 #include "base/word_map.h"
 #include "layout/layout.h"
@@ -347,8 +346,8 @@ void wrapper_rule_apply(struct sites *sites)
 	g_autoptr(GArray) edges = g_array_new(false, false, sizeof(struct edge));
 	g_auto(WordMap) edge_numbers = {0};
 	g_autoptr(GHashTable) own_work = identity_map_new();
-	g_autoptr(GArray) array =
-	        huge_array_new(sizeof(struct climber), sites->profile->stacks->len);
+	g_autoptr(GArray) array = g_array_sized_new(false, false, sizeof(struct climber),
+	                                            sites->profile->stacks->len);
 	g_array_set_clear_func(nodes, node_clear);
 	struct rule rule = {sites, nodes, edges, &edge_numbers, false, false, own_work};
 	for (guint i = 0; i < sites->profile->processes->len; i++) {

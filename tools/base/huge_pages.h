@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define MIN_HUGE_BYTES (4 << 20)
+#define MIN_HUGE_BYTES (8 << 20)
 
 // Returns the memory. malloc gives such an array a mapping of its own.
 static inline void *prefer_huge_pages(void *memory, size_t bytes)
@@ -22,11 +22,3 @@ static inline void *prefer_huge_pages(void *memory, size_t bytes)
 	((type *)prefer_huge_pages(g_new0(type, count), (count) * sizeof(type)))
 #define HUGE_RENEW(type, array, count) \
 	((type *)prefer_huge_pages(g_renew(type, array, count), (count) * sizeof(type)))
-
-// An empty array with room for that many items, which it does not clear.
-static inline GArray *huge_array_new(guint item_bytes, guint count)
-{
-	GArray *array = g_array_sized_new(FALSE, FALSE, item_bytes, count);
-	prefer_huge_pages(array->data, (size_t)item_bytes * count);
-	return array;
-}

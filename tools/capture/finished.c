@@ -8,7 +8,8 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#define COMPRESSION_LEVEL 9
+// Level 9 makes a capture a seventh smaller, and takes four times as long while the user waits.
+#define COMPRESSION_LEVEL 3
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZSTD_CCtx, ZSTD_freeCCtx)
 

@@ -1,5 +1,4 @@
 #include "model/profile.h"
-#include "base/huge_pages.h"
 
 #include <signal.h>
 #include <string.h>
@@ -130,7 +129,7 @@ struct process *profile_add_process(struct profile *profile)
 GArray *process_reserve_buckets(struct process *process, guint count)
 {
 	g_clear_pointer(&process->buckets, g_array_unref);
-	process->buckets = huge_array_new(sizeof(struct bucket), count);
+	process->buckets = g_array_sized_new(false, false, sizeof(struct bucket), count);
 	g_array_set_clear_func(process->buckets, bucket_clear);
 	return process->buckets;
 }

@@ -15,8 +15,18 @@ static bool is_control(gunichar character)
 	       type == G_UNICODE_LINE_SEPARATOR || type == G_UNICODE_PARAGRAPH_SEPARATOR;
 }
 
+// Nearly every text is, and so needs no look-up for each character.
+static bool is_printable_ascii(const char *text)
+{
+	while (g_ascii_isprint(*text))
+		text++;
+	return !*text;
+}
+
 char *safe_text(const char *text)
 {
+	if (text && is_printable_ascii(text))
+		return g_strdup(text);
 	g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
 	GString *safe = g_string_sized_new(strlen(valid));
 	for (const char *next = valid; *next; next = g_utf8_next_char(next)) {
@@ -32,6 +42,8 @@ char *safe_text(const char *text)
 
 static int character_width(const char *text)
 {
+	if (g_ascii_isprint(*text))
+		return 1;
 	gunichar character = g_utf8_get_char(text);
 	if (g_unichar_iszerowidth(character))
 		return 0;

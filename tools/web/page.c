@@ -32,6 +32,17 @@ static int append_escaped(const char *json, size_t length, void *data)
 	return 0;
 }
 
+// Frees the part of the document, after adding its members to the text.
+static void dump_part(void *part, void *data)
+{
+	if (json_object_size(part)) {
+		json_dump_callback(part, append_escaped, data,
+		                   JSON_COMPACT | JSON_EMBED | JSON_REAL_PRECISION(7));
+		g_string_append_c(data, ',');
+	}
+	json_decref(part);
+}
+
 static void dump_document(GString *data, struct page *page)
 {
 	typedef void page_part(json_t * document, const struct page *page);
@@ -47,16 +58,22 @@ static void dump_document(GString *data, struct page *page)
 	g_autoptr(GHashTable) text_numbers =
 	        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	page->text_numbers = text_numbers;
-	json_auto_t *document = json_pack("{so}", "texts", page->texts = json_array());
+	page->texts = json_array();
+	// One part is turned into text on a second thread while the next is made.
+	GThreadPool *dumper =
+	        g_thread_pool_new(dump_part, g_string_assign(data, "{"), 1, TRUE, NULL);
 	for (page_part *const *part = page->report->before       ? diff_parts
 	                              : page->tables[BY_MAPPING] ? mapping_parts
 	                                                         : report_parts;
 	     *part; part++) {
 		progress_step("drawing the page", 0, 0);
-		(*part)(document, page);
+		json_t *members = json_object();
+		(*part)(members, page);
+		g_thread_pool_push(dumper, members, NULL);
 	}
-	json_dump_callback(document, append_escaped, g_string_truncate(data, 0),
-	                   JSON_COMPACT | JSON_REAL_PRECISION(7));
+	g_thread_pool_push(dumper, json_pack("{so}", "texts", page->texts), NULL);
+	g_thread_pool_free(dumper, FALSE, TRUE);
+	data->str[data->len - 1] = '}';
 }
 
 static bool is_wanted(const struct table *table, enum grouping by)
