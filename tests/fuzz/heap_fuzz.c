@@ -102,7 +102,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	g_array_append_vals(
 	        threads, &(struct thread_state){.stack_pointer = words[0], .registers = {words[1]}},
 	        1);
-	struct memory memory = {read_words, find_pages, NULL, PAGE_BYTES, mappings, threads};
+	struct memory memory = {read_words, find_pages, NULL,
+	                        PAGE_BYTES, mappings,   .threads = threads};
 
 	g_autoptr(Profile) profile = load_sample();
 	struct process *process = profile->processes->pdata[0];

@@ -129,7 +129,8 @@ static struct profile *read_profiled(struct resolver *resolver, uint32_t pid, co
 		heaps->mapped[READING_AT_EXIT] = mapped_read(&agent, NO_DEADLINE);
 	if (is_found && !is_walked)
 		heaps->heaps[READING_AT_EXIT] = agent_read_heap(
-		        &agent, (struct reading_terms){NULL, NO_DEADLINE, terms.keeps_examples},
+		        &agent,
+		        (struct reading_terms){NULL, NO_DEADLINE, terms.keeps_examples, NULL},
 		        &refusal);
 	heaps->refusal = refusal ? g_strdup(refusal->message) : NULL;
 	struct profile *profile = load_unresolved(raw_path, error);

@@ -24,6 +24,8 @@ struct sweep {
 	const struct area *area, *areas_end; // the first that is not behind
 	struct unit unit;
 	uint64_t live_end;
+	uint64_t
+	        *group_bytes; // resident; apart from the groups, which other threads read meanwhile
 	gint64 deadline;
 	bool is_late;
 	uint64_t cached_start, cached_end;
@@ -40,7 +42,7 @@ static uint64_t resident_bytes(struct sweep *sweep, uint64_t start, uint64_t end
 			sweep->cached_end = sweep->cached_start + CACHED_PAGES * page_bytes;
 			sweep->memory->find_pages(sweep->memory, sweep->cached_start, CACHED_PAGES,
 			                          sweep->states);
-			sweep->is_late = g_get_monotonic_time() > sweep->deadline;
+			sweep->is_late = memory_is_late(sweep->memory, sweep->deadline);
 		}
 		next = MIN((start | (page_bytes - 1)) + 1, end);
 		if (sweep->states[(start - sweep->cached_start) >> shift] == PAGE_RESIDENT)
@@ -117,7 +119,7 @@ static inline void add_to_unit(struct sweep *sweep, uint32_t block, struct addre
 	                         : resident_bytes(sweep, start, end);
 	unit->live_bytes += bytes;
 	unit->last_block = block;
-	heap_group_of(sweep->heap, block)->resident_bytes += bytes;
+	sweep->group_bytes[sweep->heap->groups_of[block]] += bytes;
 }
 
 // The allocator's tables are not read. A slab starts at an aligned address, a whole number of
@@ -179,7 +181,9 @@ void account_take(struct heap *heap, const struct memory *memory, const struct b
 	heap->account = (struct account){.knows_blocks = !heap->lacks_blocks};
 	g_autoptr(GArray) areas = areas_find(heap, memory, index, own_ranges);
 	const struct area *first = (const void *)areas->data;
+	g_autofree uint64_t *group_bytes = g_new0(uint64_t, heap->groups->len + 1);
 	struct sweep sweep = {.heap = heap,
+	                      .group_bytes = group_bytes,
 	                      .memory = memory,
 	                      .allocator = allocator_pages_of(heap->allocator),
 	                      .area = first,
@@ -189,6 +193,8 @@ void account_take(struct heap *heap, const struct memory *memory, const struct b
 		count_block(&sweep, block);
 	close_unit(&sweep);
 	count_gap(&sweep, sweep.unit.end, HEAP_ADDRESS_LIMIT);
+	for (guint i = 0; i < heap->groups->len; i++)
+		heap_group(heap, i)->resident_bytes = group_bytes[i];
 	if (sweep.is_late)
 		heap->account = (struct account){0};
 }

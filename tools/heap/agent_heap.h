@@ -1,5 +1,5 @@
-// Lists the live blocks of a profiled process from the agent's shadow. A group's source is the id
-// of its bucket in the raw capture.
+// Finds the agent of a profiled process, and reads the heap with what that knows. A group's source
+// is the id of its bucket in the raw capture.
 #pragma once
 
 #include "common/raw_format.h"
@@ -46,9 +46,11 @@ struct reading_terms {
 	const struct reading_request *pause; // NULL if the program is not waiting
 	gint64 deadline;
 	bool keeps_examples;
+	const gint *paused_pid; // if not NULL, reading stops when the process is named there
 };
 
 // Lists the blocks, and reads them.
 struct heap *agent_read_heap(const struct agent *agent, struct reading_terms terms, GError **error);
 // Only the account, which costs far less, beside the running program. False if none was taken.
-bool agent_read_account(const struct agent *agent, gint64 deadline, struct account *account);
+bool agent_read_account(const struct agent *agent, struct reading_terms terms,
+                        struct account *account);

@@ -318,7 +318,8 @@ static void scan_large_block(struct block_scan *scan, uint32_t block)
 		uint64_t from = progress.start + progress.done;
 		uint64_t count =
 		        MIN(end - from, (window_limit(scan->memory, from) - from) & -WORD_BYTES);
-		if (g_get_monotonic_time() > scan->deadline || !fetch(scan, from, from + count))
+		if (memory_is_late(scan->memory, scan->deadline) ||
+		    !fetch(scan, from, from + count))
 			return;
 		scan_piece(scan, &progress, count);
 	}
@@ -381,7 +382,7 @@ void *block_scan_run(void *data)
 {
 	struct block_scan *scan = data;
 	uint32_t block = scan->first;
-	while (block < scan->end && g_get_monotonic_time() <= scan->deadline)
+	while (block < scan->end && !memory_is_late(scan->memory, scan->deadline))
 		block = scan_window(scan, block, scan->end);
 	scan->end = block;
 	return NULL;

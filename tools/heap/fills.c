@@ -5,6 +5,7 @@
 #define MAX_ELEMENT_BYTES 65536
 #define NEIGHBOUR_WORDS 4
 #define STEPS_IN_A_DOUBLING 7 // as a power of two
+#define UNSAMPLED_TURNS 4096
 #define SWISS_GROUP_BYTES 16
 #define FLOAT_ONE 0x3f800000
 #define QT_HEADER_BYTES 16
@@ -34,7 +35,7 @@ static uint64_t coarsen(uint64_t kept)
 	return (kept + step - 1) & -step;
 }
 
-// The model has all but the source, the two offsets and the size.
+// The model has all but the source, the two offsets and the size. Its blocks are added.
 static inline void count_fill(struct fills *fills, const struct fill_count *model,
                               enum fill_source source, int length_at, int capacity_at,
                               uint64_t kept)
@@ -51,13 +52,15 @@ static inline void count_fill(struct fills *fills, const struct fill_count *mode
 		fill.capacity_at = (int8_t)capacity_at;
 		fill.kept = kept;
 		g_array_append_val(fills->counts, fill);
+	} else {
+		g_array_index(fills->counts, struct fill_count, number - 1).blocks += model->blocks;
 	}
-	g_array_index(fills->counts, struct fill_count, number - 1).blocks++;
 }
 
 void fills_add_end(struct fills *fills, uint32_t group, enum fill_source source, uint64_t kept)
 {
-	count_fill(fills, &(struct fill_count){group, .holder = NO_GROUP}, source, 0, 0, kept);
+	count_fill(fills, &(struct fill_count){group, .holder = NO_GROUP, .blocks = 1}, source, 0,
+	           0, kept);
 }
 
 // The words around a pointer. Offsets count bytes from it.
@@ -97,7 +100,7 @@ static bool try_range(const struct surroundings *around)
 }
 
 // The size of an element, if that many fill the bytes, perhaps with a terminator; else 0.
-static uint64_t element_bytes(uint64_t bytes, const struct group *facts, uint64_t capacity)
+static inline uint64_t element_bytes(uint64_t bytes, const struct group *facts, uint64_t capacity)
 {
 	if (capacity < 2 || capacity > bytes || capacity < bytes / MAX_ELEMENT_BYTES)
 		return 0;
@@ -111,8 +114,8 @@ static uint64_t element_bytes(uint64_t bytes, const struct group *facts, uint64_
 }
 
 // Any number of the same width near a capacity may be the length.
-static bool try_capacity(const struct surroundings *around, enum fill_source source,
-                         uint64_t header, int capacity_at, int width)
+static inline bool try_capacity(const struct surroundings *around, enum fill_source source,
+                                uint64_t header, int capacity_at, int width)
 {
 	uint64_t size = around->target->size;
 	uint64_t capacity = number_at(around, capacity_at, width);
@@ -190,6 +193,18 @@ static bool try_qt_array(const struct surroundings *around)
 	       guess(around, FILL_QT_ARRAY, 2 * WORD_BYTES, 0, length);
 }
 
+// Trying all numbers against each other costs more than the rest of a reading, so a large group
+// gets it for a sample, at irregular steps. Returns how many turns this one stands for, or 0.
+static uint32_t take_turn(struct search_tally *tally)
+{
+	if (tally->turns++ != tally->next_turn)
+		return 0;
+	uint32_t chance = tally->turns * UINT64_C(0x9e3779b97f4a7c15) >> 40;
+	uint32_t step = 1 + chance % (2 * (tally->turns / UNSAMPLED_TURNS) + 1);
+	tally->next_turn += step;
+	return step;
+}
+
 static struct surroundings surroundings_of(struct fills *fills, const struct words *words,
                                            size_t index, const struct target *target)
 {
@@ -199,38 +214,42 @@ static struct surroundings surroundings_of(struct fills *fills, const struct wor
 	        -(int)MIN(index, NEIGHBOUR_WORDS) * WORD_BYTES,
 	        (int)MIN(words->count - index, NEIGHBOUR_WORDS + 1) * WORD_BYTES,
 	        target,
-	        {target->group, .holder = words->holder,
-	         .place = words->place + index * WORD_BYTES},
+	        {target->group, .holder = words->holder, .place = words->place + index * WORD_BYTES,
+	         .blocks = 1},
 	};
 }
 
 void fills_try_pointer(struct fills *fills, const struct words *words, size_t index,
                        const struct target *target)
 {
-	struct group_use *use = target->use;
+	struct search_tally *tally = &target->use->lengths;
 	struct surroundings around = surroundings_of(fills, words, index, target);
 	uint64_t offset = number_at(&around, 0, WORD_BYTES) - target->start;
-	bool found =
-	        offset < target->size &&
-	        (offset ? try_swiss_table(&around, offset)
-	                : try_range(&around) || try_buckets(&around) || try_qt_array(&around) ||
-	                          try_counts(&around, FILL_COUNTS, 0));
-	use->length_hits += found;
-	use->length_misses += !found && !offset;
+	if (offset) {
+		tally->hits += offset < target->size && try_swiss_table(&around, offset);
+	} else if (try_range(&around) || try_buckets(&around) || try_qt_array(&around)) {
+		tally->hits++;
+	} else if ((around.fill.blocks = take_turn(tally))) {
+		bool found = try_counts(&around, FILL_COUNTS, 0);
+		*(found ? &tally->hits : &tally->misses) += (uint32_t)around.fill.blocks;
+	}
 }
 
 void fills_try_header(struct fills *fills, const struct words *words, const struct target *block)
 {
-	struct group_use *use = block->use;
+	struct search_tally *tally = &block->use->headers;
+	uint32_t blocks = take_turn(tally);
+	if (!blocks)
+		return;
 	struct surroundings around = surroundings_of(fills, words, 0, block);
+	around.fill.blocks = blocks;
 	bool found = false;
 	for (int header = WORD_BYTES; header <= MAX_HEADER_BYTES; header += WORD_BYTES) {
 		around.end = header;
 		around.fill.header_bytes = (uint8_t)header;
 		found |= try_counts(&around, FILL_HEADER, (uint64_t)header);
 	}
-	use->header_hits += found;
-	use->header_misses += !found;
+	*(found ? &tally->hits : &tally->misses) += blocks;
 }
 
 // Where the bytes start to be the same as those one period further on.
@@ -254,17 +273,17 @@ size_t fills_find_tail(const uint8_t *bytes, size_t count, struct group_use *use
 	if (count - start < (last ? MIN_REPEATS * WORD_BYTES : MIN_TAIL_BYTES))
 		start = count;
 	if (start < count - count / MIN_REPEATS || count < MIN_PERIODIC_BYTES ||
-	    !fills_is_promising(use->period_hits, use->period_misses))
+	    !fills_is_promising(&use->periods))
 		return start;
 	for (size_t period = 3; period <= MIN(MAX_PERIOD_BYTES, count / MIN_REPEATS); period++) {
 		if (load_word(bytes + count - WORD_BYTES - period) != last)
 			continue;
 		size_t longer = repetition_start(bytes, count, period);
 		if (longer < start && count - longer >= MIN_REPEATS * MAX(period, WORD_BYTES)) {
-			use->period_hits++;
+			use->periods.hits++;
 			return longer;
 		}
 	}
-	use->period_misses++;
+	use->periods.misses++;
 	return start;
 }

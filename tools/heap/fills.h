@@ -34,23 +34,21 @@ struct target {
 #define MISSES_BEFORE_GIVING_UP 32
 #define MISSES_FOR_A_HIT 4
 
-static inline bool fills_is_promising(uint32_t hits, uint32_t misses)
+static inline bool fills_is_promising(const struct search_tally *tally)
 {
-	return misses <= MISSES_BEFORE_GIVING_UP + (uint64_t)MISSES_FOR_A_HIT * hits;
+	return tally->misses <= MISSES_BEFORE_GIVING_UP + (uint64_t)MISSES_FOR_A_HIT * tally->hits;
 }
 
 // Whether each of the two searches below is still worth a call for a group.
 
 static inline bool fills_want_pointers(const struct group *group, const struct group_use *use)
 {
-	return group->size >= MIN_SPARING_BYTES &&
-	       fills_is_promising(use->length_hits, use->length_misses);
+	return group->size >= MIN_SPARING_BYTES && fills_is_promising(&use->lengths);
 }
 
 static inline bool fills_want_header(const struct group *group, const struct group_use *use)
 {
-	return group->size >= 2 * MAX_HEADER_BYTES &&
-	       fills_is_promising(use->header_hits, use->header_misses);
+	return group->size >= 2 * MAX_HEADER_BYTES && fills_is_promising(&use->headers);
 }
 
 struct fills fills_new(void);

@@ -41,6 +41,12 @@ struct example {
 	char text[EXAMPLE_BYTES];
 };
 
+// A search in a group's blocks, which goes on only while it succeeds.
+struct search_tally {
+	uint32_t hits, misses;
+	uint32_t turns, next_turn; // for one that takes a sample
+};
+
 struct group_use {
 	uint64_t blocks; // that were read
 	uint64_t absent_bytes;
@@ -51,10 +57,7 @@ struct group_use {
 	uint64_t rounds;           // how often each of the words was met
 	struct word_use *words;    // one for each word of the group's period; or NULL
 	struct example *example;
-	// Searches that go on only while they succeed:
-	uint32_t length_hits, length_misses;
-	uint32_t header_hits, header_misses;
-	uint32_t period_hits, period_misses;
+	struct search_tally lengths, headers, periods;
 };
 
 // Blocks of one size that are taken to hold the same kind of thing.
@@ -83,7 +86,6 @@ enum block_flag {
 	BLOCK_TEXT = 1 << 2,
 	BLOCK_DUPLICATE = 1 << 3,
 	BLOCK_TEXT_DUPLICATE = 1 << 4,
-	BLOCK_IN_MAPPING = 1 << 5, // a root of that kind already leads to it
 };
 
 // A word of a block that points into another.
@@ -177,6 +179,7 @@ struct heap {
 	uint64_t footprint; // of all live blocks, listed or not
 	uint64_t read_footprint;
 	bool keeps_examples;
+	bool sizes_only; // the source need not keep blocks of one size apart
 	bool links_only; // nothing is kept of the blocks but their pointers
 	bool was_paused;
 	bool outlasted_pause;

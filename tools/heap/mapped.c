@@ -25,7 +25,7 @@ static uint64_t resident_in(struct count *count, const struct mapping *mapping, 
 			count->memory->find_pages(count->memory, page, pages, count->states);
 			count->batch_start = page;
 			count->batch_end = page + pages * page_bytes;
-			count->is_late = g_get_monotonic_time() > count->deadline;
+			count->is_late = memory_is_late(count->memory, count->deadline);
 		}
 		next = MIN(page + page_bytes, end);
 		if (count->states[(page - count->batch_start) / page_bytes] == PAGE_RESIDENT)

@@ -18,40 +18,69 @@ struct reader {
 	struct watcher *watcher;
 	GThread *server;
 	bool is_stopping;
+	gint paused_pid; // of the process whose heap is being read; or 0
 };
+
+// One process, while it waits.
+struct pause {
+	struct reader *reader;
+	const struct reading_request *request;
+	struct agent_identity identity;
+	struct agent agent;
+	gint64 deadline;
+};
+
+static void *read_all_but_heap(void *data)
+{
+	const struct pause *pause = data;
+	struct reader *reader = pause->reader;
+	poller_poll_now(reader->poller, pause->identity.start_unix_ns);
+	results_read_mappings(reader->results, pause->identity, &pause->agent,
+	                      pause->request->moment == READING_AT_EXIT, pause->deadline);
+	return NULL;
+}
+
+static void read_heap(const struct pause *pause, struct reading_terms terms)
+{
+	struct reader *reader = pause->reader;
+	enum reading_moment moment =
+	        pause->request->moment == READING_AT_EXIT ? READING_AT_EXIT : READING_AT_PEAK;
+	if (!results_make_way(reader->results, pause->identity, moment,
+	                      agent_footprint(&pause->agent)))
+		return;
+	g_atomic_int_set(&reader->paused_pid, (gint)pause->agent.pid);
+	g_autoptr(GError) error = NULL;
+	struct heap *heap = agent_read_heap(&pause->agent, terms, &error);
+	if (heap) {
+		heap->moved |= g_atomic_int_get(&reader->doorbell->is_disturbed);
+		results_keep(reader->results, pause->identity, moment, heap);
+	} else if (error) {
+		results_refuse(reader->results, pause->identity, error);
+	}
+	g_atomic_int_set(&reader->paused_pid, 0);
+}
 
 static void serve(struct reader *reader, struct reading_request request)
 {
 	uint64_t wait_microseconds = MIN(request.wait_ns, READER_PAUSE_NS) / 1000;
-	gint64 deadline = g_get_monotonic_time() +
-	                  (gint64)(wait_microseconds - wait_microseconds / READING_SPARE_PART);
-	struct agent_identity identity = {request.pid, request.start_unix_ns, request.directory};
-	enum reading_moment moment =
-	        request.moment == READING_AT_EXIT ? READING_AT_EXIT : READING_AT_PEAK;
+	struct pause pause = {
+	        reader,
+	        &request,
+	        {request.pid, request.start_unix_ns, request.directory},
+	        .deadline = g_get_monotonic_time() +
+	                    (gint64)(wait_microseconds - wait_microseconds / READING_SPARE_PART)};
 	g_autoptr(GError) error = NULL;
-	struct agent agent;
-	if (!agent_find_in_namespaces(identity, &agent, &error)) {
-		results_refuse(reader->results, identity, error);
+	if (!agent_find_in_namespaces(pause.identity, &pause.agent, &error)) {
+		results_refuse(reader->results, pause.identity, error);
 		return;
 	}
-	poller_poll_now(reader->poller, identity.start_unix_ns);
-	bool is_only_job = request.moment == READING_OF_MAPPINGS;
-	results_read_mappings(reader->results, identity, &agent, moment == READING_AT_EXIT,
-	                      deadline - (is_only_job ? 0 : (gint64)wait_microseconds / 2));
-	if (is_only_job) {
-		results_read_account(reader->results, identity, &agent, deadline);
-		return;
-	}
-	if (!results_make_way(reader->results, identity, moment, agent_footprint(&agent)))
-		return;
-	struct heap *heap = agent_read_heap(
-	        &agent, (struct reading_terms){&request, deadline, reader->keeps_examples}, &error);
-	if (heap) {
-		heap->moved |= g_atomic_int_get(&reader->doorbell->is_disturbed);
-		results_keep(reader->results, identity, moment, heap);
-	} else if (error) {
-		results_refuse(reader->results, identity, error);
-	}
+	GThread *helper = g_thread_new("side", read_all_but_heap, &pause);
+	struct reading_terms terms = {&request, pause.deadline, reader->keeps_examples, NULL};
+	if (request.moment == READING_OF_MAPPINGS)
+		results_read_account(reader->results, pause.identity, &pause.agent, terms);
+	else
+		read_heap(&pause, terms);
+	g_thread_join(helper);
 }
 
 static void futex(uint32_t *word, int operation, uint32_t value)
@@ -132,7 +161,8 @@ void reader_start(struct reader *reader, struct poller *poller)
 {
 	reader->poller = poller;
 	reader->server = g_thread_new("doorbell", serve_doorbell, reader);
-	reader->watcher = watcher_start(reader->folder, reader->keeps_examples, reader->results);
+	reader->watcher = watcher_start(reader->folder, reader->keeps_examples, reader->results,
+	                                &reader->paused_pid);
 }
 
 GPtrArray *reader_stop(struct reader *reader)

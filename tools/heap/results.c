@@ -180,13 +180,13 @@ static bool is_account_due(struct results *results, struct agent_identity identi
 }
 
 void results_read_account(struct results *results, struct agent_identity identity,
-                          const struct agent *agent, gint64 deadline)
+                          const struct agent *agent, struct reading_terms terms)
 {
 	uint64_t rss_bytes = proc_rss_bytes(agent->pid);
 	gint64 start = g_get_monotonic_time();
 	struct account account;
 	if (!is_account_due(results, identity, rss_bytes) ||
-	    !agent_read_account(agent, deadline, &account))
+	    !agent_read_account(agent, terms, &account))
 		return;
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&results->lock);
 	struct process_heaps *result = claim_result(results, identity, account_rss_bytes(&account));

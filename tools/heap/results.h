@@ -37,4 +37,4 @@ void results_read_mappings(struct results *results, struct agent_identity identi
                            const struct agent *agent, bool is_last, gint64 deadline);
 // Takes an account if the RSS is clearly higher than at the last one.
 void results_read_account(struct results *results, struct agent_identity identity,
-                          const struct agent *agent, gint64 deadline);
+                          const struct agent *agent, struct reading_terms terms);

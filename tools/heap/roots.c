@@ -1,6 +1,5 @@
 #include "heap/roots.h"
 
-#include "heap/fills.h"
 #include "heap/window.h"
 
 #define RED_ZONE_BYTES 128
@@ -24,7 +23,8 @@ struct search {
 	gint64 deadline;
 	bool is_late;
 	bool in_libc;
-	struct fills fills;
+	bool *is_in_mapping; // for each block: a root of that kind already leads to it
+	struct fills *fills;
 	struct window window;
 };
 
@@ -41,9 +41,10 @@ static uint32_t add_root(struct search *search, uint64_t place, uint64_t word, e
 	// block before it.
 	if (search->in_libc && offset && offset + CHUNK_HEADER_BYTES == group->footprint)
 		return NO_BLOCK;
-	if (kind == ROOT_MAPPING && heap->flags[target] & BLOCK_IN_MAPPING)
+	if (kind == ROOT_MAPPING && search->is_in_mapping[target])
 		return NO_BLOCK;
-	heap->flags[target] |= kind == ROOT_MAPPING ? BLOCK_IN_MAPPING : 0;
+	if (kind == ROOT_MAPPING)
+		search->is_in_mapping[target] = true;
 	struct root root = {place, target, kind, offset == group->header_bytes};
 	g_array_append_val(heap->roots, root);
 	return target;
@@ -60,7 +61,7 @@ static void search_words(struct search *search, const struct words *words, enum 
 		                : NO_BLOCK;
 		struct group *group = target == NO_BLOCK ? NULL : heap_group_of(heap, target);
 		if (group && fills_want_pointers(group, &group->use))
-			fills_try_pointer(&search->fills, words, i,
+			fills_try_pointer(search->fills, words, i,
 			                  &(struct target){heap->starts[target], group->size,
 			                                   heap->groups_of[target], &group->use,
 			                                   group});
@@ -77,7 +78,7 @@ static void search_bytes(struct search *search, uint64_t start, uint64_t end, en
 			             &(struct words){window_at(&search->window, start),
 			                             (next - start) / WORD_BYTES, NO_GROUP, start},
 			             kind);
-		search->is_late = g_get_monotonic_time() > search->deadline;
+		search->is_late = memory_is_late(search->memory, search->deadline);
 	}
 }
 
@@ -216,7 +217,7 @@ static void search_mappings(struct search *search)
 }
 
 bool roots_find(struct heap *heap, const struct memory *memory, const struct block_index *index,
-                const GArray *skipped, gint64 deadline)
+                const GArray *skipped, gint64 deadline, struct fills *fills)
 {
 	g_autofree struct search *search = g_new0(struct search, 1);
 	search->heap = heap;
@@ -226,8 +227,9 @@ bool roots_find(struct heap *heap, const struct memory *memory, const struct blo
 	search->allocators.ranges = heap->allocator_ranges;
 	search->programs.ranges = heap->program_ranges;
 	search->deadline = deadline;
-	search->fills = fills_new();
+	search->fills = fills;
+	g_autofree bool *is_in_mapping = search->is_in_mapping =
+	        g_new0(bool, heap->block_count + 1);
 	search_mappings(search);
-	fills_finish(&search->fills, heap);
-	return !search->is_late;
+	return !search->is_late && !g_atomic_int_get(&memory->is_lost);
 }

@@ -2,12 +2,16 @@
 
 #include "process/proc.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 // Each round looks at the RSS, and one in so many at the heap.
 #define ROUND_MICROSECONDS 50000
 #define ROUNDS_PER_POLL 5
 #define UNPAUSED_MICROSECONDS 4000000
 #define MIN_POLLED_BYTES (1 << 20)
 #define QUIET_PART 100
+#define NICENESS 5 // the program comes first
 #define RSS_STEP_PART 20
 
 // A process that has been running for a while.
@@ -22,6 +26,7 @@ struct watcher {
 	const char *folder;
 	bool keeps_examples;
 	struct results *results;
+	const gint *paused_pid;
 	GThread *thread;
 	GHashTable *seen_names;
 	GArray *polled;
@@ -45,6 +50,13 @@ static void find_new_processes(struct watcher *watcher)
 	}
 }
 
+static struct reading_terms terms_of(const struct watcher *watcher, gint64 last_deadline)
+{
+	return (struct reading_terms){
+	        NULL, last_deadline ?: g_get_monotonic_time() + UNPAUSED_MICROSECONDS,
+	        watcher->keeps_examples, last_deadline ? NULL : watcher->paused_pid};
+}
+
 // A program may also give pages back without unmapping them, or die.
 static void poll_mappings(struct watcher *watcher, struct polled *polled, const struct agent *agent,
                           gint64 last_deadline)
@@ -65,7 +77,7 @@ static void poll_rss(struct watcher *watcher, struct polled *polled, const struc
 	polled->highest_footprint = MAX(highest, footprint);
 	if (footprint <= highest + highest / QUIET_PART)
 		results_read_account(watcher->results, polled->identity, agent,
-		                     g_get_monotonic_time() + UNPAUSED_MICROSECONDS);
+		                     terms_of(watcher, 0));
 }
 
 // Returns false once the process has gone.
@@ -75,6 +87,8 @@ static bool poll_process(struct watcher *watcher, struct polled *polled, bool is
 	struct agent agent;
 	if (!agent_find(polled->identity, &agent, NULL))
 		return false;
+	if (!last_deadline && g_atomic_int_get(watcher->paused_pid) == (gint)agent.pid)
+		return true;
 	if (!last_deadline)
 		poll_rss(watcher, polled, &agent);
 	if (!is_poll)
@@ -88,10 +102,8 @@ static bool poll_process(struct watcher *watcher, struct polled *polled, bool is
 	bool is_quiet = MAX(footprint, earlier) - MIN(footprint, earlier) <= footprint / QUIET_PART;
 	bool is_due = last_deadline ? !(agent.flags & RAW_FORKED) || footprint > least
 	                            : is_quiet && footprint >= MAX(least, MIN_POLLED_BYTES);
-	struct reading_terms terms = {
-	        NULL, last_deadline ?: g_get_monotonic_time() + UNPAUSED_MICROSECONDS,
-	        watcher->keeps_examples};
-	struct heap *heap = is_due ? agent_read_heap(&agent, terms, NULL) : NULL;
+	struct heap *heap =
+	        is_due ? agent_read_heap(&agent, terms_of(watcher, last_deadline), NULL) : NULL;
 	if (heap)
 		results_keep(watcher->results, polled->identity,
 		             last_deadline ? READING_AT_EXIT : READING_AT_PEAK, heap);
@@ -101,6 +113,8 @@ static bool poll_process(struct watcher *watcher, struct polled *polled, bool is
 static void *poll_processes(void *data)
 {
 	struct watcher *watcher = data;
+	// On Linux each thread has its own, which those that it starts inherit.
+	setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, gettid()) + NICENESS);
 	for (uint64_t round = 1;; round++) {
 		g_mutex_lock(&watcher->lock);
 		gint64 due = g_get_monotonic_time() + ROUND_MICROSECONDS;
@@ -141,12 +155,14 @@ void watcher_read_now(struct watcher *watcher)
 		continue;
 }
 
-struct watcher *watcher_start(const char *folder, bool keeps_examples, struct results *results)
+struct watcher *watcher_start(const char *folder, bool keeps_examples, struct results *results,
+                              const gint *paused_pid)
 {
 	struct watcher *watcher = g_new0(struct watcher, 1);
 	watcher->folder = folder;
 	watcher->keeps_examples = keeps_examples;
 	watcher->results = results;
+	watcher->paused_pid = paused_pid;
 	watcher->seen_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	watcher->polled = g_array_new(false, false, sizeof(struct polled));
 	watcher->thread = g_thread_new("watcher", poll_processes, watcher);

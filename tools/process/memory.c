@@ -20,6 +20,7 @@ struct process_memory {
 	struct memory memory;
 	pid_t pid;
 	int pagemap;
+	const gint *paused_pid; // or NULL
 };
 
 size_t memory_peek(uint32_t pid, uint64_t address, void *buffer, size_t bytes)
@@ -32,8 +33,18 @@ size_t memory_peek(uint32_t pid, uint64_t address, void *buffer, size_t bytes)
 static size_t read_process(const struct memory *memory, uint64_t address, void *buffer,
                            size_t bytes)
 {
-	return memory_peek((uint32_t)((const struct process_memory *)memory)->pid, address, buffer,
-	                   bytes);
+	struct process_memory *process = (void *)memory;
+	bool gives_way =
+	        process->paused_pid && g_atomic_int_get(process->paused_pid) == process->pid;
+	size_t count = gives_way ? 0 : memory_peek((uint32_t)process->pid, address, buffer, bytes);
+	if (gives_way || (bytes && !count && errno == ESRCH))
+		g_atomic_int_set(&process->memory.is_lost, true);
+	return count;
+}
+
+void memory_give_way(struct memory *memory, const gint *paused_pid)
+{
+	((struct process_memory *)memory)->paused_pid = paused_pid;
 }
 
 static enum page_state state_of(const struct memory *memory, uint64_t address, uint64_t entry)
@@ -165,12 +176,12 @@ struct memory *memory_of_process(uint32_t pid, GError **error)
 		memory_fail(pid, errno, error);
 		return NULL;
 	}
-	struct process_memory process = {{read_process, find_process_pages, close_process,
-	                                  (uint64_t)getpagesize(),
-	                                  g_array_new(false, false, sizeof(struct mapping)),
-	                                  g_array_new(false, false, sizeof(struct thread_state))},
-	                                 (pid_t)pid,
-	                                 pagemap};
+	struct process_memory process = {
+	        {read_process, find_process_pages, close_process, (uint64_t)getpagesize(),
+	         g_array_new(false, false, sizeof(struct mapping)),
+	         .threads = g_array_new(false, false, sizeof(struct thread_state))},
+	        (pid_t)pid,
+	        .pagemap = pagemap};
 	g_autoptr(Memory) memory = g_memdup2(&process, sizeof(process));
 	// Only permission is checked before the address is.
 	char byte;

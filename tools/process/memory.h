@@ -47,10 +47,13 @@ struct memory {
 	uint64_t page_bytes;
 	GArray *mappings; // struct mapping, by address; the paths are interned for good
 	GArray *threads;  // struct thread_state
+	gint is_lost;     // nothing more can be read
 };
 
 // A running process, with its mappings and threads as they are now. The error gives the remedy.
 struct memory *memory_of_process(uint32_t pid, GError **error);
+// The memory of a running process is lost once another thread has put its pid into that word.
+void memory_give_way(struct memory *memory, const gint *paused_pid);
 // A few bytes of a running process, for less than that costs. Sets errno if it returns 0.
 size_t memory_peek(uint32_t pid, uint64_t address, void *buffer, size_t bytes);
 // Says why a process cannot be read, given an errno. Returns false.
@@ -68,6 +71,12 @@ static inline bool memory_read(const struct memory *memory, uint64_t address, vo
 // The same, within one page. False if that is not resident, which reading it would change.
 bool memory_read_resident(const struct memory *memory, uint64_t address, void *buffer,
                           size_t bytes);
+
+// Whether it is time to stop reading. The deadline is a g_get_monotonic_time().
+static inline bool memory_is_late(const struct memory *memory, gint64 deadline)
+{
+	return g_atomic_int_get(&memory->is_lost) || g_get_monotonic_time() > deadline;
+}
 
 // NULL if no mapping holds the address.
 const struct mapping *mappings_find(const GArray *mappings, uint64_t address);
