@@ -28,10 +28,11 @@ static inline uint64_t sketch_size(int64_t bytes)
 }
 
 // The slot with that hash, or else a free one, or else the smallest that it may have.
-static inline size_t sketch_place(const struct sketch_slot *slots, size_t count, uint32_t hash)
+static inline size_t sketch_place(const struct sketch_slot *slots, size_t count, uint32_t hash,
+                                  int probes)
 {
 	size_t index = (size_t)((uint64_t)hash * count >> 32), smallest = index;
-	for (int probe = 0; probe < SKETCH_PROBES; probe++) {
+	for (int probe = 0; probe < probes; probe++) {
 		if (!slots[index].id || slots[index].hash == hash)
 			return index;
 		if (sketch_size(slots[index].bytes) < sketch_size(slots[smallest].bytes))
@@ -42,10 +43,11 @@ static inline size_t sketch_place(const struct sketch_slot *slots, size_t count,
 }
 
 // The hash is from sketch_mix(). The bytes may be negative.
-static inline void sketch_add(struct sketch_slot *slots, size_t count, uint32_t id, uint64_t hash,
-                              int64_t bytes)
+static inline void sketch_add_within(struct sketch_slot *slots, size_t count, uint32_t id,
+                                     uint64_t hash, int64_t bytes, int probes)
 {
-	struct sketch_slot *slot = &slots[sketch_place(slots, count, (uint32_t)(hash >> 32))];
+	struct sketch_slot *slot =
+	        &slots[sketch_place(slots, count, (uint32_t)(hash >> 32), probes)];
 	uint64_t both = sketch_size(slot->bytes) + sketch_size(bytes);
 	uint64_t draw = (uint64_t)((unsigned __int128)both * (uint32_t)sketch_mix(hash) >> 32);
 	if (!slot->id || draw < sketch_size(bytes)) {
@@ -53,4 +55,10 @@ static inline void sketch_add(struct sketch_slot *slots, size_t count, uint32_t 
 		slot->hash = (uint32_t)(hash >> 32);
 	}
 	slot->bytes = (int64_t)((uint64_t)slot->bytes + (uint64_t)bytes);
+}
+
+static inline void sketch_add(struct sketch_slot *slots, size_t count, uint32_t id, uint64_t hash,
+                              int64_t bytes)
+{
+	sketch_add_within(slots, count, id, hash, bytes, SKETCH_PROBES);
 }

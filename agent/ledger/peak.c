@@ -7,8 +7,10 @@
 #define HANDOFFS_OF_A_LONE_THREAD 100
 #define LONE_CHANGES_OF_A_HOLDER 20000
 #define BATCH_BYTES (32 << 10)
+#define STEP_PART 256 // of the peak
+#define MIN_STEP_BYTES 2048
 
-struct heap_total heap_total = {.read_above_bytes = NEVER_READ};
+struct heap_total heap_total;
 
 _Static_assert(offsetof(struct heap_total, shared_bytes) == sizeof(int64_t),
                "as the directory says");
@@ -45,17 +47,24 @@ static void begin_peak_epoch(struct raw_header *header)
 void peak_raise(struct balance *balance, int64_t total_bytes)
 {
 	for (int64_t peak; total_bytes > (peak = load_relaxed(&heap_total.peak_bytes));)
-		if (swap_if_equal(&heap_total.peak_bytes, peak, total_bytes)) {
-			peak_plan_reading(total_bytes, peak_epoch());
+		if (swap_if_equal(&heap_total.peak_bytes, peak, total_bytes))
 			begin_peak_epoch(capture.header);
-		}
 	peak_note_rise(balance, total_bytes);
+}
+
+int64_t peak_step_bytes(void)
+{
+	int64_t part = load_relaxed(&heap_total.peak_bytes) / STEP_PART;
+	return part > MIN_STEP_BYTES ? part : MIN_STEP_BYTES;
 }
 
 void peak_set_band(int64_t low_bytes, int64_t high_bytes)
 {
 	int64_t peak = load_relaxed(&heap_total.peak_bytes);
 	int64_t read_below = load_relaxed(&heap_total.read_below_bytes);
+	int64_t next_peak = peak + peak_step_bytes();
+	store_relaxed(&heap_total.look_above_bytes,
+	              high_bytes < next_peak ? high_bytes : next_peak);
 	store_relaxed(&heap_total.band_low_bytes, low_bytes);
 	store_relaxed(&heap_total.band_high_bytes, high_bytes);
 	store_relaxed(&heap_total.slow_below_bytes,
@@ -99,5 +108,5 @@ void peak_inherit(void)
 		heap_total.inherited_requested_bytes += ledger->balance.requested_bytes;
 	}
 	heap_total.peak_bytes = heap_total.held_bytes;
-	heap_total.slow_above_bytes = 0;
+	heap_total.slow_above_bytes = heap_total.look_above_bytes = 0;
 }

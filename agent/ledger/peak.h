@@ -13,10 +13,6 @@
 // instant.
 #define UNFENCED_BYTES 2048
 
-#define NEVER_READ INT64_MAX
-#define LONG_CLIMB_PART 4
-#define FALL_PART 64
-
 // The footprint is in two parts. Atomic instructions are a large part of what a count costs, so
 // one thread, the holder, has a part that only it writes: at first the only thread, and then the
 // first that is long busy by itself.
@@ -24,18 +20,17 @@ struct heap_total {
 	int64_t held_bytes;
 	int64_t shared_bytes;
 	int64_t peak_bytes;
-	// The hot path's two limits. The first is the lower of the peak and the band's top, and the
-	// second the higher of the band's bottom and read_below_bytes.
+	// The hot path's two limits. The first is the lower of the peak and look_above_bytes, and
+	// the second the higher of the band's bottom and read_below_bytes.
 	int64_t slow_above_bytes;
 	int64_t slow_below_bytes;
+	// The band's top, or less: a new peak that is this high may need a reading.
+	int64_t look_above_bytes;
 	// The timeline gets a point when the total leaves these.
 	int64_t band_high_bytes;
 	int64_t band_low_bytes;
-	// The heap is read before the free that takes it below the first of these. A peak above the
-	// second sets that. The third is the total when it last began to climb without a free.
+	// The heap is read before the free that takes it below this.
 	int64_t read_below_bytes;
-	int64_t read_above_bytes;
-	int64_t climb_start_bytes;
 	// What a forked child began with, which is in no ledger's balance.
 	int64_t inherited_requested_bytes;
 	// What the live samples stand for.
@@ -52,6 +47,8 @@ void peak_publish(struct balance *balance);
 void peak_start_batching(struct balance *balance, int64_t batch_bytes);
 void peak_raise(struct balance *balance, int64_t total_bytes);
 void peak_set_band(int64_t low_bytes, int64_t high_bytes);
+// A narrow band reaches this far from its middle.
+int64_t peak_step_bytes(void);
 // Both parts, as they were at one moment.
 int64_t heap_footprint(void);
 // In a forked child, while the parent's ledgers are still listed. Its first peak is now.
@@ -63,27 +60,10 @@ ALWAYS_INLINE uint32_t peak_epoch(void)
 	return load_relaxed(&capture.header->peak_epoch);
 }
 
-// Most frees after a new peak are of temporary blocks, so the heap is read only once it has really
-// fallen. But the first free after a long climb may be the start of a teardown.
-ALWAYS_INLINE void peak_plan_reading(int64_t total_bytes, uint32_t epoch)
-{
-	if (!(epoch & 1))
-		store_relaxed(&heap_total.climb_start_bytes, total_bytes);
-	if (total_bytes <= load_relaxed(&heap_total.read_above_bytes))
-		return;
-	uint64_t total = (uint64_t)total_bytes;
-	bool is_long_climb = total - (uint64_t)load_relaxed(&heap_total.climb_start_bytes) >
-	                     total / LONG_CLIMB_PART;
-	int64_t below = (int64_t)(is_long_climb ? total : total - total / FALL_PART);
-	store_relaxed(&heap_total.read_below_bytes, below);
-	if (below > load_relaxed(&heap_total.slow_below_bytes))
-		store_relaxed(&heap_total.slow_below_bytes, below);
-}
-
 // After the total has passed slow_above_bytes, and the peak has followed.
 ALWAYS_INLINE void peak_note_rise(struct balance *balance, int64_t total_bytes)
 {
-	if (likely(total_bytes <= load_relaxed(&heap_total.band_high_bytes))) {
+	if (likely(total_bytes <= load_relaxed(&heap_total.look_above_bytes))) {
 		store_relaxed(&heap_total.slow_above_bytes, total_bytes);
 		return;
 	}
@@ -144,7 +124,6 @@ ALWAYS_INLINE void peak_add(struct raw_header *header, struct balance *balance,
 			return;
 		if (total > heap_total.peak_bytes) {
 			heap_total.peak_bytes = total;
-			peak_plan_reading(total, header->peak_epoch);
 			header->peak_raised_epoch = header->peak_epoch |= 1;
 		}
 		peak_note_rise(balance, total);

@@ -13,18 +13,31 @@
 #include <sys/resource.h>
 #include <time.h>
 
+#define NEVER_READ INT64_MAX
+#define ABOVE_ANY_HEAP (INT64_MAX / 2)
 #define FIRST_READ_BYTES (128 << 10)
 #define INHERITED_PART 4
-// The next peak must be higher by a twentieth while waiting has been cheap, and by twice that part
-// for each further allowance that it has used up, but never by more than a half.
+#define LONG_CLIMB_PART 4
+#define FALL_PART 64
+// The step from one reading to the next is a twentieth while waiting has been cheap, and twice that
+// for each further allowance that it has used up, but never more than a half.
 #define FIRST_STEP_PART 20
 #define LAST_STEP_PART 2
-#define ALLOWANCE_NS 50000000
-#define ALLOWANCE_PART 10 // of the running time
+#define ALLOWANCE_NS 10000000
+#define ALLOWANCE_PART 50 // of the running time
+// For mappings nothing makes up for a wide step, so theirs widens later.
+#define MAPPING_ALLOWANCES 5
 
 static struct agent_directory directory;
 static int64_t least_read_bytes;
 static uint64_t waited_ns;
+static struct {
+	int64_t read_bytes; // the heap's size at the last reading
+	// As they were at the last plan.
+	int64_t peak_bytes;
+	uint32_t epoch;
+	int64_t climb_start_bytes; // the peak when it last began to rise without a free
+} plan = {.read_bytes = NEVER_READ};
 // The mappings are read again once the RSS or their size has passed these.
 static struct {
 	uint64_t rss_bytes;
@@ -51,7 +64,7 @@ void reading_start(void)
 	private_libunwind_list(directory.libraries + 1, AGENT_LIBRARIES - 1);
 	capture.header->directory = (uintptr_t)&directory;
 	if (!capture.header->sample_bytes && doorbell_open(capture_file_path()))
-		heap_total.read_above_bytes = FIRST_READ_BYTES;
+		plan.read_bytes = 0;
 	else
 		mappings_due.mapped_bytes = NEVER_READ;
 }
@@ -78,9 +91,10 @@ void reading_inherit(void)
 		        highest_rss_bytes() / INHERITED_PART * (INHERITED_PART + 1);
 	}
 	heap_total.read_below_bytes = 0;
-	heap_total.climb_start_bytes = heap_total.held_bytes;
-	if (heap_total.read_above_bytes != NEVER_READ)
-		heap_total.read_above_bytes = least_read_bytes;
+	if (plan.read_bytes != NEVER_READ)
+		plan.read_bytes = 0;
+	plan.peak_bytes = plan.climb_start_bytes = heap_total.held_bytes;
+	plan.epoch = peak_epoch();
 }
 
 static int64_t next_step(int64_t peak_bytes, uint64_t spent_ns)
@@ -93,6 +107,38 @@ static int64_t next_step(int64_t peak_bytes, uint64_t spent_ns)
 	return step < most ? step : most;
 }
 
+// Most frees after a new peak are of temporary blocks, so the heap is read only once it has really
+// fallen. The less a reading would gain over the last, the deeper that fall must be: ripples are
+// passed over, and the final peak is not. Returns 0 if the gain is too small.
+static int64_t level_to_read(int64_t peak_bytes, int64_t read_bytes)
+{
+	int64_t least_bytes = read_bytes + read_bytes / FIRST_STEP_PART;
+	if (peak_bytes <= least_bytes)
+		return 0;
+	int64_t percent = 100 * next_step(peak_bytes, waited_ns) / (peak_bytes - read_bytes);
+	int64_t level = peak_bytes - peak_bytes / FALL_PART * (percent > 100 ? percent : 100) / 100;
+	return level > least_bytes ? level : 0;
+}
+
+void reading_plan(void)
+{
+	int64_t peak = load_relaxed(&heap_total.peak_bytes), read = load_relaxed(&plan.read_bytes);
+	if (peak == load_relaxed(&plan.peak_bytes) || read == NEVER_READ)
+		return;
+	store_relaxed(&plan.peak_bytes, peak);
+	uint32_t epoch = peak_epoch();
+	if (__atomic_exchange_n(&plan.epoch, epoch, __ATOMIC_RELAXED) != epoch)
+		store_relaxed(&plan.climb_start_bytes, peak);
+	int64_t level =
+	        peak > FIRST_READ_BYTES && peak > least_read_bytes ? level_to_read(peak, read) : 0;
+	// The first free after a long climb may be the start of a teardown.
+	if (level && peak - load_relaxed(&plan.climb_start_bytes) > peak / LONG_CLIMB_PART)
+		level = ABOVE_ANY_HEAP;
+	store_relaxed(&heap_total.read_below_bytes, level);
+	if (level > load_relaxed(&heap_total.slow_below_bytes))
+		store_relaxed(&heap_total.slow_below_bytes, level);
+}
+
 COLD void reading_before_free(const struct ledger *ledger, int64_t footprint_bytes)
 {
 	int64_t below = load_relaxed(&heap_total.read_below_bytes);
@@ -100,19 +146,21 @@ COLD void reading_before_free(const struct ledger *ledger, int64_t footprint_byt
 	    !swap_if_equal(&heap_total.read_below_bytes, below, 0))
 		return;
 	// Other threads may raise the peak meanwhile.
-	store_relaxed(&heap_total.read_above_bytes, NEVER_READ);
+	store_relaxed(&plan.read_bytes, NEVER_READ);
 	uint64_t start_ns = kernel_clock_ns(CLOCK_MONOTONIC);
+	int64_t read_bytes = heap_footprint();
 	if (!doorbell_ring(READING_AT_PEAK))
 		return;
 	waited_ns += kernel_clock_ns(CLOCK_MONOTONIC) - start_ns;
-	int64_t peak_bytes = load_relaxed(&heap_total.peak_bytes);
 	store_relaxed(&heap_total.read_below_bytes, 0);
-	store_relaxed(&heap_total.read_above_bytes, peak_bytes + next_step(peak_bytes, waited_ns));
+	store_relaxed(&plan.peak_bytes, load_relaxed(&heap_total.peak_bytes));
+	store_relaxed(&plan.read_bytes, read_bytes);
 }
 
 static uint64_t past_next_step(uint64_t bytes)
 {
-	return bytes + FIRST_READ_BYTES + next_step((int64_t)bytes, mappings_due.waited_ns);
+	return bytes + FIRST_READ_BYTES +
+	       next_step((int64_t)bytes, mappings_due.waited_ns / MAPPING_ALLOWANCES);
 }
 
 void reading_before_unmap(uint64_t bytes)

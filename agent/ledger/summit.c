@@ -13,7 +13,12 @@
 // Each uses up some 200 times what it takes, of which so much time can be saved.
 #define REST_NS 2000000
 #define REST_NS_PER_CHUNK 100000
+#define REST_NS_PER_LIVE_BUCKET 3000
+#define REST_NS_PER_KEPT_SUMMIT 4000000
 #define SAVED_NS 400000000
+// Once the slots are full, a bucket below this part of the heap is not worth a long search.
+#define SLIGHT_PART (4 * RAW_SUMMIT_SLOTS)
+#define SLIGHT_PROBES 3
 
 static struct {
 	uint64_t low_bytes; // since the last one
@@ -23,6 +28,7 @@ static struct {
 } summits;
 
 static struct raw_summit draft;
+static uint64_t draft_bucket_count;
 
 void summit_reset(void)
 {
@@ -51,6 +57,16 @@ bool summit_is_affordable(struct raw_timed_point point)
 	return (int64_t)(summits.spent_until_ns - point.time_ns) <= SAVED_NS / 100 * percent;
 }
 
+static void add_bucket(uint32_t id, const struct raw_key *key, int64_t bytes)
+{
+	uint64_t hash = raw_key_hash(key);
+	if (++draft_bucket_count > 2 * RAW_SUMMIT_SLOTS &&
+	    sketch_size(bytes) < draft.point.footprint_bytes / SLIGHT_PART)
+		sketch_add_within(draft.slots, RAW_SUMMIT_SLOTS, id, hash, bytes, SLIGHT_PROBES);
+	else
+		sketch_add(draft.slots, RAW_SUMMIT_SLOTS, id, hash, bytes);
+}
+
 static void add_chunk(uint32_t index)
 {
 	const struct chunk *chunk = &capture_chunks[index];
@@ -65,8 +81,7 @@ static void add_chunk(uint32_t index)
 		int64_t live = raw_live_footprint(capture.header, &bucket->blocks,
 		                                  is_wide ? bucket->bytes : NULL);
 		if (live)
-			sketch_add(draft.slots, RAW_SUMMIT_SLOTS, id,
-			           raw_key_hash(&bucket->blocks.key), live);
+			add_bucket(id, &bucket->blocks.key, live);
 	}
 }
 
@@ -81,7 +96,7 @@ static uint64_t difference(const struct raw_summit *one, const struct raw_summit
 		if (slot->bytes <= 0)
 			continue;
 		const struct sketch_slot *match =
-		        &higher[sketch_place(higher, RAW_SUMMIT_SLOTS, slot->hash)];
+		        &higher[sketch_place(higher, RAW_SUMMIT_SLOTS, slot->hash, SKETCH_PROBES)];
 		int64_t common = match->hash == slot->hash && match->bytes > 0 ? match->bytes : 0;
 		bytes += slot->bytes > common ? slot->bytes - common : 0;
 	}
@@ -134,16 +149,19 @@ void summit_take(struct raw_timed_point point)
 	uint32_t first = capture.inherited_ids / CHUNK_IDS,
 	         end = load_acquire(&capture.chunk_count);
 	store_relaxed(&summits.low_bytes, point.footprint_bytes);
-	if (summits.spent_until_ns < point.time_ns)
-		summits.spent_until_ns = point.time_ns;
-	summits.spent_until_ns += REST_NS + (uint64_t)(end - first) * REST_NS_PER_CHUNK;
 	words_clear(&draft, sizeof draft);
+	draft_bucket_count = 0;
 	draft.point.footprint_bytes = point.footprint_bytes;
 	draft.point.requested_bytes = point.requested_bytes;
 	if (header->max_rss_bytes > header->agent_rss_bytes)
 		draft.max_rss_bytes = header->max_rss_bytes - header->agent_rss_bytes;
 	for (uint32_t index = first; index < end; index++)
 		add_chunk(index);
+	if (summits.spent_until_ns < point.time_ns)
+		summits.spent_until_ns = point.time_ns;
+	summits.spent_until_ns += REST_NS + (uint64_t)(end - first) * REST_NS_PER_CHUNK +
+	                          draft_bucket_count * REST_NS_PER_LIVE_BUCKET +
+	                          (uint64_t)summits.count * REST_NS_PER_KEPT_SUMMIT;
 	struct raw_summit *place = is_plausible() ? find_place() : NULL;
 	if (!place)
 		return;

@@ -1,5 +1,6 @@
 #include "agent/ledger/timeline.h"
 
+#include "agent/ledger/reading.h"
 #include "agent/ledger/summit.h"
 #include "agent/system/capture_file.h"
 #include "agent/system/kernel.h"
@@ -11,17 +12,15 @@
 #include <time.h>
 
 #define FIRST_INTERVAL_NS 1000000
-#define BAND_PART 256 // of the peak
-#define MIN_BAND_BYTES 2048
 // The RSS may grow while the heap stays in its band.
 #define ALLOCATIONS_PER_LOOK 4096
 // Each look uses up this much time, of which so many looks' worth can be saved. Without any left,
 // the band widens. A look at the heap, or at the kernel's figures, visits every thread.
-#define REST_NS 50000
+#define REST_NS 200000
 #define REST_NS_PER_LEDGER 10000
 #define SAVED_LOOKS 4096
 #define LOOKS_TO_NARROW 256
-#define MEMORY_RESTS 16
+#define MEMORY_RESTS 4
 
 static struct {
 	bool busy;
@@ -125,8 +124,7 @@ static void move_band(int64_t total_bytes, uint64_t time_ns, bool was_left)
 	int64_t saved = SAVED_LOOKS - (int64_t)(timeline.spent_until_ns - time_ns) / (int64_t)rest;
 	int64_t peak = load_relaxed(&heap_total.peak_bytes);
 	if (saved > LOOKS_TO_NARROW)
-		timeline.band_bytes =
-		        peak / BAND_PART > MIN_BAND_BYTES ? peak / BAND_PART : MIN_BAND_BYTES;
+		timeline.band_bytes = peak_step_bytes();
 	else if (was_left && saved <= 0 && timeline.band_bytes <= peak)
 		timeline.band_bytes *= 2;
 	peak_set_band(total_bytes - timeline.band_bytes, total_bytes + timeline.band_bytes);
@@ -185,6 +183,7 @@ void timeline_look(struct ledger *ledger)
 	struct balance *balance = &ledger->balance;
 	balance->allocations_at_next_look += ALLOCATIONS_PER_LOOK - balance->allocations_until_look;
 	balance->allocations_until_look = ALLOCATIONS_PER_LOOK;
+	reading_plan();
 	look(false);
 }
 
