@@ -59,7 +59,7 @@ static void end_call(const struct call *call, struct mapping_change change)
 	                                : NULL;
 	change.node = call->is_allocators ? RANGE_OF_ALLOCATOR : RAW_ROOT_CUT;
 	if (ledger && maps)
-		change.node = walker_walk(&ledger->walker, &call->caller, LARGE_VARIANT)->node;
+		change.node = attribute_mapping(ledger, &call->caller);
 	if (ledger)
 		ledger_leave(ledger);
 	change.first_later_serial = call->first_later_serial;

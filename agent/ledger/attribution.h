@@ -3,11 +3,14 @@
 
 #include "agent/ledger/buckets.h"
 #include "agent/ledger/timeline.h"
+#include "agent/stack/naming.h"
 #include "agent/system/allocator.h"
 
 // A stack has a name for each of its small buckets. Large sizes can be countless, so they share
 // this variant, whose bucket is only the latest.
 #define LARGE_VARIANT (LARGE_BYTES + 1)
+// A mapping has no bucket, and its stack's name holds the node.
+#define MAPPING_VARIANT (LARGE_BYTES + 2)
 
 // For a request of at most LARGE_BYTES.
 ALWAYS_INLINE uint64_t small_variant(size_t requested, size_t footprint, uint32_t traits)
@@ -43,14 +46,28 @@ ALWAYS_INLINE uint32_t attribute_block(struct ledger *ledger, struct block block
 	        bypassed ? NULL
 	                 : stack_cache_find_slow(&walker->cache, caller, variant, first_guess);
 	struct stack_name *name = cached ?: walker_walk(walker, caller, variant);
-	block.node = name->node;
-	if (small && !name->bucket)
-		name->bucket = add_small_bucket(ledger, block);
-	else if (!small && !(name->bucket && fits_bucket(block, name->bucket)))
-		name->bucket = bucket_for_block(ledger, block);
+	if (!name->id) {
+		block.node = naming_add_node(walker);
+		name->id =
+		        small ? add_small_bucket(ledger, block) : bucket_for_block(ledger, block);
+	} else if (small) {
+		// Buckets lie in the order of their first use, which is often that of the next.
+		__builtin_prefetch((const struct raw_bucket *)capture_record(name->id) + 2);
+	} else {
+		block.node = ((const struct raw_key *)capture_record(name->id))->node;
+		if (!fits_bucket(block, name->id))
+			name->id = bucket_for_block(ledger, block);
+	}
 	if (bypassed)
 		walker->cache.bypass_walks--;
-	else if (!cached && name->bucket)
+	else if (!cached && name->id)
 		walker_remember(walker, caller, variant, name, timeline_allocation_count(ledger));
-	return name->bucket;
+	return name->id;
+}
+
+// Returns the node.
+ALWAYS_INLINE uint32_t attribute_mapping(struct ledger *ledger, const struct registers *caller)
+{
+	struct stack_name *name = walker_walk(&ledger->walker, caller, MAPPING_VARIANT);
+	return name->id = name->id ?: naming_add_node(&ledger->walker);
 }

@@ -23,8 +23,8 @@ ALWAYS_INLINE void *quick_allocation(void *address, size_t requested, uint32_t t
 	struct registers caller = registers_of_caller();
 	const struct stack_name *name = stack_cache_find(
 	        &ledger->walker.cache, &caller, small_variant(requested, footprint, traits), 0);
-	if (unlikely(!name || !quick_count_in(ledger, address, requested, footprint, name->bucket,
-	                                      setting))) {
+	if (unlikely(!name ||
+	             !quick_count_in(ledger, address, requested, footprint, name->id, setting))) {
 		ledger_leave_own(ledger);
 		return WITH_CALLER(record_missed_allocation, address, requested, traits);
 	}

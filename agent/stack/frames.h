@@ -56,6 +56,8 @@ ALWAYS_INLINE struct known_frame *frame_table_find(struct frame_table *table, ui
 ALWAYS_INLINE struct known_frame *frame_table_find_caller(struct frame_table *table,
                                                           struct known_frame *callee, uintptr_t pc)
 {
+	// Half of the guesses are wrong, and finding that out may itself take a cache miss.
+	__builtin_prefetch(&table->slots[hash_word(pc) >> table->shift]);
 	if (callee->last_caller->pc != pc)
 		callee->last_caller = frame_table_find(table, pc);
 	return callee->last_caller;

@@ -13,8 +13,8 @@
 
 struct stack_name {
 	uint64_t hash;
-	uint32_t node;
-	uint32_t bucket; // the ledger's to set; 0 at first
+	uint32_t id;   // of a record, such as its bucket; the caller's to set, and 0 at first
+	uint32_t next; // the stack table's own
 };
 
 struct name_cache {

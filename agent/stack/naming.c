@@ -62,7 +62,7 @@ ALWAYS_INLINE uint32_t add_node(struct walker *walker, uint32_t parent,
 ALWAYS_INLINE bool look_up_node(const struct walker *walker, struct stack_frame *frame)
 {
 	const struct stack_name *path = name_cache_find(&walker->paths, frame->path_hash);
-	frame->node = path ? path->node : NO_NODE;
+	frame->node = path ? path->id : NO_NODE;
 	return path;
 }
 
@@ -83,19 +83,10 @@ ALWAYS_INLINE uint32_t find_node(struct walker *walker, struct stack_frame *inne
 		}
 		frame->node = add_node(walker, frame[-1].node, frame);
 		name_cache_add(&walker->paths,
-		               (struct stack_name){.hash = frame->path_hash, .node = frame->node});
+		               (struct stack_name){.hash = frame->path_hash, .id = frame->node});
 		walker->path_count++;
 	}
 	return inner->node;
-}
-
-static NOINLINE struct stack_name *add_stack(struct walker *walker, uint64_t hash,
-                                             struct stack_frame *frame)
-{
-	uint32_t node = find_node(walker, frame);
-	while (frame++ != &walker->kept[walker->depth])
-		node = add_node(walker, node, frame);
-	return stack_table_add(&walker->stacks, hash, node);
 }
 
 // That of the outermost of the unfolded frames, in which a folded path ends.
@@ -116,9 +107,17 @@ struct stack_name *naming_find(struct walker *walker, uint64_t variant)
 	for (const struct stack_frame *frame = outer; frame++ != &walker->kept[walker->depth];)
 		if (!repeats_caller(frame))
 			hash = mix_hash(hash, frame->known->hash);
-	hash = hash_word(hash + variant + 1);
-	for (uint32_t back = 0; back < PREFETCHED_PATHS && back < depth; back++)
-		__builtin_prefetch(name_cache_pair(&walker->paths, (outer - back)->path_hash));
-	struct stack_name *name = stack_table_find(&walker->stacks, hash);
-	return likely(name->hash) ? name : add_stack(walker, hash, outer);
+	return stack_table_visit(&walker->stacks, hash_word(hash + variant + 1));
+}
+
+uint32_t naming_add_node(struct walker *walker)
+{
+	uint32_t depth = last_foldable_depth(walker);
+	struct stack_frame *frame = &walker->kept[depth];
+	for (uint32_t back = 1; back < PREFETCHED_PATHS && back < depth; back++)
+		__builtin_prefetch(name_cache_pair(&walker->paths, (frame - back)->path_hash));
+	uint32_t node = find_node(walker, frame);
+	while (frame++ != &walker->kept[walker->depth])
+		node = add_node(walker, node, frame);
+	return node;
 }

@@ -18,6 +18,8 @@
 
 bool naming_init(struct walker *walker);
 struct stack_name *naming_find(struct walker *walker, uint64_t variant);
+// Puts the kept stack into the capture, for a name that is new.
+uint32_t naming_add_node(struct walker *walker);
 
 ALWAYS_INLINE bool naming_folds_all(const struct walker *walker)
 {

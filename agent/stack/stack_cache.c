@@ -148,7 +148,7 @@ void stack_cache_learn(struct stack_cache *cache, const struct registers *at,
 		uint64_t hash = slot_list_hash_stack(stack_cache_list(cache, guess), at, variant);
 		if (!name_cache_find(&cache->names, hash))
 			name_cache_add(&cache->names,
-			               (struct stack_name){hash, name->node, name->bucket});
+			               (struct stack_name){.hash = hash, .id = name->id});
 	}
 	count_miss(cache, allocation_number);
 }
