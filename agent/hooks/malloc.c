@@ -13,8 +13,8 @@ HOOK(calloc, HOOK_ALWAYS);
 HOOK(realloc, HOOK_ALWAYS);
 HOOK(free, HOOK_ALWAYS);
 
-// Every block is counted, and comes straight from glibc.
-static bool is_plain;
+// Every block comes straight from glibc, and all of them are counted, or only samples.
+static bool is_plain, is_plain_sampled;
 
 ALWAYS_INLINE void *record_plain_allocation(void *block, size_t requested)
 {
@@ -31,58 +31,48 @@ ALWAYS_INLINE bool is_starting(void)
 	return !agent_started;
 }
 
-// Under sampling, most calls go straight on. That is only fair where no other hook will see them.
+// Under sampling, most calls are only weighed.
 ALWAYS_INLINE bool is_passed_over(size_t size)
 {
-	if (this_thread.bytes_until_sample <= 0 || (size_t)this_thread.bytes_until_sample <= size ||
-	    !allocator.is_self_contained)
-		return false;
-	return sampler_skips(size);
+	return likely(is_plain_sampled && sampler_skips_quickly(size));
 }
 
 ALWAYS_INLINE void *pass_over(void *block)
 {
 	this_thread.last_block = block;
-	return likely(block) ? gauge_add(block) : NULL;
+	return likely(block) ? gauge_add_weighed(block, glibc_footprint(block)) : NULL;
 }
 
-static NOINLINE void *counted_malloc(size_t size)
+static NOINLINE void *other_malloc(size_t size)
 {
+	if (is_passed_over(size))
+		return pass_over(NEXT_STARTED(malloc)(size));
 	if (is_starting())
 		return early_heap_allocate(1, size);
 	return ALLOCATE(NEXT_STARTED(malloc)(size), size, 0);
-}
-
-static NOINLINE void *passed_malloc(size_t size)
-{
-	return pass_over(NEXT_STARTED(malloc)(size));
 }
 
 EXPORT void *malloc(size_t size)
 {
 	if (likely(is_plain))
 		return record_plain_allocation(NEXT_STARTED(malloc)(size), size);
-	return is_passed_over(size) ? passed_malloc(size) : counted_malloc(size);
+	return other_malloc(size);
 }
 
-static NOINLINE void *counted_calloc(size_t count, size_t size)
+static NOINLINE void *other_calloc(size_t count, size_t size)
 {
+	if (is_passed_over(count * size))
+		return pass_over(NEXT_STARTED(calloc)(count, size));
 	if (is_starting())
 		return early_heap_allocate(count, size);
 	return ALLOCATE(NEXT_STARTED(calloc)(count, size), count * size, 0);
-}
-
-static NOINLINE void *passed_calloc(size_t count, size_t size)
-{
-	return pass_over(NEXT_STARTED(calloc)(count, size));
 }
 
 EXPORT void *calloc(size_t count, size_t size)
 {
 	if (likely(is_plain))
 		return record_plain_allocation(NEXT_STARTED(calloc)(count, size), count * size);
-	return is_passed_over(count * size) ? passed_calloc(count, size)
-	                                    : counted_calloc(count, size);
+	return other_calloc(count, size);
 }
 
 static COLD void *move_early_block(void *block, size_t size)
@@ -93,27 +83,23 @@ static COLD void *move_early_block(void *block, size_t size)
 	return moved;
 }
 
-static NOINLINE void *counted_realloc(void *block, size_t size)
+static NOINLINE void *other_realloc(void *block, size_t size)
 {
+	if (!block && is_passed_over(size))
+		return pass_over(NEXT_STARTED(realloc)(NULL, size));
 	if (is_starting() || unlikely(early_heap_holds(block)))
 		return move_early_block(block, size);
 	return RESIZE(block, NEXT_STARTED(realloc)(block, size), size, 0, !size);
-}
-
-ALWAYS_INLINE bool is_unsampled(const void *block)
-{
-	return !shadow_may_hold(block) && likely(!early_heap_holds(block)) &&
-	       likely(allocator.is_self_contained && block != this_thread.released_block);
 }
 
 EXPORT void *realloc(void *block, size_t size)
 {
 	if (likely(is_plain && !block))
 		return record_plain_allocation(NEXT_STARTED(realloc)(NULL, size), size);
-	return counted_realloc(block, size);
+	return other_realloc(block, size);
 }
 
-static NOINLINE void counted_free(void *block)
+static NOINLINE void other_free(void *block)
 {
 	if (unlikely(early_heap_holds(block)) || is_starting())
 		return;
@@ -125,7 +111,7 @@ ALWAYS_INLINE void plain_free(void *block, bool alone)
 	if (unlikely(!block) || likely(quick_free(block, true, (struct setting){true, alone})))
 		NEXT_STARTED(free)(block);
 	else
-		counted_free(block);
+		other_free(block);
 }
 
 static NOINLINE void plain_free_among_threads(void *block)
@@ -133,9 +119,12 @@ static NOINLINE void plain_free_among_threads(void *block)
 	plain_free(block, false);
 }
 
-static NOINLINE void passed_free(void *block)
+// Returns false, having changed nothing, if the block may be a sample or needs more than weighing.
+ALWAYS_INLINE bool pass_over_free(const void *block)
 {
-	NEXT_STARTED(free)(likely(block) ? gauge_remove(block) : NULL);
+	return !block || likely(!shadow_may_hold_sample(block) && !early_heap_holds(block) &&
+	                        block != this_thread.released_block &&
+	                        gauge_remove_quickly(glibc_footprint(block)));
 }
 
 EXPORT void free(void *block)
@@ -144,10 +133,10 @@ EXPORT void free(void *block)
 		plain_free(block, true);
 	else if (is_plain)
 		plain_free_among_threads(block);
-	else if (is_unsampled(block))
-		passed_free(block);
+	else if (likely(is_plain_sampled && pass_over_free(block)))
+		NEXT_STARTED(free)(block);
 	else
-		counted_free(block);
+		other_free(block);
 }
 
 REALLOCARRAY_HOOK(reallocarray)
@@ -182,8 +171,9 @@ static void watch_for_bypass(void)
 
 static void choose_path(void)
 {
-	is_plain = allocator.is_glibc && !kernel_tags_memory() && !shadow.plane_mask &&
-	           !sampler_mean_bytes;
+	bool is_straight = allocator.is_glibc && !kernel_tags_memory() && !shadow.plane_mask;
+	is_plain = is_straight && !sampler_mean_bytes;
+	is_plain_sampled = is_straight && sampler_mean_bytes;
 }
 
 ON_START(START_HOOKS, watch_for_bypass);

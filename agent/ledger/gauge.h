@@ -14,21 +14,36 @@ void *gauge_publish(void *block);
 void gauge_count_sample(const void *address, uint32_t id, int live);
 
 // For every block, after it has been sampled or skipped. Returns the block.
-ALWAYS_INLINE void *gauge_add(void *block)
+ALWAYS_INLINE void *gauge_add_weighed(void *block, size_t footprint_bytes)
 {
-	this_thread.gauge_bytes += allocator_weigh(block);
+	this_thread.gauge_bytes += footprint_bytes;
 	return unlikely(this_thread.gauge_bytes > this_thread.gauge_batch_bytes)
 	               ? gauge_publish(block)
 	               : block;
 }
 
-// Before the real free. Returns the block.
-ALWAYS_INLINE void *gauge_remove(void *block)
+ALWAYS_INLINE void *gauge_add(void *block)
 {
-	this_thread.gauge_bytes -= allocator_weigh(block);
-	return unlikely(this_thread.gauge_bytes + this_thread.gauge_batch_bytes < 0)
-	               ? gauge_publish(block)
-	               : block;
+	return gauge_add_weighed(block, allocator_weigh(block));
+}
+
+// Before the real free. Returns false, having changed nothing, if the change must be published.
+ALWAYS_INLINE bool gauge_remove_quickly(size_t footprint_bytes)
+{
+	int64_t change = this_thread.gauge_bytes - (int64_t)footprint_bytes;
+	if (unlikely(change + this_thread.gauge_batch_bytes < 0))
+		return false;
+	this_thread.gauge_bytes = change;
+	return true;
+}
+
+ALWAYS_INLINE void gauge_remove(void *block)
+{
+	size_t footprint_bytes = allocator_weigh(block);
+	if (likely(gauge_remove_quickly(footprint_bytes)))
+		return;
+	this_thread.gauge_bytes -= footprint_bytes;
+	gauge_publish(block);
 }
 
 // The same for a call that may reach another hook, which must then leave the block alone. Returns
@@ -37,7 +52,8 @@ ALWAYS_INLINE bool gauge_begin_release(void *block)
 {
 	if (!block || block == this_thread.released_block)
 		return false;
-	this_thread.released_block = gauge_remove(block);
+	gauge_remove(block);
+	this_thread.released_block = block;
 	return true;
 }
 

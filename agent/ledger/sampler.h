@@ -18,6 +18,16 @@ ALWAYS_INLINE bool sampler_skips(size_t requested)
 	return (this_thread.bytes_until_sample -= requested + !requested) >= 0;
 }
 
+// The same before the allocation. Returns false, having changed nothing, if that has to decide.
+ALWAYS_INLINE bool sampler_skips_quickly(size_t requested)
+{
+	int64_t left = this_thread.bytes_until_sample;
+	if (unlikely(left <= 0 || requested - 1 >= (size_t)left))
+		return false;
+	this_thread.bytes_until_sample = left - (int64_t)requested;
+	return true;
+}
+
 // For a block that was not skipped. Draws the next distance.
 bool sampler_picks(size_t requested);
 

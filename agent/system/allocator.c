@@ -24,14 +24,13 @@ static const struct {
 	const char *name;
 	const char *telltale_symbol;
 	const char *own_usable_size; // its malloc_usable_size, when it does not serve malloc
-	bool is_self_contained;
 } known_allocators[] = {
-        {"glibc", "gnu_get_libc_version", NULL, true},
-        {"jemalloc", "mallctl", "sallocx", true},
-        {"tcmalloc", "tc_version", "tc_malloc_size", true},
-        {"mimalloc", "mi_version", "mi_usable_size", false},
-        {"scudo", "__scudo_print_stats", NULL, false},
-        {"sanitizer", "__sanitizer_get_allocated_size", NULL, false},
+        {"glibc", "gnu_get_libc_version", NULL},
+        {"jemalloc", "mallctl", "sallocx"},
+        {"tcmalloc", "tc_version", "tc_malloc_size"},
+        {"mimalloc", "mi_version", "mi_usable_size"},
+        {"scudo", "__scudo_print_stats", NULL},
+        {"sanitizer", "__sanitizer_get_allocated_size", NULL},
 };
 
 bool allocator_defines(void *function)
@@ -133,7 +132,6 @@ void allocator_identify(void)
 		void *telltale = linkage_find_next(known_allocators[index].telltale_symbol);
 		if (telltale && module_at(telltale) == allocator.malloc_module) {
 			name_allocator(known_allocators[index].name, telltale);
-			allocator.is_self_contained = known_allocators[index].is_self_contained;
 			break;
 		}
 	}

@@ -12,7 +12,6 @@
 
 struct allocator {
 	bool is_glibc;
-	bool is_self_contained; // malloc, calloc and realloc call no other hook
 	size_t (*usable_size)(void *block);
 	// The loaded objects that define the next malloc and the next malloc_usable_size.
 	const void *malloc_module;

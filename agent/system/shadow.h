@@ -72,10 +72,15 @@ ALWAYS_INLINE uint16_t *shadow_sparse_count(const void *block)
 	return &shadow.sparse_counts[hash_word(block) >> (64 - SHADOW_SPARSE_BITS)];
 }
 
-// False is certain.
+// False is certain, in both. The first is only for a sparse shadow.
+ALWAYS_INLINE bool shadow_may_hold_sample(const void *block)
+{
+	return load_relaxed(shadow_sparse_count(block));
+}
+
 ALWAYS_INLINE bool shadow_may_hold(const void *block)
 {
-	return !shadow.sparse || load_relaxed(shadow_sparse_count(block));
+	return !shadow.sparse || shadow_may_hold_sample(block);
 }
 
 ALWAYS_INLINE void shadow_set(uint32_t *cell, const void *block, uint32_t id)
