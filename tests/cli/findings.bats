@@ -26,6 +26,12 @@ findings() {
 	COLUMNS=200 heapslack report "$CAPTURE" | grep -F 'the changes save 160.0 kB, and at most 480.0 kB more'
 }
 
+@test "the headline's savings are the same in every grouping" {
+	for by in type size module stack owner; do
+		COLUMNS=200 heapslack report "$CAPTURE" --by $by | grep -F 'the changes save 160.0 kB, and at most 480.0 kB more'
+	done
+}
+
 @test "two types on one line are priced apart, in every grouping" {
 	same "$(figure --filter one_line '[.rows[] | [.type, .saving_bytes]]')" '[["Long",160000],["Short",160000]]'
 	same "$(figure --filter one_line --by module '.rows[0] | [.saving_bytes,

@@ -53,6 +53,11 @@ completes() {
 	done
 }
 
+@test "a command's help has no option that cannot apply to it" {
+	same "$(options_of explain | xargs)" '--format --help --key --platform --tags'
+	same "$(options_of classes | xargs)" '--allocator --arch --by --counts --filter --format --help --output --sort --top'
+}
+
 @test "the man page has the commands and options of --help, and no others" {
 	page=$SOURCE/docs/heapslack.1
 	same "$(sed -n 's/^\.It Cm \([a-z-]*\).*/\1/p' "$page" | sort)" "$(commands | sort)"

@@ -5,6 +5,7 @@
 #include "analysis/ranking.h"
 #include "analysis/table_build.h"
 #include "analysis/time_notes.h"
+#include "layout/layout.h"
 
 struct table *advised_table_build(const struct profile *profile, const struct query *query,
                                   GError **error)
@@ -20,4 +21,15 @@ struct table *advised_table_build(const struct profile *profile, const struct qu
 		table_sort(table);
 	}
 	return table;
+}
+
+struct summary advised_summary(const struct table *table)
+{
+	if (table->query.by == BY_SITE || table->query.by == BY_MAPPING ||
+	    table->query.view == VIEW_TOTAL || table_audit(table))
+		return summary_of(table);
+	g_autoptr(Table) sites = table_regroup(table, BY_SITE);
+	layouts_share_searches(sites->layouts, table->layouts);
+	advice_fill(sites);
+	return summary_of(sites);
 }

@@ -39,8 +39,9 @@ bool diff_row_changed(const struct row *row)
 }
 
 // Of rows that are otherwise equal, those that changed at all come first.
-static struct rank rank_change(const struct row *row, const struct sort_key *key)
+static struct rank rank_change(const struct table *after, const struct row *row)
 {
+	const struct sort_key *key = after->query.sort;
 	if (key)
 		return (struct rank){diff_row_changed(row) ? llabs(key->value(row)) + 1 : 0,
 		                     llabs(row->figures.footprint_bytes)};
@@ -67,7 +68,7 @@ static GArray *change_rows(const struct table *before, const struct table *after
 		struct row change = change_of(&olds[i], NULL);
 		g_array_append_val(rows, change);
 	}
-	rows_sort(rows, rank_change, after->query.sort);
+	rows_sort(rows, rank_change, after);
 	return rows;
 }
 

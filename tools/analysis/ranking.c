@@ -40,34 +40,42 @@ static int64_t growth(const struct row *row)
 }
 
 const struct sort_key sort_keys[] = {
-        {"saving", "saving_bytes", saving, NULL}, {"footprint", "footprint_bytes", footprint, NULL},
-        {"waste", "waste_bytes", waste, NULL},    {"resident", "resident_bytes", resident, NULL},
-        {"growth", "growth_bytes", growth, NULL}, {0},
+        {"saving", "saving_bytes", saving}, {"footprint", "footprint_bytes", footprint},
+        {"waste", "waste_bytes", waste},    {"resident", "resident_bytes", resident},
+        {"growth", "growth_bytes", growth}, {0},
 };
 
 // A sure saving comes before an equal upper bound.
-static struct rank rank_by_key(const struct row *row, const struct sort_key *key)
+static struct rank rank_saving(const struct row *row, int64_t bytes)
 {
-	int64_t value = key->value(row);
+	return (struct rank){bytes * 2 + !(bytes && advice_is_upper_bound(&row->advice)),
+	                     footprint(row)};
+}
+
+static struct rank rank_as_asked(const struct table *table, const struct row *row)
+{
+	const struct sort_key *key = table->query.sort;
 	// What keeps growing comes before what has grown and stopped.
 	if (key->value == growth && row->series && row->series->keeps_growing)
-		return (struct rank){INT64_MAX, value};
-	if (key->table && !saving_matters(key->table, value))
-		value = 0;
-	bool bound = key->value == saving && value && advice_is_upper_bound(&row->advice);
-	return (struct rank){value * 2 + !bound, footprint(row)};
+		return (struct rank){INT64_MAX, growth(row)};
+	return key->value == saving ? rank_saving(row, saving(row))
+	                            : (struct rank){key->value(row), footprint(row)};
+}
+
+static struct rank rank_as_usual(const struct table *table, const struct row *row)
+{
+	if (table->query.by == BY_OWNER)
+		return (struct rank){retained(row), footprint(row)};
+	// Leaks and churn rank by their size.
+	if (table->query.view != VIEW_PEAK || table->query.by == BY_MAPPING)
+		return (struct rank){footprint(row), 0};
+	return rank_saving(
+	        row, table_audit(table) || saving_matters(table, saving(row)) ? saving(row) : 0);
 }
 
 void table_sort(struct table *table)
 {
-	// Leaks and churn rank by their size.
-	struct sort_key usual = {.value = table->query.by == BY_OWNER ? retained
-	                                  : table->query.view == VIEW_PEAK &&
-	                                                  table->query.by != BY_MAPPING
-	                                          ? saving
-	                                          : footprint};
-	usual.table = usual.value == saving && !table_audit(table) ? table : NULL;
-	rows_sort(table->rows, rank_by_key, table->query.sort ?: &usual);
+	rows_sort(table->rows, table->query.sort ? rank_as_asked : rank_as_usual, table);
 }
 
 struct ranked_row {
@@ -84,14 +92,14 @@ static int compare_seconds(const void *left_data, const void *right_data)
 }
 
 // Rows are large: their ranks are sorted, and each row moves once.
-void rows_sort(GArray *array, row_ranker *rank_of, const struct sort_key *key)
+void rows_sort(GArray *array, row_ranker *rank_of, const struct table *table)
 {
 	struct row *rows = (void *)array->data;
 	g_autoptr(GArray) order =
 	        g_array_sized_new(false, false, sizeof(struct ranked_row), array->len);
 	struct ranked_row *ranks = (void *)g_array_set_size(order, array->len)->data;
 	for (guint i = 0; i < array->len; i++) {
-		struct rank rank = rank_of(&rows[i], key);
+		struct rank rank = rank_of(table, &rows[i]);
 		ranks[i] = (struct ranked_row){INT64_MAX - (uint64_t)rank.first, rank.second, i};
 	}
 	key_sort(order, compare_seconds);

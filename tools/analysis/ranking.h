@@ -10,7 +10,6 @@ struct sort_key {
 	const char *name;   // as on the command line
 	const char *column; // the key of the column that shows it
 	int64_t (*value)(const struct row *row);
-	const struct table *table; // if savings that do not matter in it count as none
 };
 
 // Ends with a key that has no name.
@@ -26,7 +25,7 @@ struct rank {
 	int64_t second; // breaks ties
 };
 
-typedef struct rank row_ranker(const struct row *row, const struct sort_key *key);
+typedef struct rank row_ranker(const struct table *table, const struct row *row);
 
 // Highest rank first. Equal rows keep their order.
-void rows_sort(GArray *array, row_ranker *rank_of, const struct sort_key *key);
+void rows_sort(GArray *array, row_ranker *rank_of, const struct table *table);

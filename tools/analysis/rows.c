@@ -163,13 +163,13 @@ uint32_t *rows_number(const struct table *table, enum grouping by, const GArray 
 	return numbers;
 }
 
-void rows_build(struct table *table, const GArray *whole_shares)
+void rows_build(struct table *table)
 {
 	g_autoptr(GArray) parts =
 	        table->query.by == BY_OWNER || (table->query.by == BY_SITE && table->is_walked)
-	                ? inside_split_by_owner(table, whole_shares)
+	                ? inside_split_by_owner(table, table->whole_shares)
 	                : NULL;
-	const GArray *shares = parts ?: whole_shares;
+	const GArray *shares = parts ?: table->whole_shares;
 	table->shares = g_array_sized_new(false, false, sizeof(struct share), shares->len);
 	table->rows = rows_group(table, table->query.by, (const void *)shares->data, shares->len,
 	                         (void *)g_array_set_size(table->shares, shares->len)->data);

@@ -2,8 +2,8 @@
 
 #include "analysis/table.h"
 
-// Groups shares into the table's rows and totals. The table's shares become those of the rows.
-void rows_build(struct table *table, const GArray *shares);
+// Groups the table's whole shares into its rows, shares and totals.
+void rows_build(struct table *table);
 
 // struct row, of some of the table's shares. The rows point into sorted, which has room for all.
 GArray *rows_group(const struct table *table, enum grouping by, const struct share *shares,

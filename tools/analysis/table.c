@@ -41,6 +41,7 @@ void table_free(struct table *table)
 	g_clear_pointer(&table->member_uses, g_hash_table_unref);
 	g_clear_pointer(&table->layouts, layouts_free);
 	g_clear_pointer(&table->shares, g_array_unref);
+	g_clear_pointer(&table->whole_shares, g_array_unref);
 	g_clear_pointer(&table->sites, sites_release);
 	g_free(table);
 }

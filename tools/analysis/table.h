@@ -136,8 +136,9 @@ struct table {
 	GArray *rows;             // struct row, in the query's order
 	struct findings findings; // for the processes as a whole
 	GStringChunk *strings;
-	GPtrArray *memory; // other blocks that are freed with the table
-	GArray *shares;    // struct share: those of every row, then any that a model made free
+	GPtrArray *memory;    // other blocks that are freed with the table
+	GArray *shares;       // struct share: those of every row, then any that a model made free
+	GArray *whole_shares; // the same in their first order, and not cut by owner
 	struct timeline *timeline;   // or NULL
 	struct next_peak *next_peak; // NULL unless it limits the savings
 	struct census census;

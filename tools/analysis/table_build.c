@@ -66,8 +66,8 @@ struct table *table_build(const struct profile *profile, const struct query *que
 	g_autoptr(GArray) shares = selection_collect_shares(table);
 	if (query->model && query->model->apple)
 		leave_out_gnu_only(table, shares);
-	g_autoptr(GArray) merged = alike_merge(table, shares);
-	rows_build(table, merged);
+	table->whole_shares = alike_merge(table, shares);
+	rows_build(table);
 	timeline_fill(table, NULL);
 	census_take(table, shares);
 	describe_source(table);
@@ -83,9 +83,10 @@ struct table *table_regroup(const struct table *source, enum grouping by)
 	table->is_walked = source->is_walked;
 	g_ptr_array_extend(table->processes, source->processes, NULL, NULL);
 	table->sites = g_rc_box_acquire(source->sites);
-	g_autoptr(GArray) shares = source->query.by == BY_STACK ? alike_merge(table, source->shares)
-	                                                        : g_array_ref(source->shares);
-	rows_build(table, shares);
+	table->whole_shares = source->query.by == BY_STACK
+	                              ? alike_merge(table, source->whole_shares)
+	                              : g_array_ref(source->whole_shares);
+	rows_build(table);
 	timeline_fill(table, source->timeline);
 	table->census = source->census;
 	g_ptr_array_extend(table->wrappers, source->wrappers, NULL, NULL);

@@ -57,8 +57,8 @@ static int compare_growths(const void *left, const void *right)
 	             series_growth_bytes((*(const struct row *const *)left)->series));
 }
 
-// Also names the sites that have no blocks in the view.
-static void note_growth(struct table *table)
+// Also names the sites that have no blocks in the view. Unasked, it leaves out slight growth.
+static void note_growth(struct table *table, bool is_asked)
 {
 	const GArray *rows = table->timeline->rows;
 	g_autoptr(GPtrArray) growing = g_ptr_array_new();
@@ -69,14 +69,18 @@ static void note_growth(struct table *table)
 	}
 	g_ptr_array_sort(growing, compare_growths);
 	g_autoptr(GString) text = g_string_new(NULL);
-	for (guint i = 0; i < MIN(growing->len, NAMED_SITES); i++) {
-		const struct row *row = growing->pdata[i];
-		append_site(g_string_append(text, i ? ", " : ""), row, "+",
+	int64_t least_bytes = is_asked ? 0 : table->census.peak_footprint_bytes / NAMED_PART;
+	guint named = 0;
+	for (; named < MIN(growing->len, NAMED_SITES); named++) {
+		const struct row *row = growing->pdata[named];
+		if (series_growth_bytes(row->series) < least_bytes)
+			break;
+		append_site(g_string_append(text, named ? ", " : ""), row, "+",
 		            series_growth_bytes(row->series));
 	}
-	if (growing->len > NAMED_SITES)
+	if (growing->len > named)
 		g_string_append(text, "; --sort growth shows more");
-	if (growing->len)
+	if (named)
 		table_add_note(table, NOTE_REMARK, "growth", "Kept growing: %s", text->str);
 }
 
@@ -97,7 +101,7 @@ void time_notes_add(struct table *table)
 	bool is_asked = table->query.sort && g_str_equal(table->query.sort->name, "growth");
 	if (table->timeline && table->query.by == BY_SITE &&
 	    (is_asked || table->timeline->process->duration_ns >= LONG_RUN_NS))
-		note_growth(table);
+		note_growth(table, is_asked);
 	if (is_asked && !knows_growth(table))
 		table_add_note(
 		        table, NOTE_WARNING, "growth_unknown",

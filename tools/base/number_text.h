@@ -8,6 +8,12 @@
 char *bytes_text(int64_t bytes); // "1.6 MB", "24 B", "0"
 char *count_text(int64_t count); // "100,000"
 
+// 0 of nothing.
+static inline double percent_of(int64_t part, int64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
 char *duration_text(uint64_t ns); // "12 ms", "3.1 s", "2.5 h"
 
 // Lengthens the text, and returns the new bytes for the caller to fill.

@@ -225,7 +225,7 @@ const struct command check_command = {
                     "  heapslack check shop.slack --view exit --filter parser --max-footprint 0\n",
         .min_arguments = 1,
         .max_arguments = 1,
-        .shared_options = OPTION_QUERY | OPTION_BY | OPTION_TOP | OPTION_SYMBOLS,
+        .shared_options = OPTIONS_QUERY | OPTION_TOP | OPTION_SYMBOLS,
         .entries = entries,
         .run = check_budgets,
 };

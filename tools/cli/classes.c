@@ -73,7 +73,7 @@ const struct command classes_command = {
                     "and check\n",
         .min_arguments = 1,
         .max_arguments = -1,
-        .shared_options = OPTIONS_REPORT & ~OPTION_SYMBOLS,
+        .shared_options = OPTION_BLOCKS | OPTION_BY | OPTION_TOP | OPTION_FORMAT | OPTION_OUTPUT,
         .entries = entries,
         .run = list_classes,
 };

@@ -5,14 +5,17 @@
 #include "resolve/resolver.h"
 
 enum shared_option {
-	OPTION_QUERY = 1 << 0,   // --view --allocator --process --filter --fold --no-fold
-	OPTION_BY = 1 << 1,      // --by --sort
-	OPTION_TOP = 1 << 2,     // --top
-	OPTION_FORMAT = 1 << 3,  // --format
-	OPTION_OUTPUT = 1 << 4,  // -o
-	OPTION_SYMBOLS = 1 << 5, // --sysroot --debug-dir --debuginfod
-	OPTIONS_REPORT = (1 << 6) - 1,
-	OPTIONS_END_AT_ARGUMENT = 1 << 6, // what follows the first argument is not ours
+	OPTION_BLOCKS = 1 << 0,  // --allocator --filter
+	OPTION_RUN = 1 << 1,     // --view --process --fold --no-fold, which need a recorded run
+	OPTION_BY = 1 << 2,      // --by --sort
+	OPTION_TOP = 1 << 3,     // --top
+	OPTION_FORMAT = 1 << 4,  // --format
+	OPTION_WEIGHT = 1 << 5,  // --weight
+	OPTION_OUTPUT = 1 << 6,  // -o
+	OPTION_SYMBOLS = 1 << 7, // --sysroot --debug-dir --debuginfod
+	OPTIONS_QUERY = OPTION_BLOCKS | OPTION_RUN | OPTION_BY,
+	OPTIONS_REPORT = (1 << 8) - 1,
+	OPTIONS_END_AT_ARGUMENT = 1 << 8, // what follows the first argument is not ours
 };
 
 struct options {

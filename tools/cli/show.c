@@ -146,7 +146,7 @@ const struct command show_command = {
                     "  heapslack show shop.slack rec --format json\n",
         .min_arguments = 2,
         .max_arguments = -1,
-        .shared_options = OPTION_QUERY | OPTION_BY | OPTION_SYMBOLS,
+        .shared_options = OPTIONS_QUERY | OPTION_SYMBOLS,
         .entries = entries,
         .run = run,
 };

@@ -135,6 +135,6 @@ const struct command top_command = {
                     "  LD_PRELOAD=$(heapslack agent-path) ./server & heapslack top $!\n",
         .min_arguments = 1,
         .max_arguments = 1,
-        .shared_options = OPTION_QUERY | OPTION_BY | OPTION_SYMBOLS,
+        .shared_options = OPTIONS_QUERY | OPTION_SYMBOLS,
         .run = top,
 };

@@ -1,6 +1,6 @@
+#include "advice/advised_table.h"
 #include "analysis/model_totals.h"
 #include "analysis/resident.h"
-#include "analysis/summary.h"
 #include "report/mappings_text.h"
 #include "report/safe_text.h"
 #include "report/text.h"
@@ -11,11 +11,6 @@
 // Another allocator is worth a line if it saves both of these.
 #define NEWS_PART 10
 #define MIN_NEWS_BYTES 1000000
-
-static double percent(int64_t part, int64_t whole)
-{
-	return whole ? 100.0 * (double)part / (double)whole : 0;
-}
 
 static void append_bytes(GString *line, const char *before, int64_t bytes)
 {
@@ -85,7 +80,7 @@ static char *heap_line(const struct table *table, const struct summary *summary)
 	append_allocator(line, table);
 	if (table->query.view == VIEW_PEAK && summary->max_rss_bytes && !table->query.model) {
 		g_autofree char *rss = bytes_text(summary->max_rss_bytes);
-		double share = percent(table->totals.footprint_bytes, summary->max_rss_bytes);
+		double share = percent_of(table->totals.footprint_bytes, summary->max_rss_bytes);
 		if (share > 100)
 			g_string_append_printf(line, " (max RSS %s: %s is never touched)", rss,
 			                       share > 200 ? "much" : "some");
@@ -107,8 +102,9 @@ static char *split_line(const struct table *table)
 		else
 			g_string_append(line, " unknown");
 		if (part->bytes)
-			g_string_append_printf(line, " %.0f%%",
-			                       percent(part->bytes, table->totals.footprint_bytes));
+			g_string_append_printf(
+			        line, " %.0f%%",
+			        percent_of(part->bytes, table->totals.footprint_bytes));
 	}
 	return g_string_free(line, false);
 }
@@ -138,10 +134,10 @@ static char *facts_line(const struct table *table)
 		g_string_append(line, " of rounding | ");
 	}
 	g_string_append_printf(line, "%.0f%% has a known type",
-	                       percent(totals->typed_bytes, totals->footprint_bytes));
+	                       percent_of(totals->typed_bytes, totals->footprint_bytes));
 	if (table->query.view == VIEW_TOTAL)
 		g_string_append_printf(line, " | %.0f%% of blocks short-lived",
-		                       percent(totals->short_lived_blocks, totals->blocks));
+		                       percent_of(totals->short_lived_blocks, totals->blocks));
 	return g_string_free(line, false);
 }
 
@@ -178,7 +174,7 @@ static char *allocator_news(const struct table *table)
 		return NULL;
 	g_autofree char *least = bytes_text(least_bytes);
 	return g_strdup_printf("modelled: on %s the same blocks take %s, %.0f%% less", best, least,
-	                       percent(bytes - least_bytes, bytes));
+	                       percent_of(bytes - least_bytes, bytes));
 }
 
 static void add_account_line(GPtrArray *lines, struct moment moment)
@@ -205,7 +201,7 @@ static char *audit_line(const struct table *table)
 
 char **text_headline(const struct table *table)
 {
-	struct summary summary = summary_of(table);
+	struct summary summary = advised_summary(table);
 	GPtrArray *lines = g_ptr_array_new();
 	g_ptr_array_add(lines, table_audit(table) ? audit_line(table) : heap_line(table, &summary));
 	if (table->totals.blocks && table->query.by != BY_MAPPING) {

@@ -95,11 +95,6 @@ static void add_basics(json_t *document, const struct table *table, const char *
 	                  remarks, "findings", page_findings(table->findings)));
 }
 
-static double percent_of(int64_t part, const struct figures *totals)
-{
-	return 100.0 * (double)part / (double)MAX(totals->footprint_bytes, 1);
-}
-
 static void add_saving_tile(json_t *document, const struct table *sites)
 {
 	struct summary summary = summary_of(sites);
@@ -116,7 +111,8 @@ static void add_saving_tile(json_t *document, const struct table *sites)
 	         savings[CERTAINTY_AT_MOST]
 	                 ? page_printf("and at most %s more", more)
 	                 : page_printf("%.1f%% of the footprint",
-	                               percent_of(savings[CERTAINTY_CERTAIN], &sites->totals)));
+	                               percent_of(savings[CERTAINTY_CERTAIN],
+	                                          sites->totals.footprint_bytes)));
 	if (savings[CERTAINTY_OBSERVED])
 		add_tile(document, "On this run's data", bytes_text(savings[CERTAINTY_OBSERVED]),
 		         json_string("more can be saved"));
@@ -129,15 +125,17 @@ void page_add_overview(json_t *document, const struct page *page)
 	g_auto(GStrv) headline = text_headline(table);
 	add_basics(document, page->report->table, headline[0]);
 	int64_t waste = figures_waste_bytes(totals);
-	add_tile(document, totals->unsized_bytes ? "Known waste" : "Waste", bytes_text(waste),
-	         page_printf("%.1f%% of the footprint", percent_of(waste, totals)));
+	add_tile(
+	        document, totals->unsized_bytes ? "Known waste" : "Waste", bytes_text(waste),
+	        page_printf("%.1f%% of the footprint", percent_of(waste, totals->footprint_bytes)));
 	add_saving_tile(document, table);
 	if (!totals->unsized_bytes)
 		add_tile(document, "In 16-byte classes", bytes_text(totals->slack16_bytes),
 		         json_string("of rounding, on any allocator"));
-	add_tile(document, "Known type",
-	         g_strdup_printf("%.0f%%", percent_of(totals->typed_bytes, totals)),
-	         json_string("of the footprint"));
+	add_tile(
+	        document, "Known type",
+	        g_strdup_printf("%.0f%%", percent_of(totals->typed_bytes, totals->footprint_bytes)),
+	        json_string("of the footprint"));
 	json_object_set_new(document, "heap", heap_of("The blocks' footprint", totals));
 	json_t *accounts = json_array();
 	if (!table->query.model && !table->query.filter) {

@@ -105,7 +105,6 @@ bool report_write_html(FILE *out, const struct report *report, G_GNUC_UNUSED GEr
 	struct page page = {.report = report, .flame = flame};
 	page.tables[report->table->query.by] = report->table;
 	if (!report->before) {
-		page.summary = summary_of(report->table);
 		if (!page.tables[BY_MAPPING])
 			add_groupings(&page, built);
 		struct report every_site = {.table = page.tables[BY_MAPPING]

@@ -11,7 +11,6 @@ struct flame;
 struct page {
 	const struct report *report;
 	const struct table *tables[GROUPING_COUNT]; // NULL for those not shown
-	struct summary summary;
 	const struct flame *flame;
 	size_t thrift;              // divides every limit; doubled until the page is small enough
 	GHashTable *layout_numbers; // struct type, or untyped row -> its layout's place, from 1
