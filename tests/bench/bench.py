@@ -33,7 +33,8 @@ def parse_arguments():
                         help=f"groups or single workloads (default: all): {', '.join(names)}")
     parser.add_argument("-m", "--modes", type=names_from(MODES), default=MODES,
                         help=f"(default: all; plain always runs): {', '.join(MODES)}")
-    parser.add_argument("-r", "--repeat", type=int, default=5, help="runs per median (default: 5)")
+    parser.add_argument("-r", "--repeat", type=int, default=5,
+                        help="runs, of which the best counts (default: 5)")
     return parser.parse_args()
 
 
@@ -43,7 +44,7 @@ def modes_for(workload, chosen):
         wanted |= {"agent", "run"}
     if workload.group in ("scale", "types"):  # these are measured against themselves
         wanted -= {"heaptrack", "heaptrack-raw"}
-    if workload.group in ("churn", "startup"):
+    if workload.group in ("churn", "startup", "fork"):
         wanted -= {"viewer"}
     return [mode for mode in MODES if mode in wanted]
 

@@ -7,6 +7,7 @@ import sysconfig
 SOURCES = pathlib.Path(__file__).resolve().parent / "workloads"
 ROOT = SOURCES.parents[2]
 CHURN_ALLOCATIONS = 3_000_000
+FORKS = 500
 
 
 @dataclasses.dataclass
@@ -76,6 +77,7 @@ WORKLOADS = [
     churn("handoff-2", 2, "handoff"),
 
     Workload("true", "startup", ["/bin/true"]),
+    Workload("fork", "fork", ["./scale", "forks", str(FORKS)]),
 
     python("python-dbg", "types", "python3-dbg"),
 

@@ -4,11 +4,12 @@ import dataclasses
 import os
 import pathlib
 import pty
+import select
 import shlex
 import shutil
-import statistics
 import subprocess
 import sys
+import tempfile
 import time
 
 SAMPLE_BYTES = 524288
@@ -20,10 +21,12 @@ class Cost:
     seconds: float
     rss_bytes: float  # of the largest process
     file_bytes: float = 0
+    wait_seconds: float = 0  # after the profiled program has ended
 
 
-def median(costs):
-    return Cost(*map(statistics.median, zip(*map(dataclasses.astuple, costs))))
+def best(costs):
+    """Other work on the machine only ever adds time."""
+    return min(costs, key=lambda cost: cost.seconds)
 
 
 def run_quietly(command):
@@ -46,6 +49,31 @@ def run_and_quit(command):
     return subprocess.CompletedProcess(command, process.returncode, stderr=errors)
 
 
+def children_of(pid):
+    with contextlib.suppress(OSError):
+        return pathlib.Path(f"/proc/{pid}/task/{pid}/children").read_text(encoding="ascii").split()
+    return []
+
+
+def run_and_time_wait(command):
+    """For time(1) around `heapslack run`, whose first child is the program."""
+    with tempfile.TemporaryFile() as errors:
+        with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL,
+                              stderr=errors) as process:
+            programs = []
+            while not programs and process.poll() is None:
+                time.sleep(0.0005)
+                programs = [pid for run in children_of(process.pid) for pid in children_of(run)]
+            with contextlib.suppress(IndexError, ProcessLookupError):  # it was that short
+                with open(os.pidfd_open(int(programs[0])), "rb") as program:
+                    select.select([program], [], [])
+            ended = time.perf_counter()
+        errors.seek(0)
+        result = subprocess.CompletedProcess(command, process.returncode, stderr=errors.read())
+    result.wait_seconds = time.perf_counter() - ended
+    return result
+
+
 def cost_of(command, run=run_quietly):
     # A child of this process would start from Python's own peak RSS; a child of time(1) does not.
     timed = ["/usr/bin/time", "--format=%M", "--output=rss", *command]
@@ -55,7 +83,8 @@ def cost_of(command, run=run_quietly):
     if result.returncode:
         sys.stderr.buffer.write(result.stderr[-2000:])
         sys.exit(f"bench: status {result.returncode} from {shlex.join(map(str, command))}")
-    return Cost(seconds, int(pathlib.Path("rss").read_text(encoding="ascii")) * 1024)
+    return Cost(seconds, int(pathlib.Path("rss").read_text(encoding="ascii")) * 1024,
+                wait_seconds=getattr(result, "wait_seconds", 0))
 
 
 def profile(workload, mode, build):
@@ -72,7 +101,8 @@ def profile(workload, mode, build):
         "heaptrack": ["heaptrack", "-o", folder / "trace"],
         "run": [build / "heapslack", "run", "-o", folder / "capture.slack", "--"],
     }[mode]
-    cost = cost_of(["env", *workload.environment, *prefix, *workload.command])
+    cost = cost_of(["env", *workload.environment, *prefix, *workload.command],
+                   run_and_time_wait if mode == "run" else run_quietly)
     # A raw capture may end in a hole.
     cost.file_bytes = sum(min(file.stat().st_size, file.stat().st_blocks * 512)
                           for file in folder.iterdir())
@@ -100,7 +130,7 @@ def view(build):
 
 
 def measure(workload, modes, repeat, build):
-    """Returns the median cost by mode. Modes take turns, so that drift touches them all alike."""
+    """Returns the best cost by mode. Modes take turns, so that drift touches them all alike."""
     samples = {}
     profile(workload, "plain", build)  # fills the page cache
     for _ in range(repeat):
@@ -113,4 +143,4 @@ def measure(workload, modes, repeat, build):
                 costs["print"] = cost_of(["heaptrack_print", *pathlib.Path(mode).iterdir()])
             for name, cost in costs.items():
                 samples.setdefault(name, []).append(cost)
-    return {name: median(costs) for name, costs in samples.items()}
+    return {name: best(costs) for name, costs in samples.items()}

@@ -1,7 +1,8 @@
-"""Prints results as Markdown tables. A result maps each mode to its median cost."""
+"""Prints results as Markdown tables. A result maps each mode to its best cost."""
+import dataclasses
 import statistics
 
-from catalog import CHURN_ALLOCATIONS
+from catalog import CHURN_ALLOCATIONS, FORKS
 from measure import Cost
 
 PROFILERS = ["agent", "sampled", "heaptrack-raw", "heaptrack"]
@@ -35,7 +36,7 @@ def geometric_mean(results):
     def mean(mode, field):
         return statistics.geometric_mean(getattr(result[mode], field) or 1 for result in results)
 
-    return {mode: Cost(mean(mode, "seconds"), mean(mode, "rss_bytes"), mean(mode, "file_bytes"))
+    return {mode: Cost(*(mean(mode, field.name) for field in dataclasses.fields(Cost)))
             for mode in results[0]}
 
 
@@ -73,6 +74,7 @@ def print_end_to_end(results):
         "heapslack run s": lambda r: f"{r['run'].seconds:.2f}",
         "heaptrack + print s": lambda r: f"{peer_seconds(r):.2f}",
         "faster by": lambda r: f"{peer_seconds(r) / r['run'].seconds:.1f}x",
+        "wait after exit s": lambda r: f"{r['run'].wait_seconds:.2f}",
         "run's RSS MB": lambda r: f"{r['run'].rss_bytes / MB:.0f}",
     })
     print_table("Capture size in kB", results, {
@@ -95,7 +97,7 @@ def print_all(groups):
     """Groups map a group's name to its results by workload."""
     rows = {}
     for group, results in groups.items():
-        if group != "startup":
+        if group not in ("startup", "fork"):
             rows.update(results)
         if group in ("core", "wide", "fresh") and len(results) > 1:
             rows[f"**{group}, geometric mean**"] = geometric_mean(list(results.values()))
@@ -105,5 +107,7 @@ def print_all(groups):
         PROFILERS, lambda r, mode: f"{added_seconds(r, mode) / CHURN_ALLOCATIONS * 1e9:.1f}"))
     print_table("Start-up: ms added", groups.get("startup", {}), per_mode(
         [*PROFILERS, "run"], lambda r, mode: f"{added_seconds(r, mode) * 1000:.2f}"))
+    print_table("Fork: ms added to each", groups.get("fork", {}), per_mode(
+        [*PROFILERS, "run"], lambda r, mode: f"{added_seconds(r, mode) * 1000 / FORKS:.2f}"))
     print_end_to_end(rows)
     print_viewer(rows)

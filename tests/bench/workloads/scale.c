@@ -1,8 +1,10 @@
-// Usage: scale live|allocations|stacks COUNT
-// Makes COUNT blocks that stay live, that are freed at once, or that each have a stack of their
-// own.
+// Usage: scale live|allocations|stacks|forks COUNT
+// Makes COUNT blocks that stay live, that are freed at once, that each have a stack of their own,
+// or that are each made by a child of their own.
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 static void *volatile sink;
 
@@ -47,6 +49,15 @@ static void drop_block(long index)
 	free(sink);
 }
 
+static void fork_child(long index)
+{
+	pid_t child = fork();
+	keep_block(index);
+	if (!child)
+		_exit(0);
+	waitpid(child, NULL, 0);
+}
+
 int main(int argc, char **argv)
 {
 	if (argc != 3)
@@ -56,6 +67,8 @@ int main(int argc, char **argv)
 		step = keep_block;
 	else if (strcmp(argv[1], "allocations") == 0)
 		step = drop_block;
+	else if (strcmp(argv[1], "forks") == 0)
+		step = fork_child;
 	for (long index = 0, count = atol(argv[2]); index < count; index++)
 		step(index);
 	return 0;
