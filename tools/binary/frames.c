@@ -92,7 +92,7 @@ const struct call_frames *binary_frames(struct binary *binary, uint64_t return_a
 	if (call)
 		return call;
 	// A system library's types are sought only in the units of its calls.
-	if (binary->is_system_library)
+	if (binary->is_system_library && binary->dwarf)
 		g_clear_pointer(&binary->decoded, binary->free_decoded);
 	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(struct frame));
 	// A return address may already belong to the next line, or to the next function.

@@ -11,8 +11,10 @@
 enum {
 	FIRST_PAUSE_MICROSECONDS = 10000,
 	LAST_PAUSE_MICROSECONDS = 1000000,
+	// Each pause is longer by this part, which is so about what is left to do at the exit.
+	PAUSE_GROWTH_PART = 3,
 	// Reading the captures again takes at most this share of a core: one part in so many.
-	REST_PER_READ = 20,
+	REST_PER_READ = 10,
 	// No lower, because the run ends by waiting for this thread, and cannot raise it again.
 	NICENESS = 5,
 	// Larger captures would take memory from the program.
@@ -78,7 +80,7 @@ static void *work(void *data)
 		rest = (g_get_monotonic_time() - start) * REST_PER_READ;
 		if (profile)
 			resolver_prepare(ahead->resolver, profile, &ahead->stop);
-		pause = MIN(2 * pause, LAST_PAUSE_MICROSECONDS);
+		pause = MIN(pause + pause / PAUSE_GROWTH_PART, LAST_PAUSE_MICROSECONDS);
 		is_crowding = crowds_program();
 	}
 	if (is_crowding && !g_atomic_int_get(&ahead->stop)) {
