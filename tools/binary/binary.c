@@ -123,6 +123,7 @@ struct binary *binary_new(const struct module *module, uint64_t first_use_unix_n
 	        .used_paths = g_ptr_array_new_with_free_func(g_free),
 	};
 	binary->parents = die_parents_new();
+	binary->named_units = g_hash_table_new(NULL, NULL);
 	binary->names = g_hash_table_new(NULL, NULL);
 	binary->return_addresses = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	return binary;
@@ -152,6 +153,7 @@ void binary_free(struct binary *binary)
 {
 	g_clear_pointer(&binary->decoded, binary->free_decoded);
 	g_hash_table_unref(binary->return_addresses);
+	g_hash_table_unref(binary->named_units);
 	g_hash_table_unref(binary->names);
 	g_hash_table_unref(binary->parents);
 	g_clear_pointer(&binary->scopes, scopes_free);

@@ -21,8 +21,9 @@ struct binary {
 	struct scopes *scopes;
 	GHashTable *return_addresses; // of the calls named so far -> struct call_frames
 	bool is_system_library;
-	GHashTable *parents; // for die_parent
-	GHashTable *names;   // symbol name -> readable name
+	GHashTable *named_units; // the set of those with such a call, in a system library
+	GHashTable *parents;     // for die_parent
+	GHashTable *names;       // symbol name -> readable name
 	GStringChunk *strings;
 	void *decoded; // what a higher layer has made of the code, kept for the next profile; or
 	               // NULL

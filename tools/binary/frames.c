@@ -92,7 +92,10 @@ const struct call_frames *binary_frames(struct binary *binary, uint64_t return_a
 	if (call)
 		return call;
 	// A system library's types are sought only in the units of its calls.
-	if (binary->is_system_library && binary->dwarf)
+	Dwarf_Die unit;
+	if (binary->is_system_library &&
+	    scopes_unit_at(binary->scopes, return_address - 1, &unit) &&
+	    g_hash_table_add(binary->named_units, unit.addr))
 		g_clear_pointer(&binary->decoded, binary->free_decoded);
 	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(struct frame));
 	// A return address may already belong to the next line, or to the next function.

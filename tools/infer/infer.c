@@ -222,8 +222,13 @@ struct pending {
 	const struct receiver *last; // unless it is a container's
 };
 
+static bool is_set(const gint *stop)
+{
+	return stop && g_atomic_int_get(stop);
+}
+
 // All sizes are counted before any is judged: together they tell an array from a header.
-void infer_typings(struct profile *profile, GHashTable *binaries)
+void infer_typings(struct profile *profile, GHashTable *binaries, const gint *stop)
 {
 	struct code_set *codes = code_set_new(binaries);
 	struct receivers *receivers = receivers_new(profile, codes);
@@ -231,7 +236,7 @@ void infer_typings(struct profile *profile, GHashTable *binaries)
 	g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct pending));
 	for (guint i = 0; i < profile->processes->len; i++) {
 		GArray *buckets = ((struct process *)profile->processes->pdata[i])->buckets;
-		for (guint k = 0; k < buckets->len; k++) {
+		for (guint k = 0; k < buckets->len && !is_set(stop); k++) {
 			struct pending pending = {
 			        .bucket = &g_array_index(buckets, struct bucket, k)};
 			if (pending.bucket->typing)
@@ -248,7 +253,7 @@ void infer_typings(struct profile *profile, GHashTable *binaries)
 	g_autoptr(GHashTable) by_size = g_hash_table_new_full(hash_key, same_key, g_free, NULL);
 	struct inference inference = {profile, type_layouts_new(profile), by_request, by_choice,
 	                              by_size};
-	for (guint i = 0; i < all->len; i++) {
+	for (guint i = 0; i < all->len && !is_set(stop); i++) {
 		struct pending *pending = &g_array_index(all, struct pending, i);
 		pending->bucket->typing =
 		        pending->last

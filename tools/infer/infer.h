@@ -4,4 +4,5 @@
 #include "model/profile.h"
 
 // binaries maps each module that was opened to its struct binary, with its locations named.
-void infer_typings(struct profile *profile, GHashTable *binaries);
+// Once *stop is set, it leaves the rest of the buckets without a type. stop may be NULL.
+void infer_typings(struct profile *profile, GHashTable *binaries, const gint *stop);

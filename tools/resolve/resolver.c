@@ -207,7 +207,7 @@ static void infer_again(struct profile *profile, GHashTable *binaries)
 			bucket->typing = NULL;
 		}
 	}
-	infer_typings(profile, binaries);
+	infer_typings(profile, binaries, NULL);
 	for (guint i = 0; i < all->len; i++) {
 		struct earlier_typing earlier = g_array_index(all, struct earlier_typing, i);
 		const struct typing *later = earlier.bucket->typing;
@@ -226,7 +226,7 @@ void resolver_resolve(struct resolver *resolver, struct profile *profile)
 	if (completes)
 		infer_again(profile, binaries);
 	else if (g_hash_table_size(binaries))
-		infer_typings(profile, binaries);
+		infer_typings(profile, binaries, NULL);
 	describe_modules(profile, binaries);
 }
 
@@ -254,7 +254,7 @@ void resolver_prepare(struct resolver *resolver, struct profile *profile, const 
 	if (!has_grown || g_atomic_int_get(stop))
 		return;
 	name_locations(profile, binaries);
-	infer_typings(profile, binaries);
+	infer_typings(profile, binaries, stop);
 }
 
 bool resolver_has_used(const struct resolver *resolver, const char *folder)
