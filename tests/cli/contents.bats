@@ -1,31 +1,10 @@
 # Looking inside the blocks: each finding against the real fall after the change.
 
-load common
+load contents
 
 setup_file() {
-	load common
-	compile contents/savings.cc -O1 &
-	compile_as fixed contents/savings.cc -O1 -DFIXED
-	wait $!
-	strip -o "$PROGRAMS/stripped" "$PROGRAMS/savings"
-}
-
-CONTENT_KINDS='"duplicates", "spare_capacity", "unused_member", "rare_member", "narrow_member", "small_container"'
-
-# findings KIND: the texts of that kind, one to a line.
-findings() {
-	figure "[.rows[].findings[] | select(.kind == \"$1\") | .text] | sort[]"
-}
-
-# predicts SCENE [PROGRAM]: the rows that have observed advice promise the fall within 5%.
-predicts() {
-	CAPTURE=fixed.slack capture fixed "$1"
-	capture "${2:-savings}" "$1"
-	local predicted fall
-	predicted=$(figure .savings.observed)
-	fall=$(($(figure .totals.footprint_bytes) - $(CAPTURE=fixed.slack figure .totals.footprint_bytes)))
-	echo "predicted $predicted, fell by $fall"
-	((fall > 100000 && 20 * (predicted > fall ? predicted - fall : fall - predicted) <= fall))
+	load contents
+	compile_scenes contents/savings.cc -O1
 }
 
 @test "equal strings are counted, priced and traced to their member" {
@@ -40,7 +19,7 @@ predicts() {
 }
 
 @test "structs that start with a letter are not called strings" {
-	capture savings switches
+	capture scenes switches
 	same "$(findings duplicates)" "5,000 blocks, 20 distinct: share them"
 }
 
@@ -89,7 +68,7 @@ Node.version has the same value in all 40,000: drop it"
 @test "a member that comes into use after the peak is not called unused" {
 	capture stripped later
 	same "$(figure '[.rows[].findings[] | select(.kind == "unused_member") | .member] | sort')" '["+16","+24"]'
-	capture savings later
+	capture scenes later
 	same "$(findings unused_member)" "Job.spare is zero in all 40,000: drop it"
 	same "$(findings narrow_member)" "Job.phase never needs more than 8 bits: one byte would do"
 }
@@ -113,10 +92,8 @@ Counter.size never needs more than 16 bits: two bytes would do"
 }
 
 @test "dense random data gets no finding" {
-	for program in savings stripped; do
-		capture $program dense
-		same "$(figure "[.contents.coverage, (.rows[].findings[] | select(.kind | IN($CONTENT_KINDS)))]")" "[1]"
-	done
+	finds_nothing scenes dense
+	finds_nothing stripped dense
 }
 
 @test "arrays of numbers that only begin like one text are no duplicates" {
@@ -133,38 +110,38 @@ Counter.size never needs more than 16 bits: two bytes would do"
 }
 
 @test "show marks the members on the byte map, and a shave names the one that can go" {
-	capture savings rare
+	capture scenes rare
 	run -0 heapslack show "$CAPTURE" Item
 	[[ $output == *"extra"*"empty in 99.2%"* ]]
-	capture savings elements
+	capture scenes elements
 	run -0 heapslack show "$CAPTURE" Sample
 	[[ $output == *"aaaaaaaa --------"* ]]
 }
 
 @test "no contents reach a capture or a report, unless examples are asked for" {
 	for scene in duplicates unused; do
-		capture savings $scene
+		capture scenes $scene
 		tail -c +25 "$CAPTURE" | zstd -dc >all
 		for format in text json csv html; do
 			heapslack report "$CAPTURE" --format $format >>all
 		done
 		run -1 grep -caP 'SECRET|5ec2e7|104191196250855' all
 	done
-	capture --examples savings duplicates
+	capture --examples scenes duplicates
 	[[ $(findings duplicates) == *'such as "SECRET-kind-of-tag-number-'* ]]
 }
 
 @test "with --no-contents or --sample nothing is read" {
 	for option in --no-contents --sample=4KiB; do
-		capture $option savings duplicates
+		capture $option scenes duplicates
 		same "$(figure '[.contents, .totals.duplicate_bytes, .rows[0].owner]')" "[null,null,null]"
 	done
 }
 
 @test "diff compares contents only where both heaps were read" {
-	CAPTURE=read.slack capture savings duplicates
+	CAPTURE=read.slack capture scenes duplicates
 	CAPTURE=fixed.slack capture fixed duplicates
-	capture --no-contents savings duplicates
+	capture --no-contents scenes duplicates
 	same "$(heapslack diff read.slack fixed.slack --format json | jq .totals.duplicate_bytes)" -1917600
 	same "$(heapslack diff "$CAPTURE" read.slack --format json | jq -c '[.totals.duplicate_bytes // 0, .rows[].status] | unique')" '[0,"same"]'
 }
@@ -172,7 +149,7 @@ Counter.size never needs more than 16 bits: two bytes would do"
 @test "diff credits interning, and no advice for a member that is still there" {
 	for scene in duplicates scopes unused; do
 		CAPTURE=fixed.slack capture fixed $scene
-		capture savings $scene
+		capture scenes $scene
 		heapslack diff "$CAPTURE" fixed.slack --format json |
 			jq '[.rows[] | select(.advice_followed) | .predicted_saving_bytes] | add / 100000 | round' >>credited
 	done
@@ -181,13 +158,13 @@ Counter.size never needs more than 16 bits: two bytes would do"
 }
 
 @test "show lists every change of a long advice" {
-	capture savings scopes
+	capture scenes scopes
 	same "$(heapslack show "$CAPTURE" Scope | grep -c 'Alone: Scope.[a-n] is null')" 13
 }
 
 @test "findings survive a merge" {
-	CAPTURE=one.slack capture savings unused
-	CAPTURE=two.slack capture savings maps
+	CAPTURE=one.slack capture scenes unused
+	CAPTURE=two.slack capture scenes maps
 	heapslack merge one.slack two.slack -o "$CAPTURE"
 	same "$(figure --process all .savings.observed)" \
 		$(($(CAPTURE=one.slack figure .savings.observed) + $(CAPTURE=two.slack figure .savings.observed)))

@@ -28,28 +28,46 @@ static void apply(G_GNUC_UNUSED const struct table *table, const struct proposal
 	outcome->cost_bytes += (int64_t)outcome->blocks * TABLE_ENTRY_BYTES;
 }
 
-// A std::string cannot share its text, so it becomes a pointer to one in a set, and its holder
-// shrinks. That counts up to what is left of the row, which never saves more than it costs.
-static uint64_t holders_saving(const struct search *search, const struct row *row, double distinct,
-                               int64_t own_saving)
+static bool is_string(const struct search *search, const struct member *member)
+{
+	return member->type && member->type->library && member->elements == 1 &&
+	       (g_str_equal(member->type->name, "alloc::string::String") ||
+	        g_str_equal(search_short_name(search, member->type->name), "string"));
+}
+
+int64_t interning_cost_bytes(const struct search *search, struct lot lot, const struct type *type,
+                             uint32_t member, uint64_t strings)
+{
+	const GArray *owners = lot.inside.reading->owners;
+	for (guint i = 0; is_string(search, layout_member(type, member)) && i < owners->len; i++) {
+		const struct owner *owner = &g_array_index(owners, struct owner, i);
+		if (owner->holder != type || owner->member != member ||
+		    owner->duplicates < MAX(owner->containers / 2, MIN_JUDGED_INSTANCES))
+			continue;
+		// Short strings have no blocks, and are taken to repeat as the long ones do.
+		double distinct =
+		        MAX(1 - (double)owner->duplicates / (double)MAX(owner->containers, 1), 0);
+		uint64_t each =
+		        block_cost_footprint(lot_cost(lot, STRING_NODE_BYTES)) - TABLE_ENTRY_BYTES;
+		return (int64_t)((double)strings * distinct * (double)each);
+	}
+	return -1;
+}
+
+// A std::string cannot share its text, so it becomes a pointer to one in a set. For a member, that
+// is advice to its holder. Elsewhere, as in a container's entries, it counts here.
+static uint64_t holders_saving(const struct search *search, const struct row *row, double distinct)
 {
 	g_autofree char *label = type_label(search->table, row);
-	if (g_strcmp0(label, "string storage") != 0)
-		return 0;
 	struct lot lot = row_lot(row, 0);
+	if (g_strcmp0(label, "string storage") != 0 ||
+	    (lot.owner && lot.owner->kind == OWNER_MEMBER &&
+	     is_string(search, layout_member(lot.owner->holder, lot.owner->member))))
+		return 0;
 	double blocks = (double)row->figures.blocks;
-	const struct type *member =
-	        lot.owner && lot.owner->kind == OWNER_MEMBER
-	                ? layout_member(lot.owner->holder, lot.owner->member)->type
-	                : NULL;
-	// Inside a container, the size class of its holder is not known.
-	uint64_t each = member && g_str_equal(search_short_name(search, member->name), "string")
-	                        ? search_holder_saving(lot, POINTER_BYTES)
-	                        : STRING_BYTES - POINTER_BYTES;
-	double bytes = blocks * (double)each -
+	double bytes = blocks * (STRING_BYTES - POINTER_BYTES) -
 	               distinct * (double)block_cost_footprint(lot_cost(lot, STRING_NODE_BYTES));
-	double room = (double)(row->figures.footprint_bytes - own_saving);
-	return (uint64_t)(1000 * MAX(MIN(bytes, room), 0) / blocks);
+	return (uint64_t)(1000 * MAX(bytes, 0) / blocks);
 }
 
 // An object without ivars is there only to be itself.
@@ -82,10 +100,13 @@ void find_duplicates(struct search *search, const struct row *row)
 		distinct += (double)(lot.blocks - MIN(lot.inside.duplicates, lot.blocks));
 		example = example ?: contents ? contents->example : NULL;
 	}
-	proposal.detail = holders_saving(search, row, distinct, proposal.finding.saving_bytes);
+	proposal.detail = holders_saving(search, row, distinct);
 	if (proposal.detail)
 		proposal = search_observed(search, row, proposal);
-	bool is_text = 2 * texts > row->figures.blocks;
+	g_autofree char *label = type_label(search->table, row);
+	bool is_object = row_type(row) && row_type(row)->kind == TYPE_OBJC_CLASS;
+	bool is_text = 2 * texts > row->figures.blocks ||
+	               (label && strstr(label, is_object ? "String" : "String storage"));
 	bool is_one = row->figures.blocks == 1;
 	g_autofree char *all = count_text(row->figures.blocks);
 	g_autofree char *few = count_text((int64_t)distinct);
@@ -97,7 +118,9 @@ void find_duplicates(struct search *search, const struct row *row)
 	const char *owner = search_holder_of(search, row);
 	proposal.brief = is_text ? "intern the strings" : "share equal blocks";
 	search_propose(search, proposal, "%s %s%s, %s%s: %s %s%s%s", all,
-	               is_text ? "string" : "block", is_one ? "" : "s", which, such,
-	               is_text ? "intern" : "share", is_one ? "it" : "them",
-	               owner ? "; held by " : "", owner ?: "");
+	               is_text     ? "string"
+	               : is_object ? "object"
+	                           : "block",
+	               is_one ? "" : "s", which, such, is_text ? "intern" : "share",
+	               is_one ? "it" : "them", owner ? "; held by " : "", owner ?: "");
 }

@@ -10,12 +10,13 @@ static const struct {
 	process_finder *in_processes;
 	bool in_small_rows; // one edit reaches many rows, and it is their sum that counts
 	bool in_objects;    // the program decides what objects hold, if not how they are stored
+	bool in_storage;    // and so what a framework keeps for them, and how much room it reserves
 } kinds[] = {
         {.in_row = find_members},
         {.in_row = find_reorder, .in_small_rows = true},
         {.in_row = find_small_container},
-        {.in_row = find_duplicates, .in_objects = true},
-        {.in_row = find_spare_capacity},
+        {.in_row = find_duplicates, .in_objects = true, .in_storage = true},
+        {.in_row = find_spare_capacity, .in_storage = true},
         {.in_row = find_shave},
         {.in_row = find_use_slack},
         {.in_row = find_pool},
@@ -38,13 +39,27 @@ static bool is_runtime_detail(const struct row *row)
 	return false;
 }
 
-// Nor is how a framework builds what it is asked for, though that is charged to the user's code.
-static bool is_framework_detail(const struct table *table, const struct row *row)
+// Nor is what a library of the system sets up for itself while it is loaded.
+static bool is_system_setup(const struct table *table, const struct row *row)
+{
+	if (!row->module || !row->share_count ||
+	    !(g_str_has_prefix(row->module->path, "/usr/lib/") ||
+	      g_str_has_prefix(row->module->path, "/lib/")))
+		return false;
+	const struct module *outermost = NULL;
+	for (struct call call = {row->shares[0].bucket->stack, 0}; !call_is_root(call);
+	     call = call_caller(table->sites->profile, call))
+		outermost = call_location(table->sites->profile, call)->module;
+	return outermost && g_str_has_prefix(outermost->name, "ld-linux");
+}
+
+static bool is_mostly(const struct table *table, const struct row *row,
+                      bool (*test)(struct sites *sites, const struct bucket *bucket))
 {
 	uint64_t bytes[2] = {0};
 	for (uint32_t i = 0; table->sites->objc_modules && i < row->share_count; i++) {
 		const struct bucket *bucket = row->shares[i].bucket;
-		bytes[objc_sites_is_internal(table->sites, bucket)] +=
+		bytes[test(table->sites, bucket)] +=
 		        bucket_amount(bucket, table->query.view).usable_bytes *
 		        share_weight(row->shares[i]);
 	}
@@ -69,10 +84,16 @@ void kinds_search_row(struct search *search, const struct row *row)
 	const struct type *type = row_type(row);
 	bool is_large = row->figures.footprint_bytes >= search->notable_bytes;
 	bool is_object = type && type->kind == TYPE_OBJC_CLASS && !objc_class_is_association(type);
-	bool is_users = !is_framework_detail(search->table, row);
-	bool is_own = is_large && is_users && !is_runtime_detail(row);
+	// Nor is how a framework builds what it is asked for, though that is charged to the user's
+	// code.
+	bool is_users = !is_mostly(search->table, row, objc_sites_is_internal);
+	search->in_framework = is_large && !is_users && !is_object &&
+	                       !is_mostly(search->table, row, objc_sites_is_gnu_only);
+	bool is_own = is_large && is_users && !is_runtime_detail(row) &&
+	              !is_system_setup(search->table, row);
 	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
 		if (kinds[i].in_row && (is_own || (is_large && is_object && kinds[i].in_objects) ||
+		                        (search->in_framework && kinds[i].in_storage) ||
 		                        (is_users && kinds[i].in_small_rows)))
 			kinds[i].in_row(search, row);
 }

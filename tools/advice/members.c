@@ -18,7 +18,8 @@
 static const struct finding_kind unused_kind = {
         "unused_member",
         "The member held one value in every instance, when the heap was read. Remove it, or keep "
-        "it once for the type. If other inputs or moments need it, move it out of line.",
+        "it once for the type. If other inputs or moments need it, move it out of line. Without "
+        "types, a lock that nobody holds looks unused too.",
         PROOF_SMALLER_BLOCKS};
 static const struct finding_kind rare_kind = {
         "rare_member",
@@ -35,11 +36,12 @@ static const struct finding_kind narrow_kind = {
 struct judged {
 	struct member_use use;
 	uint64_t in_row; // instances
+	struct lot lot;  // one that has some
 };
 
 // The buckets of a row mostly repeat a few types, and each is surveyed once for each reading.
 struct typed_lots {
-	const struct reading *reading;
+	struct lot first;
 	const struct type *type;
 	uint64_t instances;
 	// The process at its other moment, and what stands for a type of words there; or NULL.
@@ -56,9 +58,10 @@ struct survey {
 	int budget;           // members still to visit: damaged types may nest without measure
 };
 
-static uint8_t wider(uint8_t left_bytes, uint8_t right_bytes)
+// Of two needs, of which 0 stands for all that there is.
+static uint32_t wider(uint32_t left, uint32_t right)
 {
-	return left_bytes && right_bytes ? MAX(left_bytes, right_bytes) : 0;
+	return left && right ? MAX(left, right) : 0;
 }
 
 // A member that is idle at the peak may be in use by the exit, so both readings must allow a
@@ -85,6 +88,8 @@ static struct member_use at_both_moments(const struct survey *survey, struct mem
 		use.needed_bytes = there->size_bits == member->size_bits
 		                           ? wider(use.needed_bytes, other->needed_bytes)
 		                           : 0;
+		if (other->used)
+			use.needed_elements = wider(use.needed_elements, other->needed_elements);
 		use.used = MAX(use.used, (uint64_t)ceil(MIN(share, 1) * (double)use.instances));
 	}
 	return use;
@@ -101,7 +106,8 @@ static void add_use(struct survey *survey, const struct member_use *seen, uint64
 	}
 	bool is_new = g_hash_table_add(survey->is_added, (void *)seen);
 	if (!sum) {
-		g_array_append_vals(survey->judged, &(struct judged){*use, instances}, 1);
+		g_array_append_vals(survey->judged,
+		                    &(struct judged){*use, instances, survey->lots.first}, 1);
 		return;
 	}
 	sum->in_row += instances;
@@ -112,6 +118,7 @@ static void add_use(struct survey *survey, const struct member_use *seen, uint64
 	sum->use.used += use->used;
 	sum->use.is_constant = false;
 	sum->use.is_flag &= use->is_flag;
+	sum->use.needed_elements = wider(sum->use.needed_elements, use->needed_elements);
 	sum->use.needed_bytes = wider(sum->use.needed_bytes, use->needed_bytes);
 }
 
@@ -130,9 +137,9 @@ static void survey_type(struct survey *survey, const struct type *type, uint64_t
 {
 	uint32_t count = 0;
 	const struct member_use *uses =
-	        type->library
-	                ? NULL
-	                : inside_member_uses(survey->table, survey->lots.reading, type, &count);
+	        type->library ? NULL
+	                      : inside_member_uses(survey->table, survey->lots.first.inside.reading,
+	                                           type, &count);
 	if (!uses || (depth == 0 && are_all_alike(uses, count)))
 		g_hash_table_add(survey->lacking, (void *)type);
 	for (uint32_t i = 0; uses && i < count && survey->judged->len < 4 * MAX_PROPOSALS; i++)
@@ -168,7 +175,7 @@ static void survey_row(struct survey *survey, const struct row *row)
 		if (!*slot)
 			*slot = g_array_set_size(all, all->len + 1)->len;
 		struct typed_lots *lots = &g_array_index(all, struct typed_lots, *slot - 1);
-		lots->reading = lot.inside.reading;
+		lots->first = lots->type ? lots->first : lot;
 		lots->type = type;
 		lots->instances += lot.blocks * lot_instances(lot);
 		lots->other_reading = process_reading(lot.process, other_view);
@@ -180,6 +187,12 @@ static void survey_row(struct survey *survey, const struct row *row)
 		survey->budget = MAX_SURVEYED_MEMBERS;
 		survey_type(survey, survey->lots.type, survey->lots.instances, 0);
 	}
+}
+
+static uint64_t uses_in_row(const struct judged *judged)
+{
+	return (uint64_t)ceil((double)judged->in_row * (double)judged->use.used /
+	                      (double)MAX(judged->use.instances, 1));
 }
 
 static const char *null_word(const struct member *member)
@@ -194,6 +207,76 @@ static const char *width_words(uint8_t bytes)
 	return bytes == 1 ? "one byte" : bytes == 2 ? "two bytes" : "four bytes";
 }
 
+static const char *subject_of(const struct search *search, const struct member_use *use,
+                              bool is_array)
+{
+	const struct member *member = layout_member(use->type, use->member);
+	const char *name = member->name ?: "(anonymous)";
+	if (!use->type->by_offset)
+		return search_text(search, "%s.%s", search_short_name(search, use->type->name),
+		                   name);
+	const char *what =
+	        member->type ? search_text(search, "the %s at ", member->type->name)
+	        : member->size_bits > 8 * POINTER_BYTES
+	                ? search_text(search, "the struct of %" G_GUINT64_FORMAT " B at ",
+	                              member->size_bits / 8)
+	                : "";
+	return search_text(search, "%s%s of the %" G_GUINT64_FORMAT " B %s", what, name,
+	                   use->type->size, is_array ? "element" : "block");
+}
+
+static void propose_narrow(struct search *search, const struct row *row, struct proposal proposal,
+                           uint64_t bytes, const char *text)
+{
+	proposal.finding.kind = &narrow_kind;
+	proposal.finding.needed_bytes = (uint32_t)bytes;
+	proposal.brief = proposal.brief ?: "narrow";
+	proposal.edit = (struct member_edit){proposal.edit.index, EDIT_NARROW, (uint32_t)bytes};
+	search_propose(search, search_observed(search, row, proposal), "%s", text);
+}
+
+// A number, an array or a string that could take less room.
+static void propose_smaller(struct search *search, const struct row *row,
+                            const struct judged *judged, struct proposal proposal,
+                            const char *subject)
+{
+	const struct member_use *use = &judged->use;
+	const struct member *member = layout_member(use->type, use->member);
+	uint64_t elements = MIN(use->needed_elements ?: member->elements, member->elements);
+	uint64_t each = use->needed_bytes ?: member->size_bits / 8 / MAX(member->elements, 1);
+	const char *width =
+	        !use->needed_bytes
+	                ? NULL
+	                : search_text(search, "%s: %s%s would do",
+	                              use->is_flag && member->value != VALUE_ENUM
+	                                      ? "is a flag, 0 or 1"
+	                                      : search_text(search, "never needs more than %d bits",
+	                                                    8 * use->needed_bytes),
+	                              width_words(use->needed_bytes),
+	                              member->elements > 1 ? " each" : "");
+	if (use->needed_elements) {
+		proposal.brief = width ? "shorten and narrow" : "shorten";
+		propose_narrow(search, row, proposal, elements * each,
+		               search_text(search,
+		                           "%s never uses more than %" G_GUINT64_FORMAT
+		                           " of its %" G_GUINT64_FORMAT " elements%s%s",
+		                           subject, elements, member->elements,
+		                           width ? ", and " : ": shorten it", width ?: ""));
+	} else if (width) {
+		propose_narrow(search, row, proposal, elements * each,
+		               search_text(search, "%s %s", subject, width));
+	} else if ((proposal.cost_bytes = interning_cost_bytes(search, judged->lot, use->type,
+	                                                       use->member, uses_in_row(judged))) >=
+	           0) {
+		proposal.brief = "point to interned";
+		propose_narrow(search, row, proposal, POINTER_BYTES,
+		               search_text(search,
+		                           "%s holds strings that repeat: once they are interned, "
+		                           "a pointer would do",
+		                           subject));
+	}
+}
+
 static void propose(struct search *search, const struct row *row, const struct judged *judged)
 {
 	const struct member_use *use = &judged->use;
@@ -202,12 +285,7 @@ static void propose(struct search *search, const struct row *row, const struct j
 	const char *name = use->type->by_offset
 	                           ? own_name
 	                           : search_text(search, "%s.%s", use->type->name, own_name);
-	const char *subject =
-	        use->type->by_offset
-	                ? search_text(search, "%s of the %" G_GUINT64_FORMAT " B block", name,
-	                              use->type->size)
-	                : search_text(search, "%s.%s", search_short_name(search, use->type->name),
-	                              own_name);
+	const char *subject = subject_of(search, use, lot_instances(judged->lot) > 1);
 	struct proposal proposal = {
 	        .finding = {.member = name, .member_type = use->type, .member_index = use->member},
 	        .edit = {use->member, EDIT_DROP, 0},
@@ -222,27 +300,13 @@ static void propose(struct search *search, const struct row *row, const struct j
 		               use->used ? "" : null_word(member), all);
 		return;
 	}
-	if (use->needed_bytes) {
-		struct proposal narrow = proposal;
-		narrow.finding.kind = &narrow_kind;
-		narrow.brief = "narrow";
-		narrow.finding.needed_bytes = use->needed_bytes;
-		narrow.edit = (struct member_edit){use->member, EDIT_NARROW, use->needed_bytes};
-		search_propose(search, search_observed(search, row, narrow), "%s %s: %s would do",
-		               subject,
-		               use->is_flag && member->value != VALUE_ENUM
-		                       ? "is a flag, 0 or 1"
-		                       : search_text(search, "never needs more than %d bits",
-		                                     8 * use->needed_bytes),
-		               width_words(use->needed_bytes));
-	}
+	propose_smaller(search, row, judged, proposal, subject);
 	// A small number is better narrowed than looked up.
 	if (use->used > use->instances / MAX_RARE_PART || member->size_bits < 8 * POINTER_BYTES ||
-	    use->needed_bytes == 1)
+	    (use->needed_bytes == 1 && member->elements == 1))
 		return;
 	bool is_small = member->size_bits == 8 * POINTER_BYTES;
-	uint64_t uses =
-	        (uint64_t)ceil((double)judged->in_row * (double)use->used / (double)use->instances);
+	uint64_t uses = uses_in_row(judged);
 	proposal.finding.kind = &rare_kind;
 	proposal.brief = "move out";
 	proposal.edit.kind = is_small ? EDIT_DROP : EDIT_MOVE_OUT;
@@ -261,7 +325,8 @@ void find_members(struct search *search, const struct row *row)
 	g_autoptr(GArray) judged = g_array_new(false, false, sizeof(struct judged));
 	g_autoptr(GHashTable) is_added = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) lacking = g_hash_table_new(NULL, NULL);
-	struct survey survey = {search->table, {0}, judged, is_added, lacking, 0};
+	struct survey survey = {
+	        .table = search->table, .judged = judged, .is_added = is_added, .lacking = lacking};
 	survey_row(&survey, row);
 	guint first = search->proposals->len;
 	for (guint i = 0; i < judged->len && search->proposals->len - first < MAX_PROPOSALS; i++) {

@@ -167,6 +167,9 @@ const struct type *lot_edited_type(struct lot lot)
 
 uint64_t lot_instances(struct lot lot)
 {
+	const struct type *words = lot.inside.contents ? lot.inside.contents->words : NULL;
+	if (words)
+		return MAX(lot.requested / MAX(words->size, 1), 1);
 	return lot.bucket->typing && lot.bucket->typing->type
 	               ? pricing_elements(lot.bucket, lot.requested)
 	               : 1;

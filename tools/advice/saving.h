@@ -18,6 +18,9 @@ struct lot {
 	uint64_t viewed_blocks; // also those that the model does not price
 	// As in the table's figures.
 	int64_t footprint_bytes, slack_bytes, overhead_bytes, spare_bytes;
+	// What search_price() last found, and a hash of the changes that it priced.
+	uint64_t last_changes;
+	int64_t last_saving_bytes;
 };
 
 // struct lot. A row may have a share for each number of blocks, and is priced hundreds of times,

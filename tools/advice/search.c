@@ -8,6 +8,9 @@
 #define MAX_EDITED_MEMBERS 4096
 #define MIN_NOTABLE_BYTES 128
 #define MIN_LARGE_BYTES 1024
+// A framework may keep so many slots for an entry, whatever capacity is asked for.
+#define FRAMEWORK_SLOTS_EACH 4
+#define HASH_FACTOR UINT64_C(0x9e3779b97f4a7c15)
 
 void search_propose(struct search *search, struct proposal proposal, const char *format, ...)
 {
@@ -138,19 +141,34 @@ uint64_t search_edited_bytes(const struct table *table, const struct type *type,
 	                    type, 0);
 }
 
-// What the blocks cost once each is cut down to what it holds.
-static double trimmed_bytes(struct lot lot, uint64_t fewer)
+// What is left of the bytes that a block holds, once it asks for less.
+static uint64_t shrunk_bytes(struct lot lot, uint64_t kept, uint64_t request)
 {
+	const struct type *type = lot_edited_type(lot);
+	// The members that leave a record may be the very ones that its tail is made of.
+	if (type && lot_instances(lot) == 1 && !layout_flexible_member(type))
+		return MIN(kept, request);
+	return (uint64_t)((double)MIN(kept, lot.requested) * (double)request /
+	                  (double)MAX(lot.requested, 1));
+}
+
+// What the blocks cost once each is cut down to what it holds.
+static double trimmed_bytes(struct lot lot, uint64_t fewer, enum trimming trimming)
+{
+	bool has_tails = lot.inside.contents->spare == SPARE_TAIL;
 	uint64_t request = lot.requested - MIN(fewer, lot.requested);
 	double untrimmed = (double)lot.blocks, bytes = 0;
 	for (uint32_t i = 0; i < lot.inside.contents->fills.count; i++) {
 		struct fill fill = inside_fill(lot.inside, i);
+		if (trimming == TRIM_FROM_OUTSIDE && has_tails && fill.kept_bytes)
+			continue;
+		if (trimming == TRIM_FROM_OUTSIDE && lot.inside.contents->spare == SPARE_SLOTS)
+			fill.kept_bytes *= FRAMEWORK_SLOTS_EACH;
 		double blocks = (double)fill.blocks * lot.inside.scale;
-		uint64_t kept = (uint64_t)((double)MIN(fill.kept_bytes, lot.requested) *
-		                           (double)request / (double)MAX(lot.requested, 1));
+		uint64_t kept = shrunk_bytes(lot, fill.kept_bytes, request);
 		untrimmed -= blocks;
 		// An empty container needs no block.
-		if (kept || lot.inside.contents->spare == SPARE_TAIL)
+		if (kept || has_tails)
 			bytes += blocks * (double)block_cost_footprint(lot_cost(lot, kept));
 	}
 	return bytes + MAX(untrimmed, 0) * (double)block_cost_footprint(lot_cost(lot, request));
@@ -164,12 +182,13 @@ static int64_t outcome_saving(struct lot lot, const struct outcome *outcome)
 	freed.blocks -= kept.blocks;
 	uint64_t fewer = outcome->fewer_bytes + lot_retyped_bytes(lot, outcome->type);
 	int64_t saving = lot_saving(kept, fewer);
-	if (outcome->is_trimmed && kept.blocks && lot.inside.contents &&
+	if (outcome->trimming && kept.blocks && lot.inside.contents &&
 	    lot.inside.contents->fills.count)
 		saving = MAX(saving, lot_touched_bytes(kept) -
-		                             llround(trimmed_bytes(lot, fewer) *
+		                             llround(trimmed_bytes(lot, fewer, outcome->trimming) *
 		                                     (double)kept.blocks / (double)lot.blocks));
-	return saving + lot_touched_bytes(freed) - outcome->cost_bytes;
+	// What holders save counts here, but no row saves more than it costs.
+	return MIN(saving + lot_touched_bytes(freed) - outcome->cost_bytes, lot_touched_bytes(lot));
 }
 
 // The members that leave a type share one pointer, and so one block. Those that are used equally
@@ -191,36 +210,54 @@ static int64_t moved_out_cost(const struct row *row, const struct proposal *cons
 	return (int64_t)(moved->uses * block_cost_footprint(cost));
 }
 
+static int64_t price_lot(const struct table *table, struct lot lot, uint64_t fewer_bytes,
+                         const struct proposal *const *proposals, size_t count)
+{
+	struct outcome outcome = {.type = lot.bucket->typing ? lot.bucket->typing->type : NULL,
+	                          .blocks = lot.blocks,
+	                          .fewer_bytes = fewer_bytes * lot_instances(lot)};
+	for (size_t at = 0; at < count; at++)
+		if (proposals[at]->apply)
+			proposals[at]->apply(table, proposals[at], lot, &outcome);
+	return outcome_saving(lot, &outcome);
+}
+
 int64_t search_price(const struct table *table, const struct row *row,
                      const struct proposal *const *proposals, size_t count)
 {
 	int64_t saving = 0;
 	bool edits = false;
+	uint64_t applied = 0; // a hash of the other changes
 	for (size_t at = 0; at < count; at++) {
-		saving -= proposals[at]->cost_bytes;
-		if (proposals[at]->uses)
+		const struct proposal *proposal = proposals[at];
+		saving -= proposal->cost_bytes;
+		if (proposal->uses)
 			saving -= moved_out_cost(row, proposals, count, at);
-		edits |= proposals[at]->finding.member_type != NULL;
+		edits |= proposal->finding.member_type != NULL;
+		if (proposal->apply)
+			applied = ((applied + (uintptr_t)proposal->apply) * HASH_FACTOR +
+			           proposal->detail) *
+			          HASH_FACTOR;
 	}
 	g_auto(WordMap) edited = {0}; // 1 + the bytes, by type
-	for (guint i = 0; count && i < row->lots->len; i++) {
-		struct lot lot = row_lot(row, i);
-		const struct typing *typing = lot.bucket->typing;
-		struct outcome outcome = {.type = typing ? typing->type : NULL,
-		                          .blocks = lot.blocks};
-		const struct type *type = edits ? lot_edited_type(lot) : NULL;
-		if (type) {
-			uint64_t each = word_map_get(&edited, (uintptr_t)type)
-			                        ?: word_map_intern(&edited, (uintptr_t)type,
-			                                           1 + search_edited_bytes(
-			                                                       table, type,
-			                                                       proposals, count));
-			outcome.fewer_bytes = (each - 1) * lot_instances(lot);
+	for (guint i = 0; i < row->lots->len; i++) {
+		struct lot *lot = &g_array_index(row->lots, struct lot, i);
+		const struct type *type = edits ? lot_edited_type(*lot) : NULL;
+		uint64_t fewer =
+		        !type ? 0
+		              : (word_map_get(&edited, (uintptr_t)type)
+		                         ?: word_map_intern(&edited, (uintptr_t)type,
+		                                            1 + search_edited_bytes(table, type,
+		                                                                    proposals,
+		                                                                    count))) -
+		                        1;
+		// Most lots are not touched by the one change in which two sets differ.
+		uint64_t changes = applied + fewer;
+		if (changes && changes != lot->last_changes) {
+			lot->last_saving_bytes = price_lot(table, *lot, fewer, proposals, count);
+			lot->last_changes = changes;
 		}
-		for (size_t at = 0; at < count; at++)
-			if (proposals[at]->apply)
-				proposals[at]->apply(table, proposals[at], lot, &outcome);
-		saving += outcome_saving(lot, &outcome);
+		saving += changes ? lot->last_saving_bytes : 0;
 	}
 	return saving;
 }

@@ -7,13 +7,20 @@
 // Members of types that are nested deeper than this are left alone.
 #define MAX_EDITED_DEPTH 8
 
+enum trimming {
+	TRIM_NOTHING,
+	TRIM_ALL, // each block is cut down to what it holds
+	// The same where the program can only choose a capacity, or do without an empty container.
+	TRIM_FROM_OUTSIDE,
+};
+
 // What a bucket's blocks become under the changes that were applied so far.
 struct outcome {
 	const struct type *type; // at first the bucket's own, or NULL; the request follows its size
 	uint64_t blocks;
 	uint64_t fewer_bytes; // off each request, besides
-	bool is_trimmed;      // each block is cut down to what it holds
-	int64_t cost_bytes;   // of the remedies, for all of the blocks
+	enum trimming trimming;
+	int64_t cost_bytes; // of the remedies, for all of the blocks
 };
 
 struct search {
@@ -22,6 +29,7 @@ struct search {
 	int64_t large_bytes;   // the same for what is speculative, or pays only elsewhere
 	// type -> the bytes that its best order saves in all rows; NULL when all are notable
 	GHashTable *reordering_savings;
+	bool in_framework; // the row is what a framework keeps for its objects
 	GArray *proposals; // struct proposal: those made so far for the row
 };
 

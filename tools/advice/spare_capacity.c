@@ -10,11 +10,10 @@ static const struct finding_kind kind = {
         "are filled.",
         PROOF_SMALLER_BLOCKS};
 
-static void apply(G_GNUC_UNUSED const struct table *table,
-                  G_GNUC_UNUSED const struct proposal *proposal, G_GNUC_UNUSED struct lot lot,
-                  struct outcome *outcome)
+static void apply(G_GNUC_UNUSED const struct table *table, const struct proposal *proposal,
+                  G_GNUC_UNUSED struct lot lot, struct outcome *outcome)
 {
-	outcome->is_trimmed = true;
+	outcome->trimming = (enum trimming)proposal->detail;
 }
 
 static enum spare_kind main_kind(const struct row *row)
@@ -37,24 +36,38 @@ void find_spare_capacity(struct search *search, const struct row *row)
 	if (figures->spare_bytes <= figures->footprint_bytes / MIN_ROW_PART)
 		return;
 	struct proposal proposal = search_observed(
-	        search, row, (struct proposal){.finding.kind = &kind, .apply = apply});
-	if (!search_is_notable(search, proposal.finding.saving_bytes))
+	        search, row,
+	        (struct proposal){.finding.kind = &kind,
+	                          .apply = apply,
+	                          .detail = search->in_framework ? TRIM_FROM_OUTSIDE : TRIM_ALL});
+	if (!(search->in_framework ? search_is_large
+	                           : search_is_notable)(search, proposal.finding.saving_bytes))
 		return;
 	g_autofree char *label = type_label(search->table, row);
 	bool is_container = label && g_str_has_suffix(label, " storage");
 	if (is_container)
 		label[strlen(label) - strlen(" storage")] = '\0';
 	const char *owner = search_holder_of(search, row);
-	g_autofree char *subject = g_strconcat(label
-	                                               ?: row->figures.blocks > 1 ? "each block"
-	                                                                          : "the block",
-	                                       owner ? " in " : NULL, owner, NULL);
+	g_autofree char *subject =
+	        g_strconcat(label
+	                            ?: search->in_framework ? "the storage of the collections"
+	                       : row->figures.blocks > 1    ? "each block"
+	                                                    : "the block",
+	                    owner ? " in " : NULL, owner, NULL);
 	const char *full = search_percent(search, figures->requested_bytes - figures->spare_bytes,
 	                                  figures->requested_bytes);
 	enum spare_kind spare = main_kind(row);
 	proposal.brief = spare == SPARE_SLOTS  ? "shrink the table"
 	                 : spare == SPARE_TAIL ? "trim the tails"
 	                                       : "reserve less";
+	if (search->in_framework) {
+		proposal.brief = "ask for less capacity";
+		search_propose(
+		        search, proposal,
+		        "%s is %s full: ask for less capacity, or make none while it is empty",
+		        subject, full);
+		return;
+	}
 	if (figures->spare_bytes >= figures->requested_bytes && spare == SPARE_TAIL) {
 		search_propose(search, proposal,
 		               "%s holds nothing but zeros or one repeated element: allocate it "
@@ -63,7 +76,8 @@ void find_spare_capacity(struct search *search, const struct row *row)
 		return;
 	}
 	search_propose(search, proposal, "%s is %s full%s", subject, full,
-	               spare == SPARE_SLOTS ? ": reserve fewer slots, or rehash"
+	               label && g_str_has_prefix(label, "deque<") ? ": use a vector"
+	               : spare == SPARE_SLOTS ? ": reserve fewer slots, or rehash"
 	               : spare == SPARE_TAIL
 	                       ? ", and the rest is zero or repeats one element: trim it"
 	               : is_container ? ": reserve less, or shrink_to_fit"

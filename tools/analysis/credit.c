@@ -121,6 +121,11 @@ static int64_t departed_bytes(const struct row *change)
 	return left ? before->requested_bytes : 0;
 }
 
+static bool moved_entries(const struct row *change)
+{
+	return change->followed && change->followed->kind->proof == PROOF_ENTRIES_MOVED;
+}
+
 static int64_t moved_bytes(const struct row *change)
 {
 	bool pooled = change->followed && change->followed->kind->proof == PROOF_BLOCKS_MOVED;
@@ -149,6 +154,8 @@ int64_t credit_obtained_bytes(const struct row *change)
 {
 	if (!change->followed)
 		return 0;
+	if (moved_entries(change))
+		return change->obtained_bytes;
 	if (moved_bytes(change))
 		return change->before->figures.footprint_bytes - moved_bytes(change);
 	if (shares_copies(change))
@@ -165,7 +172,7 @@ static void note_block_counts(struct table *changes)
 		const struct row *row = &g_array_index(changes->rows, struct row, i);
 		if (!row->before || !row->after ||
 		    !advice_phase_saving_bytes(&row->before->advice) || moved_bytes(row) ||
-		    shares_copies(row) ||
+		    moved_entries(row) || shares_copies(row) ||
 		    llabs(row->figures.blocks) <=
 		            row->before->figures.blocks / NOISE_PART / NOISE_PART)
 			continue;
@@ -204,11 +211,35 @@ static bool was_followed(const struct row *change, const struct finding *finding
 		int64_t departed = departed_bytes(change);
 		return departed && unclaimed_bytes >= departed - departed / NOISE_PART;
 	}
+	if (finding->kind->proof == PROOF_ENTRIES_MOVED)
+		return departed_bytes(change) &&
+		       unclaimed_bytes > finding->moved_bytes - finding->moved_bytes / NOISE_PART;
 	if (finding->kind->proof == PROOF_FEWER_COPIES)
 		return change->after && shared_bytes(change) > predicted / NOISE_PART;
 	return change->after && !keeps_member(change, finding) &&
 	       shows_proof(change, finding->kind->proof) &&
 	       FALL(change, footprint_bytes) > predicted / NOISE_PART;
+}
+
+// Entries move to rows of their own, and their holders shrink. So those who moved them share the
+// fall of the heap that no other advice accounts for.
+static void credit_moved_entries(struct table *changes)
+{
+	struct row *rows = (struct row *)changes->rows->data;
+	int64_t fall = 0, predicted = 0;
+	for (uint32_t i = 0; i < changes->rows->len; i++) {
+		fall -= rows[i].figures.footprint_bytes;
+		if (moved_entries(&rows[i]))
+			predicted += credit_predicted_bytes(&rows[i]);
+		else
+			fall -= credit_obtained_bytes(&rows[i]);
+	}
+	for (uint32_t i = 0; predicted && i < changes->rows->len; i++)
+		if (moved_entries(&rows[i]))
+			rows[i].obtained_bytes = MIN(
+			        llround((double)fall * (double)credit_predicted_bytes(&rows[i]) /
+			                (double)predicted),
+			        rows[i].before->figures.footprint_bytes);
 }
 
 void credit_fill(struct table *changes)
@@ -225,6 +256,7 @@ void credit_fill(struct table *changes)
 				row->followed = &findings.list[i];
 		unclaimed_bytes -= moved_bytes(row);
 	}
+	credit_moved_entries(changes);
 	note_block_counts(changes);
 }
 

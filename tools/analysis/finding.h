@@ -22,7 +22,8 @@ enum proof {
 	PROOF_LESS_PADDING,
 	PROOF_SMALLER_BLOCKS,
 	PROOF_LESS_ROUNDING,
-	PROOF_BLOCKS_MOVED, // the blocks are gone, and their bytes are in others
+	PROOF_BLOCKS_MOVED,  // the blocks are gone, and their bytes are in others
+	PROOF_ENTRIES_MOVED, // the same for only a part of their bytes
 	PROOF_FEWER_COPIES,
 	PROOF_NONE,
 };
@@ -40,6 +41,7 @@ struct finding {
 	const struct type *member_type;
 	uint32_t member_index;
 	uint32_t needed_bytes; // of that member, by most instances
+	int64_t moved_bytes;   // that part, for PROOF_ENTRIES_MOVED
 	const char *text;
 	int64_t saving_bytes; // if nothing else is changed
 	enum certainty certainty;

@@ -313,6 +313,13 @@ const struct member *typing_node_value(const struct typing *typing)
 	                                                           : NULL;
 }
 
+uint64_t words_link_bytes(const struct type *type)
+{
+	const struct type *first =
+	        type->by_offset && layout_member_count(type) ? layout_member(type, 0)->type : NULL;
+	return first && g_str_equal(first->name, TREE_LINKS_NAME) ? first->size : 0;
+}
+
 const struct member_use *inside_member_uses(const struct table *table,
                                             const struct reading *reading, const struct type *type,
                                             uint32_t *count)
@@ -331,4 +338,15 @@ const struct member_use *inside_member_uses(const struct table *table,
 	                 uses[number - 1 + *count].type == type;)
 		++*count;
 	return number ? &uses[number - 1] : NULL;
+}
+
+const struct member_use *inside_member_use(const struct table *table, const struct reading *reading,
+                                           const struct type *type, uint32_t member)
+{
+	uint32_t count;
+	const struct member_use *uses = inside_member_uses(table, reading, type, &count);
+	for (uint32_t i = 0; i < count; i++)
+		if (uses[i].member == member)
+			return &uses[i];
+	return NULL;
 }

@@ -61,7 +61,13 @@ const struct owner *inside_parent(const struct reading *reading, const struct ow
 // The entry in a node of the C++ library's maps, sets and lists; NULL for any other typing.
 const struct member *typing_node_value(const struct typing *typing);
 
+// The bytes before the entry, if a type of words is that of such a node of a tree; else 0.
+uint64_t words_link_bytes(const struct type *type);
+
 // The uses of a type's members, which lie together; NULL if they were not judged.
 const struct member_use *inside_member_uses(const struct table *table,
                                             const struct reading *reading, const struct type *type,
                                             uint32_t *count);
+// That of one member; or NULL.
+const struct member_use *inside_member_use(const struct table *table, const struct reading *reading,
+                                           const struct type *type, uint32_t member);

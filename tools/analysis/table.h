@@ -57,6 +57,7 @@ struct row {
 	uint32_t share_count;
 	const struct row *before, *after; // in a diff; NULL on the side that lacks the row
 	const struct finding *followed; // in a diff: the earlier finding that was acted on; or NULL
+	int64_t obtained_bytes;         // by it, where the row alone does not tell
 };
 
 static inline const struct type *row_type(const struct row *row)

@@ -29,6 +29,7 @@ static void owner_fields(struct codec *codec, struct owner *owner, guint index)
 	CODEC_NUMBER(codec, owner->in_own_block, true);
 	CODEC_NUMBER(codec, owner->containers, MAX_COUNT);
 	CODEC_NUMBER(codec, owner->nodes, MAX_COUNT);
+	CODEC_NUMBER(codec, owner->duplicates, MAX_COUNT);
 }
 
 static void use_fields(struct codec *codec, struct member_use *use)
@@ -39,6 +40,17 @@ static void use_fields(struct codec *codec, struct member_use *use)
 	CODEC_NUMBER(codec, use->is_constant, true);
 	CODEC_NUMBER(codec, use->needed_bytes, sizeof(uint32_t));
 	CODEC_NUMBER(codec, use->is_flag, true);
+	CODEC_NUMBER(codec, use->needed_elements, UINT32_MAX);
+	CODEC_NUMBER(codec, use->most_entries, UINT8_MAX);
+	CODEC_NUMBER(codec, use->is_even, true);
+}
+
+static void node_fields(struct codec *codec, struct node_count *count)
+{
+	codec_type(codec, &count->type);
+	CODEC_NUMBER(codec, count->nodes, MAX_COUNT);
+	CODEC_NUMBER(codec, count->containers, count->nodes);
+	require(codec, count->type && count->containers);
 }
 
 // The items of each entry follow it, so a slice is only its count.
@@ -85,6 +97,8 @@ static void reading_fields(struct codec *codec, struct reading *reading)
 		owner_fields(codec, &g_array_index(reading->owners, struct owner, i), i);
 	for (guint i = 0, count = codec_list(codec, reading->member_uses); i < count; i++)
 		use_fields(codec, &g_array_index(reading->member_uses, struct member_use, i));
+	for (guint i = 0, count = codec_list(codec, reading->node_counts); i < count; i++)
+		node_fields(codec, &g_array_index(reading->node_counts, struct node_count, i));
 	for (guint i = 0, count = codec_list(codec, reading->contents); i < count; i++)
 		contents_fields(codec, reading,
 		                &g_array_index(reading->contents, struct bucket_contents, i));

@@ -74,11 +74,11 @@ static bool holds_one_string(const struct join *join, const struct group *group,
 // Returns the flags that make a block of each entry a duplicate.
 static uint8_t *count_duplicates(struct join *join)
 {
-	uint8_t *flags = g_new(uint8_t, join->buckets->len + 1);
+	uint8_t *flags = g_new0(uint8_t, join->buckets->len + 1);
 	for (guint i = 0; i < join->heap->groups->len; i++) {
 		const struct group *group = heap_group(join->heap, i);
 		uint32_t entry = join->entry_of_group[i];
-		if (entry == NO_BUCKET)
+		if (entry == NO_BUCKET || join->is_pool[entry])
 			continue;
 		struct bucket_contents *contents = join_contents(join, entry);
 		bool as_text = holds_one_string(join, group, join_bucket(join, i), contents);
@@ -108,13 +108,18 @@ void contents_join(struct resolver *resolver, struct profile *profile, struct pr
 	g_autoptr(GPtrArray) buckets = g_ptr_array_new();
 	struct join join = {
 	        profile, process, heap,    globals_new(resolver, profile, heap->mappings),
-	        NULL,    reading, entries, buckets};
+	        NULL,    reading, entries, buckets,
+	        NULL};
 	GThread *finder = g_thread_new("duplicates", find_duplicates, heap);
 	make_entries(&join, view, buckets_of_sources, true);
 	if (!(process->flags & RAW_WALKED))
 		pointer_types_spread(&join);
+	g_autofree bool *is_pool = pools_find(&join);
+	join.is_pool = is_pool;
 	spare_find(&join);
+	word_types_find(&join);
 	member_uses_find(&join);
+	node_counts_find(&join);
 	g_autofree uint32_t *owners = heap->is_whole ? owners_find(&join) : NULL;
 	g_thread_join(finder);
 	g_autofree uint8_t *duplicate_flags = count_duplicates(&join);

@@ -46,8 +46,10 @@ void holdings_count(struct join *join, const uint32_t *owners, const uint8_t *du
 		struct slice *slice = &join_contents(join, (uint32_t)one->entry)->holdings;
 		slice->first = i - slice->count++;
 		g_array_append_val(join->reading->holdings, one->holding);
+		struct owner *owner =
+		        &g_array_index(join->reading->owners, struct owner, one->holding.owner);
+		owner->duplicates += one->holding.duplicates;
 		if (typing_node_value(((struct bucket *)join->buckets->pdata[one->entry])->typing))
-			g_array_index(join->reading->owners, struct owner, one->holding.owner)
-			        .nodes += one->holding.blocks;
+			owner->nodes += one->holding.blocks;
 	}
 }

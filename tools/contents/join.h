@@ -16,6 +16,7 @@ struct join {
 	// Each bucket that has blocks in the heap has one entry in the reading's contents.
 	uint32_t *entry_of_group; // NO_BUCKET for blocks that are in none
 	GPtrArray *buckets;       // of the entries
+	const bool *is_pool;      // for each entry
 };
 
 static inline struct bucket *join_bucket(const struct join *join, uint32_t group)
@@ -50,8 +51,13 @@ static inline const struct typing **join_typings(const struct join *join)
 // Types the buckets that have no type, from vtable pointers and from typed pointers to them.
 void pointer_types_spread(struct join *join);
 void residence_find(struct join *join);
+// Returns whether each entry's blocks are pools, for the caller to free.
+bool *pools_find(const struct join *join);
 void spare_find(struct join *join);
+// Gives blocks without a type one whose members are their words.
+void word_types_find(struct join *join);
 void member_uses_find(struct join *join);
+void node_counts_find(struct join *join);
 // Returns each block's owner, for the caller to free.
 uint32_t *owners_find(struct join *join);
 // The flags are those that make a block a duplicate, for each entry.

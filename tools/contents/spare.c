@@ -1,5 +1,7 @@
 // Decides which guess at the part of a bucket's blocks that is in use to believe.
+#include "base/key_sort.h"
 #include "base/order.h"
+#include "base/word_map.h"
 #include "contents/join.h"
 #include "contents/member_place.h"
 #include "layout/layout.h"
@@ -12,6 +14,8 @@
 #define MAX_LINKED_RECORD_BYTES 96
 // A hash table needs free slots, and looks like any other array.
 #define MAX_TABLE_FILL 0.4
+#define MIN_LIKE_BLOCKS 16
+#define MAX_ELEMENT_BYTES 256
 #define QT5_HEADER_BYTES 24
 #define QT6_HEADER_BYTES 16
 
@@ -27,6 +31,7 @@ struct subject {
 	struct join *join;
 	const struct bucket *bucket;
 	struct bucket_contents *contents;
+	struct word_map *names; // 1 + the enum count_name of each that was met
 	struct guess tails, texts;
 };
 
@@ -35,23 +40,34 @@ enum count_name {
 	NAME_LENGTH,
 	NAME_SIZE, // may be either
 	NAME_CAPACITY,
+	NAME_SLOTS, // the capacity of a hash table
 };
 
-static enum count_name classify(const char *name)
+static enum count_name match_name(const char *name)
 {
 	static const char *const patterns[] = {
 	        [NAME_LENGTH] = "len|count|cnt|used|num|nr|fill|top|items|^_*n(_|$|.*s$)",
 	        [NAME_SIZE] = "size|sz",
 	        [NAME_CAPACITY] = "cap|alloc|max|room|limit|space|reserved",
+	        [NAME_SLOTS] = "^(?!.*(used|len|cap|alloc|max)).*(bucket|slot)",
 	};
 	static GRegex *compiled[G_N_ELEMENTS(patterns)];
-	for (int kind = NAME_CAPACITY; name && kind > NAME_OTHER; kind--) {
+	for (int kind = NAME_SLOTS; kind > NAME_OTHER; kind--) {
 		if (!compiled[kind])
 			compiled[kind] = g_regex_new(patterns[kind], G_REGEX_CASELESS, 0, NULL);
 		if (g_regex_match(compiled[kind], name, 0, NULL))
 			return kind;
 	}
 	return NAME_OTHER;
+}
+
+static enum count_name classify(const struct subject *subject, const char *name)
+{
+	if (!name)
+		return NAME_OTHER;
+	return (word_map_get(subject->names, (uintptr_t)name)
+	                ?: word_map_intern(subject->names, (uintptr_t)name, 1 + match_name(name))) -
+	       1;
 }
 
 static struct member_place place_near(const struct join *join, const struct fill_count *count,
@@ -73,10 +89,11 @@ static struct member_place place_near(const struct join *join, const struct fill
 static uint64_t count_clean(const struct guess *guess, const struct guess *ends, uint64_t size)
 {
 	uint64_t clean = 0, taken = 0;
+	uint64_t tolerance = MIN(TAIL_TOLERANCE_BYTES, WORD_BYTES + size / MIN_TAIL_PART);
 	for (size_t i = 0, k = 0; i < guess->count && guess->counts[i].kept < size; i++) {
 		uint64_t kept = guess->counts[i].kept, left = guess->counts[i].blocks;
 		while (left && k < ends->count && ends->counts[k].kept <= kept + WORD_BYTES) {
-			bool near = ends->counts[k].kept + TAIL_TOLERANCE_BYTES + kept / 64 >= kept;
+			bool near = ends->counts[k].kept + tolerance + kept / 64 >= kept;
 			uint64_t both = near ? MIN(left, ends->counts[k].blocks - taken) : 0;
 			clean += both;
 			left -= both;
@@ -88,32 +105,67 @@ static uint64_t count_clean(const struct guess *guess, const struct guess *ends,
 	return clean;
 }
 
+static bool is_sparse(const struct subject *subject, const struct guess *guess)
+{
+	return (double)guess->kept_bytes <=
+	       MAX_TABLE_FILL * (double)(guess->blocks * subject->bucket->min_requested);
+}
+
+// What the names of the length and the capacity make of a guess.
+static enum spare_kind judge_by_names(const struct subject *subject, const struct guess *guess)
+{
+	const struct fill_count *first = guess->counts;
+	struct member_place length = place_near(subject->join, first, first->length_at);
+	struct member_place capacity = place_near(subject->join, first, first->capacity_at);
+	enum count_name of_length = classify(subject, length.name);
+	enum count_name of_capacity = classify(subject, capacity.name);
+	if (of_length == NAME_OTHER || of_capacity <= of_length)
+		return SPARE_NONE;
+	if (of_capacity == NAME_SLOTS)
+		return SPARE_SLOTS;
+	// Both lie in one member of the program's type, or in none: a library's container.
+	bool in_library = length.holder == capacity.holder && length.member == capacity.member;
+	return in_library || is_sparse(subject, guess) ? SPARE_CAPACITY : SPARE_NONE;
+}
+
 static bool is_confirmed(const struct subject *subject, const struct guess *guess)
 {
 	const struct fill_count *first = guess->counts;
 	uint64_t size = subject->bucket->min_requested, partial = 0;
 	for (size_t i = 0; i < guess->count && guess->counts[i].kept < size; i++)
 		partial += guess->counts[i].blocks;
-	struct member_place length = place_near(subject->join, first, first->length_at);
-	struct member_place capacity = place_near(subject->join, first, first->capacity_at);
-	bool is_named = classify(length.name) != NAME_OTHER &&
-	                classify(capacity.name) > classify(length.name);
-	// Both lie in one member of the program's type, or in none: a library's container.
-	bool in_library = length.holder == capacity.holder && length.member == capacity.member;
-	if (is_named && (in_library || (double)guess->kept_bytes <=
-	                                       MAX_TABLE_FILL * (double)(guess->blocks * size)))
-		return true;
 	const struct typing *typing = subject->bucket->typing;
 	if (first->source == FILL_HEADER && first->header_bytes == QT5_HEADER_BYTES &&
 	    first->length_at == 4 && first->capacity_at == 8 && typing &&
 	    typing->offset == QT5_HEADER_BYTES)
 		return true;
-	uint64_t clean = MAX(count_clean(guess, &subject->tails, size),
-	                     count_clean(guess, &subject->texts, size));
-	return clean && clean >= partial / MIN_CLEAN_PART;
+	// A pointer may look like a short text.
+	bool is_text = subject->contents->is_text &&
+	               (subject->texts.blocks >= MIN_LIKE_BLOCKS ||
+	                subject->texts.kept_bytes > WORD_BYTES * subject->texts.blocks);
+	uint64_t texts = is_text ? count_clean(guess, &subject->texts, size) : 0;
+	uint64_t tails = count_clean(guess, &subject->tails, size);
+	// A small record may well end in zeros now and then.
+	uint64_t least = partial / MIN_CLEAN_PART;
+	return (texts && texts >= least) ||
+	       (tails && tails >= (size > MAX_LINKED_RECORD_BYTES ? least : partial - least));
 }
 
-static enum spare_kind judge(const struct subject *subject, const struct guess *guess)
+// Optimised code need not write the end of a local vector back. The stack then has it as it was at
+// the start, or when the vector last doubled.
+static bool may_be_stale(const struct subject *subject, const struct guess *guess)
+{
+	const struct fill_count *last = &guess->counts[guess->count - 1];
+	uint64_t half = subject->bucket->min_requested / 2;
+	return (!last->kept || last->kept - half - 1 < MAX_ELEMENT_BYTES + half / 64) &&
+	       last->holder == NO_GROUP && guess->blocks < MIN_LIKE_BLOCKS &&
+	       !globals_at(subject->join->globals, last->place).name &&
+	       !count_clean(guess, &subject->tails, subject->bucket->min_requested);
+}
+
+// Sets whether the guess rests on the tails alone.
+static enum spare_kind judge(const struct subject *subject, const struct guess *guess,
+                             bool *is_weak)
 {
 	const struct typing *typing = subject->bucket->typing;
 	if (2 * guess->blocks <= subject->contents->blocks)
@@ -122,24 +174,27 @@ static enum spare_kind judge(const struct subject *subject, const struct guess *
 	if (guess->counts->source == FILL_COUNTS && typing && typing->type &&
 	    typing->shape == SHAPE_SINGLE)
 		return SPARE_NONE;
+	// The upper half of the word before a capacity looks like a length of 0.
+	if (!guess->kept_bytes && guess->counts->length_at % WORD_BYTES &&
+	    guess->counts->capacity_at != guess->counts->length_at - WORD_BYTES / 2)
+		return SPARE_NONE;
 	switch (guess->counts->source) {
 	case FILL_RANGE:
-		return SPARE_CAPACITY;
+		return may_be_stale(subject, guess) ? SPARE_NONE : SPARE_CAPACITY;
 	case FILL_BUCKETS:
 	case FILL_SWISS_TABLE:
-		return (double)guess->kept_bytes <=
-		                       MAX_TABLE_FILL * (double)(guess->blocks *
-		                                                 subject->bucket->min_requested)
-		               ? SPARE_SLOTS
-		               : SPARE_NONE;
+		return SPARE_SLOTS;
 	case FILL_QT_ARRAY:
 		return typing && typing->type && typing->offset == QT6_HEADER_BYTES &&
 		                       typing->shape == SHAPE_ARRAY
 		               ? SPARE_CAPACITY
 		               : SPARE_NONE;
 	default:
-		return is_confirmed(subject, guess) ? SPARE_CAPACITY : SPARE_NONE;
+		break;
 	}
+	enum spare_kind named = judge_by_names(subject, guess);
+	*is_weak = !named;
+	return named ?: is_confirmed(subject, guess) ? SPARE_CAPACITY : SPARE_NONE;
 }
 
 // The end of a record is a member, unless it is an array. Null links at the end are no tail either.
@@ -202,25 +257,50 @@ static void keep_fills(const struct subject *subject, const struct guess *guess,
 	}
 }
 
-static int compare_guesses(const struct fill_count *left, const struct fill_count *right,
-                           const struct join *join)
+// Equal for the counts of one guess for one bucket.
+static uint64_t key_of(const struct join *join, const struct fill_count *count)
 {
-	return ORDER(join->entry_of_group[left->group], join->entry_of_group[right->group])
-	               ?: ORDER(left->source, right->source) ?: ORDER(left->length_at, right->length_at)
-	               ?: ORDER(left->capacity_at, right->capacity_at) ?: ORDER(left->header_bytes, right->header_bytes);
+	return word_of_pair(
+	        join->entry_of_group[count->group],
+	        (uint32_t)count->source << 24 | (uint32_t)(count->length_at - INT8_MIN) << 16 |
+	                (uint32_t)(count->capacity_at - INT8_MIN) << 8 | count->header_bytes);
 }
 
-static int compare_counts(const void *left_data, const void *right_data, void *join)
+struct keyed_count {
+	uint64_t key;
+	const struct fill_count *count;
+};
+
+static int compare_kept(const void *left, const void *right)
 {
-	const struct fill_count *left = left_data, *right = right_data;
-	return compare_guesses(left, right, join) ?: ORDER(left->kept, right->kept);
+	return ORDER(((const struct keyed_count *)left)->count->kept,
+	             ((const struct keyed_count *)right)->count->kept);
+}
+
+// By bucket, guess and size, and without those of no bucket.
+static GArray *sorted_counts(const struct join *join)
+{
+	const GArray *counts = join->heap->fills;
+	g_autoptr(GArray) keyed =
+	        g_array_sized_new(false, false, sizeof(struct keyed_count), counts->len);
+	for (guint i = 0; i < counts->len; i++) {
+		const struct fill_count *count = &g_array_index(counts, struct fill_count, i);
+		if (join->entry_of_group[count->group] != NO_BUCKET)
+			g_array_append_vals(keyed,
+			                    &(struct keyed_count){key_of(join, count), count}, 1);
+	}
+	key_sort(keyed, compare_kept);
+	GArray *sorted = g_array_sized_new(false, false, sizeof(struct fill_count), keyed->len + 1);
+	for (guint i = 0; i < keyed->len; i++)
+		g_array_append_vals(sorted, g_array_index(keyed, struct keyed_count, i).count, 1);
+	return sorted;
 }
 
 static struct guess next_guess(const struct join *join, const struct fill_count *next,
                                const struct fill_count *end)
 {
 	struct guess guess = {next, 0, 0, 0};
-	for (; next < end && compare_guesses(guess.counts, next, join) == 0; next++) {
+	for (; next < end && key_of(join, guess.counts) == key_of(join, next); next++) {
 		guess.count++;
 		guess.blocks += next->blocks;
 		guess.kept_bytes += next->blocks * next->kept;
@@ -228,32 +308,50 @@ static struct guess next_guess(const struct join *join, const struct fill_count 
 	return guess;
 }
 
+// Whether the blocks are pools that do not end in zeros. Their tails are then equal parts in use.
+static bool is_busy_pool(const struct join *join, uint32_t index)
+{
+	const struct group *group = heap_group(join->heap, index);
+	size_t count =
+	        group->use.words && group->period == group->size ? group_word_count(group) : 0;
+	for (size_t i = count - MIN(count, TAIL_TOLERANCE_BYTES / WORD_BYTES); i < count; i++)
+		if (2 * (uint64_t)group->use.words[i].nonzero > group->use.blocks)
+			return join->is_pool[join->entry_of_group[index]];
+	return false;
+}
+
 // Takes the guesses of one bucket, and returns where the next bucket's start.
-static const struct fill_count *decide(struct join *join, const struct fill_count *next,
-                                       const struct fill_count *end)
+static const struct fill_count *decide(struct join *join, struct word_map *names,
+                                       const struct fill_count *next, const struct fill_count *end)
 {
 	uint32_t entry = join->entry_of_group[next->group];
 	struct subject subject = {
-	        join, join->buckets->pdata[entry], join_contents(join, entry), {0}, {0}};
+	        join, join->buckets->pdata[entry], join_contents(join, entry), names, {0}, {0}};
 	struct guess best = {0};
 	enum spare_kind best_kind = SPARE_NONE;
+	bool best_is_weak = true;
 	while (next < end && join->entry_of_group[next->group] == entry) {
 		struct guess guess = next_guess(join, next, end);
 		next += guess.count;
-		if (guess.counts->source <= FILL_TEXT) {
-			*(guess.counts->source == FILL_TAIL ? &subject.tails : &subject.texts) =
-			        guess;
-			continue;
-		}
-		enum spare_kind kind = judge(&subject, &guess);
-		// Of several that may be the length, the one that promises least.
+		if (guess.counts->source == FILL_TAIL && !is_busy_pool(join, guess.counts->group))
+			subject.tails = guess;
+		if (guess.counts->source == FILL_TEXT)
+			subject.texts = guess;
+		bool is_weak = false;
+		enum spare_kind kind = guess.counts->source > FILL_TEXT
+		                               ? judge(&subject, &guess, &is_weak)
+		                               : SPARE_NONE;
+		// Of several that are as likely to be the length, the one that promises least.
 		if (kind && (!best_kind ||
-		             guess.kept_bytes / guess.blocks > best.kept_bytes / best.blocks)) {
+		             (is_weak != best_is_weak ? best_is_weak
+		                                      : guess.kept_bytes / guess.blocks >
+		                                                best.kept_bytes / best.blocks))) {
 			best = guess;
 			best_kind = kind;
+			best_is_weak = is_weak;
 		}
 	}
-	if (best_kind)
+	if (best_kind && (best_kind != SPARE_SLOTS || is_sparse(&subject, &best)))
 		keep_fills(&subject, &best, best_kind);
 	if (!subject.contents->spare && subject.tails.count && may_have_tail(&subject))
 		keep_fills(&subject, &subject.tails, SPARE_TAIL);
@@ -262,11 +360,9 @@ static const struct fill_count *decide(struct join *join, const struct fill_coun
 
 void spare_find(struct join *join)
 {
-	GArray *counts = join->heap->fills;
-	if (!counts->len)
-		return;
-	g_array_sort_with_data(counts, compare_counts, join);
+	g_autoptr(GArray) counts = sorted_counts(join);
+	g_auto(WordMap) names = {0};
 	const struct fill_count *next = (const void *)counts->data, *end = next + counts->len;
-	while (next < end && join->entry_of_group[next->group] != NO_BUCKET)
-		next = decide(join, next, end);
+	while (next < end)
+		next = decide(join, &names, next, end);
 }

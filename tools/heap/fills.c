@@ -86,6 +86,19 @@ static bool guess(const struct surroundings *around, enum fill_source source, in
 	return true;
 }
 
+// A deque starts with an array of chunks, its length, and an iterator that looks like an empty
+// vector but for a fourth pointer, into that array.
+static bool is_deque_start(const struct surroundings *around)
+{
+	return around->first <= -2 * WORD_BYTES && around->end > 3 * WORD_BYTES &&
+	       number_at(around, -WORD_BYTES, WORD_BYTES) <= UINT32_MAX &&
+	       number_at(around, -2 * WORD_BYTES, WORD_BYTES) > UINT16_MAX &&
+	       (number_at(around, 3 * WORD_BYTES, WORD_BYTES) -
+	        number_at(around, -2 * WORD_BYTES, WORD_BYTES)) /
+	                       WORD_BYTES <
+	               number_at(around, -WORD_BYTES, WORD_BYTES);
+}
+
 static bool try_range(const struct surroundings *around)
 {
 	if (around->end < 3 * WORD_BYTES)
@@ -95,6 +108,7 @@ static bool try_range(const struct surroundings *around)
 	uint64_t its_limit = number_at(around, 2 * WORD_BYTES, WORD_BYTES);
 	return limit - its_limit <= around->target->facts->doubt_bytes && end <= its_limit &&
 	       end >= number_at(around, 0, WORD_BYTES) && its_limit > start &&
+	       (end > start || !is_deque_start(around)) &&
 	       guess(around, FILL_RANGE, WORD_BYTES, 2 * WORD_BYTES,
 	             (end == its_limit ? limit : end) - start);
 }

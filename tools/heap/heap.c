@@ -14,6 +14,7 @@ struct heap *heap_new(void)
 	        .pinned = g_array_new(false, false, sizeof(struct pinned_pages)),
 	        .groups = g_array_new(false, false, sizeof(struct group)),
 	        .allocator_ranges = address_ranges_new(),
+	        .container_samples = g_array_new(false, false, sizeof(struct container_sample)),
 	        .roots = g_array_new(false, false, sizeof(struct root)),
 	        .fills = g_array_new(false, false, sizeof(struct fill_count)),
 	        .word_slabs = g_ptr_array_new_with_free_func(g_free),
@@ -36,6 +37,7 @@ void heap_free(struct heap *heap)
 	g_free(heap->hashes);
 	g_free(heap->first_edges);
 	g_free(heap->edges);
+	g_array_unref(heap->container_samples);
 	g_array_unref(heap->roots);
 	g_array_unref(heap->program_ranges);
 	g_array_unref(heap->allocator_ranges);

@@ -144,6 +144,14 @@ struct text_hashes {
 	size_t count;
 };
 
+#define SAMPLED_WORDS 64
+
+// The containers that the first words of one block allow. Blocks are added up with a bitwise or.
+struct container_sample {
+	uint32_t group;
+	uint16_t evidence[SAMPLED_WORDS];
+};
+
 // Pages that are partly free, and the blocks that keep them.
 struct pinned_pages {
 	uint32_t first_block;
@@ -173,10 +181,11 @@ struct heap {
 	struct text_hashes texts[2]; // from each thread, of text that does not fill its block
 	struct edge *edges;
 	uint32_t edge_count;
-	GArray *roots;      // struct root
-	GArray *fills;      // struct fill_count
-	GArray *mappings;   // struct mapping
-	uint64_t footprint; // of all live blocks, listed or not
+	GArray *roots;             // struct root
+	GArray *fills;             // struct fill_count
+	GArray *container_samples; // struct container_sample
+	GArray *mappings;          // struct mapping
+	uint64_t footprint;        // of all live blocks, listed or not
 	uint64_t read_footprint;
 	bool keeps_examples;
 	bool sizes_only; // the source need not keep blocks of one size apart

@@ -1,6 +1,7 @@
 #include "heap/reading.h"
 
 #include "heap/account.h"
+#include "heap/containers.h"
 #include "heap/scan.h"
 
 // All of a reading but the blocks' own bytes.
@@ -36,6 +37,8 @@ static bool read_all(struct heap *heap, const struct memory *memory, GArray *own
 	GThread *thread = g_thread_new("outside", read_outside, &outside);
 	bool has_all_blocks = scan_blocks(heap, memory, &index, deadline);
 	g_thread_join(thread);
+	if (!heap->links_only)
+		containers_sample(heap, memory, &index);
 	fills_finish(&outside.fills, heap);
 	block_index_clear(&index);
 	return has_all_blocks && outside.has_all_roots;

@@ -7,6 +7,7 @@ struct reading *reading_new(void)
 	        .fills = g_array_new(false, true, sizeof(struct fill)),
 	        .holdings = g_array_new(false, true, sizeof(struct holding)),
 	        .owners = g_array_new(false, true, sizeof(struct owner)),
+	        .node_counts = g_array_new(false, true, sizeof(struct node_count)),
 	        .member_uses = g_array_new(false, true, sizeof(struct member_use)),
 	};
 	return g_memdup2(&reading, sizeof(reading));
@@ -20,6 +21,7 @@ void reading_free(struct reading *reading)
 	g_array_unref(reading->fills);
 	g_array_unref(reading->holdings);
 	g_array_unref(reading->owners);
+	g_array_unref(reading->node_counts);
 	g_array_unref(reading->member_uses);
 	g_free(reading);
 }

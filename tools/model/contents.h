@@ -8,6 +8,9 @@
 // Members are judged only over at least this many instances, so that no value can be told.
 #define MIN_JUDGED_INSTANCES 64
 
+// In a type of words, the name of the type that a node of a map or set starts with.
+#define TREE_LINKS_NAME "links of a tree"
+
 enum owner_kind {
 	OWNER_SHARED, // the top of the tree: no one thing lies on every path to the block
 	OWNER_UNREACHABLE,
@@ -30,6 +33,7 @@ struct owner {
 	bool in_own_block;   // the holder is no part of an array or of another type
 	uint64_t containers; // the holders in which it leads to a block
 	uint64_t nodes;      // the blocks that are nodes of a library's container
+	uint64_t duplicates; // among its blocks
 };
 
 // The blocks of one bucket that have one owner.
@@ -68,7 +72,7 @@ struct bucket_contents {
 	enum spare_kind spare;
 	struct slice fills;
 	struct slice holdings;
-	// Blocks without a type get one member for each word, shared by their site and size.
+	// Blocks without a type, or their elements, get one whose members are their words.
 	const struct type *words;
 	const char *example; // one of the texts, if the user asked for that; or NULL
 };
@@ -80,8 +84,19 @@ struct member_use {
 	uint64_t instances;
 	uint64_t used;        // at most so many are not zero, null or empty
 	bool is_constant;     // it has the same value in all
-	uint8_t needed_bytes; // for a number; 0 if it needs all that it has
+	uint8_t needed_bytes; // for a number, or each in an array; 0 if it needs all that it has
 	bool is_flag;         // it is 0 or 1
+	uint32_t needed_elements; // of an array that is zero from there on; or 0
+	// For a library's container:
+	uint8_t most_entries; // none has more; 0 unless that is few
+	bool is_even;         // all that are not empty have that many
+};
+
+// The nodes of one type of map, set or list, and how many containers their links make of them.
+struct node_count {
+	const struct type *type;
+	uint64_t nodes;
+	uint64_t containers;
 };
 
 // One look at a process's heap.
@@ -94,6 +109,7 @@ struct reading {
 	GArray *fills;       // struct fill
 	GArray *holdings;    // struct holding
 	GArray *owners;      // struct owner; empty unless all of the heap was read
+	GArray *node_counts; // struct node_count
 	GArray *member_uses; // struct member_use; those of one type lie together
 };
 

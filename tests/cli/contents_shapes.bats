@@ -1,0 +1,107 @@
+# Waste in arrays, libraries' containers and frameworks, and bytes that only look like it.
+
+load contents
+
+setup_file() {
+	load contents
+	compile contents/lookalikes.cc -O1 &
+	local other=$!
+	compile_scenes contents/shapes.cc -O1
+	wait $other
+	strip -o "$PROGRAMS/bare_lookalikes" "$PROGRAMS/lookalikes"
+}
+
+@test "an array in a struct may be too long, or its elements too wide" {
+	predicts long_array
+	same "$(findings narrow_member)" "Person.name never uses more than 17 of its 128 elements: shorten it"
+	predicts wide_array
+	same "$(findings narrow_member)" "Histogram.counts never needs more than 8 bits: one byte each would do"
+}
+
+@test "unused words at the end of a record are not saved again as its tail" {
+	predicts trailing stripped
+}
+
+@test "the elements of an array without a type are judged by offset" {
+	predicts records stripped
+	same "$(findings unused_member)" "+24 of the 40 B element is zero in all 40,000: drop it
++32 of the 40 B element is zero in all 40,000: drop it"
+}
+
+@test "without types, a string is one member" {
+	predicts rare_string stripped
+	same "$(figure '[.rows[].findings[] | select(.member) | .text]')" \
+		'["the string at +16 of the 48 B block is empty in 99%: move it out of line"]'
+}
+
+@test "the holder of interned strings shrinks, in its own row" {
+	predicts few_strings
+	same "$(findings narrow_member)" "Part.kind holds strings that repeat: once they are interned, a pointer would do"
+	same "$(figure '[.rows[] | select(.saving_bytes > .footprint_bytes)]')" '[]'
+}
+
+@test "small maps are found in another container, and without types" {
+	predicts maps_in_vector
+	[[ $(findings small_container) == "20,000 maps hold 4 entries each: a sorted vector saves "* ]]
+	predicts maps_in_vector stripped
+	[[ $(findings small_container) == "20,000 maps or sets hold 4 entries each"* ]]
+}
+
+@test "lists of different lengths are not priced at their mean" {
+	predicts uneven_lists
+}
+
+@test "diff credits a vector in place of small containers, and not a run that made none" {
+	predicts maps_in_vector
+	heapslack diff "$CAPTURE" fixed.slack --format json >diff.json
+	same "$(jq -c '.totals.footprint_bytes as $change | [.rows[] | select(.advice_followed) |
+		[.predicted_saving_bytes, .obtained_saving_bytes + $change]]' diff.json)" '[[3840000,0]]'
+	predicts uneven_lists
+	CAPTURE=none.slack capture bare_lookalikes stale_end
+	same "$(heapslack diff "$CAPTURE" none.slack --format json | jq -c '[.rows[] | select(.advice_followed)]')" '[]'
+}
+
+@test "a lock that nobody holds is in use, and so is a tuple with an empty string" {
+	finds_nothing lookalikes locks
+	finds_nothing lookalikes tuples
+}
+
+@test "no offset names the inside of a library's container, a block of varying size or a bucket" {
+	for scene in containers nodes headers tables; do
+		finds_nothing bare_lookalikes $scene
+	done
+}
+
+@test "the chunks of a pool are no duplicates" {
+	finds_nothing lookalikes pool
+}
+
+@test "a stale end on a stack, or a deque's iterator, makes no spare capacity" {
+	finds_nothing lookalikes stale_end
+	capture lookalikes deques
+	same "$(figure '[.rows[] | select(.max_requested == 512) | .spare_bytes]')" '[0]'
+}
+
+@test "Foundation's arrays have spare capacity, and its data duplicates" {
+	compile contents/collections.m
+	compile_as fixed_collections contents/collections.m -DFIXED
+	predicts arrays collections fixed_collections
+	[[ $(findings spare_capacity) == *"is 3% full: ask for less capacity"* ]]
+	capture collections dictionaries
+	same "$(findings spare_capacity)" ""
+	predicts data collections fixed_collections
+	[[ $(findings duplicates) == "5,0"??" blocks, "??" distinct: share them"* ]]
+}
+
+# bats test_tags=once
+@test "Rust's options and small maps are judged, and no offset names the inside of its containers" {
+	rustc -g -o shapes "$SOURCE/tests/programs/contents/shapes.rs" &
+	rustc --cfg fixed -o fixed_shapes "$SOURCE/tests/programs/contents/shapes.rs"
+	wait $!
+	predicts options ./shapes ./fixed_shapes
+	predicts maps ./shapes ./fixed_shapes
+	[[ $(findings small_container) == *"Tables.hashed hold 4 entries"*"Tables.sorted hold 3 entries"* ]]
+	strip shapes
+	finds_nothing ./shapes dense
+	finds_nothing ./shapes maps
+}

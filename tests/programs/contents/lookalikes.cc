@@ -1,0 +1,151 @@
+// Usage: lookalikes SCENE. Each scene has bytes that look idle, and that the program cannot give
+// up.
+#include "scenes.h"
+
+#include <condition_variable>
+#include <cstring>
+#include <deque>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <tuple>
+#include <unordered_map>
+
+struct Guard {
+	pthread_rwlock_t state;
+};
+
+struct Account {
+	uint64_t balance;
+	std::mutex access;
+	std::condition_variable changed;
+	Guard guard;
+};
+
+static void locks()
+{
+	make<Account>(some, [](Account &account, int) { account.balance = dice(); });
+}
+
+struct Entry {
+	std::tuple<std::string, uint64_t> key;
+	uint64_t value;
+};
+
+static void tuples()
+{
+	make<Entry>(some, [](Entry &entry, int) { entry = {{"", dice()}, dice()}; });
+}
+
+static std::string random_text(size_t length)
+{
+	std::string text(length, ' ');
+	for (char &letter : text)
+		letter = (char)('a' + dice() % 26);
+	return text;
+}
+
+struct Holder {
+	std::string brief, full;
+	std::map<uint64_t, uint64_t> sorted;
+	std::unordered_map<uint64_t, uint64_t> hashed;
+	std::list<uint64_t> linked;
+};
+
+static void containers()
+{
+	make<Holder>(some / 5, [](Holder &holder, int) {
+		holder.brief = random_text(6);
+		holder.full = random_text(40);
+		for (int k = 0; k < 20; k++) {
+			holder.sorted[dice()] = dice();
+			holder.hashed[dice()] = dice();
+			holder.linked.push_back(dice());
+		}
+	});
+}
+
+static void nodes()
+{
+	std::map<std::string, std::string> names;
+	for (int i = 0; i < many; i++)
+		names[random_text(7)] = random_text(7);
+}
+
+struct Text {
+	uint64_t hash, references, length, flags;
+};
+
+// One call asks for many sizes.
+static void headers()
+{
+	static Text *all[many];
+	for (Text *&text : all) {
+		size_t length = 8 * (1 + dice() % 8);
+		text = (Text *)malloc(sizeof(Text) + length);
+		*text = {dice(), 1 + dice() % 3, length, 0};
+		memcpy((void *)(text + 1), random_text(length).data(), length);
+	}
+	asm volatile("" : : "r"(all) : "memory");
+}
+
+struct Cell {
+	uint64_t kind, place;
+};
+
+// The chunks are equal, and each cell has a user of its own.
+static void pool()
+{
+	const int chunk = 64;
+	static Cell *cells[many];
+	for (int i = 0; i < many; i++) {
+		cells[i] = i % chunk ? cells[i - 1] + 1 : (Cell *)malloc(chunk * sizeof(Cell));
+		*cells[i] = {UINT64_MAX / (99 - i % chunk), UINT64_MAX / (1 + i % chunk)};
+	}
+	asm volatile("" : : "r"(cells) : "memory");
+}
+
+// Most of the buckets are always empty, since all tables have the same keys.
+static void tables()
+{
+	static void **all[many];
+	for (void **&table : all) {
+		table = (void **)calloc(8, sizeof(void *));
+		for (int bucket : {1, 7})
+			table[bucket] = new uint64_t(dice());
+	}
+	asm volatile("" : : "r"(all) : "memory");
+}
+
+// The same words on a stack as a vector whose end was never written back.
+static void stale_end()
+{
+	auto *start = (uint64_t *)malloc(many * sizeof(uint64_t));
+	uint64_t *volatile vector[] = {start, start, start + many};
+	for (int i = 0; i < many; i++)
+		start[i] = dice();
+	free(vector[0]);
+}
+
+struct Queue {
+	std::deque<uint64_t> items;
+};
+
+// The first iterator of each looks like an empty vector.
+static void deques()
+{
+	make<Queue>(some, [](Queue &queue, int) {
+		for (int k = 0; k < 63; k++)
+			queue.items.push_back(dice());
+	});
+}
+
+int main(int, char **argv)
+{
+	const std::map<std::string, void (*)()> scenes = {
+	        {"locks", locks},         {"tuples", tuples},   {"containers", containers},
+	        {"nodes", nodes},         {"headers", headers}, {"pool", pool},
+	        {"stale_end", stale_end}, {"deques", deques},   {"tables", tables},
+	};
+	scenes.at(argv[1])();
+}
