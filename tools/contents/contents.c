@@ -7,6 +7,8 @@
 
 #define TEXT_TENTHS 9
 
+static const struct query usual_query;
+
 // For the groups of which a block was read, or else for the others.
 static void make_entries(struct join *join, enum view view,
                          const struct word_map *buckets_of_sources, bool of_read)
@@ -97,8 +99,9 @@ static void *find_duplicates(void *heap)
 	return NULL;
 }
 
-void contents_join(struct resolver *resolver, struct profile *profile, struct process *process,
-                   enum view view, struct heap *heap, const struct word_map *buckets_of_sources)
+static void join_reading(struct resolver *resolver, struct profile *profile, struct sites *sites,
+                         struct process *process, enum view view, struct heap *heap,
+                         const struct word_map *buckets_of_sources)
 {
 	struct reading *reading = process->readings[view] = reading_new();
 	reading->footprint_bytes = heap->footprint;
@@ -108,7 +111,7 @@ void contents_join(struct resolver *resolver, struct profile *profile, struct pr
 	g_autoptr(GPtrArray) buckets = g_ptr_array_new();
 	struct join join = {
 	        profile, process, heap,    globals_new(resolver, profile, heap->mappings),
-	        NULL,    reading, entries, buckets,
+	        sites,   reading, entries, buckets,
 	        NULL};
 	GThread *finder = g_thread_new("duplicates", find_duplicates, heap);
 	make_entries(&join, view, buckets_of_sources, true);
@@ -129,8 +132,15 @@ void contents_join(struct resolver *resolver, struct profile *profile, struct pr
 	if (heap->account.knows_blocks)
 		make_entries(&join, view, buckets_of_sources, false);
 	residence_find(&join);
-	g_clear_pointer(&join.sites, sites_release);
 	globals_free(join.globals);
+}
+
+void contents_join(struct resolver *resolver, struct profile *profile, struct process *process,
+                   enum view view, struct heap *heap, const struct word_map *buckets_of_sources)
+{
+	struct sites *sites = sites_new(profile, &usual_query);
+	join_reading(resolver, profile, sites, process, view, heap, buckets_of_sources);
+	sites_release(sites);
 }
 
 static void join_mappings(struct process *process, enum view view, const struct mapped *mapped)
@@ -160,7 +170,7 @@ static void leave_out_agent_libraries(struct process *process, const struct heap
 		        MIN(heap->agent_library_bytes, process->max_rss_bytes - least);
 }
 
-static void join_process(struct resolver *resolver, struct profile *profile,
+static void join_process(struct resolver *resolver, struct profile *profile, struct sites *sites,
                          struct process *process, struct process_heaps *heaps)
 {
 	const enum view views[] = {[READING_AT_PEAK] = VIEW_PEAK, [READING_AT_EXIT] = VIEW_EXIT};
@@ -180,14 +190,18 @@ static void join_process(struct resolver *resolver, struct profile *profile,
 		if (mapped)
 			join_mappings(process, views[moment], mapped);
 		if (heaps->heaps[moment])
-			contents_join(resolver, profile, process, views[moment],
-			              heaps->heaps[moment], &buckets_of_ids);
+			join_reading(resolver, profile, sites, process, views[moment],
+			             heaps->heaps[moment], &buckets_of_ids);
 		g_clear_pointer(&heaps->heaps[moment], heap_free);
 	}
 }
 
 void contents_join_all(struct resolver *resolver, struct profile *profile, GPtrArray *all_heaps)
 {
+	if (!all_heaps->len)
+		return;
+	// Finding the wrappers goes over the whole profile, so it is done once for all processes.
+	struct sites *sites = sites_new(profile, &usual_query);
 	for (guint i = 0; i < all_heaps->len; i++) {
 		struct process_heaps *heaps = all_heaps->pdata[i];
 		progress_step("looking inside the blocks", i, all_heaps->len);
@@ -195,7 +209,8 @@ void contents_join_all(struct resolver *resolver, struct profile *profile, GPtrA
 			struct process *process = profile->processes->pdata[k];
 			if (process->start_unix_ns == heaps->identity.start_unix_ns &&
 			    process->pid == heaps->identity.pid)
-				join_process(resolver, profile, process, heaps);
+				join_process(resolver, profile, sites, process, heaps);
 		}
 	}
+	sites_release(sites);
 }

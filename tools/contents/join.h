@@ -11,7 +11,7 @@ struct join {
 	struct process *process;
 	struct heap *heap;
 	struct globals *globals;
-	struct sites *sites; // NULL until needed
+	struct sites *sites;
 	struct reading *reading;
 	// Each bucket that has blocks in the heap has one entry in the reading's contents.
 	uint32_t *entry_of_group; // NO_BUCKET for blocks that are in none

@@ -19,12 +19,10 @@ static void add_groups(struct join *join)
 // Equal for the entries of one site. 0 for no entry.
 static uint32_t site_of(struct join *join, uint32_t *sites_of_entries, uint32_t block)
 {
-	static const struct query usual_query;
 	uint32_t group = join->heap->groups_of[block], entry = join->entry_of_group[group];
 	if (entry == NO_BUCKET)
 		return 0;
 	if (!sites_of_entries[entry]) {
-		join->sites = join->sites ?: sites_new(join->profile, &usual_query);
 		struct call call = bucket_site(join->sites, join_bucket(join, group));
 		sites_of_entries[entry] =
 		        call_is_root(call) ? 1 : 2 + sites_at(join->sites, call)->index;

@@ -80,12 +80,11 @@ static uint64_t hash_of_way(const struct profile *profile, uint32_t stack, struc
 
 static void add_to_family(struct join *join, GHashTable *by_key, GPtrArray *all, uint32_t index)
 {
-	static const struct query usual_query;
 	const struct typing *typing = join_typing(join, index);
 	const struct bucket *bucket = join_bucket(join, index);
 	struct family first = {"?", NULL, asked_bytes(join, index), false, NULL};
 	uint64_t key = first.size;
-	struct sites *sites = join->sites = join->sites ?: sites_new(join->profile, &usual_query);
+	struct sites *sites = join->sites;
 	struct call call = typing ? (struct call){0} : sites_fold(sites, bucket->stack);
 	if (typing) {
 		first.maker = typing->type;
