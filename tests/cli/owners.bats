@@ -80,6 +80,13 @@ owned() {
 	same "$(figure --view exit '[.contents.coverage, .totals.unreachable_bytes]')" "[1,0]"
 }
 
+@test "a peak that is copied, and summed up later, is seen as it was" {
+	compile contents/steps.c
+	capture steps
+	same "$(figure '[.rows[].findings[] | select(.kind == "duplicates") | .text]')" '["40,000 strings, 50 distinct: intern them; held by Tag.kind"]'
+	same "$(figure '[.contents.coverage, .totals.unreachable_bytes]')" '[1,0]'
+}
+
 @test "a server that is ended by a signal was read before, and is not interrupted" {
 	serve heapslack run -q -o "$CAPTURE" server 50000
 	kill -TERM $launcher

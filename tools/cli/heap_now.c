@@ -130,7 +130,8 @@ static struct profile *read_profiled(struct resolver *resolver, uint32_t pid, co
 	if (is_found && !is_walked)
 		heaps->heaps[READING_AT_EXIT] = agent_read_heap(
 		        &agent,
-		        (struct reading_terms){NULL, NO_DEADLINE, terms.keeps_examples, NULL},
+		        (struct reading_terms){.deadline = NO_DEADLINE,
+		                               .keeps_examples = terms.keeps_examples},
 		        &refusal);
 	heaps->refusal = refusal ? g_strdup(refusal->message) : NULL;
 	struct profile *profile = load_unresolved(raw_path, error);

@@ -205,18 +205,31 @@ bool agent_read_account(const struct agent *agent, struct reading_terms terms,
 	       memory_read(memory, agent->header_address, &footprint, 1) && !memory->is_lost;
 }
 
+static void *list_mappings(void *memory)
+{
+	memory_list_mappings(memory);
+	return NULL;
+}
+
 struct heap *agent_read_heap(const struct agent *agent, struct reading_terms terms, GError **error)
 {
 	const struct reading_request *pause = terms.pause;
 	gint64 start = g_get_monotonic_time();
-	g_autoptr(Memory) memory = memory_of_process(agent->pid, error);
-	if (!memory)
+	g_autoptr(Memory) memory = memory_open(agent->pid, error);
+	// The blocks can be listed without the mappings, and so meanwhile.
+	g_autoptr(Memory) bare = memory ? memory_open(agent->pid, error) : NULL;
+	if (!bare)
 		return NULL;
 	memory_give_way(memory, terms.paused_pid);
+	memory_give_way(bare, terms.paused_pid);
+	GThread *lister = g_thread_new("mappings", list_mappings, memory);
 	struct heap *heap = heap_new();
 	heap->keeps_examples = terms.keeps_examples;
+	heap->max_copied_bytes = terms.max_copied_bytes;
 	heap->was_paused = pause != NULL;
 	uint64_t footprint = heap->footprint = agent_footprint(agent);
+	agent_list_blocks(agent, bare, heap, start + (terms.deadline - start) / 2);
+	g_thread_join(lister);
 	for (guint i = 0; i < memory->threads->len; i++) {
 		struct thread_state *thread =
 		        &g_array_index(memory->threads, struct thread_state, i);
@@ -226,7 +239,6 @@ struct heap *agent_read_heap(const struct agent *agent, struct reading_terms ter
 			                                .stack_pointer = pause->stack_pointer};
 		heap->moved |= !thread->stack_pointer;
 	}
-	agent_list_blocks(agent, memory, heap, start + (terms.deadline - start) / 2);
 	g_autoptr(GArray) own_ranges = agent_own_ranges(agent, memory);
 	heap_read(heap, memory, own_ranges, terms.deadline);
 	heap->account.drift_bytes = drift_since(agent, footprint);

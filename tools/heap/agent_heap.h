@@ -46,7 +46,8 @@ struct reading_terms {
 	const struct reading_request *pause; // NULL if the program is not waiting
 	gint64 deadline;
 	bool keeps_examples;
-	const gint *paused_pid; // if not NULL, reading stops when the process is named there
+	uint64_t max_copied_bytes; // as in a heap
+	const gint *paused_pid;    // if not NULL, reading stops when the process is named there
 };
 
 // Lists the blocks, and reads them.

@@ -5,11 +5,13 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#define MAX_SKIPPED_BYTES 8192
 #define MAX_EDGES (UINT32_C(1) << 30) // for each thread
 #define MAX_EDGE_WORD INT32_MAX
 #define MAX_DISTANCE 1024
-#define SLAB_WORDS 4096
+#define FIRST_SLAB_WORDS 4096
+#define SLAB_DOUBLINGS 8
+#define BLOCKS_AHEAD 4
+#define CACHED_GROUPS 4096
 #define NON_TEXT_BEFORE_GIVING_UP 16
 #define EACH_BYTE UINT64_C(0x0101010101010101)
 
@@ -263,8 +265,10 @@ static void scan_piece(struct block_scan *scan, struct progress *progress, size_
 static struct word_use *take_words(struct block_scan *scan, size_t count)
 {
 	if (count > scan->free_word_count) {
-		scan->free_word_count = MAX(count, SLAB_WORDS);
-		scan->free_words = g_new0(struct word_use, scan->free_word_count);
+		scan->free_word_count =
+		        MAX(count,
+		            (size_t)FIRST_SLAB_WORDS << MIN(scan->word_slabs->len, SLAB_DOUBLINGS));
+		scan->free_words = HUGE_NEW0(struct word_use, scan->free_word_count);
 		g_ptr_array_add(scan->word_slabs, scan->free_words);
 	}
 	return scan->free_words + (scan->free_word_count -= count);
@@ -326,11 +330,29 @@ static void scan_large_block(struct block_scan *scan, uint32_t block)
 	finish_block(scan, &progress);
 }
 
+// With many groups, most blocks have one that is not in the cache.
+static void prefetch_groups(const struct block_scan *scan, uint32_t block)
+{
+	const struct heap *heap = scan->heap;
+	if (heap->groups->len <= CACHED_GROUPS || block + 2 * BLOCKS_AHEAD >= scan->end)
+		return;
+	uint32_t later = heap->groups_of[block + 2 * BLOCKS_AHEAD],
+	         next = heap->groups_of[block + BLOCKS_AHEAD];
+	__builtin_prefetch(&heap_group(heap, later)->period);
+	__builtin_prefetch(&scan->uses[later].blocks);
+	__builtin_prefetch(&scan->uses[later].periods);
+	const struct word_use *words = scan->uses[next].words;
+	for (size_t i = 0;
+	     words && i < MIN(group_word_count(heap_group(heap, next)), 4 * BLOCKS_AHEAD); i++)
+		__builtin_prefetch(&words[i]);
+}
+
 // As one function, it keeps a block's progress in registers.
 static __attribute__((flatten)) void scan_fetched_blocks(struct block_scan *scan, uint32_t first,
                                                          uint32_t end)
 {
 	for (uint32_t block = first; block < end; block++) {
+		prefetch_groups(scan, block);
 		struct progress progress = start_block(scan, block);
 		scan_piece(scan, &progress, progress.group->size);
 		finish_block(scan, &progress);

@@ -19,13 +19,18 @@ struct heap *heap_new(void)
 	        .fills = g_array_new(false, false, sizeof(struct fill_count)),
 	        .word_slabs = g_ptr_array_new_with_free_func(g_free),
 	};
-	return g_memdup2(&heap, sizeof(heap));
+	return g_atomic_rc_box_dup(sizeof(heap), &heap);
 }
 
-void heap_free(struct heap *heap)
+struct heap *heap_hold(struct heap *heap)
 {
-	if (!heap)
-		return;
+	return g_atomic_rc_box_acquire(heap);
+}
+
+static void heap_clear(void *data)
+{
+	struct heap *heap = data;
+	g_clear_pointer(&heap->copy, memory_free);
 	for (guint i = 0; heap->keeps_examples && i < heap->groups->len; i++)
 		g_free(heap_group(heap, i)->use.example);
 	g_ptr_array_unref(heap->word_slabs);
@@ -45,7 +50,12 @@ void heap_free(struct heap *heap)
 	g_free(heap->texts[0].items);
 	g_free(heap->texts[1].items);
 	g_clear_pointer(&heap->mappings, g_array_unref);
-	g_free(heap);
+}
+
+void heap_free(struct heap *heap)
+{
+	if (heap)
+		g_atomic_rc_box_release_full(heap, heap_clear);
 }
 
 uint32_t heap_add_group(struct heap *heap, uint32_t source, uint64_t size, uint64_t footprint,

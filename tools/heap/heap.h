@@ -187,6 +187,10 @@ struct heap {
 	GArray *mappings;          // struct mapping
 	uint64_t footprint;        // of all live blocks, listed or not
 	uint64_t read_footprint;
+	// If the blocks' pages are at most so many bytes, a reading only copies them. The heap
+	// then lacks all that is in the blocks, until heap_read_copy().
+	uint64_t max_copied_bytes;
+	struct memory *copy;
 	bool keeps_examples;
 	bool sizes_only; // the source need not keep blocks of one size apart
 	bool links_only; // nothing is kept of the blocks but their pointers
@@ -201,6 +205,8 @@ struct heap {
 };
 
 struct heap *heap_new(void);
+// One more heap_free() is then needed.
+struct heap *heap_hold(struct heap *heap);
 void heap_free(struct heap *heap);
 typedef struct heap Heap;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Heap, heap_free)

@@ -1,6 +1,7 @@
 #include "heap/reader.h"
 
 #include "heap/watcher.h"
+#include "process/proc.h"
 
 #include <fcntl.h>
 #include <linux/futex.h>
@@ -9,9 +10,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+// A copy of a heap must not take memory that the program needs.
+#define MAX_COPIED_BYTES (256 << 20)
+#define COPIED_PART 16 // of all memory
+
 struct reader {
 	char *folder;
 	bool keeps_examples;
+	uint64_t max_copied_bytes;
 	struct doorbell *doorbell;
 	struct results *results;
 	struct poller *poller;
@@ -45,8 +51,11 @@ static void read_heap(const struct pause *pause, struct reading_terms terms)
 	struct reader *reader = pause->reader;
 	enum reading_moment moment =
 	        pause->request->moment == READING_AT_EXIT ? READING_AT_EXIT : READING_AT_PEAK;
-	if (!results_make_way(reader->results, pause->identity, moment,
-	                      agent_footprint(&pause->agent)))
+	uint64_t footprint = agent_footprint(&pause->agent);
+	if (moment == READING_AT_PEAK &&
+	    results_want_copy(reader->results, pause->identity, footprint))
+		terms.max_copied_bytes = reader->max_copied_bytes;
+	if (!results_make_way(reader->results, pause->identity, moment, footprint))
 		return;
 	g_atomic_int_set(&reader->paused_pid, (gint)pause->agent.pid);
 	g_autoptr(GError) error = NULL;
@@ -75,7 +84,8 @@ static void serve(struct reader *reader, struct reading_request request)
 		return;
 	}
 	GThread *helper = g_thread_new("side", read_all_but_heap, &pause);
-	struct reading_terms terms = {&request, pause.deadline, reader->keeps_examples, NULL};
+	struct reading_terms terms = {&request, pause.deadline,
+	                              .keeps_examples = reader->keeps_examples};
 	if (request.moment == READING_OF_MAPPINGS)
 		results_read_account(reader->results, pause.identity, &pause.agent, terms);
 	else
@@ -152,6 +162,7 @@ struct reader *reader_new(const char *folder, bool keeps_examples)
 	struct reader *reader = g_new0(struct reader, 1);
 	reader->folder = g_strdup(folder);
 	reader->keeps_examples = keeps_examples;
+	reader->max_copied_bytes = MIN(proc_memory_limit_bytes() / COPIED_PART, MAX_COPIED_BYTES);
 	reader->doorbell = doorbell;
 	reader->results = results_new();
 	return reader;

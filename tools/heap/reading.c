@@ -2,6 +2,7 @@
 
 #include "heap/account.h"
 #include "heap/containers.h"
+#include "heap/heap_copy.h"
 #include "heap/scan.h"
 
 // All of a reading but the blocks' own bytes.
@@ -27,6 +28,16 @@ static void *read_outside(void *data)
 	return NULL;
 }
 
+// A copy has every block.
+static void count_read_footprint(struct heap *heap)
+{
+	for (guint i = 0; i < heap->groups->len; i++) {
+		const struct group *group = heap_group(heap, i);
+		heap->read_footprint +=
+		        (heap->copy ? group->blocks : group->use.blocks) * group->footprint;
+	}
+}
+
 // Returns whether all blocks and roots were read.
 static bool read_all(struct heap *heap, const struct memory *memory, GArray *own_ranges,
                      gint64 deadline)
@@ -35,9 +46,12 @@ static bool read_all(struct heap *heap, const struct memory *memory, GArray *own
 	struct block_index index = block_index_new(heap);
 	struct outside outside = {heap, memory, &index, own_ranges, deadline, fills_new(), false};
 	GThread *thread = g_thread_new("outside", read_outside, &outside);
-	bool has_all_blocks = scan_blocks(heap, memory, &index, deadline);
+	if (heap->max_copied_bytes && !heap->lacks_blocks)
+		heap->copy = heap_copy_new(heap, memory, heap->max_copied_bytes, deadline);
+	bool has_all_blocks = heap->copy || scan_blocks(heap, memory, &index, deadline);
 	g_thread_join(thread);
-	if (!heap->links_only)
+	count_read_footprint(heap);
+	if (!heap->links_only && !heap->copy)
 		containers_sample(heap, memory, &index);
 	fills_finish(&outside.fills, heap);
 	block_index_clear(&index);
@@ -48,9 +62,23 @@ void heap_read(struct heap *heap, const struct memory *memory, GArray *own_range
 {
 	heap->mappings = g_array_ref(memory->mappings);
 	heap->is_whole = read_all(heap, memory, own_ranges, deadline) && !heap->lacks_blocks;
-	heap->footprint = MAX(heap->footprint, heap->read_footprint);
-	if (heap->is_whole)
-		heap->footprint = heap->read_footprint;
+	heap->footprint =
+	        heap->is_whole ? heap->read_footprint : MAX(heap->footprint, heap->read_footprint);
+	if (!heap->copy)
+		g_clear_pointer(&heap->starts, g_free);
+}
+
+void heap_read_copy(struct heap *heap)
+{
+	// Of equal counts, the first says where their pointers are, and a block says more than a
+	// root.
+	g_autoptr(GArray) of_roots = heap->fills;
+	heap->fills = g_array_new(false, false, sizeof(struct fill_count));
+	struct block_index index = block_index_new(heap);
+	heap->is_whole &= scan_blocks(heap, heap->copy, &index, NO_DEADLINE);
+	containers_sample(heap, heap->copy, &index);
+	g_array_append_vals(heap->fills, of_roots->data, of_roots->len);
+	block_index_clear(&index);
 	g_clear_pointer(&heap->starts, g_free);
 }
 

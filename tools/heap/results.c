@@ -1,8 +1,10 @@
 #include "heap/results.h"
 
+#include "heap/reading.h"
 #include "process/proc.h"
 
 #define NEAR_PART 50
+#define STEP_TENTHS 4
 // Each keeps some words for each of its blocks until the run ends.
 #define MAX_KEPT_PROCESSES 64
 #define MIN_ACCOUNTED_BYTES (8 << 20)
@@ -41,7 +43,17 @@ static uint64_t worth(const struct process_heaps *result)
 	return MAX(largest_read(result), mapped ? mapped->total.resident_bytes : 0);
 }
 
-// These three need the lock.
+// These four need the lock.
+
+static struct process_heaps *find_copied(struct results *results)
+{
+	for (guint i = 0; i < results->all->len; i++) {
+		struct process_heaps *result = results->all->pdata[i];
+		if (result->heaps[READING_AT_PEAK] && result->heaps[READING_AT_PEAK]->copy)
+			return result;
+	}
+	return NULL;
+}
 
 static struct process_heaps *find_result(struct results *results, struct agent_identity identity)
 {
@@ -84,8 +96,11 @@ static void make_way(struct process_heaps *result, enum reading_moment moment, u
 	g_clear_pointer(&result->heaps[READING_AT_EXIT], heap_free);
 	if (*peak && (moment == READING_AT_PEAK ||
 	              (!(*peak)->outlasted_pause &&
-	               footprint + footprint / NEAR_PART >= (*peak)->footprint)))
+	               footprint + footprint / NEAR_PART >= (*peak)->footprint))) {
+		if ((*peak)->copy)
+			g_atomic_int_set(&(*peak)->copy->is_lost, true);
 		g_clear_pointer(peak, heap_free);
+	}
 }
 
 // A waiting program's account is worth keeping alone. Another may have ended meanwhile.
@@ -141,8 +156,42 @@ struct results *results_new(void)
 	return results;
 }
 
+// A heap that was last read at most of its size climbs in steps, and is likely to go on.
+bool results_want_copy(struct results *results, struct agent_identity identity, uint64_t footprint)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&results->lock);
+	const struct process_heaps *result = find_result(results, identity),
+	                           *copied = find_copied(results);
+	return (!copied || copied == result) && largest_read(result) > footprint / 10 * STEP_TENTHS;
+}
+
+uint64_t results_find_copy(struct results *results, struct agent_identity *identity)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&results->lock);
+	const struct process_heaps *result = find_copied(results);
+	if (!result)
+		return 0;
+	*identity = result->identity;
+	return result->heaps[READING_AT_PEAK]->footprint;
+}
+
+void results_read_copy(struct results *results)
+{
+	g_mutex_lock(&results->lock);
+	const struct process_heaps *result = find_copied(results);
+	g_autoptr(Heap) heap = result ? heap_hold(result->heaps[READING_AT_PEAK]) : NULL;
+	g_mutex_unlock(&results->lock);
+	if (!heap)
+		return;
+	heap_read_copy(heap);
+	g_mutex_lock(&results->lock);
+	g_autoptr(Memory) copy = g_steal_pointer(&heap->copy);
+	g_mutex_unlock(&results->lock);
+}
+
 GPtrArray *results_finish(struct results *results)
 {
+	results_read_copy(results);
 	GPtrArray *all = results->all;
 	g_mutex_clear(&results->lock);
 	g_free(results);

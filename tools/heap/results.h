@@ -29,6 +29,13 @@ uint64_t results_largest_read(struct results *results, struct agent_identity ide
 // Before a paused reading. Frees what it will replace; returns false if it is needless.
 bool results_make_way(struct results *results, struct agent_identity identity,
                       enum reading_moment moment, uint64_t footprint);
+// Whether a peak of that size should only be copied. One that is soon passed is then never summed
+// up. Comes before results_make_way().
+bool results_want_copy(struct results *results, struct agent_identity identity, uint64_t footprint);
+// The footprint of the one heap that is only a copy so far; 0 if there is none.
+uint64_t results_find_copy(struct results *results, struct agent_identity *identity);
+// Finishes its reading, unless a later one replaces it meanwhile. One thread at a time may call it.
+void results_read_copy(struct results *results);
 // Takes the heap.
 void results_keep(struct results *results, struct agent_identity identity,
                   enum reading_moment moment, struct heap *heap);

@@ -89,10 +89,8 @@ static void move_edges(struct block_scan *scan)
 static void scan_finish(struct block_scan *scan, struct text_hashes *texts)
 {
 	struct heap *heap = scan->heap;
-	for (guint i = 0; scan->first < scan->end && i < heap->groups->len; i++) {
+	for (guint i = 0; scan->first < scan->end && i < heap->groups->len; i++)
 		add_use(heap_group(heap, i), &scan->uses[i]);
-		heap->read_footprint += scan->uses[i].blocks * heap_group(heap, i)->footprint;
-	}
 	g_ptr_array_extend_and_steal(heap->word_slabs, scan->word_slabs);
 	if (!heap->edges)
 		heap->edges = g_steal_pointer(&scan->edges);

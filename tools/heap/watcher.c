@@ -11,6 +11,8 @@
 #define UNPAUSED_MICROSECONDS 4000000
 #define MIN_POLLED_BYTES (1 << 20)
 #define QUIET_PART 100
+#define MAX_QUIET_RISE_BYTES (1 << 20) // in a round
+#define SETTLING_ROUNDS 6
 #define NICENESS 5 // the program comes first
 #define RSS_STEP_PART 20
 
@@ -20,6 +22,8 @@ struct polled {
 	uint64_t footprint;        // at the last poll
 	uint64_t mapped_rss_bytes; // when its mappings were last read
 	uint64_t highest_footprint;
+	uint64_t latest_footprint; // in the last round
+	uint64_t level_rounds;     // since it last climbed
 };
 
 struct watcher {
@@ -28,6 +32,8 @@ struct watcher {
 	struct results *results;
 	const gint *paused_pid;
 	GThread *thread;
+	GThread *summer; // sums up a copied heap; or NULL
+	gint is_summing;
 	GHashTable *seen_names;
 	GArray *polled;
 	GMutex lock; // for what follows
@@ -54,7 +60,7 @@ static struct reading_terms terms_of(const struct watcher *watcher, gint64 last_
 {
 	return (struct reading_terms){
 	        NULL, last_deadline ?: g_get_monotonic_time() + UNPAUSED_MICROSECONDS,
-	        watcher->keeps_examples, last_deadline ? NULL : watcher->paused_pid};
+	        watcher->keeps_examples, .paused_pid = last_deadline ? NULL : watcher->paused_pid};
 }
 
 // A program may also give pages back without unmapping them, or die.
@@ -75,7 +81,10 @@ static void poll_rss(struct watcher *watcher, struct polled *polled, const struc
 {
 	uint64_t footprint = agent_footprint(agent), highest = polled->highest_footprint;
 	polled->highest_footprint = MAX(highest, footprint);
-	if (footprint <= highest + highest / QUIET_PART)
+	polled->latest_footprint = footprint;
+	bool climbs = footprint > highest + MIN(highest / QUIET_PART, MAX_QUIET_RISE_BYTES);
+	polled->level_rounds = climbs ? 0 : polled->level_rounds + 1;
+	if (!climbs)
 		results_read_account(watcher->results, polled->identity, agent,
 		                     terms_of(watcher, 0));
 }
@@ -110,6 +119,33 @@ static bool poll_process(struct watcher *watcher, struct polled *polled, bool is
 	return true;
 }
 
+static void *read_copy(void *data)
+{
+	struct watcher *watcher = data;
+	results_read_copy(watcher->results);
+	g_atomic_int_set(&watcher->is_summing, false);
+	return NULL;
+}
+
+// The copy of a heap that is still climbing will be replaced, so it is left for now.
+static void start_summing(struct watcher *watcher)
+{
+	struct agent_identity identity;
+	uint64_t footprint = results_find_copy(watcher->results, &identity);
+	if (!footprint || g_atomic_int_get(&watcher->is_summing))
+		return;
+	for (guint i = 0; i < watcher->polled->len; i++) {
+		const struct polled *polled = &g_array_index(watcher->polled, struct polled, i);
+		if (polled->identity.start_unix_ns == identity.start_unix_ns &&
+		    polled->level_rounds < SETTLING_ROUNDS &&
+		    polled->latest_footprint > footprint / 2)
+			return;
+	}
+	g_clear_pointer(&watcher->summer, g_thread_join);
+	watcher->is_summing = true;
+	watcher->summer = g_thread_new("summer", read_copy, watcher);
+}
+
 static void *poll_processes(void *data)
 {
 	struct watcher *watcher = data;
@@ -142,6 +178,7 @@ static void *poll_processes(void *data)
 		watcher->wants_all &= !wants_all;
 		g_cond_broadcast(&watcher->changed);
 		g_mutex_unlock(&watcher->lock);
+		start_summing(watcher);
 	}
 }
 
@@ -176,6 +213,7 @@ void watcher_stop(struct watcher *watcher)
 	g_cond_broadcast(&watcher->changed);
 	g_mutex_unlock(&watcher->lock);
 	g_thread_join(watcher->thread);
+	g_clear_pointer(&watcher->summer, g_thread_join);
 	g_hash_table_unref(watcher->seen_names);
 	g_array_unref(watcher->polled);
 	g_mutex_clear(&watcher->lock);

@@ -5,7 +5,7 @@
 #include "heap/results.h"
 
 // Time to wind a reading up, before the program goes on: this part of a pause.
-#define READING_SPARE_PART 10
+#define READING_SPARE_PART 20
 
 // On a thread of its own. It leaves alone the process whose pid is in that word, which is being
 // read in a pause. The word, the folder and the results outlive it.

@@ -1,5 +1,24 @@
 #include "heap/window.h"
 
+bool window_read_pages(const struct memory *memory, uint64_t start, uint64_t end,
+                       const uint8_t *states, uint8_t *pages)
+{
+	uint64_t page_bytes = memory->page_bytes, base = start & -page_bytes;
+	size_t count = (end - base + page_bytes - 1) / page_bytes;
+	for (size_t first = 0, after = 0; first < count; first = after) {
+		bool absent = states[first] == PAGE_ABSENT;
+		while (after < count && (states[after] == PAGE_ABSENT) == absent)
+			after++;
+		uint64_t from = MAX(base + first * page_bytes, start);
+		uint64_t bytes = MIN(base + after * page_bytes, end) - from;
+		if (absent)
+			memset(pages + (from - base), 0, bytes);
+		else if (!memory_read(memory, from, pages + (from - base), bytes))
+			return false;
+	}
+	return true;
+}
+
 bool window_fetch(struct window *window, const struct memory *memory, uint64_t start, uint64_t end)
 {
 	uint64_t page_bytes = window->page_bytes = memory->page_bytes;
@@ -13,19 +32,8 @@ bool window_fetch(struct window *window, const struct memory *memory, uint64_t s
 		blank_pages += window->states[page] == PAGE_ABSENT;
 	}
 	window->is_blank = blank_pages == pages;
-	for (size_t first = 0, after = 0; !window->is_blank && first < pages; first = after) {
-		bool absent = window->states[first] == PAGE_ABSENT;
-		while (after < pages && (window->states[after] == PAGE_ABSENT) == absent)
-			after++;
-		uint64_t from = MAX(window->start + first * page_bytes, start);
-		uint64_t bytes = MIN(window->start + after * page_bytes, end) - from;
-		uint8_t *copy = window->bytes + (from - window->start);
-		if (absent)
-			memset(copy, 0, bytes);
-		else if (!memory_read(memory, from, copy, bytes))
-			return false;
-	}
-	return true;
+	return window->is_blank ||
+	       window_read_pages(memory, start, end, window->states, window->bytes);
 }
 
 void window_clear_if_blank(struct window *window)

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define WINDOW_BYTES (256 << 10)
+#define MAX_SKIPPED_BYTES 8192 // between two blocks in one window
 #define MIN_PAGE_BYTES 4096
 
 struct window {
@@ -25,6 +26,9 @@ static inline uint64_t window_limit(const struct memory *memory, uint64_t start)
 	return (start & -memory->page_bytes) + WINDOW_BYTES;
 }
 
+// Copies a range to where it lies in a buffer of whole pages, given the states of those.
+bool window_read_pages(const struct memory *memory, uint64_t start, uint64_t end,
+                       const uint8_t *states, uint8_t *pages);
 // False if a part could not be read.
 bool window_fetch(struct window *window, const struct memory *memory, uint64_t start, uint64_t end);
 // Makes the bytes of a blank window readable.

@@ -168,7 +168,7 @@ bool memory_fail(uint32_t pid, int cause, GError **error)
 	            pid, g_strerror(cause));
 }
 
-struct memory *memory_of_process(uint32_t pid, GError **error)
+struct memory *memory_open(uint32_t pid, GError **error)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%" PRIu32 "/pagemap", pid);
 	int pagemap = open(path, O_RDONLY | O_CLOEXEC);
@@ -189,9 +189,22 @@ struct memory *memory_of_process(uint32_t pid, GError **error)
 		memory_fail(pid, errno, error);
 		return NULL;
 	}
-	read_mappings(memory->mappings, process.pid);
-	read_threads(memory->threads, process.pid);
 	return g_steal_pointer(&memory);
+}
+
+void memory_list_mappings(struct memory *memory)
+{
+	pid_t pid = ((const struct process_memory *)memory)->pid;
+	read_mappings(memory->mappings, pid);
+	read_threads(memory->threads, pid);
+}
+
+struct memory *memory_of_process(uint32_t pid, GError **error)
+{
+	struct memory *memory = memory_open(pid, error);
+	if (memory)
+		memory_list_mappings(memory);
+	return memory;
 }
 
 void memory_free(struct memory *memory)

@@ -34,6 +34,19 @@ uint64_t proc_rss_bytes(uint32_t pid)
 	return second ? g_ascii_strtoull(second, NULL, 10) * (uint64_t)getpagesize() : 0;
 }
 
+uint64_t proc_memory_limit_bytes(void)
+{
+	static const char *const paths[] = {"/sys/fs/cgroup/memory.max",
+	                                    "/sys/fs/cgroup/memory/memory.limit_in_bytes"};
+	uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize();
+	for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+		g_autofree char *text = NULL;
+		if (g_file_get_contents(paths[i], &text, NULL, NULL))
+			bytes = MIN(bytes, g_ascii_strtoull(text, NULL, 10) ?: bytes);
+	}
+	return bytes;
+}
+
 bool proc_stat_read(uint32_t pid, struct proc_stat *stat)
 {
 	g_autofree char *text = proc_read(pid, "stat", NULL);

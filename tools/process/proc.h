@@ -11,6 +11,9 @@ char *proc_read(uint32_t pid, const char *name, gsize *bytes);
 // 0 if it has gone.
 uint64_t proc_rss_bytes(uint32_t pid);
 
+// What the machine has, or this process's container.
+uint64_t proc_memory_limit_bytes(void);
+
 struct proc_stat {
 	char name[16];
 	bool ended;
