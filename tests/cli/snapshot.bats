@@ -141,6 +141,8 @@ row() {
 	done
 	same "$(figure --allocator jemalloc '[.notes[].kind] | index("unsized") != null')" true
 	same "$(heapslack show "$CAPTURE" Session --format json | jq -c '[.size, .best_size]')" '[104,88]'
+	run -0 heapslack show "$CAPTURE" 1 --filter 'Point[]'
+	[[ $output == *' blocks now: footprint '* && $output =~ \ -\ +-\ +[0-9] && $output != *'no stack'* ]]
 	heapslack merge "$CAPTURE" -o merged.slack
 	same "$(CAPTURE=merged.slack figure .totals)" "$(figure .totals)"
 	run -1 heapslack check "$CAPTURE" --max-unreachable 0
@@ -171,6 +173,7 @@ row() {
 		snapshot "$pid"
 		name=${library#lib}
 		same "$(figure '[.allocator, .complete, .memory.rss_bytes > 15000000]')" "[\"${name%%[._]*}\",false,true]"
+		heapslack report "$CAPTURE" | grep -F ": heap unknown, ${name%%[._]*}"
 	done
 }
 

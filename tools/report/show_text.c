@@ -53,15 +53,18 @@ static void print_headline(FILE *out, const struct table *table, const struct ro
 		paragraph_print(out, 0, 2, "%s", title->str);
 	g_autofree char *mapped =
 	        table->query.by == BY_MAPPING ? mappings_text_summary(table, figures) : NULL;
+	g_autofree char *requested =
+	        figures->unsized_bytes ? NULL
+	                               : g_strdup_printf("%s requested, ",
+	                                                 as_bytes(figures->requested_bytes).text);
 	if (mapped)
 		paragraph_print(out, 0, 2, "%s", mapped);
 	else
-		paragraph_print(out, 0, 2, "%s %s %s: %s requested, footprint %s %s %s",
+		paragraph_print(out, 0, 2, "%s %s %s: %sfootprint %s %s %s",
 		                as_count(figures->blocks).text,
 		                figures->blocks == 1 ? "block" : "blocks",
 		                table_audit(table) ? "counted" : table_moment(table),
-		                as_bytes(figures->requested_bytes).text,
-		                as_bytes(figures->footprint_bytes).text,
+		                requested ?: "", as_bytes(figures->footprint_bytes).text,
 		                table->query.model || table_audit(table) ? "modelled on"
 		                : table->measured                        ? "measured on"
 		                                                         : "estimated on",
@@ -186,12 +189,18 @@ static void print_type(FILE *out, const struct table *table, const struct row *r
 	// Both tables divide up a size, which must be known.
 	bool alone = row->figures.typed_bytes == row->figures.footprint_bytes && row->type_name &&
 	             !row_size_is_hidden(row);
-	if (alone)
+	if (alone && !row->figures.unsized_bytes)
 		print_anatomy(out, table, row, type->kind == TYPE_OBJC_CLASS);
 	fputc('\n', out);
 	layout_text_print(out, table->layouts, type, findings);
 	if (alone && reorder_best(table->layouts, type) != type)
 		print_savings(out, table, row);
+}
+
+// For a figure that needs the request of every block.
+static char *if_sized(const struct figures *figures, struct short_text figure)
+{
+	return g_strdup(figures->unsized_bytes ? "-" : figure.text);
 }
 
 static void print_sizes(FILE *out, const struct table *table, const struct row *row)
@@ -205,14 +214,15 @@ static void print_sizes(FILE *out, const struct table *table, const struct row *
 	for (guint i = 0; i < MIN(sizes.count, MAX_PORTIONS); i++) {
 		const struct figures *figures = &sizes.heaviest[i].figures;
 		grid_take(grid,
-		          g_strdup(each_text(figures->requested_bytes, figures->blocks).text));
-		grid_take(grid, g_strdup(each_text(figures->round16_bytes, figures->blocks).text));
+		          if_sized(figures, each_text(figures->requested_bytes, figures->blocks)));
+		grid_take(grid,
+		          if_sized(figures, each_text(figures->round16_bytes, figures->blocks)));
 		grid_take(grid, g_strdup(each_text(figures->usable_bytes -
 		                                           figures_object_header_bytes(figures),
 		                                   figures->blocks)
 		                                 .text));
 		grid_take(grid, count_text(figures->blocks));
-		grid_take(grid, bytes_text(figures->slack_bytes));
+		grid_take(grid, if_sized(figures, as_bytes(figures->slack_bytes)));
 		grid_take(grid, bytes_text(figures->footprint_bytes));
 	}
 	fputs("\nSizes\n", out);
@@ -285,7 +295,7 @@ void show_print_row(FILE *out, const struct table *table, const struct row *row)
 		owners_text_print(out, table, row);
 		series_text_print(out, table, row);
 		print_sizes(out, table, row);
-		if (!table_audit(table))
+		if (!table_audit(table) && !table->is_walked)
 			print_stacks(out, table, row);
 	} else if (row_type(row)) {
 		fputc('\n', out);

@@ -70,6 +70,10 @@ static char *heap_line(const struct table *table, const struct summary *summary)
 		g_string_append_printf(line, ": mapped by the program itself, %s", mapped);
 		return g_string_free(line, false);
 	}
+	if (table->is_walked && !table->complete && !table->totals.blocks && !table->query.filter) {
+		append_allocator(g_string_append(line, ": heap unknown"), table);
+		return g_string_free(line, false);
+	}
 	append_bytes(line, table_is_now(table) ? ": heap now " : openings[table->query.view],
 	             table->totals.footprint_bytes);
 	if (table->sampling_variance > 0)
