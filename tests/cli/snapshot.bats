@@ -177,6 +177,21 @@ row() {
 	done
 }
 
+@test "a server that has given itself a title is named by its program" {
+	start bash -c 'exec -a "waiter: master process /etc/waiter.conf" waiter'
+	snapshot "$pid"
+	[[ $(heapslack report "$CAPTURE") == "waiter: heap now "* ]]
+	dump
+	snapshot core
+	[[ $(heapslack report "$CAPTURE") == "waiter: heap now "* ]]
+}
+
+@test "a mapped block of unknown request saves no more than its footprint" {
+	start waiter mapped
+	snapshot "$pid"
+	same "$(figure '.rows[0] | [.footprint_bytes, .footprint_bytes - .saving_bytes < 4096, .saving_bytes <= .footprint_bytes]')" '[1003520,true,true]'
+}
+
 @test "reading interrupts no system call" {
 	start waiter
 	eventually is_in S

@@ -40,13 +40,17 @@ static uint32_t add_group(struct heap *heap, struct process *process, const stru
                           const struct group *sized, uint64_t page_bytes)
 {
 	struct extent_in_use extent = find_extent(kind, sized->size, page_bytes);
-	struct bucket bucket = {.min_requested = extent.bytes,
-	                        .max_requested = extent.bytes,
+	// A request for all of a mapped block's usable bytes would have got another page.
+	uint64_t request = may_be_mapped(sized->size) && sized->size % GLIBC_STEP_BYTES == 0
+	                           ? MIN(extent.bytes, sized->size - WORD_BYTES)
+	                           : extent.bytes;
+	struct bucket bucket = {.min_requested = request,
+	                        .max_requested = request,
 	                        .typing = kind->typing,
 	                        .header_bytes = kind->header_bytes,
 	                        .unsized = !extent.is_request,
 	                        .overhead_bytes = (uint16_t)(sized->footprint - sized->size),
-	                        .slack_bytes = (uint32_t)(sized->size - extent.bytes)};
+	                        .slack_bytes = (uint32_t)(sized->size - request)};
 	uint32_t group = heap_add_group(heap, g_array_append_val(process->buckets, bucket)->len - 1,
 	                                extent.bytes, sized->footprint, kind->header_bytes);
 	heap_group(heap, group)->doubt_bytes =

@@ -39,8 +39,13 @@ static void read_process(struct core_notes *notes, const char *bytes, size_t cou
 	notes->process->parent_pid = (uint32_t)info.pr_ppid;
 	notes->process->command = profile_intern(notes->profile, command);
 	// The name is cut at 15 bytes, and the command at 80.
+	bool is_cut = strlen(name) + 1 == sizeof(info.pr_fname) && g_str_has_prefix(program, name);
+	// gcore takes the name from the arguments, where a server may have put a title.
+	bool is_title = g_str_has_suffix(program, ":") ||
+	                (strchr(name, ' ') && g_str_has_prefix(name, program));
+	program[strcspn(program, ":")] = '\0';
 	notes->process->program =
-	        profile_intern(notes->profile, g_str_has_prefix(program, name) ? program : name);
+	        profile_intern(notes->profile, is_cut || is_title ? program : name);
 }
 
 static void read_auxiliary_vector(struct core_notes *notes, const char *bytes, size_t count)
