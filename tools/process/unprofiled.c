@@ -23,16 +23,6 @@ static bool check_program(uint32_t pid, GError **error)
 	       fail(error, "process %u is a 32-bit program, which cannot be read", pid);
 }
 
-// A server may have put a title, with spaces, in place of its arguments. The kernel's name for it
-// is cut at 15 bytes.
-static char *name_program(const char *first_argument, const char *kernel_name)
-{
-	g_autofree char *name = g_path_get_basename(first_argument);
-	bool is_title = strchr(first_argument, ' ') &&
-	                (strchr(name, ' ') || !g_str_has_prefix(name, kernel_name));
-	return g_strdup(*first_argument && !is_title ? name : kernel_name);
-}
-
 bool unprofiled_describe(struct profile *profile, struct process *process, uint32_t pid,
                          GError **error)
 {
@@ -44,7 +34,9 @@ bool unprofiled_describe(struct profile *profile, struct process *process, uint3
 		return memory_fail(pid, ESRCH, error);
 	if (stat.ended)
 		return fail(error, "process %u has ended", pid);
-	g_autofree char *program = name_program(command, stat.name);
+	// A server may have put a title in place of its arguments. The kernel's name is cut short.
+	g_autofree char *program = *command && !strchr(command, ' ') ? g_path_get_basename(command)
+	                                                             : g_strdup(stat.name);
 	for (gsize i = 0; i < bytes; i++)
 		command[i] = command[i] ?: ' ';
 	command[MIN(bytes, MAX_COMMAND_BYTES)] = '\0';
