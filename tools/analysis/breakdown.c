@@ -79,9 +79,7 @@ static void keep_if_heavy(struct weight *heaviest, struct weight weight)
 struct portions breakdown_portions(const struct table *table, const struct row *row,
                                    enum portion_key key)
 {
-	size_t count = 0;
-	for (uint32_t i = 0; i < row->share_count; i++)
-		count += parts_in(row->shares[i], key);
+	size_t count = key == PORTION_STACK ? row_bucket_count(row) : row->share_count;
 	g_autofree uint32_t *numbers = g_new0(uint32_t, count);
 	g_autoptr(GArray) weights = weigh(table, row, key, numbers, count);
 	struct weight heaviest[MAX_PORTIONS + 1] = {0};

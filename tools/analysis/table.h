@@ -65,6 +65,14 @@ static inline const struct type *row_type(const struct row *row)
 	return row->typing ? row->typing->type : NULL;
 }
 
+static inline size_t row_bucket_count(const struct row *row)
+{
+	size_t count = 0;
+	for (uint32_t i = 0; i < row->share_count; i++)
+		count += row->shares[i].bucket_count;
+	return count;
+}
+
 static inline bool row_size_is_hidden(const struct row *row)
 {
 	return row_type(row) && row_type(row)->size_source == SIZE_HIDDEN;

@@ -14,7 +14,7 @@
 #define ROWS_WITH_STACKS 150
 #define ROWS_WITH_TEXT 40
 // In the tables that were not asked for, the text of larger rows would take seconds.
-#define SHARES_WITH_TEXT 10000
+#define BUCKETS_WITH_TEXT 10000
 #define STACKS_PER_ROW 3
 
 static int64_t row_bytes(const struct table *table, size_t index)
@@ -107,7 +107,7 @@ static void add_details(json_t *item, const struct page *page, const struct tabl
 		report_row_site(&owner, row, &side);
 		add_stacks(item, page, side, row->after ?: row->before ?: row);
 	}
-	bool is_costly = table != page->report->table && row->share_count > SHARES_WITH_TEXT;
+	bool is_costly = table != page->report->table && row_bucket_count(row) > BUCKETS_WITH_TEXT;
 	if (rank < page_limit(page, ROWS_WITH_TEXT, SIZE_MAX) && !is_diff && !is_costly) {
 		struct page_printer printer;
 		show_print_row(page_printer_open(&printer), table, row);
