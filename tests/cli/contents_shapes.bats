@@ -26,6 +26,7 @@ setup_file() {
 	predicts records stripped
 	same "$(findings unused_member)" "+24 of the 40 B element is zero in all 40,000: drop it
 +32 of the 40 B element is zero in all 40,000: drop it"
+	finds_nothing bare_lookalikes sparse_array
 }
 
 @test "without types, a string is one member" {
@@ -61,6 +62,11 @@ setup_file() {
 	same "$(heapslack diff "$CAPTURE" none.slack --format json | jq -c '[.rows[] | select(.advice_followed)]')" '[]'
 }
 
+@test "diff credits interning that leaves a few copies" {
+	predicts mostly_shared
+	same "$(heapslack diff "$CAPTURE" fixed.slack --format json | jq -c '[.rows[] | select(.advice_followed) | .obtained_saving_bytes / 100000 | round]')" '[13]'
+}
+
 @test "a lock that nobody holds is in use, and so is a tuple with an empty string" {
 	finds_nothing lookalikes locks
 	finds_nothing lookalikes tuples
@@ -72,8 +78,9 @@ setup_file() {
 	done
 }
 
-@test "the chunks of a pool are no duplicates" {
+@test "the chunks of a pool are no duplicates, nor are bytes that only begin with the same text" {
 	finds_nothing lookalikes pool
+	finds_nothing lookalikes prefixes
 }
 
 @test "a stale end on a stack, or a deque's iterator, makes no spare capacity" {

@@ -70,11 +70,14 @@ static int64_t distinct_bytes(const struct row *side)
 	return side->figures.footprint_bytes - side->figures.duplicate_bytes;
 }
 
-// A run that does less work also has fewer copies, so nearly all of them must be gone.
+// A run that does less work also has fewer copies, so few may be left beside the distinct blocks.
 static int64_t shared_bytes(const struct row *change)
 {
 	const struct figures *before = &change->before->figures, *after = &change->after->figures;
-	bool few_remain = after->duplicate_bytes <= distinct_bytes(change->after) / NOISE_PART;
+	int64_t distinct = distinct_bytes(change->after);
+	bool few_remain =
+	        after->duplicate_bytes <=
+	        MAX(distinct / NOISE_PART, MIN(distinct, before->duplicate_bytes / NOISE_PART));
 	return after->read_bytes && few_remain
 	               ? MAX(before->duplicate_bytes - after->duplicate_bytes, 0)
 	               : 0;

@@ -59,6 +59,18 @@ static bool is_text_in_use(const struct join *join, const struct group *group,
 	return 2 * (text + WORD_BYTES) >= used / (double)MAX(contents->blocks, 1);
 }
 
+// Whether the blocks end in a text and its NUL, as several strings do that are packed in one.
+static bool ends_in_text(const struct group *group)
+{
+	if (!group->use.words || group->period != group->size || group->size < 2)
+		return false;
+	const struct word_use *last = &group->use.words[(group->size - 1) / WORD_BYTES];
+	const struct word_use *before = &group->use.words[(group->size - 2) / WORD_BYTES];
+	return !(last->any_bits >> (group->size - 1) % WORD_BYTES * 8) &&
+	       (uint8_t)(before->any_bits >> (group->size - 2) % WORD_BYTES * 8) &&
+	       10 * (uint64_t)before->nonzero >= TEXT_TENTHS * group->use.blocks;
+}
+
 // What follows a NUL is stale only in a block that is known to hold one string.
 static bool holds_one_string(const struct join *join, const struct group *group,
                              const struct bucket *bucket, const struct bucket_contents *contents)
@@ -67,10 +79,12 @@ static bool holds_one_string(const struct join *join, const struct group *group,
 	if (group->doubt_bytes &&
 	    10 * group->use.full_text_blocks >= TEXT_TENTHS * group->use.blocks)
 		return contents->is_text;
-	return contents->is_text &&
-	       ((contents->spare == SPARE_CAPACITY && is_text_in_use(join, group, contents)) ||
-	        (typing && typing->type && typing->shape == SHAPE_ARRAY &&
-	         typing->type->size == 1));
+	if (!contents->is_text || contents->spare == SPARE_CAPACITY)
+		return contents->is_text && is_text_in_use(join, group, contents);
+	const struct type *element = typing && typing->shape == SHAPE_ARRAY ? typing->type : NULL;
+	// Bytes that are no chars may well be a file that begins with a name.
+	return element && element->size == 1 && !ends_in_text(group) &&
+	       (g_str_equal(element->name, "char") || is_text_in_use(join, group, contents));
 }
 
 // Returns the flags that make a block of each entry a duplicate.

@@ -1,30 +1,11 @@
 // Describes blocks without a type by their words, so that these can be judged like members.
-#include "analysis/sites.h"
-#include "base/identity.h"
 #include "base/word_map.h"
-#include "contents/join.h"
+#include "contents/families.h"
 #include "contents/summed_words.h"
 #include "heap/containers.h"
 
-#define MIN_RECORD_BYTES 16
-#define MAX_RECORD_BYTES (SAMPLED_WORDS * WORD_BYTES)
-// A larger one is likely to have arrays in it, whose words cannot be narrowed one by one.
-#define MAX_PLAIN_BYTES 256
 #define MIN_TABLE_BYTES 64
-#define MIN_TEXT_BYTES 4 // a small number may look like a shorter one
-#define MIN_ELEMENTS 4
 #define MAX_NARROW_HALF UINT16_MAX
-#define MAX_RARE_PART 10
-#define HASH_FACTOR UINT64_C(0x9e3779b97f4a7c15)
-
-// Groups that are taken to hold the same thing: those of one class, or of one call.
-struct family {
-	const char *name;
-	const void *maker; // the class or the site
-	uint64_t size;     // of the first group
-	bool size_varies;
-	GArray *groups;
-};
 
 // The words of one record, or of one element.
 struct record {
@@ -39,137 +20,6 @@ struct describing {
 	GHashTable *samples; // 1 + group -> the sum of its struct container_sample
 	GHashTable *container_types;
 };
-
-static void family_free(void *family)
-{
-	g_array_unref(((struct family *)family)->groups);
-	g_free(family);
-}
-
-#define FOR_EACH_GROUP(index, family) \
-	for (const uint32_t *index = (const void *)(family)->groups->data; \
-	     index < &g_array_index((family)->groups, uint32_t, (family)->groups->len); index++)
-
-static struct family *family_at(uintptr_t *slot, GPtrArray *all, struct family first)
-{
-	if (!*slot) {
-		first.groups = g_array_new(false, false, sizeof(uint32_t));
-		g_ptr_array_add(all, g_memdup2(&first, sizeof(first)));
-		*slot = (uintptr_t)all->pdata[all->len - 1];
-	}
-	return (struct family *)*slot;
-}
-
-// Without the rounding that a program which asks for its blocks' sizes may use.
-static uint64_t asked_bytes(const struct join *join, uint32_t index)
-{
-	return MIN(heap_group(join->heap, index)->size, join_bucket(join, index)->max_requested);
-}
-
-// Tells apart the ways in which one call leads through wrappers to the allocator.
-static uint64_t hash_of_way(const struct profile *profile, uint32_t stack, struct call call)
-{
-	for (uint64_t hash = call.depth;;) {
-		const struct stack *frame = &g_array_index(profile->stacks, struct stack, stack);
-		hash = (hash + frame->location) * HASH_FACTOR;
-		if (stack == call.stack)
-			return hash;
-		stack = frame->caller;
-	}
-}
-
-static void add_to_family(struct join *join, GHashTable *by_key, GPtrArray *all, uint32_t index)
-{
-	const struct typing *typing = join_typing(join, index);
-	const struct bucket *bucket = join_bucket(join, index);
-	struct family first = {"?", NULL, asked_bytes(join, index), false, NULL};
-	uint64_t key = first.size;
-	struct sites *sites = join->sites;
-	struct call call = typing ? (struct call){0} : sites_fold(sites, bucket->stack);
-	if (typing) {
-		first.maker = typing->type;
-		first.name = typing->type->name;
-	} else if (!call_is_root(call)) {
-		first.maker = sites_at(sites, call);
-		first.name = sites_at(sites, call)->name;
-		key = hash_of_way(join->profile, bucket->stack, call);
-	}
-	struct family *family =
-	        family_at(IDENTITY_SLOT(by_key, identity_of(first.maker), key), all, first);
-	family->size_varies |= family->size != first.size || bucket->resized;
-	g_array_append_val(family->groups, index);
-}
-
-static bool is_text(const struct group *group)
-{
-	return 2 * group->use.text_blocks >= group->use.blocks &&
-	       group->use.text_bytes >= MIN_TEXT_BYTES * group->use.text_blocks;
-}
-
-// A call that asks for several sizes makes arrays, or headers with a tail.
-static bool are_records(const struct join *join, const struct family *family)
-{
-	uint64_t odd = 0, all = 0;
-	FOR_EACH_GROUP(index, family)
-	{
-		const struct group *group = heap_group(join->heap, *index);
-		enum spare_kind spare = join_contents(join, join->entry_of_group[*index])->spare;
-		if (group->period != group->size)
-			return false;
-		all += group->use.blocks;
-		if (is_text(group) || (spare != SPARE_NONE && spare != SPARE_TAIL))
-			odd += group->use.blocks;
-	}
-	return !family->size_varies && 2 * odd < all && family->size >= MIN_RECORD_BYTES &&
-	       family->size <= MAX_RECORD_BYTES && family->size % (WORD_BYTES / 2) == 0;
-}
-
-static bool is_wide(const struct word_use *use)
-{
-	return use->magnitude_bits >> HALF_BITS;
-}
-
-// The shortest run of wide and narrow words that repeats throughout; 0 if there is none, or if all
-// words are alike.
-static uint64_t element_bytes_of(const struct group *group)
-{
-	size_t count = group->period / WORD_BYTES;
-	for (size_t words = 1; words <= SAMPLED_WORDS && words <= count; words++) {
-		size_t at = words;
-		while (at < count &&
-		       is_wide(&group->use.words[at]) == is_wide(&group->use.words[at - words]))
-			at++;
-		if (at == count && count % words == 0)
-			return words > 1 && group->size >= MIN_ELEMENTS * words * WORD_BYTES
-			               ? words * WORD_BYTES
-			               : 0;
-	}
-	return 0;
-}
-
-// The size of an element, if the blocks are arrays of records; else 0.
-static uint64_t find_element_bytes(const struct join *join, const struct family *family)
-{
-	const struct group *largest = NULL;
-	FOR_EACH_GROUP(index, family)
-	{
-		const struct group *group = heap_group(join->heap, *index);
-		if (!largest ||
-		    group->use.blocks * group->size > largest->use.blocks * largest->size)
-			largest = group;
-	}
-	if (!largest || !largest->use.words || is_text(largest) ||
-	    join_typing(join, g_array_index(family->groups, uint32_t, 0)))
-		return 0;
-	uint64_t bytes = element_bytes_of(largest);
-	FOR_EACH_GROUP(index, family)
-	{
-		const struct group *group = heap_group(join->heap, *index);
-		if (!bytes || group->size % bytes || group->period % bytes)
-			return 0;
-	}
-	return bytes;
-}
 
 // False if none of the blocks was searched for containers.
 static bool sum_record(const struct describing *describing, const struct family *family,
@@ -231,7 +81,7 @@ static bool starts_with_counts(const struct record *record)
 	const struct word_use *first = &record->words[0], *second = &record->words[1];
 	if (MIN(first->nonzero, second->nonzero) < record->rounds - record->rounds / MAX_RARE_PART)
 		return false;
-	return second->any_bits == 1 ? !is_wide(first)
+	return second->any_bits == 1 ? !word_use_is_wide(first)
 	                             : second->any_bits >> HALF_BITS == 1 && !first->pointers &&
 	                                       first->any_bits == first->common_bits;
 }
@@ -276,7 +126,7 @@ static struct member member_at(struct describing *describing, const struct recor
 	const struct word_use *use = &record->words[word];
 	const struct container_shape *shape = offset % WORD_BYTES ? NULL : shape_at(record, word);
 	bool is_pair =
-	        use->nonzero_halves[1] && is_wide(use) &&
+	        use->nonzero_halves[1] && word_use_is_wide(use) &&
 	        !(word_use_half_magnitudes(use) & ~word_of_pair(MAX_NARROW_HALF, MAX_NARROW_HALF));
 	uint64_t bytes = shape     ? shape->words * WORD_BYTES
 	                 : is_pair ? WORD_BYTES / 2
@@ -310,12 +160,13 @@ static bool is_table(const struct record *record)
 	return record->size >= MIN_TABLE_BYTES && !(record->size & (record->size - 1));
 }
 
-static void describe(struct describing *describing, const struct family *family, uint64_t bytes)
+static void describe(struct describing *describing, const struct family *family)
 {
+	uint64_t bytes = family->size;
 	struct join *join = describing->join;
 	struct record record = {.size = bytes};
-	if (!bytes || !sum_record(describing, family, &record) ||
-	    record.rounds < MIN_JUDGED_INSTANCES || is_table(&record))
+	if (!sum_record(describing, family, &record) || record.rounds < MIN_JUDGED_INSTANCES ||
+	    is_table(&record))
 		return;
 	g_autoptr(GArray) members = g_array_new(false, false, sizeof(struct member));
 	for (uint64_t offset = 0; offset < bytes;) {
@@ -349,39 +200,12 @@ static GHashTable *samples_by_group(const struct heap *heap)
 	return sums;
 }
 
-static bool lacks_members(const struct join *join, uint32_t index)
-{
-	const struct typing *typing = join_typing(join, index);
-	return join_bucket(join, index) && heap_group(join->heap, index)->use.blocks &&
-	       (!typing || (typing->shape == SHAPE_SINGLE && !typing->type->library &&
-	                    !typing->type->members->len));
-}
-
 void word_types_find(struct join *join)
 {
 	g_autoptr(GHashTable) samples = samples_by_group(join->heap);
 	g_autoptr(GHashTable) container_types = g_hash_table_new(NULL, NULL);
 	struct describing describing = {join, samples, container_types};
-	g_autoptr(GHashTable) by_call = identity_map_new();
-	g_autoptr(GPtrArray) calls = g_ptr_array_new_with_free_func(family_free);
-	for (guint i = 0; i < join->heap->groups->len; i++)
-		if (lacks_members(join, i))
-			add_to_family(join, by_call, calls, i);
-	// The records of one site and size are judged together, as the report has them in one row.
-	g_autoptr(GHashTable) by_site = identity_map_new();
-	g_autoptr(GPtrArray) sites = g_ptr_array_new_with_free_func(family_free);
-	for (guint i = 0; i < calls->len; i++) {
-		const struct family *call = calls->pdata[i];
-		if (!are_records(join, call)) {
-			describe(&describing, call, find_element_bytes(join, call));
-			continue;
-		}
-		uintptr_t *slot = IDENTITY_SLOT(by_site, identity_of(call->maker), call->size);
-		g_array_append_vals(family_at(slot, sites, *call)->groups, call->groups->data,
-		                    call->groups->len);
-	}
-	for (guint i = 0; i < sites->len; i++) {
-		const struct family *site = sites->pdata[i];
-		describe(&describing, site, site->size);
-	}
+	g_autoptr(GPtrArray) families = families_find(join);
+	for (guint i = 0; i < families->len; i++)
+		describe(&describing, families->pdata[i]);
 }

@@ -117,6 +117,42 @@ static void tables()
 	asm volatile("" : : "r"(all) : "memory");
 }
 
+struct File {
+	unsigned char *bytes;
+	char *key_and_value;
+};
+
+// They are equal only up to a NUL.
+static void prefixes()
+{
+	const size_t file_bytes = 200;
+	make<File>(some, [](File &file, int) {
+		file.bytes = (unsigned char *)malloc(file_bytes);
+		for (size_t i = 0; i < file_bytes; i++)
+			file.bytes[i] = (unsigned char)dice();
+		memcpy(file.bytes, "picture", sizeof("picture"));
+		std::string both = std::string("a key that all have") + '\0' + random_text(12);
+		file.key_and_value = (char *)malloc(both.size() + 1);
+		memcpy(file.key_and_value, both.c_str(), both.size() + 1);
+	});
+}
+
+struct Event {
+	void *data;
+	uint64_t flags;
+	void *handler;
+	uint64_t index;
+};
+
+// Too few are in use to show how long one is.
+static void sparse_array()
+{
+	std::vector<Event> events(many, {nullptr, 1, nullptr, 2});
+	for (int i = 0; i < many; i += 101)
+		events[i].data = events[i].handler = &events;
+	asm volatile("" : : "r"(events.data()) : "memory");
+}
+
 // The same words on a stack as a vector whose end was never written back.
 static void stale_end()
 {
@@ -143,9 +179,17 @@ static void deques()
 int main(int, char **argv)
 {
 	const std::map<std::string, void (*)()> scenes = {
-	        {"locks", locks},         {"tuples", tuples},   {"containers", containers},
-	        {"nodes", nodes},         {"headers", headers}, {"pool", pool},
-	        {"stale_end", stale_end}, {"deques", deques},   {"tables", tables},
+	        {"locks", locks},
+	        {"tuples", tuples},
+	        {"containers", containers},
+	        {"nodes", nodes},
+	        {"headers", headers},
+	        {"pool", pool},
+	        {"stale_end", stale_end},
+	        {"deques", deques},
+	        {"tables", tables},
+	        {"prefixes", prefixes},
+	        {"sparse_array", sparse_array},
 	};
 	scenes.at(argv[1])();
 }

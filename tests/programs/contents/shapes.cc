@@ -93,6 +93,23 @@ static void few_strings()
 	});
 }
 
+struct Word {
+	const char *text;
+	uint64_t place;
+};
+
+// The remedy leaves two copies of some texts.
+static void mostly_shared()
+{
+	static const char *known[700];
+	make<Word>(many, [](Word &word, int i) {
+		int number = i % 700;
+		if (BEFORE(true) AFTER(!known[number]))
+			known[number] = strdup(std::to_string(1000000 + number % 500).c_str());
+		word = {known[number], dice()};
+	});
+}
+
 // No member of the program's own is the map.
 static void maps_in_vector()
 {
@@ -124,13 +141,10 @@ static void uneven_lists()
 int main(int, char **argv)
 {
 	const std::map<std::string, void (*)()> scenes = {
-	        {"long_array", long_array},
-	        {"wide_array", wide_array},
-	        {"trailing", trailing},
-	        {"records", records},
-	        {"rare_string", rare_string},
-	        {"few_strings", few_strings},
-	        {"maps_in_vector", maps_in_vector},
+	        {"long_array", long_array},       {"wide_array", wide_array},
+	        {"trailing", trailing},           {"records", records},
+	        {"mostly_shared", mostly_shared}, {"rare_string", rare_string},
+	        {"few_strings", few_strings},     {"maps_in_vector", maps_in_vector},
 	        {"uneven_lists", uneven_lists},
 	};
 	scenes.at(argv[1])();
