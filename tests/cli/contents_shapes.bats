@@ -18,6 +18,15 @@ setup_file() {
 	same "$(findings narrow_member)" "Histogram.counts never needs more than 8 bits: one byte each would do"
 }
 
+@test "an index that is small or none is narrow" {
+	predicts no_index
+}
+
+@test "spare capacity names its own holder, though another has most of the row" {
+	capture scenes two_owners
+	[[ $(findings spare_capacity) == *" in emptied is 10% full"* ]]
+}
+
 @test "unused words at the end of a record are not saved again as its tail" {
 	predicts trailing stripped
 }

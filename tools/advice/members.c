@@ -241,7 +241,7 @@ static void propose_smaller(struct search *search, const struct row *row,
                             const char *subject)
 {
 	const struct member_use *use = &judged->use;
-	const struct member *member = layout_member(use->type, use->member);
+	const struct member *member = layout_plain_member(layout_member(use->type, use->member));
 	uint64_t elements = MIN(use->needed_elements ?: member->elements, member->elements);
 	uint64_t each = use->needed_bytes ?: member->size_bits / 8 / MAX(member->elements, 1);
 	const char *width =
@@ -303,7 +303,7 @@ static void propose(struct search *search, const struct row *row, const struct j
 	propose_smaller(search, row, judged, proposal, subject);
 	// A small number is better narrowed than looked up.
 	if (use->used > use->instances / MAX_RARE_PART || member->size_bits < 8 * POINTER_BYTES ||
-	    (use->needed_bytes == 1 && member->elements == 1))
+	    (use->needed_bytes == 1 && layout_plain_member(member)->elements == 1))
 		return;
 	bool is_small = member->size_bits == 8 * POINTER_BYTES;
 	uint64_t uses = uses_in_row(judged);

@@ -30,6 +30,26 @@ static enum spare_kind main_kind(const struct row *row)
 	return most;
 }
 
+// The blocks that the text speaks of: the row, or those of another owner than the row's, if that
+// one has most of what is spare.
+static struct row subject_of(const struct row *row)
+{
+	struct lot most = row_lot(row, 0);
+	for (guint i = 1; i < row->lots->len; i++)
+		most = row_lot(row, i).spare_bytes > most.spare_bytes ? row_lot(row, i) : most;
+	if (!row->owner || !most.owner || g_str_equal(most.owner->name, row->owner))
+		return *row;
+	struct row part = {.owner = most.owner->name};
+	for (guint i = 0; i < row->lots->len; i++) {
+		struct lot lot = row_lot(row, i);
+		if (lot.owner != most.owner)
+			continue;
+		part.figures.spare_bytes += lot.spare_bytes;
+		part.figures.requested_bytes += (int64_t)(lot.viewed_blocks * lot.requested);
+	}
+	return 2 * part.figures.spare_bytes > row->figures.spare_bytes ? part : *row;
+}
+
 void find_spare_capacity(struct search *search, const struct row *row)
 {
 	const struct figures *figures = &row->figures;
@@ -47,7 +67,9 @@ void find_spare_capacity(struct search *search, const struct row *row)
 	bool is_container = label && g_str_has_suffix(label, " storage");
 	if (is_container)
 		label[strlen(label) - strlen(" storage")] = '\0';
-	const char *owner = search_holder_of(search, row);
+	struct row part = subject_of(row);
+	figures = &part.figures;
+	const char *owner = search_holder_of(search, &part);
 	g_autofree char *subject =
 	        g_strconcat(label
 	                            ?: search->in_framework ? "the storage of the collections"

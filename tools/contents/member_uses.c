@@ -126,7 +126,8 @@ static void add_instance(struct sums *sums, const struct type *type,
 		}
 		if (sum && member->role == MEMBER_FIELD && member->size_bits &&
 		    !(member->unit_bytes && member->is_undescribed))
-			add_member(&sum->members[i], member, summed, bit + member->offset_bits);
+			add_member(&sum->members[i], layout_plain_member(member), summed,
+			           bit + member->offset_bits);
 		uint64_t each = member->type ? 8 * member->type->size : 0;
 		for (uint64_t at = 0; each && at < member->size_bits; at += each)
 			add_instance(sums, member->type, summed, bit + member->offset_bits + at,
@@ -182,8 +183,8 @@ static uint8_t needed_bytes(const struct member *member, const struct member_sum
 	if (!is_number(member) || sum->pointers)
 		return 0;
 	uint64_t own_bits = member->size_bits / member->elements;
-	bool is_negative =
-	        own_bits && sum->any_bits >> (own_bits - 1) && member->value == VALUE_SIGNED;
+	// The largest unsigned number often stands for none, and counts as -1.
+	bool is_negative = own_bits && sum->any_bits >> (own_bits - 1);
 	guint bits =
 	        is_negative ? g_bit_storage(sum->magnitude_bits) + 1 : g_bit_storage(sum->any_bits);
 	uint8_t bytes = 1;
@@ -244,9 +245,10 @@ static bool is_constant(const struct type *type, const struct member *member,
 static struct member_use use_of(const struct type *type, uint32_t index,
                                 const struct member_sum *sum)
 {
-	const struct member *member = layout_member(type, index);
+	const struct member *member = layout_plain_member(layout_member(type, index));
 	struct member_use use = {type, index, sum->instances, .used = sum->instances};
-	if (holds_lock(member, 0) || (!type->by_offset && names_lock(type->name)))
+	if (holds_lock(layout_member(type, index), 0) ||
+	    (!type->by_offset && names_lock(type->name)))
 		return use;
 	use.used = sum->is_ever_used ? MAX(sum->used, 1) : 0;
 	use.is_constant = is_constant(type, member, sum);

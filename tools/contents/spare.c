@@ -139,10 +139,8 @@ static bool is_confirmed(const struct subject *subject, const struct guess *gues
 	    first->length_at == 4 && first->capacity_at == 8 && typing &&
 	    typing->offset == QT5_HEADER_BYTES)
 		return true;
-	// A pointer may look like a short text.
-	bool is_text = subject->contents->is_text &&
-	               (subject->texts.blocks >= MIN_LIKE_BLOCKS ||
-	                subject->texts.kept_bytes > WORD_BYTES * subject->texts.blocks);
+	// Any zero looks like the length of a short text, and so may a pointer like the text.
+	bool is_text = subject->contents->is_text && guess->kept_bytes > WORD_BYTES * guess->blocks;
 	uint64_t texts = is_text ? count_clean(guess, &subject->texts, size) : 0;
 	uint64_t tails = count_clean(guess, &subject->tails, size);
 	// A small record may well end in zeros now and then.
@@ -175,7 +173,8 @@ static enum spare_kind judge(const struct subject *subject, const struct guess *
 	    typing->shape == SHAPE_SINGLE)
 		return SPARE_NONE;
 	// The upper half of the word before a capacity looks like a length of 0.
-	if (!guess->kept_bytes && guess->counts->length_at % WORD_BYTES &&
+	if (guess->kept_bytes <= WORD_BYTES * guess->blocks &&
+	    guess->counts->length_at % WORD_BYTES &&
 	    guess->counts->capacity_at != guess->counts->length_at - WORD_BYTES / 2)
 		return SPARE_NONE;
 	switch (guess->counts->source) {

@@ -99,6 +99,14 @@ static bool is_deque(const struct candidate *it)
 	       words[9] - words[0] < it->target_bytes;
 }
 
+// A vector<bool>: two iterators of a word and a bit each, and the limit.
+static bool is_bit_vector(const struct candidate *it)
+{
+	const uint64_t *words = it->words;
+	return !(uint32_t)words[1] && target_has(it, words[4] - words[0]) &&
+	       words[2] - words[0] <= it->target_bytes;
+}
+
 // The control bytes, the count of slots less one, the room that is left and the count of items.
 static bool is_swiss_table(const struct candidate *it)
 {
@@ -169,6 +177,7 @@ static const struct {
         {{"list", 3, 0, 2, false}, is_list},
         {{"hash table", 7, 0, 3, false}, is_hash_table},
         {{"deque", 10, 0, 0, false}, is_deque},
+        {{"array", 5, 0, 0, false}, is_bit_vector},
         {{"hash table", 4, 0, 3, false}, is_swiss_table},
         {{"map or set", 3, 0, 2, false}, is_small_btree},
         {{"array", 3, 1, 2, false}, is_vec},

@@ -49,6 +49,17 @@ static inline bool layout_is_empty(const struct member *member)
 	       member->elements == 1;
 }
 
+// The array inside a std::array; any other member stands for itself.
+static inline const struct member *layout_plain_member(const struct member *member)
+{
+	const struct type *type = member->type;
+	return type && member->elements == 1 && layout_member_count(type) == 1 &&
+	                       g_str_has_prefix(type->name, "std::array<") &&
+	                       layout_member(type, 0)->size_bits == member->size_bits
+	               ? layout_member(type, 0)
+	               : member;
+}
+
 // Holes and tail padding in whole bytes, those of bases and nested members included.
 uint64_t layout_padding_bytes(struct layouts *layouts, const struct type *type);
 

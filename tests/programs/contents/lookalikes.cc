@@ -50,6 +50,8 @@ struct Holder {
 	std::map<uint64_t, uint64_t> sorted;
 	std::unordered_map<uint64_t, uint64_t> hashed;
 	std::list<uint64_t> linked;
+	std::vector<bool> bits;
+	std::string packet;
 };
 
 static void containers()
@@ -57,6 +59,11 @@ static void containers()
 	make<Holder>(some / 5, [](Holder &holder, int) {
 		holder.brief = random_text(6);
 		holder.full = random_text(40);
+		holder.packet = std::string("one", 4) + random_text(60);
+		holder.packet.shrink_to_fit();
+		holder.bits.resize(64);
+		for (auto bit : holder.bits)
+			bit = dice() % 2;
 		for (int k = 0; k < 20; k++) {
 			holder.sorted[dice()] = dice();
 			holder.hashed[dice()] = dice();

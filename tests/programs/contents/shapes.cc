@@ -1,6 +1,7 @@
 // Usage: shapes SCENE. Waste in arrays, at the ends of records and in containers of containers.
 #include "scenes.h"
 
+#include <array>
 #include <cstring>
 #include <list>
 #include <memory>
@@ -24,7 +25,7 @@ static void long_array()
 
 struct Histogram {
 	uint64_t id;
-	BEFORE(int64_t) AFTER(int8_t) counts[16];
+	std::array<BEFORE(int64_t) AFTER(int8_t), 16> counts;
 };
 
 static void wide_array()
@@ -34,6 +35,34 @@ static void wide_array()
 		for (auto &count : histogram.counts)
 			count = (int)(dice() % 100) - 50; // NOLINT: it fits
 	});
+}
+
+struct Link {
+	uint64_t key, value;
+	BEFORE(size_t) AFTER(uint8_t) left, right;
+};
+
+static void no_index()
+{
+	make<Link>(many, [](Link &link, int i) {
+		link.key = dice();
+		link.value = dice();
+		link.left = i % 3 ? i % 100 : -1;
+		link.right = i % 5 ? i % 90 : -1;
+	});
+}
+
+static std::vector<uint64_t> emptied, filled;
+
+// One line makes both, and only the smaller has room to spare.
+static void two_owners()
+{
+	for (auto *numbers : {&emptied, &filled}) {
+		numbers->resize(numbers == &emptied ? many : 2 * many);
+		for (uint64_t &number : *numbers)
+			number = dice();
+	}
+	emptied.resize(many / 10);
 }
 
 struct Trailing {
@@ -143,6 +172,7 @@ int main(int, char **argv)
 	const std::map<std::string, void (*)()> scenes = {
 	        {"long_array", long_array},       {"wide_array", wide_array},
 	        {"trailing", trailing},           {"records", records},
+	        {"no_index", no_index},           {"two_owners", two_owners},
 	        {"mostly_shared", mostly_shared}, {"rare_string", rare_string},
 	        {"few_strings", few_strings},     {"maps_in_vector", maps_in_vector},
 	        {"uneven_lists", uneven_lists},
