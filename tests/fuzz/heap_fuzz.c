@@ -5,6 +5,7 @@
 #include "advice/advised_table.h"
 #include "capture/capture.h"
 #include "contents/contents.h"
+#include "heap/heap_copy.h"
 #include "heap/reading.h"
 #include "report/report.h"
 
@@ -72,7 +73,9 @@ static void list_blocks(struct heap *heap, const GArray *buckets, const uint8_t 
 		word_map_intern(sources, i, i + 1);
 	}
 	uint64_t address = BASE + GLOBAL_WORDS * WORD_BYTES;
-	for (size_t i = 0; buckets->len && address < BASE + sizeof(words) + PAGE_BYTES; i++) {
+	// Only blocks that can all be read are copied.
+	uint64_t end = BASE + (data[0] & 2 ? sizeof(words) / 2 : sizeof(words) + PAGE_BYTES);
+	for (size_t i = 0; buckets->len && address < end; i++) {
 		uint32_t group =
 		        (data[i / 128 % size] * 256U + data[(i / 128 + 1) % size]) % buckets->len;
 		heap_add_block(heap, address, group);
@@ -111,7 +114,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	g_auto(WordMap) sources = {0};
 	heap->keeps_examples = true;
 	list_blocks(heap, process->buckets, data, size, &sources);
+	heap->copy = data[0] & 1 ? heap_copy_new() : NULL;
 	heap_read(heap, &memory, own_ranges, NO_DEADLINE);
+	if (heap->copy)
+		heap_read_copy(heap);
 	// Blocks past the end are never read, which would leave the owners out.
 	heap->is_whole = true;
 	g_autoptr(Resolver) resolver =

@@ -41,9 +41,10 @@ static bool let_go(struct stop *stop)
 static bool walk_process(struct resolver *resolver, struct profile *profile, uint32_t pid,
                          const struct agent *sampler, struct now_terms terms, GError **error)
 {
-	g_autoptr(Memory) earlier = memory_of_process(pid, error);
+	g_autoptr(Memory) earlier = memory_open(pid, error);
 	if (!earlier)
 		return false;
+	memory_list_mappings(earlier, false);
 	walked_prepare(resolver, profile, earlier);
 	struct stop *stop = terms.stops ? stop_begin(pid, error) : NULL;
 	if (terms.stops && !stop)

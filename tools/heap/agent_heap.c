@@ -207,7 +207,7 @@ bool agent_read_account(const struct agent *agent, struct reading_terms terms,
 
 static void *list_mappings(void *memory)
 {
-	memory_list_mappings(memory);
+	memory_list_mappings(memory, true);
 	return NULL;
 }
 
@@ -225,7 +225,7 @@ struct heap *agent_read_heap(const struct agent *agent, struct reading_terms ter
 	GThread *lister = g_thread_new("mappings", list_mappings, memory);
 	struct heap *heap = heap_new();
 	heap->keeps_examples = terms.keeps_examples;
-	heap->max_copied_bytes = terms.max_copied_bytes;
+	heap->copy = terms.copy ? g_steal_pointer(terms.copy) : NULL;
 	heap->was_paused = pause != NULL;
 	uint64_t footprint = heap->footprint = agent_footprint(agent);
 	agent_list_blocks(agent, bare, heap, start + (terms.deadline - start) / 2);

@@ -46,8 +46,8 @@ struct reading_terms {
 	const struct reading_request *pause; // NULL if the program is not waiting
 	gint64 deadline;
 	bool keeps_examples;
-	uint64_t max_copied_bytes; // as in a heap
-	const gint *paused_pid;    // if not NULL, reading stops when the process is named there
+	struct memory **copy;   // where to take the heap's copy from; or NULL
+	const gint *paused_pid; // if not NULL, reading stops when the process is named there
 };
 
 // Lists the blocks, and reads them.

@@ -10,8 +10,7 @@
 #define MAX_DISTANCE 1024
 #define FIRST_SLAB_WORDS 4096
 #define SLAB_DOUBLINGS 8
-#define BLOCKS_AHEAD 4
-#define CACHED_GROUPS 4096
+#define CACHED_BLOCKS 65536 // the index of so few needs no prefetching
 #define NON_TEXT_BEFORE_GIVING_UP 16
 #define EACH_BYTE UINT64_C(0x0101010101010101)
 
@@ -121,7 +120,7 @@ static size_t prefetch_targets(struct block_scan *scan, uint64_t address)
 {
 	if (address + WORD_BYTES > scan->prefetched_end) {
 		scan->prefetched_end = address + PREFETCHED_WORDS * WORD_BYTES;
-		if (scan->has_far_pointers)
+		if (scan->has_far_pointers && scan->heap->block_count > CACHED_BLOCKS)
 			block_index_prefetch(
 			        scan->index, window_at(&scan->window, address),
 			        (MIN(scan->prefetched_end, scan->window.end) - address) /
@@ -330,29 +329,11 @@ static void scan_large_block(struct block_scan *scan, uint32_t block)
 	finish_block(scan, &progress);
 }
 
-// With many groups, most blocks have one that is not in the cache.
-static void prefetch_groups(const struct block_scan *scan, uint32_t block)
-{
-	const struct heap *heap = scan->heap;
-	if (heap->groups->len <= CACHED_GROUPS || block + 2 * BLOCKS_AHEAD >= scan->end)
-		return;
-	uint32_t later = heap->groups_of[block + 2 * BLOCKS_AHEAD],
-	         next = heap->groups_of[block + BLOCKS_AHEAD];
-	__builtin_prefetch(&heap_group(heap, later)->period);
-	__builtin_prefetch(&scan->uses[later].blocks);
-	__builtin_prefetch(&scan->uses[later].periods);
-	const struct word_use *words = scan->uses[next].words;
-	for (size_t i = 0;
-	     words && i < MIN(group_word_count(heap_group(heap, next)), 4 * BLOCKS_AHEAD); i++)
-		__builtin_prefetch(&words[i]);
-}
-
 // As one function, it keeps a block's progress in registers.
 static __attribute__((flatten)) void scan_fetched_blocks(struct block_scan *scan, uint32_t first,
                                                          uint32_t end)
 {
 	for (uint32_t block = first; block < end; block++) {
-		prefetch_groups(scan, block);
 		struct progress progress = start_block(scan, block);
 		scan_piece(scan, &progress, progress.group->size);
 		finish_block(scan, &progress);

@@ -187,9 +187,8 @@ struct heap {
 	GArray *mappings;          // struct mapping
 	uint64_t footprint;        // of all live blocks, listed or not
 	uint64_t read_footprint;
-	// If the blocks' pages are at most so many bytes, a reading only copies them. The heap
-	// then lacks all that is in the blocks, until heap_read_copy().
-	uint64_t max_copied_bytes;
+	// If it is given one, a reading only copies the blocks' pages there, or else frees it. With
+	// a copy, the heap lacks all that is in the blocks, until heap_read_copy().
 	struct memory *copy;
 	bool keeps_examples;
 	bool sizes_only; // the source need not keep blocks of one size apart

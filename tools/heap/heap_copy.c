@@ -1,7 +1,13 @@
 #include "heap/heap_copy.h"
 
 #include "base/huge_pages.h"
+#include "base/side_by_side.h"
 #include "heap/window.h"
+#include "process/proc.h"
+
+// A copy must not take memory that the program needs.
+#define MAX_COPIED_BYTES (256 << 20)
+#define COPIED_PART 16 // of all memory
 
 // Whole pages that follow each other.
 struct run {
@@ -80,41 +86,66 @@ static uint64_t find_runs(const struct heap *heap, uint64_t page_bytes, GArray *
 	return bytes;
 }
 
-static bool fill_run(const struct heap_copy *copy, const struct memory *memory, struct run run,
-                     gint64 deadline)
+// One thread's half.
+struct filler {
+	const struct heap_copy *copy;
+	const struct memory *memory;
+	gint64 deadline;
+	size_t first_offset, end_offset;
+	bool has_failed;
+};
+
+static bool fill_run(const struct filler *filler, struct run run)
 {
-	for (uint64_t start = run.range.start; start < run.range.end; start += WINDOW_BYTES) {
-		size_t offset = run.offset + (start - run.range.start);
-		uint64_t end = MIN(start + WINDOW_BYTES, run.range.end);
-		uint8_t *states = copy->states + offset / memory->page_bytes;
-		memory->find_pages(memory, start, (end - start) / memory->page_bytes, states);
-		if (memory_is_late(memory, deadline) ||
-		    !window_read_pages(memory, start, end, states, copy->bytes + offset))
+	const struct memory *memory = filler->memory;
+	size_t end_offset = MIN(run.offset + (run.range.end - run.range.start), filler->end_offset);
+	for (size_t offset = MAX(run.offset, filler->first_offset); offset < end_offset;
+	     offset += WINDOW_BYTES) {
+		uint64_t start = run.range.start + (offset - run.offset);
+		uint64_t bytes = MIN(WINDOW_BYTES, end_offset - offset);
+		uint8_t *states = filler->copy->states + offset / memory->page_bytes;
+		memory->find_pages(memory, start, bytes / memory->page_bytes, states);
+		if (memory_is_late(memory, filler->deadline) ||
+		    !window_read_pages(memory, start, start + bytes, states,
+		                       filler->copy->bytes + offset))
 			return false;
 	}
 	return true;
 }
 
-struct memory *heap_copy_new(const struct heap *heap, const struct memory *memory,
-                             uint64_t max_bytes, gint64 deadline)
+static void *fill_runs(void *data)
 {
-	struct heap_copy *copy = g_new0(struct heap_copy, 1);
-	g_autoptr(Memory) result = &copy->memory;
-	*result =
-	        (struct memory){read_copy,
-	                        find_copied_pages,
-	                        close_copy,
-	                        memory->page_bytes,
-	                        g_array_new(false, false, sizeof(struct mapping)),
-	                        .threads = g_array_new(false, false, sizeof(struct thread_state))};
-	copy->runs = g_array_new(false, false, sizeof(struct run));
-	uint64_t bytes = find_runs(heap, memory->page_bytes, copy->runs);
+	struct filler *filler = data;
+	const GArray *runs = filler->copy->runs;
+	for (guint i = 0; i < runs->len && !filler->has_failed; i++)
+		filler->has_failed = !fill_run(filler, g_array_index(runs, struct run, i));
+	return NULL;
+}
+
+struct memory *heap_copy_new(void)
+{
+	struct heap_copy copy = {
+	        {read_copy, find_copied_pages, close_copy,
+	         .mappings = g_array_new(false, false, sizeof(struct mapping)),
+	         .threads = g_array_new(false, false, sizeof(struct thread_state))},
+	        .runs = g_array_new(false, false, sizeof(struct run))};
+	return g_memdup2(&copy, sizeof(copy));
+}
+
+bool heap_copy_fill(struct memory *copy_memory, const struct heap *heap,
+                    const struct memory *memory, gint64 deadline)
+{
+	struct heap_copy *copy = (void *)copy_memory;
+	uint64_t page_bytes = copy_memory->page_bytes = memory->page_bytes;
+	uint64_t bytes = find_runs(heap, page_bytes, g_array_set_size(copy->runs, 0));
+	uint64_t max_bytes = MIN(proc_memory_limit_bytes() / COPIED_PART, MAX_COPIED_BYTES);
 	if (!bytes || bytes > max_bytes)
-		return NULL;
-	copy->bytes = HUGE_RENEW(uint8_t, NULL, bytes);
-	copy->states = g_malloc(bytes / memory->page_bytes);
-	for (guint i = 0; i < copy->runs->len; i++)
-		if (!fill_run(copy, memory, g_array_index(copy->runs, struct run, i), deadline))
-			return NULL;
-	return g_steal_pointer(&result);
+		return false;
+	copy->bytes = HUGE_RENEW(uint8_t, copy->bytes, bytes);
+	copy->states = g_realloc(copy->states, bytes / page_bytes);
+	size_t middle = bytes / 2 & -page_bytes;
+	struct filler low = {copy, memory, deadline, 0, middle, false};
+	struct filler high = {copy, memory, deadline, middle, bytes, false};
+	side_by_side(fill_runs, &low, &high);
+	return !low.has_failed && !high.has_failed;
 }

@@ -4,7 +4,9 @@
 
 #include "heap/heap.h"
 
-// Reads as the memory did, but has no other pages, no mappings and no threads. NULL if the pages
-// are more than that many bytes, or were not all read by the deadline.
-struct memory *heap_copy_new(const struct heap *heap, const struct memory *memory,
-                             uint64_t max_bytes, gint64 deadline);
+// It has no mappings and no threads, and no pages yet.
+struct memory *heap_copy_new(void);
+// Puts the heap's pages in place of any that it had, which saves fresh memory. False if they are
+// too many, or were not all read by the deadline.
+bool heap_copy_fill(struct memory *copy_memory, const struct heap *heap,
+                    const struct memory *memory, gint64 deadline);

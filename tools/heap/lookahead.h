@@ -5,11 +5,14 @@
 
 #include "heap/heap.h"
 
-#define LOOKAHEAD 16
+#define LOOKAHEAD 24
 #define LOOKAHEAD_EDGES 4
 #define LOOKAHEAD_NEAR_BLOCKS 1024
+// gcc drops a call that does nothing but prefetch, unless it has been inlined before.
+#define LOOKAHEAD_FUNCTION static inline __attribute__((always_inline))
 
-static inline void lookahead_block(const struct heap *heap, const uint32_t *values, uint32_t block)
+LOOKAHEAD_FUNCTION void lookahead_block(const struct heap *heap, const uint32_t *values,
+                                        uint32_t block)
 {
 	__builtin_prefetch(&values[block]);
 	__builtin_prefetch(&heap->groups_of[block]);
@@ -17,14 +20,15 @@ static inline void lookahead_block(const struct heap *heap, const uint32_t *valu
 }
 
 // For a pass that takes the edges in their order, and is at that one.
-static inline void lookahead_edge(const struct heap *heap, const uint32_t *values, uint32_t edge)
+LOOKAHEAD_FUNCTION void lookahead_edge(const struct heap *heap, const uint32_t *values,
+                                       uint32_t edge)
 {
 	if (edge + LOOKAHEAD < heap->edge_count)
 		lookahead_block(heap, values, heap->edges[edge + LOOKAHEAD].target);
 }
 
-static inline void lookahead_targets(const struct heap *heap, const uint32_t *values,
-                                     uint32_t block)
+LOOKAHEAD_FUNCTION void lookahead_targets(const struct heap *heap, const uint32_t *values,
+                                          uint32_t block)
 {
 	uint32_t first = heap->first_edges[block];
 	for (uint32_t i = first; i < MIN(heap->first_edges[block + 1], first + LOOKAHEAD_EDGES);
@@ -33,13 +37,13 @@ static inline void lookahead_targets(const struct heap *heap, const uint32_t *va
 }
 
 // For a pass that will visit so many blocks of a list, from next on, in steps of 1 or -1.
-static inline void lookahead_list(const struct heap *heap, const uint32_t *values,
-                                  const uint32_t *next, ptrdiff_t step, size_t count)
+LOOKAHEAD_FUNCTION void lookahead_list(const struct heap *heap, const uint32_t *values,
+                                       const uint32_t *next, ptrdiff_t step, size_t count)
 {
 	if (count <= LOOKAHEAD ||
 	    next[LOOKAHEAD * step] - *next + LOOKAHEAD_NEAR_BLOCKS < 2 * LOOKAHEAD_NEAR_BLOCKS)
 		return;
 	lookahead_block(heap, values, next[LOOKAHEAD * step]);
-	__builtin_prefetch(&heap->edges[heap->first_edges[next[LOOKAHEAD / 2 * step]]]);
-	lookahead_targets(heap, values, next[LOOKAHEAD / 4 * step]);
+	__builtin_prefetch(&heap->edges[heap->first_edges[next[2 * LOOKAHEAD / 3 * step]]]);
+	lookahead_targets(heap, values, next[LOOKAHEAD / 3 * step]);
 }

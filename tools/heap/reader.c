@@ -1,7 +1,6 @@
 #include "heap/reader.h"
 
 #include "heap/watcher.h"
-#include "process/proc.h"
 
 #include <fcntl.h>
 #include <linux/futex.h>
@@ -10,14 +9,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-// A copy of a heap must not take memory that the program needs.
-#define MAX_COPIED_BYTES (256 << 20)
-#define COPIED_PART 16 // of all memory
-
 struct reader {
 	char *folder;
 	bool keeps_examples;
-	uint64_t max_copied_bytes;
 	struct doorbell *doorbell;
 	struct results *results;
 	struct poller *poller;
@@ -51,11 +45,10 @@ static void read_heap(const struct pause *pause, struct reading_terms terms)
 	struct reader *reader = pause->reader;
 	enum reading_moment moment =
 	        pause->request->moment == READING_AT_EXIT ? READING_AT_EXIT : READING_AT_PEAK;
-	uint64_t footprint = agent_footprint(&pause->agent);
-	if (moment == READING_AT_PEAK &&
-	    results_want_copy(reader->results, pause->identity, footprint))
-		terms.max_copied_bytes = reader->max_copied_bytes;
-	if (!results_make_way(reader->results, pause->identity, moment, footprint))
+	g_autoptr(Memory) copy = NULL;
+	terms.copy = &copy;
+	if (!results_make_way(reader->results, pause->identity, moment,
+	                      agent_footprint(&pause->agent), &copy))
 		return;
 	g_atomic_int_set(&reader->paused_pid, (gint)pause->agent.pid);
 	g_autoptr(GError) error = NULL;
@@ -162,7 +155,6 @@ struct reader *reader_new(const char *folder, bool keeps_examples)
 	struct reader *reader = g_new0(struct reader, 1);
 	reader->folder = g_strdup(folder);
 	reader->keeps_examples = keeps_examples;
-	reader->max_copied_bytes = MIN(proc_memory_limit_bytes() / COPIED_PART, MAX_COPIED_BYTES);
 	reader->doorbell = doorbell;
 	reader->results = results_new();
 	return reader;

@@ -46,8 +46,9 @@ static bool read_all(struct heap *heap, const struct memory *memory, GArray *own
 	struct block_index index = block_index_new(heap);
 	struct outside outside = {heap, memory, &index, own_ranges, deadline, fills_new(), false};
 	GThread *thread = g_thread_new("outside", read_outside, &outside);
-	if (heap->max_copied_bytes && !heap->lacks_blocks)
-		heap->copy = heap_copy_new(heap, memory, heap->max_copied_bytes, deadline);
+	if (heap->copy &&
+	    (heap->lacks_blocks || !heap_copy_fill(heap->copy, heap, memory, deadline)))
+		g_clear_pointer(&heap->copy, memory_free);
 	bool has_all_blocks = heap->copy || scan_blocks(heap, memory, &index, deadline);
 	g_thread_join(thread);
 	count_read_footprint(heap);

@@ -1,5 +1,6 @@
 #include "heap/results.h"
 
+#include "heap/heap_copy.h"
 #include "heap/reading.h"
 #include "process/proc.h"
 
@@ -16,7 +17,8 @@
 
 struct results {
 	GMutex lock;
-	GPtrArray *all; // struct process_heaps
+	GPtrArray *all;  // struct process_heaps
+	bool is_summing; // a copy
 };
 
 void process_heaps_free(struct process_heaps *heaps)
@@ -156,15 +158,6 @@ struct results *results_new(void)
 	return results;
 }
 
-// A heap that was last read at most of its size climbs in steps, and is likely to go on.
-bool results_want_copy(struct results *results, struct agent_identity identity, uint64_t footprint)
-{
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&results->lock);
-	const struct process_heaps *result = find_result(results, identity),
-	                           *copied = find_copied(results);
-	return (!copied || copied == result) && largest_read(result) > footprint / 10 * STEP_TENTHS;
-}
-
 uint64_t results_find_copy(struct results *results, struct agent_identity *identity)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&results->lock);
@@ -180,12 +173,14 @@ void results_read_copy(struct results *results)
 	g_mutex_lock(&results->lock);
 	const struct process_heaps *result = find_copied(results);
 	g_autoptr(Heap) heap = result ? heap_hold(result->heaps[READING_AT_PEAK]) : NULL;
+	results->is_summing = heap;
 	g_mutex_unlock(&results->lock);
 	if (!heap)
 		return;
 	heap_read_copy(heap);
 	g_mutex_lock(&results->lock);
 	g_autoptr(Memory) copy = g_steal_pointer(&heap->copy);
+	results->is_summing = false;
 	g_mutex_unlock(&results->lock);
 }
 
@@ -204,8 +199,20 @@ uint64_t results_largest_read(struct results *results, struct agent_identity ide
 	return largest_read(find_result(results, identity));
 }
 
+// A heap that was last read at a good part of its size climbs in steps, and is likely to go on.
+static struct memory *provide_copy(struct results *results, struct process_heaps *result,
+                                   uint64_t footprint)
+{
+	struct heap *peak = result->heaps[READING_AT_PEAK];
+	const struct process_heaps *copied = find_copied(results);
+	if ((copied && copied != result) || largest_read(result) <= footprint / 10 * STEP_TENTHS)
+		return NULL;
+	return peak && peak->copy && !results->is_summing ? g_steal_pointer(&peak->copy)
+	                                                  : heap_copy_new();
+}
+
 bool results_make_way(struct results *results, struct agent_identity identity,
-                      enum reading_moment moment, uint64_t footprint)
+                      enum reading_moment moment, uint64_t footprint, struct memory **copy)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&results->lock);
 	struct process_heaps *result = claim_result(results, identity, footprint);
@@ -213,6 +220,8 @@ bool results_make_way(struct results *results, struct agent_identity identity,
 	if (!result || (moment == READING_AT_PEAK && peak && peak->outlasted_pause &&
 	                peak->footprint + peak->footprint / READING_GROWTH_PART > footprint))
 		return false;
+	if (moment == READING_AT_PEAK)
+		*copy = provide_copy(results, result, footprint);
 	make_way(result, moment, footprint);
 	return true;
 }

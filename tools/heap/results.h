@@ -26,12 +26,10 @@ struct results *results_new(void);
 GPtrArray *results_finish(struct results *results);
 
 uint64_t results_largest_read(struct results *results, struct agent_identity identity);
-// Before a paused reading. Frees what it will replace; returns false if it is needless.
+// Before a paused reading. Frees what it will replace; returns false if it is needless. Sets *copy
+// for a peak that is likely to be passed, and is better summed up only if it is not.
 bool results_make_way(struct results *results, struct agent_identity identity,
-                      enum reading_moment moment, uint64_t footprint);
-// Whether a peak of that size should only be copied. One that is soon passed is then never summed
-// up. Comes before results_make_way().
-bool results_want_copy(struct results *results, struct agent_identity identity, uint64_t footprint);
+                      enum reading_moment moment, uint64_t footprint, struct memory **copy);
 // The footprint of the one heap that is only a copy so far; 0 if there is none.
 uint64_t results_find_copy(struct results *results, struct agent_identity *identity);
 // Finishes its reading, unless a later one replaces it meanwhile. One thread at a time may call it.

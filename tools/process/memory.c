@@ -97,9 +97,9 @@ static void read_mapping_field(struct mapping *mapping, const char *line)
 	}
 }
 
-static void read_mappings(GArray *mappings, pid_t pid)
+static void read_mappings(GArray *mappings, pid_t pid, bool measures)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/smaps", pid);
+	g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, measures ? "smaps" : "maps");
 	g_autofree char *text = NULL;
 	if (!g_file_get_contents(path, &text, NULL, NULL))
 		return;
@@ -192,10 +192,10 @@ struct memory *memory_open(uint32_t pid, GError **error)
 	return g_steal_pointer(&memory);
 }
 
-void memory_list_mappings(struct memory *memory)
+void memory_list_mappings(struct memory *memory, bool measures)
 {
 	pid_t pid = ((const struct process_memory *)memory)->pid;
-	read_mappings(memory->mappings, pid);
+	read_mappings(memory->mappings, pid, measures);
 	read_threads(memory->threads, pid);
 }
 
@@ -203,7 +203,7 @@ struct memory *memory_of_process(uint32_t pid, GError **error)
 {
 	struct memory *memory = memory_open(pid, error);
 	if (memory)
-		memory_list_mappings(memory);
+		memory_list_mappings(memory, true);
 	return memory;
 }
 

@@ -52,9 +52,9 @@ struct memory {
 
 // A running process, with its mappings and threads as they are now. The error gives the remedy.
 struct memory *memory_of_process(uint32_t pid, GError **error);
-// The same in two steps. The second takes a tenth of a second for each GiB.
+// The same in two steps. Measuring the mappings takes up to a tenth of a second for each GiB.
 struct memory *memory_open(uint32_t pid, GError **error);
-void memory_list_mappings(struct memory *memory);
+void memory_list_mappings(struct memory *memory, bool measures);
 // The memory of a running process is lost once another thread has put its pid into that word.
 void memory_give_way(struct memory *memory, const gint *paused_pid);
 // A few bytes of a running process, for less than that costs. Sets errno if it returns 0.
