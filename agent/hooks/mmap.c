@@ -2,6 +2,7 @@
 // stacks, do not come through here.
 #include "agent/hooks/mmap.h"
 
+#include "agent/hooks/clone.h"
 #include "agent/hooks/hook.h"
 #include "agent/ledger/attribution.h"
 #include "agent/ledger/entry.h"
@@ -34,7 +35,8 @@ struct call {
 static struct call begin_call(struct registers caller, size_t released_bytes)
 {
 	struct call call = {.caller = caller};
-	call.is_recorded = agent_started && load_relaxed(&capture.recording);
+	call.is_recorded =
+	        agent_started && load_relaxed(&capture.recording) && !clone_may_be_guest();
 	if (!call.is_recorded)
 		return call;
 	// tcmalloc has an mmap of its own, which may jump to syscall() and so return to its hook.

@@ -37,6 +37,7 @@ static void inherit_file(bool is_marked)
 		return;
 	fork_wiped->has_capture = true;
 	this_thread.random_state = 0;
+	this_thread.owner_id = 0;
 	if (has_own_counts)
 		describe_origin(is_marked);
 	has_own_counts = false;

@@ -34,6 +34,7 @@ struct thread {
 	bool unrecorded; // allocations are the agent's own
 	uint32_t borrowed_count;
 	uint32_t forks_under_way;
+	long owner_id; // the thread's own, once it has a guest (hooks/clone.h)
 	struct claim claim;
 };
 

@@ -202,6 +202,12 @@ setup_file() {
 	same "$((mappings < 300)) $(counts exit)" "1 10000 42000000000"
 }
 
+@test "a clone that shares its parent's thread-local memory may map while the parent allocates" {
+	unchanged process_state shares_thread_memory
+	same "$(counts total)" "300000 12000000"
+	same "$(figure .complete)" true
+}
+
 @test "allocations in exit handlers, destructors and the last flush are counted" {
 	unchanged process_state late
 	same "$(counts exit)" "4010 160400"

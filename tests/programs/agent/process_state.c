@@ -4,8 +4,10 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <fenv.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
@@ -126,6 +128,29 @@ SCENARIO(large_blocks)
 	for (int letter; (letter = getc(file)) != EOF;)
 		mappings += letter == '\n';
 	printf("%d\n", mappings);
+}
+
+static void map_and_unmap(void)
+{
+	munmap(mmap(NULL, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 4096);
+}
+
+static int map_until(void *done)
+{
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	for (unsigned path = 0; !*(volatile int *)done; path++)
+		level16(path, map_and_unmap);
+	return 0;
+}
+
+SCENARIO(shares_thread_memory)
+{
+	_Alignas(16) char stack[64 << 10];
+	volatile int done = 0;
+	pid_t child = clone(map_until, stack + sizeof stack, CLONE_VM | SIGCHLD, (void *)&done);
+	leak_along_paths(300000);
+	done = 1;
+	REQUIRE(wait_for(child) == 0);
 }
 
 SCENARIO(ends)
