@@ -59,7 +59,7 @@ static void containers()
 	make<Holder>(some / 5, [](Holder &holder, int) {
 		holder.brief = random_text(6);
 		holder.full = random_text(40);
-		holder.packet = std::string("one", 4) + random_text(60);
+		holder.packet = std::string("one") + '\0' + random_text(60);
 		holder.packet.shrink_to_fit();
 		holder.bits.resize(64);
 		for (auto bit : holder.bits)
