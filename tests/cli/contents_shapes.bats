@@ -61,14 +61,25 @@ setup_file() {
 	predicts uneven_lists
 }
 
-@test "diff credits a vector in place of small containers, and not a run that made none" {
+# followed LATER: what each row that followed its advice predicted, and what of the fall it did not obtain.
+followed() {
+	heapslack diff "$CAPTURE" "$1" --format json | jq -c '.totals.footprint_bytes as $change |
+		[.rows[] | select(.advice_followed) | [.predicted_saving_bytes, .obtained_saving_bytes + $change]]'
+}
+
+@test "diff credits a vector in place of small containers, and not their holder too" {
 	predicts maps_in_vector
-	heapslack diff "$CAPTURE" fixed.slack --format json >diff.json
-	same "$(jq -c '.totals.footprint_bytes as $change | [.rows[] | select(.advice_followed) |
-		[.predicted_saving_bytes, .obtained_saving_bytes + $change]]' diff.json)" '[[3840000,0]]'
+	same "$(followed fixed.slack)" '[[3840000,0]]'
 	predicts uneven_lists
-	CAPTURE=none.slack capture bare_lookalikes stale_end
-	same "$(heapslack diff "$CAPTURE" none.slack --format json | jq -c '[.rows[] | select(.advice_followed)]')" '[]'
+	same "$(followed fixed.slack | jq -c 'map(.[1])')" '[0]'
+}
+
+@test "diff credits no vector where the maps are only gone, or have other entries" {
+	capture scenes other_entries
+	CAPTURE=none.slack capture ls
+	same "$(followed none.slack)" '[]'
+	CAPTURE=fixed.slack capture fixed other_entries
+	same "$(followed fixed.slack)" '[]'
 }
 
 @test "diff credits interning that leaves a few copies" {

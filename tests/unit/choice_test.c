@@ -85,6 +85,27 @@ static void an_upper_bound_goes_with_nothing_sure(void)
 	expect(list, G_N_ELEMENTS(list), "b", 16 * BLOCKS, CERTAINTY_CERTAIN);
 }
 
+static void refund(G_GNUC_UNUSED const struct table *table, const struct proposal *proposal,
+                   G_GNUC_UNUSED struct lot lot, struct outcome *outcome)
+{
+	outcome->cost_bytes -= (int64_t)proposal->detail;
+}
+
+static void a_slight_gain_is_not_worth_a_second_change(void)
+{
+	struct proposal list[] = {drop("a", 16, CERTAINTY_OBSERVED),
+	                          drop("b", 1, CERTAINTY_OBSERVED)};
+	list[1].apply = refund;
+	expect(list, G_N_ELEMENTS(list), "a", 16 * BLOCKS, CERTAINTY_OBSERVED);
+}
+
+static void no_row_saves_more_than_it_costs(void)
+{
+	struct proposal list[] = {drop("a", 100 * BLOCKS, CERTAINTY_OBSERVED)};
+	list[0].apply = refund;
+	expect(list, G_N_ELEMENTS(list), "a", 64 * BLOCKS, CERTAINTY_OBSERVED);
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
@@ -92,5 +113,7 @@ int main(int argc, char **argv)
 	g_test_add_func("/choice/member", a_member_is_changed_once);
 	g_test_add_func("/choice/overlap", no_byte_is_saved_twice);
 	g_test_add_func("/choice/bound", an_upper_bound_goes_with_nothing_sure);
+	g_test_add_func("/choice/slight", a_slight_gain_is_not_worth_a_second_change);
+	g_test_add_func("/choice/limit", no_row_saves_more_than_it_costs);
 	return g_test_run();
 }

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #define NAMED_CHANGES 3
+// Further changes that add no more than this part to the best one are not worth making.
+#define SLIGHT_PART 100
 
 static bool is_sure(const struct proposal *proposal)
 {
@@ -179,7 +181,8 @@ struct advice choice_make(const struct table *table, const struct row *row, GArr
 			best = &g_array_index(proposals, struct proposal, i);
 	g_autoptr(GPtrArray) set = g_ptr_array_new();
 	struct advice advice = {.saving_bytes = combine(table, row, proposals, set)};
-	if (advice.saving_bytes <= (is_sure(best) ? MAX(best->finding.saving_bytes, 0) : 0)) {
+	int64_t alone = is_sure(best) ? MAX(best->finding.saving_bytes, 0) : 0;
+	if (advice.saving_bytes <= alone + alone / SLIGHT_PART) {
 		g_ptr_array_set_size(set, 0);
 		g_ptr_array_add(set, best);
 		advice.saving_bytes = best->finding.saving_bytes;

@@ -187,8 +187,7 @@ static int64_t outcome_saving(struct lot lot, const struct outcome *outcome)
 		saving = MAX(saving, lot_touched_bytes(kept) -
 		                             llround(trimmed_bytes(lot, fewer, outcome->trimming) *
 		                                     (double)kept.blocks / (double)lot.blocks));
-	// What holders save counts here, but no row saves more than it costs.
-	return MIN(saving + lot_touched_bytes(freed) - outcome->cost_bytes, lot_touched_bytes(lot));
+	return saving + lot_touched_bytes(freed) - outcome->cost_bytes;
 }
 
 // The members that leave a type share one pointer, and so one block. Those that are used equally
@@ -225,7 +224,7 @@ static int64_t price_lot(const struct table *table, struct lot lot, uint64_t few
 int64_t search_price(const struct table *table, const struct row *row,
                      const struct proposal *const *proposals, size_t count)
 {
-	int64_t saving = 0;
+	int64_t saving = 0, footprint = 0;
 	bool edits = false;
 	uint64_t applied = 0; // a hash of the other changes
 	for (size_t at = 0; at < count; at++) {
@@ -258,6 +257,8 @@ int64_t search_price(const struct table *table, const struct row *row,
 			lot->last_changes = changes;
 		}
 		saving += changes ? lot->last_saving_bytes : 0;
+		footprint += lot->footprint_bytes;
 	}
-	return saving;
+	// What holders save may count here, but no row saves more than it costs.
+	return MIN(saving, footprint);
 }

@@ -73,6 +73,8 @@ static int64_t distinct_bytes(const struct row *side)
 // A run that does less work also has fewer copies, so few may be left beside the distinct blocks.
 static int64_t shared_bytes(const struct row *change)
 {
+	if (!change->after)
+		return 0;
 	const struct figures *before = &change->before->figures, *after = &change->after->figures;
 	int64_t distinct = distinct_bytes(change->after);
 	bool few_remain =
@@ -205,7 +207,7 @@ static int64_t arrived_bytes(const struct row *change)
 }
 
 static bool was_followed(const struct row *change, const struct finding *finding,
-                         int64_t unclaimed_bytes)
+                         int64_t unclaimed_bytes, int64_t node_bytes)
 {
 	int64_t predicted = predicted_bytes(change, finding);
 	if (predicted <= 0)
@@ -216,12 +218,25 @@ static bool was_followed(const struct row *change, const struct finding *finding
 	}
 	if (finding->kind->proof == PROOF_ENTRIES_MOVED)
 		return departed_bytes(change) &&
-		       unclaimed_bytes > finding->moved_bytes - finding->moved_bytes / NOISE_PART;
+		       unclaimed_bytes - node_bytes >
+		               finding->moved_bytes - finding->moved_bytes / NOISE_PART;
 	if (finding->kind->proof == PROOF_FEWER_COPIES)
-		return change->after && shared_bytes(change) > predicted / NOISE_PART;
+		return shared_bytes(change) > predicted / NOISE_PART;
 	return change->after && !keeps_member(change, finding) &&
 	       shows_proof(change, finding->kind->proof) &&
 	       FALL(change, footprint_bytes) > predicted / NOISE_PART;
+}
+
+// A holder that has shrunk with its container has followed no advice of its own.
+static void withdraw_from_holders(struct table *changes, const char *member)
+{
+	for (uint32_t i = 0; member && i < changes->rows->len; i++) {
+		struct row *row = &g_array_index(changes->rows, struct row, i);
+		const struct type *type = row->followed ? row_type(row->before) : NULL;
+		if (type && row->followed->certainty == CERTAINTY_AT_MOST &&
+		    g_str_has_prefix(member, type->name) && member[strlen(type->name)] == '.')
+			row->followed = NULL;
+	}
 }
 
 // Entries move to rows of their own, and their holders shrink. So those who moved them share the
@@ -229,6 +244,9 @@ static bool was_followed(const struct row *change, const struct finding *finding
 static void credit_moved_entries(struct table *changes)
 {
 	struct row *rows = (struct row *)changes->rows->data;
+	for (uint32_t i = 0; i < changes->rows->len; i++)
+		if (moved_entries(&rows[i]))
+			withdraw_from_holders(changes, rows[i].followed->member);
 	int64_t fall = 0, predicted = 0;
 	for (uint32_t i = 0; i < changes->rows->len; i++) {
 		fall -= rows[i].figures.footprint_bytes;
@@ -248,14 +266,18 @@ static void credit_moved_entries(struct table *changes)
 void credit_fill(struct table *changes)
 {
 	struct row *rows = (struct row *)changes->rows->data;
-	int64_t unclaimed_bytes = 0;
-	for (uint32_t i = 0; i < changes->rows->len; i++)
+	int64_t unclaimed_bytes = 0, node_bytes = 0;
+	for (uint32_t i = 0; i < changes->rows->len; i++) {
 		unclaimed_bytes += arrived_bytes(&rows[i]);
+		// Nodes whose entries have another type are gone and new, and still no vector.
+		if (rows[i].after && advice_finding(&rows[i].after->advice, "small_container"))
+			node_bytes += arrived_bytes(&rows[i]);
+	}
 	for (uint32_t at = 0; at < changes->rows->len; at++) {
 		struct row *row = &rows[at];
 		struct findings findings = row->advice.findings;
 		for (uint32_t i = 0; !row->followed && i < findings.count; i++)
-			if (was_followed(row, &findings.list[i], unclaimed_bytes))
+			if (was_followed(row, &findings.list[i], unclaimed_bytes, node_bytes))
 				row->followed = &findings.list[i];
 		unclaimed_bytes -= moved_bytes(row);
 	}

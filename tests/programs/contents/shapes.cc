@@ -152,6 +152,20 @@ static void maps_in_vector()
 	}
 }
 
+struct Scores {
+	std::map<uint64_t, BEFORE(std::array<uint64_t, 3>) AFTER(std::array<uint64_t, 2>)>
+	        by_player;
+};
+
+// The entries change, and stay in maps.
+static void other_entries()
+{
+	make<Scores>(some, [](Scores &scores, int) {
+		for (int k = 0; k < 4; k++)
+			scores.by_player[dice()].fill(dice());
+	});
+}
+
 struct Route {
 	uint64_t id;
 	BEFORE(std::list) AFTER(std::vector)<uint64_t> stops;
@@ -170,11 +184,17 @@ static void uneven_lists()
 int main(int, char **argv)
 {
 	const std::map<std::string, void (*)()> scenes = {
-	        {"long_array", long_array},       {"wide_array", wide_array},
-	        {"trailing", trailing},           {"records", records},
-	        {"no_index", no_index},           {"two_owners", two_owners},
-	        {"mostly_shared", mostly_shared}, {"rare_string", rare_string},
-	        {"few_strings", few_strings},     {"maps_in_vector", maps_in_vector},
+	        {"long_array", long_array},
+	        {"wide_array", wide_array},
+	        {"trailing", trailing},
+	        {"records", records},
+	        {"other_entries", other_entries},
+	        {"no_index", no_index},
+	        {"two_owners", two_owners},
+	        {"mostly_shared", mostly_shared},
+	        {"rare_string", rare_string},
+	        {"few_strings", few_strings},
+	        {"maps_in_vector", maps_in_vector},
 	        {"uneven_lists", uneven_lists},
 	};
 	scenes.at(argv[1])();
