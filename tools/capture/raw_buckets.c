@@ -145,8 +145,7 @@ bool raw_buckets_fill(struct raw_reader *reader, struct tallies *all, GError **e
 	key_sort(array, compare_keys);
 	process_reserve_buckets(reader->process, MIN(array->len, LIMIT_BUCKETS));
 	GArray *buckets = reader->process->buckets;
-	if (all->header->directory && !(all->header->flags & RAW_UNTOUCHED_FORK))
-		reader->process->raw_ids = g_array_new(false, false, sizeof(struct raw_id));
+	bool has_ids = all->header->directory && !(all->header->flags & RAW_UNTOUCHED_FORK);
 	for (guint i = 0; i < array->len;) {
 		struct tally *sum = &tallies[i++];
 		guint index = buckets->len;
@@ -154,9 +153,9 @@ bool raw_buckets_fill(struct raw_reader *reader, struct tallies *all, GError **e
 			add_tally(all, sum, &tallies[i++]);
 		if (!add_bucket(reader, all, sum, error))
 			return false;
-		for (; reader->process->raw_ids && buckets->len > index && sum < &tallies[i]; sum++)
-			g_array_append_vals(reader->process->raw_ids,
-			                    &(struct raw_id){sum->id, index}, 1);
+		for (; has_ids && buckets->len > index && sum < &tallies[i]; sum++)
+			word_map_intern(&reader->process->buckets_of_ids, sum->id,
+			                index + UINT64_C(1));
 	}
 	return true;
 }

@@ -41,17 +41,6 @@ static int compare_parts(const void *left, const void *right)
 	             ((const struct timeline_part *)right)->bucket);
 }
 
-// 1 + a bucket's index, by its ids.
-static struct word_map map_ids(const struct process *process)
-{
-	struct word_map map = {0};
-	for (guint i = 0; process->raw_ids && i < process->raw_ids->len; i++) {
-		struct raw_id raw = g_array_index(process->raw_ids, struct raw_id, i);
-		word_map_intern(&map, raw.id, raw.bucket + UINT64_C(1));
-	}
-	return map;
-}
-
 static double scale_of(const struct process *process, uint32_t index)
 {
 	const struct bucket *bucket = &g_array_index(process->buckets, struct bucket, index);
@@ -63,13 +52,14 @@ static double scale_of(const struct process *process, uint32_t index)
 	return 1;
 }
 
-static void add_parts(struct process *process, struct timeline_point *point,
-                      const struct word_map *ids, const void *slot_data, size_t count)
+static void add_parts(struct process *process, struct timeline_point *point, const void *slot_data,
+                      size_t count)
 {
 	GArray *parts = process->timeline_parts;
 	point->first_part = parts->len;
 	for (const struct sketch_slot *slot = slot_data; count--; slot++) {
-		uint64_t number = slot->bytes ? word_map_get(ids, slot->id) : 0;
+		uint64_t number =
+		        slot->bytes ? word_map_get(&process->buckets_of_ids, slot->id) : 0;
 		double bytes = number ? (double)slot->bytes * scale_of(process, number - 1) : 0;
 		if (number && ABS(bytes) < TIMELINE_MAX_PART_BYTES)
 			g_array_append_vals(parts, &(struct timeline_part){number - 1, bytes}, 1);
@@ -155,7 +145,7 @@ static struct raw_timed_point read_intervals(GArray *points, const struct raw_ti
 	return highest;
 }
 
-static void read_summits(struct raw_reader *reader, struct word_map *ids)
+static void read_summits(struct raw_reader *reader)
 {
 	struct process *process = reader->process;
 	const GPtrArray *chunks = reader->file->chunks;
@@ -167,10 +157,9 @@ static void read_summits(struct raw_reader *reader, struct word_map *ids)
 		struct timeline_point point = point_of(summit->point, POINT_SUMMIT);
 		if (!point.time_ns)
 			continue;
-		if (!count++)
-			*ids = map_ids(process);
+		count++;
 		point.max_rss_bytes = MIN(summit->max_rss_bytes, MAX_BYTES);
-		add_parts(process, &point, ids, summit->slots, RAW_SUMMIT_SLOTS);
+		add_parts(process, &point, summit->slots, RAW_SUMMIT_SLOTS);
 		g_array_append_val(process->timeline, point);
 	}
 }
@@ -178,9 +167,8 @@ static void read_summits(struct raw_reader *reader, struct word_map *ids)
 static void read_changes_since_fork(struct raw_reader *reader, struct timeline_point *end)
 {
 	struct raw_poll poll = {0};
-	g_auto(WordMap) ids = map_ids(reader->process);
 	if (raw_poll_read(reader->file, &poll))
-		add_parts(reader->process, end, &ids, poll.slots->data, poll.slots->len);
+		add_parts(reader->process, end, poll.slots->data, poll.slots->len);
 	raw_poll_clear(&poll);
 }
 
@@ -195,8 +183,7 @@ void raw_timeline_read(struct raw_reader *reader)
 		return;
 	}
 	struct timeline_point peak = point_of(read_intervals(points, timed), POINT_PEAK);
-	g_auto(WordMap) ids = {0};
-	read_summits(reader, &ids);
+	read_summits(reader);
 	peak.time_ns = MIN(timed->peak_ns, INT64_MAX);
 	set_footprint(&peak, process->lender && !process->sample_bytes
 	                             ? process_peak_footprint(process)
@@ -295,11 +282,10 @@ void raw_timeline_add_polls(struct process *process, const GArray *polls)
 	end->time_ns = MAX(end->time_ns,
 	                   g_array_index(polls, struct raw_poll, polls->len - 1).point.time_ns + 1);
 	process->duration_ns = MAX(process->duration_ns, end->time_ns);
-	g_auto(WordMap) ids = map_ids(process);
 	for (guint i = 0; i < polls->len; i++) {
 		const struct raw_poll *poll = &g_array_index(polls, struct raw_poll, i);
 		struct timeline_point point = poll->point;
-		add_parts(process, &point, &ids, poll->slots->data, poll->slots->len);
+		add_parts(process, &point, poll->slots->data, poll->slots->len);
 		g_array_append_val(points, point);
 	}
 	settle(points, peak_bytes);

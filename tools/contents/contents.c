@@ -188,11 +188,6 @@ static void join_process(struct resolver *resolver, struct profile *profile, str
                          struct process *process, struct process_heaps *heaps)
 {
 	const enum view views[] = {[READING_AT_PEAK] = VIEW_PEAK, [READING_AT_EXIT] = VIEW_EXIT};
-	g_auto(WordMap) buckets_of_ids = {0};
-	for (guint i = 0; process->raw_ids && i < process->raw_ids->len; i++) {
-		struct raw_id raw = g_array_index(process->raw_ids, struct raw_id, i);
-		word_map_intern(&buckets_of_ids, raw.id, raw.bucket + UINT64_C(1));
-	}
 	process->highest_account = heaps->highest;
 	leave_out_agent_libraries(process,
 	                          heaps->heaps[READING_AT_PEAK] ?: heaps->heaps[READING_AT_EXIT]);
@@ -205,7 +200,7 @@ static void join_process(struct resolver *resolver, struct profile *profile, str
 			join_mappings(process, views[moment], mapped);
 		if (heaps->heaps[moment])
 			join_reading(resolver, profile, sites, process, views[moment],
-			             heaps->heaps[moment], &buckets_of_ids);
+			             heaps->heaps[moment], &process->buckets_of_ids);
 		g_clear_pointer(&heaps->heaps[moment], heap_free);
 	}
 }

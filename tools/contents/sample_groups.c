@@ -26,11 +26,6 @@ static struct bucket *bucket_at(const struct process *process, uint32_t index)
 static GArray *match_samples(const struct heap *heap, const struct heap *samples,
                              const struct process *process)
 {
-	g_auto(WordMap) buckets = {0};
-	for (guint i = 0; process->raw_ids && i < process->raw_ids->len; i++) {
-		struct raw_id raw = g_array_index(process->raw_ids, struct raw_id, i);
-		word_map_intern(&buckets, raw.id, raw.bucket + UINT64_C(1));
-	}
 	GArray *matches = g_array_new(false, false, sizeof(struct sample));
 	for (uint32_t block = 0, sample = 0; block < heap->block_count; block++) {
 		while (sample < samples->block_count &&
@@ -41,7 +36,8 @@ static GArray *match_samples(const struct heap *heap, const struct heap *samples
 		    heap_group_of(samples, sample)->footprint !=
 		            heap_group_of(heap, block)->footprint)
 			continue;
-		uint64_t number = word_map_get(&buckets, heap_group_of(samples, sample)->source);
+		uint64_t number = word_map_get(&process->buckets_of_ids,
+		                               heap_group_of(samples, sample)->source);
 		if (number)
 			g_array_append_vals(matches, &(struct sample){block, (uint32_t)number - 1},
 			                    1);

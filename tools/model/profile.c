@@ -22,7 +22,7 @@ void process_forget_readings(struct process *process)
 	for (int view = 0; view < READ_VIEWS; view++)
 		g_clear_pointer(&process->readings[view], reading_free);
 	process->highest_account = (struct account){0};
-	g_clear_pointer(&process->raw_ids, g_array_unref);
+	word_map_clear(&process->buckets_of_ids);
 	g_clear_pointer(&process->mapping_nodes, g_array_unref);
 }
 

@@ -1,6 +1,7 @@
 // What a capture holds, raw or finished. Plain data: the profile owns every string and object.
 #pragma once
 
+#include "base/word_map.h"
 #include "model/contents.h"
 #include "model/timeline.h"
 
@@ -77,12 +78,6 @@ struct summed_process {
 	uint64_t peak_footprint_bytes;
 };
 
-// The bucket that a bucket of the raw capture has become.
-struct raw_id {
-	uint32_t id;
-	uint32_t bucket;
-};
-
 // A process that did not run, but stands for the classes of some binaries.
 enum audit {
 	AUDIT_NONE,
@@ -119,8 +114,9 @@ struct process {
 	struct reading *readings[READ_VIEWS]; // NULL where the heap was not read
 	struct account highest_account;       // where RSS was high at another moment than theirs
 	const char *unread_reason;            // if reading was refused
-	GArray *raw_ids; // struct raw_id, if it came from a raw capture that a reader can match; or
-	                 // NULL
+	// 1 + a bucket's index, by the ids that it had in a raw capture; empty if no reader could
+	// match them.
+	struct word_map buckets_of_ids;
 
 	GArray *mappings;       // struct bucket: the program's own, by stack
 	GArray *mapping_nodes;  // uint32_t: the stack of each in the raw capture; or NULL
