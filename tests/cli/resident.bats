@@ -35,7 +35,9 @@ LIBRARY_BYTES=1200000
 @test "the parts add up to the RSS of a run without the agent, on each allocator" {
 	for ALLOCATOR in "${ALLOCATORS[@]}"; do
 		record parts
-		near "$(at_exit .memory.rss_bytes)" "$(play parts)" 1 $LIBRARY_BYTES
+		# Where its heap happens to lie decides whether tcmalloc needs a second table.
+		[[ $ALLOCATOR == tcmalloc ]] && table_bytes=$((2 << 20)) || table_bytes=0
+		near "$(at_exit .memory.rss_bytes)" "$(play parts)" 1 $((LIBRARY_BYTES + table_bytes))
 		same "$(at_exit '.memory | [2 * .rss_bytes == add, .other_bytes < 100000]')" '[true,true]'
 		near "$(at_exit .memory.mapped_bytes)" 12000000 2
 		near "$(at_exit .memory.stack_bytes)" 10000000 2
@@ -105,6 +107,12 @@ follows_setting() {
 		same "$(at_exit '.rows[0] | [.function, .findings[].kind] | [.[0], any(. == "pinning")]')" '["survivor",true]'
 		near "$(at_exit '.rows[0].pinned_bytes')" "$(at_exit '.memory.pinned_bytes - .allocator_table_bytes')" 2
 	done
+}
+
+@test "blocks that follow each other without a gap pin nothing" {
+	record packed
+	near "$(at_exit .memory.live_bytes)" $((400000 * 32)) 0 4096
+	same "$(at_exit '.memory.pinned_bytes < 8192')" true
 }
 
 @test "fewer arenas are advised for threads that take turns" {

@@ -152,7 +152,10 @@ static void count_block(struct sweep *sweep, uint32_t block)
 		        !((address - GLIBC_MAPPED_HEADER_BYTES + footprint) & (page_bytes - 1));
 		live.start -= is_mapped ? GLIBC_MAPPED_HEADER_BYTES : GLIBC_HEADER_BYTES;
 		live.end = live.start + footprint;
-		kept_end = live.end + (is_mapped ? 0 : GLIBC_FREE_HEADER_BYTES);
+		uint64_t gap = block + 1 < sweep->heap->block_count
+		                       ? sweep->heap->starts[block + 1] - (address + footprint)
+		                       : UINT64_MAX;
+		kept_end = live.end + (is_mapped ? 0 : MIN(gap, GLIBC_FREE_HEADER_BYTES));
 	}
 	live.start = MAX(live.start, sweep->live_end);
 	sweep->live_end = live.end = MAX(live.end, live.start);

@@ -212,14 +212,20 @@ static bool has(char **words, const char *word)
 	return *words;
 }
 
+static void packed(void)
+{
+	for (size_t i = 0; i < MAX_BLOCKS; i++)
+		survivors[i] = temporary(24);
+}
+
 int main(int count, char **words)
 {
 	static const struct {
 		const char *name;
 		void (*play)(void);
-	} scenes[] = {{"sparse", sparse},   {"dense", dense},  {"arenas", arenas},
-	              {"buffers", buffers}, {"fast", fast},    {"parts", parts},
-	              {"late", late},       {"paired", paired}};
+	} scenes[] = {{"sparse", sparse},   {"dense", dense},   {"arenas", arenas},
+	              {"buffers", buffers}, {"fast", fast},     {"parts", parts},
+	              {"late", late},       {"paired", paired}, {"packed", packed}};
 	if (has(words, "forked") && fork())
 		return wait(NULL) < 0;
 	is_moved = has(words, "moved");
