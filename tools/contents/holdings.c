@@ -38,7 +38,8 @@ void holdings_count(struct join *join, const uint32_t *owners, const uint8_t *du
 		struct holding *holding =
 		        &g_array_index(all, struct entry_holding, number - 1).holding;
 		holding->blocks++;
-		holding->duplicates += (heap->flags[block] & duplicate_flags[entry]) != 0;
+		if (heap->flags[block] & duplicate_flags[entry])
+			holding->duplicates++;
 	}
 	key_sort(all, compare_holdings);
 	for (guint i = 0; i < all->len; i++) {

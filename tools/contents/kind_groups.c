@@ -70,7 +70,7 @@ struct heap *kind_groups_make(const struct block_kinds *kinds, const uint32_t *k
 	heap->footprint = linked->footprint;
 	heap->moved = linked->moved;
 	heap->lacks_blocks = linked->lacks_blocks;
-	heap->block_count = heap->block_capacity = linked->block_count;
+	heap->block_count = linked->block_count;
 	heap->starts = g_steal_pointer(&linked->starts);
 	heap->groups_of = g_steal_pointer(&linked->groups_of);
 	g_auto(WordMap) groups = {0};

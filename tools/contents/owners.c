@@ -18,7 +18,7 @@
 #define FALLBACK (UINT32_C(1) << 30) // holds only if no block points there
 
 #define CACHED_OFFSET_BITS 16
-#define RECENT_LINKS 1024
+#define RECENT_LINKS 4096
 
 enum {
 	UNTYPED_LINK,
@@ -39,6 +39,8 @@ struct graph {
 	struct join *join;
 	const struct heap *heap;
 	const struct typing **typings; // of the groups; NULL for no type
+	// For each group, 1 + the first with its typing and header; 0 for no type.
+	uint32_t *models;
 	GArray *owners;
 	uint32_t *labels;
 	// The search's stack grows from the front, and the finished blocks from the back.
@@ -49,7 +51,7 @@ struct graph {
 	GHashTable *owners_by_name;
 	GHashTable *classes;
 	struct {
-		uint64_t place; // 1 + a group, and a word
+		uint64_t place; // a model and a word
 		uint32_t link;
 	} recent[RECENT_LINKS];
 };
@@ -140,13 +142,13 @@ static uint32_t find_link(struct graph *graph, uint32_t group, uint32_t word)
 // Valid until the next call.
 static inline struct link *link_of(struct graph *graph, uint32_t block, struct edge edge)
 {
-	uint32_t group = graph->heap->groups_of[block], index = UNTYPED_LINK;
-	if (graph->typings[group]) {
-		uint64_t place = word_of_pair(group + 1, edge.word);
+	uint32_t model = graph->models[graph->heap->groups_of[block]], index = UNTYPED_LINK;
+	if (model) {
+		uint64_t place = word_of_pair(model, edge.word);
 		typeof(*graph->recent) *recent =
-		        &graph->recent[(group * 9 + edge.word) % RECENT_LINKS];
+		        &graph->recent[(model * 9 + edge.word) % RECENT_LINKS];
 		if (recent->place != place || recent->link == SCRATCH_LINK)
-			*recent = (typeof(*recent)){place, find_link(graph, group, edge.word)};
+			*recent = (typeof(*recent)){place, find_link(graph, model - 1, edge.word)};
 		index = recent->link;
 	}
 	return &g_array_index(graph->links, struct link, index);
@@ -361,12 +363,26 @@ static GHashTable *classes_by_name(const struct profile *profile)
 	return names;
 }
 
+static uint32_t *find_models(const struct heap *heap, const struct typing **typings)
+{
+	uint32_t *models = g_new0(uint32_t, heap->groups->len + 1);
+	g_auto(WordMap) firsts = {0};
+	for (guint i = 0; i < heap->groups->len; i++)
+		if (typings[i])
+			models[i] = (uint32_t)word_map_intern(
+			        &firsts,
+			        (uintptr_t)typings[i] << 8 | heap_group(heap, i)->header_bytes,
+			        i + 1);
+	return models;
+}
+
 uint32_t *owners_find(struct join *join)
 {
 	static const char *const fixed_names[FIXED_OWNERS] = {"(shared)", "(unreachable)",
 	                                                      "(stack)", "(other memory)"};
 	const struct heap *heap = join->heap;
 	g_autofree const struct typing **typings = join_typings(join);
+	g_autofree uint32_t *models = find_models(heap, typings);
 	uint32_t *labels = HUGE_RENEW(uint32_t, NULL, heap->block_count + 1);
 	g_autofree uint32_t *order = HUGE_RENEW(uint32_t, NULL, heap->block_count + 1);
 	g_autoptr(GArray) links =
@@ -377,6 +393,7 @@ uint32_t *owners_find(struct join *join)
 	struct graph graph = {.join = join,
 	                      .heap = heap,
 	                      .typings = typings,
+	                      .models = models,
 	                      .owners = join->reading->owners,
 	                      .labels = labels,
 	                      .order = order,

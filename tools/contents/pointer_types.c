@@ -6,6 +6,7 @@
 #include "layout/layout.h"
 
 #define AGREEING_TENTHS 9
+#define RECENT_POINTERS 1024
 
 // What the pointers to one bucket's blocks say.
 struct votes {
@@ -16,12 +17,20 @@ struct votes {
 	bool disagree;
 };
 
+// What one offset of a typing is declared to point at.
+struct declared {
+	const struct typing *typing;
+	uint64_t offset;
+	const char *target, *name;
+};
+
 struct spread {
 	struct join *join;
 	struct votes *votes;
 	const struct typing **typings; // of the groups; NULL for no type
 	bool *is_voted;                // for each block: a typed pointer to it has been counted
 	GArray *pending; // blocks that have just been given a type, and may pass it on
+	struct declared recent[RECENT_POINTERS];
 };
 
 static bool is_untyped(const struct bucket *bucket)
@@ -122,6 +131,19 @@ static void vote_from_roots(struct spread *spread)
 	}
 }
 
+static const struct declared *pointer_at(struct spread *spread, const struct typing *typing,
+                                         uint64_t offset)
+{
+	struct declared *pointer =
+	        &spread->recent[((uintptr_t)typing / WORD_BYTES * 9 + offset / WORD_BYTES) %
+	                        RECENT_POINTERS];
+	if (pointer->typing != typing || pointer->offset != offset) {
+		struct member_place place = member_place_in_block(typing, offset);
+		*pointer = (struct declared){typing, offset, place.target, place.name};
+	}
+	return pointer;
+}
+
 static void vote_from_block(struct spread *spread, uint32_t block, const struct typing *typing)
 {
 	const struct heap *heap = spread->join->heap;
@@ -131,12 +153,13 @@ static void vote_from_block(struct spread *spread, uint32_t block, const struct 
 		struct edge edge = heap->edges[i];
 		if (!edge.at_start || !is_open(spread, edge.target))
 			continue;
-		struct member_place place = member_place_in_block(
-		        typing, (uint64_t)edge.word * WORD_BYTES -
-		                        heap_group_of(heap, block)->header_bytes);
+		const struct declared *pointer =
+		        pointer_at(spread, typing,
+		                   (uint64_t)edge.word * WORD_BYTES -
+		                           heap_group_of(heap, block)->header_bytes);
 		of_element =
 		        of_element ?: member_place_element_target(spread->join->profile, typing);
-		vote(spread, edge.target, place.target ?: of_element, place.name);
+		vote(spread, edge.target, pointer->target ?: of_element, pointer->name);
 	}
 }
 
@@ -162,7 +185,7 @@ void pointer_types_spread(struct join *join)
 	g_autoptr(GArray) pending = g_array_new(false, false, sizeof(uint32_t));
 	g_autofree const struct typing **typings = join_typings(join);
 	g_autofree bool *is_voted = g_new0(bool, heap->block_count + 1);
-	struct spread spread = {join, all, typings, is_voted, pending};
+	struct spread spread = {join, all, typings, is_voted, .pending = pending};
 	vote_from_roots(&spread);
 	for (uint32_t block = 0; block < heap->block_count; block++) {
 		const struct typing *typing = typings[heap->groups_of[block]];

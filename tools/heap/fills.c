@@ -21,9 +21,14 @@ struct fills fills_new(void)
 
 void fills_finish(struct fills *fills, struct heap *heap)
 {
+	word_map_clear(&fills->places);
+	if (!heap->fills->len) {
+		g_array_unref(heap->fills);
+		heap->fills = fills->counts;
+		return;
+	}
 	g_array_append_vals(heap->fills, fills->counts->data, fills->counts->len);
 	g_array_unref(fills->counts);
-	word_map_clear(&fills->places);
 }
 
 // Up to a whole word, and in large blocks to under 1% more: few counts then serve, and none tells

@@ -4,6 +4,7 @@
 
 #define FIRST_BLOCK_CAPACITY 4096
 #define FEW_BLOCKS 65536
+#define STEP_BLOCKS (1 << 19)
 #define SMALL_FOOTPRINT 32
 #define MAX_EXPECTED_BLOCKS (1 << 26)
 
@@ -76,14 +77,42 @@ void heap_expect(struct heap *heap, uint64_t footprint)
 	heap->expected_blocks = (uint32_t)MIN(footprint / SMALL_FOOTPRINT, MAX_EXPECTED_BLOCKS);
 }
 
+static void *touch_pages(void *data)
+{
+	g_autofree struct address_range *ranges = data;
+	// Mere advice, and harmless if the arrays have gone.
+	for (int i = 0; i < 2; i++) {
+		uint64_t start = ranges[i].start & -(uint64_t)getpagesize();
+		madvise((void *)start, ranges[i].end - start, MADV_POPULATE_WRITE);
+	}
+	return NULL;
+}
+
+// Page faults can take as long as the listing itself, so another thread has them in advance.
+static void prepare_pages(const struct heap *heap, uint32_t first, uint32_t end)
+{
+	struct address_range ranges[] = {
+	        {(uintptr_t)(heap->starts + first), (uintptr_t)(heap->starts + end)},
+	        {(uintptr_t)(heap->groups_of + first), (uintptr_t)(heap->groups_of + end)}};
+	g_thread_unref(g_thread_new("pages", touch_pages, g_memdup2(ranges, sizeof(ranges))));
+}
+
 void heap_grow(struct heap *heap)
 {
-	// Room that is never used costs nothing, but the first of a huge page costs all of it.
-	uint64_t wanted = heap->block_capacity < FEW_BLOCKS ? 0 : heap->expected_blocks;
-	wanted = MAX(wanted, 2 * (uint64_t)heap->block_capacity);
-	heap->block_capacity = (uint32_t)CLAMP(wanted, FIRST_BLOCK_CAPACITY, HEAP_MAX_BLOCKS);
-	heap->starts = HUGE_RENEW(uint64_t, heap->starts, heap->block_capacity);
-	heap->groups_of = HUGE_RENEW(uint32_t, heap->groups_of, heap->block_capacity);
+	if (heap->block_count == heap->block_capacity) {
+		// Room that is never used costs nothing, but the first of a huge page costs all of
+		// it.
+		uint64_t wanted = heap->block_capacity < FEW_BLOCKS ? 0 : heap->expected_blocks;
+		wanted = MAX(wanted, 2 * (uint64_t)heap->block_capacity);
+		heap->block_capacity =
+		        (uint32_t)CLAMP(wanted, FIRST_BLOCK_CAPACITY, HEAP_MAX_BLOCKS);
+		heap->starts = HUGE_RENEW(uint64_t, heap->starts, heap->block_capacity);
+		heap->groups_of = HUGE_RENEW(uint32_t, heap->groups_of, heap->block_capacity);
+	}
+	heap->block_room = MIN(heap->block_count + STEP_BLOCKS, heap->block_capacity);
+	if (heap->block_room < heap->block_capacity)
+		prepare_pages(heap, heap->block_room,
+		              MIN(heap->block_room + STEP_BLOCKS, heap->block_capacity));
 }
 
 void word_use_add(struct word_use *sum, const struct word_use *use)

@@ -200,6 +200,7 @@ struct heap {
 	bool is_whole;     // every block and root was read, so no pointer is missing
 
 	uint32_t block_capacity, expected_blocks;
+	uint32_t block_room; // heap_grow() is due at this count
 	uint64_t listed_end;
 };
 
@@ -234,7 +235,7 @@ static inline void heap_add_block(struct heap *heap, uint64_t start, uint32_t gr
 	if (start < heap->listed_end || start > HEAP_ADDRESS_LIMIT - size ||
 	    heap->block_count == HEAP_MAX_BLOCKS)
 		return;
-	if (heap->block_count == heap->block_capacity)
+	if (heap->block_count == heap->block_room)
 		heap_grow(heap);
 	heap->starts[heap->block_count] = start;
 	heap->groups_of[heap->block_count++] = group;

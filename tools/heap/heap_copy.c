@@ -8,6 +8,8 @@
 // A copy must not take memory that the program needs.
 #define MAX_COPIED_BYTES (256 << 20)
 #define COPIED_PART 16 // of all memory
+// Summing up takes about as long for each group as copying that many bytes into fresh memory.
+#define COPIED_BYTES_PER_GROUP 8192
 
 // Whole pages that follow each other.
 struct run {
@@ -137,9 +139,12 @@ bool heap_copy_fill(struct memory *copy_memory, const struct heap *heap,
 {
 	struct heap_copy *copy = (void *)copy_memory;
 	uint64_t page_bytes = copy_memory->page_bytes = memory->page_bytes;
+	uint64_t max_bytes =
+	        MIN((uint64_t)heap->groups->len * COPIED_BYTES_PER_GROUP, MAX_COPIED_BYTES);
+	if (heap->footprint > max_bytes)
+		return false;
 	uint64_t bytes = find_runs(heap, page_bytes, g_array_set_size(copy->runs, 0));
-	uint64_t max_bytes = MIN(proc_memory_limit_bytes() / COPIED_PART, MAX_COPIED_BYTES);
-	if (!bytes || bytes > max_bytes)
+	if (!bytes || bytes > MIN(max_bytes, proc_memory_limit_bytes() / COPIED_PART))
 		return false;
 	copy->bytes = HUGE_RENEW(uint8_t, copy->bytes, bytes);
 	copy->states = g_realloc(copy->states, bytes / page_bytes);

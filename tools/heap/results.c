@@ -5,7 +5,6 @@
 #include "process/proc.h"
 
 #define NEAR_PART 50
-#define STEP_TENTHS 4
 // Each keeps some words for each of its blocks until the run ends.
 #define MAX_KEPT_PROCESSES 64
 #define MIN_ACCOUNTED_BYTES (8 << 20)
@@ -199,13 +198,11 @@ uint64_t results_largest_read(struct results *results, struct agent_identity ide
 	return largest_read(find_result(results, identity));
 }
 
-// A heap that was last read at a good part of its size climbs in steps, and is likely to go on.
-static struct memory *provide_copy(struct results *results, struct process_heaps *result,
-                                   uint64_t footprint)
+static struct memory *provide_copy(struct results *results, struct process_heaps *result)
 {
 	struct heap *peak = result->heaps[READING_AT_PEAK];
 	const struct process_heaps *copied = find_copied(results);
-	if ((copied && copied != result) || largest_read(result) <= footprint / 10 * STEP_TENTHS)
+	if (copied && copied != result)
 		return NULL;
 	return peak && peak->copy && !results->is_summing ? g_steal_pointer(&peak->copy)
 	                                                  : heap_copy_new();
@@ -221,7 +218,7 @@ bool results_make_way(struct results *results, struct agent_identity identity,
 	                peak->footprint + peak->footprint / READING_GROWTH_PART > footprint))
 		return false;
 	if (moment == READING_AT_PEAK)
-		*copy = provide_copy(results, result, footprint);
+		*copy = provide_copy(results, result);
 	make_way(result, moment, footprint);
 	return true;
 }

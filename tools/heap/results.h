@@ -26,8 +26,8 @@ struct results *results_new(void);
 GPtrArray *results_finish(struct results *results);
 
 uint64_t results_largest_read(struct results *results, struct agent_identity identity);
-// Before a paused reading. Frees what it will replace; returns false if it is needless. Sets *copy
-// for a peak that is likely to be passed, and is better summed up only if it is not.
+// Before a paused reading. Frees what it will replace; returns false if it is needless. For a peak,
+// which a higher one may replace in turn, sets *copy unless another process has the one copy.
 bool results_make_way(struct results *results, struct agent_identity identity,
                       enum reading_moment moment, uint64_t footprint, struct memory **copy);
 // The footprint of the one heap that is only a copy so far; 0 if there is none.

@@ -12,6 +12,7 @@
 #define MIN_POLLED_BYTES (1 << 20)
 #define QUIET_PART 100
 #define MAX_QUIET_RISE_BYTES (1 << 20) // in a round
+#define FALLEN_PART 8
 #define SETTLING_ROUNDS 6
 #define NICENESS 5 // the program comes first
 #define RSS_STEP_PART 20
@@ -138,7 +139,7 @@ static void start_summing(struct watcher *watcher)
 		const struct polled *polled = &g_array_index(watcher->polled, struct polled, i);
 		if (polled->identity.start_unix_ns == identity.start_unix_ns &&
 		    polled->level_rounds < SETTLING_ROUNDS &&
-		    polled->latest_footprint > footprint / 2)
+		    polled->latest_footprint > footprint - footprint / FALLEN_PART)
 			return;
 	}
 	g_clear_pointer(&watcher->summer, g_thread_join);

@@ -1,4 +1,5 @@
-// Climbs to its peak in steps, and then at once gives every tag a text of its own.
+// Climbs to its peak in steps, and then at once gives every tag a text of its own. Its blocks of
+// many sizes make it worth copying.
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -6,6 +7,7 @@ enum {
 	STEPS = 5,
 	TAGS_PER_STEP = 8000,
 	TEXT_BYTES = 40,
+	SIZES = 2000,
 };
 
 struct Tag {
@@ -14,10 +16,13 @@ struct Tag {
 };
 
 struct Tag *tags;
+void *sized[SIZES];
 static void *volatile scratch;
 
 int main(void)
 {
+	for (int i = 0; i < SIZES; i++)
+		sized[i] = calloc(1, (size_t)i + 1);
 	for (int step = 1; step <= STEPS; step++) {
 		for (int i = 0; i < TAGS_PER_STEP; i++) {
 			struct Tag *tag = malloc(sizeof(*tag));
