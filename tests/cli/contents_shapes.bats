@@ -98,6 +98,15 @@ followed() {
 	done
 }
 
+@test "records of random layouts are taken neither for containers nor for equal strings" {
+	compile contents/records.c -s
+	for seed in {1..12}; do
+		capture records "$seed"
+		same "$(figure '[.totals.duplicate_bytes, (.rows[].findings[].text |
+			select(test("reserve|rehash|intern|vector|^the array")))]')" '[0]'
+	done
+}
+
 @test "the chunks of a pool are no duplicates, nor are bytes that only begin with the same text" {
 	finds_nothing lookalikes pool
 	finds_nothing lookalikes prefixes

@@ -1,7 +1,7 @@
 // Decides which guess at the part of a bucket's blocks that is in use to believe.
 #include "base/key_sort.h"
 #include "base/order.h"
-#include "base/word_map.h"
+#include "contents/count_name.h"
 #include "contents/join.h"
 #include "contents/member_place.h"
 #include "layout/layout.h"
@@ -9,6 +9,8 @@
 // The last element may end in zeros, so a tail may start that much before the length says.
 #define TAIL_TOLERANCE_BYTES 64
 #define MIN_CLEAN_PART 4
+#define MAX_UNFIT_PART 5
+#define MIN_LENGTHS 3
 #define MIN_TAIL_BYTES 32
 #define MIN_TAIL_PART 8
 #define MAX_LINKED_RECORD_BYTES 96
@@ -31,44 +33,9 @@ struct subject {
 	struct join *join;
 	const struct bucket *bucket;
 	struct bucket_contents *contents;
-	struct word_map *names; // 1 + the enum count_name of each that was met
+	struct word_map *names; // for count_name_of()
 	struct guess tails, texts;
 };
-
-enum count_name {
-	NAME_OTHER,
-	NAME_LENGTH,
-	NAME_SIZE, // may be either
-	NAME_CAPACITY,
-	NAME_SLOTS, // the capacity of a hash table
-};
-
-static enum count_name match_name(const char *name)
-{
-	static const char *const patterns[] = {
-	        [NAME_LENGTH] = "len|count|cnt|used|num|nr|fill|top|items|^_*n(_|$|.*s$)",
-	        [NAME_SIZE] = "size|sz",
-	        [NAME_CAPACITY] = "cap|alloc|max|room|limit|space|reserved",
-	        [NAME_SLOTS] = "^(?!.*(used|len|cap|alloc|max)).*(bucket|slot)",
-	};
-	static GRegex *compiled[G_N_ELEMENTS(patterns)];
-	for (int kind = NAME_SLOTS; kind > NAME_OTHER; kind--) {
-		if (!compiled[kind])
-			compiled[kind] = g_regex_new(patterns[kind], G_REGEX_CASELESS, 0, NULL);
-		if (g_regex_match(compiled[kind], name, 0, NULL))
-			return kind;
-	}
-	return NAME_OTHER;
-}
-
-static enum count_name classify(const struct subject *subject, const char *name)
-{
-	if (!name)
-		return NAME_OTHER;
-	return (word_map_get(subject->names, (uintptr_t)name)
-	                ?: word_map_intern(subject->names, (uintptr_t)name, 1 + match_name(name))) -
-	       1;
-}
 
 static struct member_place place_near(const struct join *join, const struct fill_count *count,
                                       int offset)
@@ -89,7 +56,9 @@ static struct member_place place_near(const struct join *join, const struct fill
 static uint64_t count_clean(const struct guess *guess, const struct guess *ends, uint64_t size)
 {
 	uint64_t clean = 0, taken = 0;
-	uint64_t tolerance = MIN(TAIL_TOLERANCE_BYTES, WORD_BYTES + size / MIN_TAIL_PART);
+	uint64_t tolerance = ends->count && ends->counts->source == FILL_TEXT
+	                             ? WORD_BYTES
+	                             : MIN(TAIL_TOLERANCE_BYTES, WORD_BYTES + size / MIN_TAIL_PART);
 	for (size_t i = 0, k = 0; i < guess->count && guess->counts[i].kept < size; i++) {
 		uint64_t kept = guess->counts[i].kept, left = guess->counts[i].blocks;
 		while (left && k < ends->count && ends->counts[k].kept <= kept + WORD_BYTES) {
@@ -117,8 +86,8 @@ static enum spare_kind judge_by_names(const struct subject *subject, const struc
 	const struct fill_count *first = guess->counts;
 	struct member_place length = place_near(subject->join, first, first->length_at);
 	struct member_place capacity = place_near(subject->join, first, first->capacity_at);
-	enum count_name of_length = classify(subject, length.name);
-	enum count_name of_capacity = classify(subject, capacity.name);
+	enum count_name of_length = count_name_of(subject->names, length.name);
+	enum count_name of_capacity = count_name_of(subject->names, capacity.name);
 	if (of_length == NAME_OTHER || of_capacity <= of_length)
 		return SPARE_NONE;
 	if (of_capacity == NAME_SLOTS)
@@ -128,25 +97,57 @@ static enum spare_kind judge_by_names(const struct subject *subject, const struc
 	return in_library || is_sparse(subject, guess) ? SPARE_CAPACITY : SPARE_NONE;
 }
 
+// Each thread has its own count of a length.
+static size_t count_lengths(const struct guess *guess)
+{
+	size_t lengths = 0;
+	for (size_t i = 0; i < guess->count; i++)
+		lengths += !i || guess->counts[i].kept != guess->counts[i - 1].kept;
+	return lengths;
+}
+
+static bool is_nearly_all(uint64_t part, uint64_t whole)
+{
+	return part >= whole - whole / MAX_UNFIT_PART;
+}
+
+// Whether the ends start where the guess says. Stale bytes hide some of them, but if there are only
+// a few lengths, or only the longer ones agree, that may be chance.
+static bool ends_agree(const struct guess *guess, const struct guess *ends, uint64_t size)
+{
+	struct guess shorter = {guess->counts, 0, 0, 0};
+	uint64_t partial = 0;
+	for (size_t i = 0; i < guess->count && guess->counts[i].kept < size; i++)
+		partial += guess->counts[i].blocks;
+	while (2 * shorter.blocks < partial)
+		shorter.blocks += guess->counts[shorter.count++].blocks;
+	uint64_t clean = count_clean(guess, ends, size);
+	if (count_lengths(guess) < MIN_LENGTHS || size <= MAX_LINKED_RECORD_BYTES)
+		return clean && is_nearly_all(clean, partial);
+	return clean >= partial / MIN_CLEAN_PART &&
+	       count_clean(&shorter, ends, size) > shorter.blocks / MIN_CLEAN_PART;
+}
+
 static bool is_confirmed(const struct subject *subject, const struct guess *guess)
 {
 	const struct fill_count *first = guess->counts;
-	uint64_t size = subject->bucket->min_requested, partial = 0;
-	for (size_t i = 0; i < guess->count && guess->counts[i].kept < size; i++)
-		partial += guess->counts[i].blocks;
+	uint64_t size = subject->bucket->min_requested;
 	const struct typing *typing = subject->bucket->typing;
 	if (first->source == FILL_HEADER && first->header_bytes == QT5_HEADER_BYTES &&
 	    first->length_at == 4 && first->capacity_at == 8 && typing &&
 	    typing->offset == QT5_HEADER_BYTES)
 		return true;
-	// Any zero looks like the length of a short text, and so may a pointer like the text.
-	bool is_text = subject->contents->is_text && guess->kept_bytes > WORD_BYTES * guess->blocks;
-	uint64_t texts = is_text ? count_clean(guess, &subject->texts, size) : 0;
-	uint64_t tails = count_clean(guess, &subject->tails, size);
-	// A small record may well end in zeros now and then.
-	uint64_t least = partial / MIN_CLEAN_PART;
-	return (texts && texts >= least) ||
-	       (tails && tails >= (size > MAX_LINKED_RECORD_BYTES ? least : partial - least));
+	// A capacity fits nearly all blocks of one size, and a buffer is not held by its like.
+	if (!is_nearly_all(guess->blocks, subject->contents->blocks) ||
+	    (first->source == FILL_COUNTS && first->holder == first->group))
+		return false;
+	// Any zero looks like the length of a short text, and a record may start with a name.
+	bool is_chars = typing && typing->type && typing->type->size == 1;
+	bool is_text = subject->contents->is_text &&
+	               guess->kept_bytes > WORD_BYTES * guess->blocks &&
+	               (is_chars || count_lengths(&subject->texts) >= MIN_LENGTHS);
+	return (is_text && ends_agree(guess, &subject->texts, size)) ||
+	       ends_agree(guess, &subject->tails, size);
 }
 
 // Optimised code need not write the end of a local vector back. The stack then has it as it was at

@@ -166,7 +166,8 @@ static bool is_small_btree(const struct candidate *it)
 	       length == it->words[2];
 }
 
-// The first that fits is taken.
+// The first that fits is taken. Two numbers may look like a Vec by chance, so one counts as empty
+// only if it has no capacity.
 static const struct {
 	struct container_shape shape;
 	bool (*fits)(const struct candidate *it);
@@ -180,8 +181,8 @@ static const struct {
         {{"array", 5, 0, 0, false}, is_bit_vector},
         {{"hash table", 4, 0, 3, false}, is_swiss_table},
         {{"map or set", 3, 0, 2, false}, is_small_btree},
-        {{"array", 3, 1, 2, false}, is_vec},
-        {{"array", 3, 0, 2, false}, is_older_vec},
+        {{"array", 3, 1, 0, false}, is_vec},
+        {{"array", 3, 0, 1, false}, is_older_vec},
         {{"string", 2, 0, 1, false}, is_boxed_text},
 };
 

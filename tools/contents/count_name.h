@@ -1,0 +1,16 @@
+// What the name of a member says that it counts.
+#pragma once
+
+#include "base/word_map.h"
+
+// A capacity's is greater than that of its length.
+enum count_name {
+	NAME_OTHER,
+	NAME_LENGTH,
+	NAME_SIZE, // may be either
+	NAME_CAPACITY,
+	NAME_SLOTS, // the capacity of a hash table
+};
+
+// The name is interned, or NULL. The map remembers the answers.
+enum count_name count_name_of(struct word_map *known, const char *name);
