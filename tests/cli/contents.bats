@@ -33,6 +33,10 @@ setup_file() {
 	[[ $(findings spare_capacity) == *"in Note.text is 1"?"% full"* ]]
 }
 
+@test "each of many strings of uneven lengths counts once" {
+	predicts uneven_strings
+}
+
 @test "a pointer, a length and a capacity show spare capacity" {
 	predicts buffers
 	[[ $(findings spare_capacity) == *"in Buffer.items is 6% full"* ]]

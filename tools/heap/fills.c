@@ -132,6 +132,12 @@ static inline uint64_t element_bytes(uint64_t bytes, const struct group *facts, 
 	                                              : 0;
 }
 
+// Whether the half word there is the same number as the word.
+static bool is_whole_word(const struct surroundings *around, int offset)
+{
+	return offset % WORD_BYTES == 0 && number_at(around, offset, WORD_BYTES) <= INT32_MAX;
+}
+
 // Any number of the same width near a capacity may be the length.
 static inline bool try_capacity(const struct surroundings *around, enum fill_source source,
                                 uint64_t header, int capacity_at, int width)
@@ -144,7 +150,9 @@ static inline bool try_capacity(const struct surroundings *around, enum fill_sou
 	     element && at < around->end && at <= capacity_at + 2 * width; at += width) {
 		uint64_t length = number_at(around, at, width);
 		bool is_pointer = source == FILL_COUNTS && at >= 0 && at < WORD_BYTES;
-		if (at != capacity_at && !is_pointer && length <= capacity)
+		bool was_counted = width < WORD_BYTES && is_whole_word(around, capacity_at) &&
+		                   is_whole_word(around, at);
+		if (at != capacity_at && !is_pointer && !was_counted && length <= capacity)
 			found = guess(around, source, at, capacity_at,
 			              size - (capacity - length) * element);
 	}

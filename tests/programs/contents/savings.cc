@@ -94,6 +94,16 @@ static void strings()
 	});
 }
 
+static void uneven_strings()
+{
+	make<Note>(some, [](Note &note, int) {
+		for (int k = 0; k < 400; k++)
+			note.text.reserve(400), note.text.push_back((char)('a' + dice() % 26));
+		note.text.resize(20 + dice() % 360);
+		AFTER(note.text.shrink_to_fit();)
+	});
+}
+
 struct Buffer {
 	uint64_t *items;
 	uint32_t length, capacity;
@@ -295,14 +305,23 @@ static void dense()
 int main(int, char **argv)
 {
 	const std::map<std::string, void (*)()> scenes = {
-	        {"duplicates", duplicates}, {"capacity", capacity},
-	        {"strings", strings},       {"buffers", buffers},
-	        {"buckets", buckets},       {"tails", tails},
-	        {"unused", unused},         {"rare", rare},
-	        {"narrow", narrow},         {"maps", maps},
-	        {"elements", elements},     {"dense", dense},
-	        {"labels", labels},         {"rare_pair", rare_pair},
-	        {"later", later},           {"switches", switches},
+	        {"duplicates", duplicates},
+	        {"capacity", capacity},
+	        {"strings", strings},
+	        {"uneven_strings", uneven_strings},
+	        {"buffers", buffers},
+	        {"buckets", buckets},
+	        {"tails", tails},
+	        {"unused", unused},
+	        {"rare", rare},
+	        {"narrow", narrow},
+	        {"maps", maps},
+	        {"elements", elements},
+	        {"dense", dense},
+	        {"labels", labels},
+	        {"rare_pair", rare_pair},
+	        {"later", later},
+	        {"switches", switches},
 	        {"scopes", scopes},
 	};
 	scenes.at(argv[1])();
