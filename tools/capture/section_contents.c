@@ -29,7 +29,6 @@ static void owner_fields(struct codec *codec, struct owner *owner, guint index)
 	CODEC_NUMBER(codec, owner->in_own_block, true);
 	CODEC_NUMBER(codec, owner->containers, MAX_COUNT);
 	CODEC_NUMBER(codec, owner->nodes, MAX_COUNT);
-	CODEC_NUMBER(codec, owner->duplicates, MAX_COUNT);
 }
 
 static void use_fields(struct codec *codec, struct member_use *use)
@@ -40,9 +39,6 @@ static void use_fields(struct codec *codec, struct member_use *use)
 	CODEC_NUMBER(codec, use->is_constant, true);
 	CODEC_NUMBER(codec, use->needed_bytes, sizeof(uint32_t));
 	CODEC_NUMBER(codec, use->is_flag, true);
-	CODEC_NUMBER(codec, use->needed_elements, UINT32_MAX);
-	CODEC_NUMBER(codec, use->most_entries, UINT8_MAX);
-	CODEC_NUMBER(codec, use->is_even, true);
 }
 
 static void node_fields(struct codec *codec, struct node_count *count)
@@ -97,8 +93,6 @@ static void reading_fields(struct codec *codec, struct reading *reading)
 		owner_fields(codec, &g_array_index(reading->owners, struct owner, i), i);
 	for (guint i = 0, count = codec_list(codec, reading->member_uses); i < count; i++)
 		use_fields(codec, &g_array_index(reading->member_uses, struct member_use, i));
-	for (guint i = 0, count = codec_list(codec, reading->node_counts); i < count; i++)
-		node_fields(codec, &g_array_index(reading->node_counts, struct node_count, i));
 	for (guint i = 0, count = codec_list(codec, reading->contents); i < count; i++)
 		contents_fields(codec, reading,
 		                &g_array_index(reading->contents, struct bucket_contents, i));
@@ -114,6 +108,29 @@ void section_readings(struct codec *codec, void *object)
 		process->readings[view] = process->readings[view] ?: reading_new();
 		reading_fields(codec, process->readings[view]);
 	}
+}
+
+static void container_fields(struct codec *codec, struct reading *reading)
+{
+	for (guint i = 0; i < reading->owners->len; i++)
+		CODEC_NUMBER(codec, g_array_index(reading->owners, struct owner, i).duplicates,
+		             MAX_COUNT);
+	for (guint i = 0; i < reading->member_uses->len; i++) {
+		struct member_use *use = &g_array_index(reading->member_uses, struct member_use, i);
+		CODEC_NUMBER(codec, use->needed_elements, UINT32_MAX);
+		CODEC_NUMBER(codec, use->most_entries, UINT8_MAX);
+		CODEC_NUMBER(codec, use->is_even, true);
+	}
+	for (guint i = 0, count = codec_list(codec, reading->node_counts); i < count; i++)
+		node_fields(codec, &g_array_index(reading->node_counts, struct node_count, i));
+}
+
+void section_containers(struct codec *codec, void *object)
+{
+	struct process *process = object;
+	for (int view = 0; view < READ_VIEWS; view++)
+		if (process->readings[view])
+			container_fields(codec, process->readings[view]);
 }
 
 void section_bucket_contents(struct codec *codec, void *object)

@@ -103,6 +103,7 @@ const struct section sections[] = {
         {"WARN", SECTION_OF_MODULE, module_warning},
         {"WORD", SECTION_OF_TYPE, section_type_by_offset},
         {"READ", SECTION_OF_PROCESS, section_readings},
+        {"CTNR", SECTION_OF_PROCESS, section_containers},
         {"ACCT", SECTION_OF_PROCESS, section_accounts},
         {"CONT", SECTION_OF_BUCKET, section_bucket_contents},
         {"UNSZ", SECTION_OF_BUCKET, bucket_unsized},
