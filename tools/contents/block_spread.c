@@ -3,6 +3,7 @@
 #include "base/huge_pages.h"
 #include "base/word_map.h"
 #include "contents/pointee.h"
+#include "contents/recent_links.h"
 #include "heap/lookahead.h"
 
 #define SHAPES (SHAPE_TAILED + 1)
@@ -10,7 +11,6 @@
 #define MAX_RECORD_BYTES 256 // an untyped holder that is larger counts as an array
 #define MIN_LONE_BYTES 1024  // a root's block that has a kind to itself
 #define MAX_PLACES 16384
-#define RECENT_LINKS 1024
 #define NO_LINK UINT32_MAX
 
 // One pointer of one type, in whichever block or variable.
@@ -33,10 +33,7 @@ struct spread {
 	// A queue of typed blocks whose pointers are still to follow.
 	uint32_t *pending;
 	uint32_t first_pending, pending_end;
-	struct {
-		uint64_t place; // a kind and a word
-		uint32_t link;
-	} recent[RECENT_LINKS];
+	struct recent_links recent;
 };
 
 static struct link *link_at(const struct spread *spread, uint32_t index)
@@ -158,15 +155,12 @@ static void follow_edges(struct spread *spread, uint32_t block)
 		struct edge edge = heap->edges[i];
 		if (!edge.at_start || spread->kinds_of[edge.target] != NO_KIND)
 			continue;
-		uint64_t place = word_of_pair(kind, edge.word);
-		typeof(*spread->recent) *recent =
-		        &spread->recent[(kind * 9 + edge.word) % RECENT_LINKS];
-		if (recent->place != place)
-			*recent = (typeof(*recent)){
-			        place,
-			        link_of_word(spread, *block_kind(spread->kinds, kind), edge.word)};
-		if (recent->link != NO_LINK)
-			follow(spread, recent->link, edge.target);
+		bool is_known;
+		uint32_t *link = recent_link(&spread->recent, kind, edge.word, &is_known);
+		if (!is_known)
+			*link = link_of_word(spread, *block_kind(spread->kinds, kind), edge.word);
+		if (*link != NO_LINK)
+			follow(spread, *link, edge.target);
 	}
 }
 

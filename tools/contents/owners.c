@@ -5,9 +5,7 @@
 // these pointers stand for. That takes one pass, and two words for each block.
 #include "base/huge_pages.h"
 #include "base/order.h"
-#include "base/word_map.h"
-#include "contents/join.h"
-#include "contents/member_place.h"
+#include "contents/owner_links.h"
 #include "heap/lookahead.h"
 #include "layout/layout.h"
 
@@ -17,53 +15,21 @@
 #define SETTLED (UINT32_C(1) << 31)
 #define FALLBACK (UINT32_C(1) << 30) // holds only if no block points there
 
-#define CACHED_OFFSET_BITS 16
-#define RECENT_LINKS 4096
-
-enum {
-	UNTYPED_LINK,
-	SCRATCH_LINK,
-	FIXED_LINKS,
-};
-
-// What a pointer at one offset of one typing stands for.
-struct link {
-	struct member_place place;
-	uint32_t owner; // 0 until it has one
-	const struct type
-	        *element_target; // in an array, the class that it is declared to point at; or NULL
-	const struct type *fitting; // the last type that was found to hold that class
-};
-
 struct graph {
 	struct join *join;
 	const struct heap *heap;
-	const struct typing **typings; // of the groups; NULL for no type
-	// For each group, 1 + the first with its typing and header; 0 for no type.
-	uint32_t *models;
 	GArray *owners;
 	uint32_t *labels;
 	// The search's stack grows from the front, and the finished blocks from the back.
 	uint32_t *order;
 	uint32_t first_finished;
-	GArray *links;
-	struct word_map links_by_place;
 	GHashTable *owners_by_name;
-	GHashTable *classes;
-	struct {
-		uint64_t place; // a model and a word
-		uint32_t link;
-	} recent[RECENT_LINKS];
+	struct owner_links links;
 };
 
 static struct owner *owner_at(const struct graph *graph, uint32_t index)
 {
 	return &g_array_index(graph->owners, struct owner, index);
-}
-
-static const struct typing *typing_of(const struct graph *graph, uint32_t block)
-{
-	return graph->typings[graph->heap->groups_of[block]];
 }
 
 static uint32_t common_owner(const struct graph *graph, uint32_t one, uint32_t other)
@@ -104,69 +70,6 @@ static uint32_t add_member_owner(struct graph *graph, const struct member_place 
 	                                       .member = place->member});
 }
 
-static struct link link_at(const struct graph *graph, const struct typing *typing, uint64_t offset)
-{
-	struct link link = {.place = member_place_in_block(typing, offset)};
-	const char *target =
-	        typing->shape == SHAPE_ARRAY
-	                ? link.place.target
-	                          ?: member_place_element_target(graph->join->profile, typing)
-	                : NULL;
-	link.element_target = target ? g_hash_table_lookup(graph->classes, target) : NULL;
-	return link;
-}
-
-static uint32_t find_link(struct graph *graph, uint32_t group, uint32_t word)
-{
-	const struct typing *typing = graph->typings[group];
-	uint64_t header = heap_group(graph->heap, group)->header_bytes;
-	uint64_t offset = (uint64_t)word * WORD_BYTES;
-	if (offset < header)
-		return UNTYPED_LINK;
-	offset -= header;
-	if (typing->shape == SHAPE_ARRAY && offset >= typing->offset && typing->type->size)
-		offset = typing->offset + (offset - typing->offset) % typing->type->size;
-	uint32_t index = offset >> CACHED_OFFSET_BITS
-	                         ? SCRATCH_LINK
-	                         : (uint32_t)word_map_intern(
-	                                   &graph->links_by_place,
-	                                   (uintptr_t)typing << CACHED_OFFSET_BITS | offset,
-	                                   graph->links->len);
-	if (index == SCRATCH_LINK || index == graph->links->len) {
-		g_array_set_size(graph->links, MAX(graph->links->len, index + 1));
-		g_array_index(graph->links, struct link, index) = link_at(graph, typing, offset);
-	}
-	return index;
-}
-
-// Valid until the next call.
-static inline struct link *link_of(struct graph *graph, uint32_t block, struct edge edge)
-{
-	uint32_t model = graph->models[graph->heap->groups_of[block]], index = UNTYPED_LINK;
-	if (model) {
-		uint64_t place = word_of_pair(model, edge.word);
-		typeof(*graph->recent) *recent =
-		        &graph->recent[(model * 9 + edge.word) % RECENT_LINKS];
-		if (recent->place != place || recent->link == SCRATCH_LINK)
-			*recent = (typeof(*recent)){place, find_link(graph, model - 1, edge.word)};
-		index = recent->link;
-	}
-	return &g_array_index(graph->links, struct link, index);
-}
-
-// The spare part of a vector holds whatever was there before. One such pointer into another
-// container's nodes would take all of them, so a pointer to the wrong class is no path.
-static inline bool is_path(const struct graph *graph, struct link *link, struct edge edge)
-{
-	const struct typing *to = link->element_target ? typing_of(graph, edge.target) : NULL;
-	if (!to || to->offset || to->shape == SHAPE_TAILED || to->type == link->fitting)
-		return link->place.may_point;
-	if (!member_place_may_hold(to->type, link->element_target))
-		return false;
-	link->fitting = to->type;
-	return link->place.may_point;
-}
-
 // Depth first. While a block is on the stack, its label is the next of its edges.
 static void search_from(struct graph *graph, uint32_t root, uint32_t label)
 {
@@ -191,7 +94,8 @@ static void search_from(struct graph *graph, uint32_t root, uint32_t label)
 		// Its first edge is then loaded together with its label.
 		lookahead_block(heap, labels, edge.target);
 		if (labels[edge.target] == UNSEEN &&
-		    is_path(graph, link_of(graph, block, edge), edge))
+		    owner_link_is_path(&graph->links, owner_link_of(&graph->links, block, edge),
+		                       edge))
 			labels[graph->order[depth++] = edge.target] =
 			        heap->first_edges[edge.target];
 	}
@@ -258,12 +162,13 @@ static void search_from_roots(struct graph *graph)
 }
 
 // A link from one node to the next of the same type is part of the container that they make up.
-static bool links_nodes(const struct graph *graph, const struct link *link, uint32_t block,
+static bool links_nodes(const struct graph *graph, const struct owner_link *link, uint32_t block,
                         uint32_t target)
 {
-	const struct typing *to = typing_of(graph, target);
+	const struct typing *to = owner_links_typing(&graph->links, target);
 	return to && to->shape != SHAPE_ARRAY &&
-	       (to->type == link->place.holder || to->type == typing_of(graph, block)->type);
+	       (to->type == link->place.holder ||
+	        to->type == owner_links_typing(&graph->links, block)->type);
 }
 
 static void settle(struct graph *graph, uint32_t block)
@@ -278,8 +183,8 @@ static void settle(struct graph *graph, uint32_t block)
 		struct edge edge = heap->edges[i];
 		if (is_settled(graph->labels[edge.target]))
 			continue;
-		struct link *link = link_of(graph, block, edge);
-		if (!is_path(graph, link, edge))
+		struct owner_link *link = owner_link_of(&graph->links, block, edge);
+		if (!owner_link_is_path(&graph->links, link, edge))
 			continue;
 		if (!link->place.holder || links_nodes(graph, link, block, edge.target)) {
 			lead_to(graph, edge.target, own);
@@ -291,7 +196,7 @@ static void settle(struct graph *graph, uint32_t block)
 		owner->parent = common_owner(graph, owner->parent, own);
 		uint64_t member =
 		        (uint64_t)edge.word * WORD_BYTES - link->place.member_bytes_before;
-		const struct typing *typing = typing_of(graph, block);
+		const struct typing *typing = owner_links_typing(&graph->links, block);
 		owner->in_own_block |=
 		        typing->type == owner->holder && typing->shape == SHAPE_SINGLE;
 		owner->containers += member != last_member;
@@ -350,57 +255,22 @@ static void reach_the_rest(struct graph *graph)
 			flood(graph, block, SETTLED | OWNER_OTHER_MEMORY);
 }
 
-// Only those of C++, where a pointer's type can be trusted. C casts between structs that start
-// alike.
-static GHashTable *classes_by_name(const struct profile *profile)
-{
-	GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
-	for (guint i = 0; i < profile->types->len; i++) {
-		const struct type *type = profile->types->pdata[i];
-		if (type->kind == TYPE_STRUCT && type->language == LANGUAGE_CXX && type->name)
-			g_hash_table_insert(names, (char *)type->name, (void *)type);
-	}
-	return names;
-}
-
-static uint32_t *find_models(const struct heap *heap, const struct typing **typings)
-{
-	uint32_t *models = g_new0(uint32_t, heap->groups->len + 1);
-	g_auto(WordMap) firsts = {0};
-	for (guint i = 0; i < heap->groups->len; i++)
-		if (typings[i])
-			models[i] = (uint32_t)word_map_intern(
-			        &firsts,
-			        (uintptr_t)typings[i] << 8 | heap_group(heap, i)->header_bytes,
-			        i + 1);
-	return models;
-}
-
 uint32_t *owners_find(struct join *join)
 {
 	static const char *const fixed_names[FIXED_OWNERS] = {"(shared)", "(unreachable)",
 	                                                      "(stack)", "(other memory)"};
 	const struct heap *heap = join->heap;
-	g_autofree const struct typing **typings = join_typings(join);
-	g_autofree uint32_t *models = find_models(heap, typings);
 	uint32_t *labels = HUGE_RENEW(uint32_t, NULL, heap->block_count + 1);
 	g_autofree uint32_t *order = HUGE_RENEW(uint32_t, NULL, heap->block_count + 1);
-	g_autoptr(GArray) links =
-	        g_array_set_size(g_array_new(false, true, sizeof(struct link)), FIXED_LINKS);
-	g_array_index(links, struct link, UNTYPED_LINK).place.may_point = true;
 	g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
-	g_autoptr(GHashTable) classes = classes_by_name(join->profile);
-	struct graph graph = {.join = join,
-	                      .heap = heap,
-	                      .typings = typings,
-	                      .models = models,
-	                      .owners = join->reading->owners,
-	                      .labels = labels,
-	                      .order = order,
-	                      .first_finished = heap->block_count,
-	                      .links = links,
-	                      .owners_by_name = by_name,
-	                      .classes = classes};
+	struct graph graph = {join,
+	                      heap,
+	                      join->reading->owners,
+	                      labels,
+	                      order,
+	                      heap->block_count,
+	                      .owners_by_name = by_name};
+	owner_links_init(&graph.links, join);
 	memset(labels, 0xff, heap->block_count * sizeof(*labels));
 	for (int kind = 0; kind < FIXED_OWNERS; kind++)
 		add_owner(&graph, (struct owner){.name = fixed_names[kind], .kind = kind});
@@ -410,7 +280,7 @@ uint32_t *owners_find(struct join *join)
 		settle(&graph, order[i]);
 	}
 	reach_the_rest(&graph);
-	word_map_clear(&graph.links_by_place);
+	owner_links_clear(&graph.links);
 	for (uint32_t block = 0; block < heap->block_count; block++)
 		labels[block] =
 		        labels[block] == UNSEEN ? OWNER_UNREACHABLE : labels[block] & ~SETTLED;
