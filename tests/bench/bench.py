@@ -8,7 +8,7 @@ import sys
 import tables
 from catalog import WORKLOADS
 from measure import MODES, measure
-from snapshots import print_snapshots
+from snapshots import print_readings, print_snapshots
 
 # Start-up takes about a millisecond, so it needs many more runs to rise above the noise.
 STARTUP_REPEAT_FACTOR = 10
@@ -64,6 +64,7 @@ def main():
     tables.print_all(groups)
     if "snapshot" in arguments.workloads:
         print_snapshots(build, arguments.repeat)
+        print_readings(build, arguments.repeat)
 
 
 if __name__ == "__main__":

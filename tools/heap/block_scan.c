@@ -24,6 +24,7 @@ struct progress {
 	uint64_t done;
 	uint64_t hash;
 	uint64_t tail_start;
+	uint32_t tail_weight; // the blocks that its tail stands for
 	uint64_t any_bits;
 	uint8_t flags;
 };
@@ -215,7 +216,7 @@ static void scan_text(struct block_scan *scan, struct progress *progress, const 
 	                         progress->group->size - length <= 2 * WORD_BYTES;
 	add_text_hash(scan, (struct text_hash){progress->block, XXH3_64bits(bytes, length + 1)});
 	if (progress->group->size >= MIN_SPARING_BYTES)
-		fills_add_end(&scan->fills, progress->group_index, FILL_TEXT, length + 1);
+		fills_add_end(&scan->fills, progress->group_index, FILL_TEXT, length + 1, 1);
 }
 
 // The bytes of the block that the window holds.
@@ -252,7 +253,7 @@ static void scan_piece(struct block_scan *scan, struct progress *progress, size_
 			                                  progress->group_index, progress->use,
 			                                  progress->group});
 	}
-	size_t tail = fills_find_tail(bytes, count, progress->use);
+	size_t tail = progress->tail_weight ? fills_find_tail(bytes, count, progress->use) : count;
 	bool tail_goes_on =
 	        progress->tail_start < progress->done && (!tail || count < MIN_SPARING_BYTES);
 	if (!tail_goes_on)
@@ -281,6 +282,8 @@ static struct progress start_block(struct block_scan *scan, uint32_t block)
 	                            .start = heap->starts[block]};
 	if (!progress.use->words && progress.group->period)
 		progress.use->words = take_words(scan, group_word_count(progress.group));
+	if (!heap->links_only)
+		progress.tail_weight = fills_take_turn(&progress.use->periods, UNSAMPLED_TAILS);
 	heap->first_edges[block] = (uint32_t)scan->edge_count;
 	return progress;
 }
@@ -296,8 +299,9 @@ static void finish_block(struct block_scan *scan, const struct progress *progres
 	heap->hashes[progress->block] = progress->hash;
 	progress->use->zero_blocks += !progress->any_bits;
 	uint64_t kept = progress->tail_start + (progress->flags & BLOCK_TEXT ? 1 : 0);
-	if (kept < progress->group->size)
-		fills_add_end(&scan->fills, progress->group_index, FILL_TAIL, kept);
+	if (kept < progress->group->size && progress->tail_weight)
+		fills_add_end(&scan->fills, progress->group_index, FILL_TAIL, kept,
+		              progress->tail_weight);
 }
 
 // Makes room for an edge from each word.

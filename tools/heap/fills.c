@@ -5,7 +5,8 @@
 #define MAX_ELEMENT_BYTES 65536
 #define NEIGHBOUR_WORDS 4
 #define STEPS_IN_A_DOUBLING 7 // as a power of two
-#define UNSAMPLED_TURNS 4096
+// Trying all numbers against each other costs more than the rest of a reading.
+#define UNSAMPLED_COUNTS 4096
 #define SWISS_GROUP_BYTES 16
 #define FLOAT_ONE 0x3f800000
 #define QT_HEADER_BYTES 16
@@ -62,10 +63,11 @@ static inline void count_fill(struct fills *fills, const struct fill_count *mode
 	}
 }
 
-void fills_add_end(struct fills *fills, uint32_t group, enum fill_source source, uint64_t kept)
+void fills_add_end(struct fills *fills, uint32_t group, enum fill_source source, uint64_t kept,
+                   uint32_t blocks)
 {
-	count_fill(fills, &(struct fill_count){group, .holder = NO_GROUP, .blocks = 1}, source, 0,
-	           0, kept);
+	count_fill(fills, &(struct fill_count){group, .holder = NO_GROUP, .blocks = blocks}, source,
+	           0, 0, kept);
 }
 
 // The words around a pointer. Offsets count bytes from it.
@@ -220,18 +222,6 @@ static bool try_qt_array(const struct surroundings *around)
 	       guess(around, FILL_QT_ARRAY, 2 * WORD_BYTES, 0, length);
 }
 
-// Trying all numbers against each other costs more than the rest of a reading, so a large group
-// gets it for a sample, at irregular steps. Returns how many turns this one stands for, or 0.
-static uint32_t take_turn(struct search_tally *tally)
-{
-	if (tally->turns++ != tally->next_turn)
-		return 0;
-	uint32_t chance = tally->turns * UINT64_C(0x9e3779b97f4a7c15) >> 40;
-	uint32_t step = 1 + chance % (2 * (tally->turns / UNSAMPLED_TURNS) + 1);
-	tally->next_turn += step;
-	return step;
-}
-
 static struct surroundings surroundings_of(struct fills *fills, const struct words *words,
                                            size_t index, const struct target *target)
 {
@@ -256,7 +246,7 @@ void fills_try_pointer(struct fills *fills, const struct words *words, size_t in
 		tally->hits += offset < target->size && try_swiss_table(&around, offset);
 	} else if (try_range(&around) || try_buckets(&around) || try_qt_array(&around)) {
 		tally->hits++;
-	} else if ((around.fill.blocks = take_turn(tally))) {
+	} else if ((around.fill.blocks = fills_take_turn(tally, UNSAMPLED_COUNTS))) {
 		bool found = try_counts(&around, FILL_COUNTS, 0);
 		*(found ? &tally->hits : &tally->misses) += (uint32_t)around.fill.blocks;
 	}
@@ -265,7 +255,7 @@ void fills_try_pointer(struct fills *fills, const struct words *words, size_t in
 void fills_try_header(struct fills *fills, const struct words *words, const struct target *block)
 {
 	struct search_tally *tally = &block->use->headers;
-	uint32_t blocks = take_turn(tally);
+	uint32_t blocks = fills_take_turn(tally, UNSAMPLED_COUNTS);
 	if (!blocks)
 		return;
 	struct surroundings around = surroundings_of(fills, words, 0, block);

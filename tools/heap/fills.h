@@ -33,10 +33,23 @@ struct target {
 #define MAX_HEADER_BYTES 32
 #define MISSES_BEFORE_GIVING_UP 32
 #define MISSES_FOR_A_HIT 4
+#define UNSAMPLED_TAILS (1 << 18)
 
 static inline bool fills_is_promising(const struct search_tally *tally)
 {
 	return tally->misses <= MISSES_BEFORE_GIVING_UP + (uint64_t)MISSES_FOR_A_HIT * tally->hits;
+}
+
+// After the first so many turns, a search is made for a sample, at irregular steps. Returns how
+// many turns this one stands for, or 0.
+static inline uint32_t fills_take_turn(struct search_tally *tally, uint32_t unsampled)
+{
+	if (tally->turns++ != tally->next_turn)
+		return 0;
+	uint32_t chance = tally->turns * UINT64_C(0x9e3779b97f4a7c15) >> 40;
+	uint32_t step = 1 + chance % (2 * (tally->turns / unsampled) + 1);
+	tally->next_turn += step;
+	return step;
 }
 
 // Whether each of the two searches below is still worth a call for a group.
@@ -60,8 +73,9 @@ void fills_try_pointer(struct fills *fills, const struct words *words, size_t in
                        const struct target *target);
 // Looks for them in the first words of a block, which is its own target.
 void fills_try_header(struct fills *fills, const struct words *words, const struct target *block);
-// Counts a block whose bytes after the kept ones are a tail, or follow a NUL.
-void fills_add_end(struct fills *fills, uint32_t group, enum fill_source source, uint64_t kept);
+// Counts blocks whose bytes after the kept ones are a tail, or follow a NUL.
+void fills_add_end(struct fills *fills, uint32_t group, enum fill_source source, uint64_t kept,
+                   uint32_t blocks);
 
 // Where the bytes start to be zero or to repeat one element; their count if they never do.
 size_t fills_find_tail(const uint8_t *bytes, size_t count, struct group_use *use);

@@ -7,6 +7,8 @@
 #define STEP_BLOCKS (1 << 19)
 #define SMALL_FOOTPRINT 32
 #define MAX_EXPECTED_BLOCKS (1 << 26)
+#define PREPARED_ARRAYS 3
+#define MAX_PREPARED_HASHES (1 << 24) // a pause reads no more
 
 struct heap *heap_new(void)
 {
@@ -81,7 +83,7 @@ static void *touch_pages(void *data)
 {
 	g_autofree struct address_range *ranges = data;
 	// Mere advice, and harmless if the arrays have gone.
-	for (int i = 0; i < 2; i++) {
+	for (int i = 0; i < PREPARED_ARRAYS && ranges[i].start < ranges[i].end; i++) {
 		uint64_t start = ranges[i].start & -(uint64_t)getpagesize();
 		madvise((void *)start, ranges[i].end - start, MADV_POPULATE_WRITE);
 	}
@@ -91,9 +93,12 @@ static void *touch_pages(void *data)
 // Page faults can take as long as the listing itself, so another thread has them in advance.
 static void prepare_pages(const struct heap *heap, uint32_t first, uint32_t end)
 {
-	struct address_range ranges[] = {
+	struct address_range ranges[PREPARED_ARRAYS] = {
 	        {(uintptr_t)(heap->starts + first), (uintptr_t)(heap->starts + end)},
 	        {(uintptr_t)(heap->groups_of + first), (uintptr_t)(heap->groups_of + end)}};
+	if (heap->hashes && first < MAX_PREPARED_HASHES)
+		ranges[2] = (struct address_range){(uintptr_t)(heap->hashes + first),
+		                                   (uintptr_t)(heap->hashes + end)};
 	g_thread_unref(g_thread_new("pages", touch_pages, g_memdup2(ranges, sizeof(ranges))));
 }
 
@@ -108,6 +113,8 @@ void heap_grow(struct heap *heap)
 		        (uint32_t)CLAMP(wanted, FIRST_BLOCK_CAPACITY, HEAP_MAX_BLOCKS);
 		heap->starts = HUGE_RENEW(uint64_t, heap->starts, heap->block_capacity);
 		heap->groups_of = HUGE_RENEW(uint32_t, heap->groups_of, heap->block_capacity);
+		if (heap->was_paused && !heap->sizes_only)
+			heap->hashes = HUGE_RENEW(uint64_t, heap->hashes, heap->block_capacity);
 	}
 	heap->block_room = MIN(heap->block_count + STEP_BLOCKS, heap->block_capacity);
 	if (heap->block_room < heap->block_capacity)

@@ -126,7 +126,8 @@ bool scan_blocks(struct heap *heap, const struct memory *memory, const struct bl
 	for (guint i = 0; i < heap->groups->len && !heap->links_only; i++)
 		heap_group(heap, i)->period = period_of(heap_group(heap, i), summed_bytes);
 	heap->flags = heap->links_only ? NULL : HUGE_NEW0(uint8_t, heap->block_count);
-	heap->hashes = heap->links_only ? NULL : HUGE_RENEW(uint64_t, NULL, heap->block_count);
+	if (!heap->links_only && !heap->hashes)
+		heap->hashes = HUGE_RENEW(uint64_t, NULL, heap->block_count);
 	heap->first_edges = HUGE_NEW0(uint32_t, heap->block_count + 1);
 	struct block_scan *low = scan_new(heap, memory, index, deadline);
 	struct block_scan *high = scan_new(heap, memory, index, deadline);

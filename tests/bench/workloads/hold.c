@@ -1,6 +1,6 @@
-// Usage: hold BYTES
-// Fills 1 GiB with a list of records, each with a buffer of that size or none, and waits for the
-// end of its input.
+// Usage: hold BYTES [RECORDS]
+// Makes a list of records, each with a buffer of that size or none, and waits for the end of its
+// input. Without a number, they fill 1 GiB.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,8 +18,9 @@ struct record *records;
 
 int main(int argc, char **argv)
 {
-	long bytes = argc == 2 ? atol(argv[1]) : 0;
-	for (long id = 0; id < HEAP_BYTES / (64 + (bytes ? bytes + 8 : 0)); id++) {
+	long bytes = argc > 1 ? atol(argv[1]) : 0;
+	long count = argc > 2 ? atol(argv[2]) : HEAP_BYTES / (64 + (bytes ? bytes + 8 : 0));
+	for (long id = 0; id < count; id++) {
 		struct record *record = malloc(sizeof(*record));
 		*record = (struct record){records, bytes ? malloc(bytes) : NULL, id, {id % 7, 1}};
 		if (bytes)
