@@ -175,10 +175,13 @@ static COLD void judge_wrapper(void *block, size_t requested)
 }
 
 // Scudo's malloc_usable_size repeats the request. Its header begins with the number of the block's
-// class, or 0 for a mapped one.
+// class, or 0 for a mapped one. GWP-ASan gives a few blocks a page of their own, without a header:
+// before them are zeros, or a guard page.
 static size_t scudo_class_number(const void *block)
 {
-	return *(const uint8_t *)(((uintptr_t)block & ~MEMORY_TAG_MASK) - SCUDO_HEADER_BYTES);
+	uintptr_t header = ((uintptr_t)block & ~MEMORY_TAG_MASK) - SCUDO_HEADER_BYTES;
+	bool starts_page = (uintptr_t)block % SMALL_PAGE_BYTES < SCUDO_HEADER_BYTES;
+	return starts_page && !kernel_can_read(header) ? 0 : *(const uint8_t *)header;
 }
 
 // Eight steps of 32 bytes, then four to a doubling.

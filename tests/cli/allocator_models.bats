@@ -62,6 +62,7 @@ loose_saving() {
 # bats test_tags=extended
 @test "Scudo's blocks are measured by their slots, and priced by its Linux classes" {
 	BEHIND=$(clang -print-file-name="libclang_rt.scudo_standalone-$(uname -m).so")
+	export SCUDO_OPTIONS=GWP_ASAN_Enabled=0
 	for size in 1 16 17 100 240 241 1000 5000 70000; do
 		slot=$(profile other_allocators keeps 500 $size)
 		same "$size $(figure --filter counted '[.allocator, .complete, .totals.footprint_bytes]')" \
@@ -70,6 +71,14 @@ loose_saving() {
 	profile other_allocators keeps 1 200000
 	same "$(figure --filter counted '.totals | [.footprint_bytes, .overhead_bytes]')" "[200704,64]"
 	same "$(loose_saving)" 0
+}
+
+@test "the blocks that Scudo puts between guard pages count as a page each" {
+	BEHIND=$(clang -print-file-name="libclang_rt.scudo_standalone-$(uname -m).so")
+	SCUDO_OPTIONS=GWP_ASAN_SampleRate=1:GWP_ASAN_MaxSimultaneousAllocations=64 \
+		profile other_allocators keeps 20 240
+	same "$(figure --by size '.rows[] | select(.blocks == 20) | .footprint_bytes')" \
+		"$((20 * $(getconf PAGESIZE)))"
 }
 
 @test "a saving is priced only with classes that the allocator has" {

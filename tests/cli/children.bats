@@ -69,6 +69,8 @@ missed() {
 	missed "not profiled"
 }
 
+# It makes thread ids repeat, and LeakSanitizer finds a running thread by its id.
+# bats test_tags=once
 @test "a stranger with a child's pid is no daemon" {
 	mkfifo pid go
 	limited unshare -Urpf --mount-proc sh -c '
