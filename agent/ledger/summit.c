@@ -23,6 +23,7 @@
 static struct {
 	uint64_t low_bytes; // since the last one
 	uint64_t spent_until_ns;
+	uint64_t fresh_bytes; // the height at which the time spent was last forgiven
 	uint32_t count;
 	struct raw_summit *kept[RAW_MAX_SUMMITS];
 } summits;
@@ -48,9 +49,14 @@ bool summit_stands_out(int64_t footprint_bytes)
 	       footprint_bytes - (int64_t)load_relaxed(&summits.low_bytes) >= peak / MIN_RISE_PART;
 }
 
-// Ripples leave most of the saved time to a great rise.
+// Ripples leave most of the saved time to a great rise. While the heap was far lower, they passed
+// for great themselves, so what they spent then is forgiven.
 bool summit_is_affordable(struct raw_timed_point point)
 {
+	if (point.footprint_bytes / GREAT_RISE_PART > summits.fresh_bytes) {
+		summits.fresh_bytes = point.footprint_bytes;
+		summits.spent_until_ns = point.time_ns;
+	}
 	int64_t great = load_relaxed(&heap_total.peak_bytes) / GREAT_RISE_PART + 1;
 	int64_t rise = (int64_t)(point.footprint_bytes - summits.low_bytes);
 	int64_t percent = rise < great ? rise * 100 / great : 100;
