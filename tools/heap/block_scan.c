@@ -1,6 +1,7 @@
 #include "heap/block_scan.h"
 
 #include "base/huge_pages.h"
+#include "heap/pace.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -358,7 +359,7 @@ static __attribute__((flatten)) void link_fetched_blocks(struct block_scan *scan
 }
 
 // Reads the blocks from first on that fit one window, and returns the next.
-static uint32_t scan_window(struct block_scan *scan, uint32_t first, uint32_t end)
+static uint32_t scan_window(struct block_scan *scan, uint32_t first, uint32_t end, uint64_t *work)
 {
 	const struct heap *heap = scan->heap;
 	uint64_t start = heap->starts[first], limit = window_limit(scan->memory, start),
@@ -366,9 +367,12 @@ static uint32_t scan_window(struct block_scan *scan, uint32_t first, uint32_t en
 	uint32_t after = first;
 	for (; after < end && heap->starts[after] <= reach + MAX_SKIPPED_BYTES &&
 	       heap->starts[after] + heap_group_of(heap, after)->size <= limit;
-	     after++)
+	     after++) {
 		reach = heap->starts[after] + heap_group_of(heap, after)->size;
+		*work += block_scan_work(heap_group_of(heap, after));
+	}
 	if (after == first) {
+		*work += block_scan_work(heap_group_of(heap, first));
 		scan_large_block(scan, first);
 		return first + 1;
 	}
@@ -380,7 +384,7 @@ static uint32_t scan_window(struct block_scan *scan, uint32_t first, uint32_t en
 	} else {
 		// What lies between two blocks may not be readable.
 		for (uint32_t block = first; block < after; block++)
-			scan_window(scan, block, block + 1);
+			scan_window(scan, block, block + 1, &(uint64_t){0});
 	}
 	return after;
 }
@@ -389,8 +393,17 @@ void *block_scan_run(void *data)
 {
 	struct block_scan *scan = data;
 	uint32_t block = scan->first;
-	while (block < scan->end && !memory_is_late(scan->memory, scan->deadline))
-		block = scan_window(scan, block, scan->end);
+	struct pace pace = pace_begin(scan->work, scan->deadline);
+	while (block < scan->end && !memory_is_late(scan->memory, scan->deadline)) {
+		uint64_t work = 0;
+		block = scan_window(scan, block, scan->end, &work);
+		uint64_t wanted = pace_step(&pace, work);
+		for (work = 0; block < scan->end && work < wanted; block++) {
+			scan->heap->first_edges[block] = (uint32_t)scan->edge_count;
+			work += block_scan_work(heap_group_of(scan->heap, block));
+		}
+		pace_skip(&pace, work);
+	}
 	scan->end = block;
 	return NULL;
 }

@@ -6,6 +6,7 @@
 #include "heap/window.h"
 
 #define DISTANCES 256
+#define BLOCK_WORK_BYTES 64
 
 struct block_scan {
 	struct heap *heap;
@@ -13,6 +14,7 @@ struct block_scan {
 	const struct block_index *index;
 	gint64 deadline;
 	uint32_t first, end;
+	uint64_t work; // of those blocks
 
 	struct group_use *uses;
 	GPtrArray *word_slabs; // hold the words of the uses
@@ -31,6 +33,12 @@ struct block_scan {
 	bool has_far_pointers;         // since the last prefetch
 	struct window window;
 };
+
+// For one block, in bytes that take as long.
+static inline uint64_t block_scan_work(const struct group *group)
+{
+	return group->size + BLOCK_WORK_BYTES;
+}
 
 // Takes a struct block_scan. At the deadline, it lowers that one's end and returns.
 void *block_scan_run(void *data);

@@ -12,7 +12,6 @@
 // Nearly every size of element up to 256 bytes that is common divides it.
 #define COMMON_STRIDE (128 * 9 * 5 * 7)
 #define MIN_SHARED_WORK (1 << 20)
-#define BLOCK_WORK_BYTES 64
 #define MOVED_EDGES (1 << 20)
 
 // Up to this size, a block is summed up however few there are of it.
@@ -104,19 +103,20 @@ static void scan_finish(struct block_scan *scan, struct text_hashes *texts)
 	g_free(scan);
 }
 
-// The block before which half of the work lies; the count of blocks if there is little work.
-static uint32_t find_middle(const struct heap *heap)
+// Each gets half of the work, unless there is little.
+static void share_blocks(const struct heap *heap, struct block_scan *low, struct block_scan *high)
 {
 	uint64_t work = 0;
 	for (guint i = 0; i < heap->groups->len; i++)
-		work += heap_group(heap, i)->blocks *
-		        (heap_group(heap, i)->size + BLOCK_WORK_BYTES);
-	if (work < MIN_SHARED_WORK)
-		return heap->block_count;
+		work += heap_group(heap, i)->blocks * block_scan_work(heap_group(heap, i));
 	uint32_t block = 0;
-	for (uint64_t done = 0; done < work / 2; block++)
-		done += heap_group_of(heap, block)->size + BLOCK_WORK_BYTES;
-	return block;
+	uint64_t done = 0;
+	for (; block < heap->block_count && (work < MIN_SHARED_WORK || done < work / 2); block++)
+		done += block_scan_work(heap_group_of(heap, block));
+	low->work = done;
+	high->work = work - done;
+	low->end = high->first = block;
+	high->end = heap->block_count;
 }
 
 bool scan_blocks(struct heap *heap, const struct memory *memory, const struct block_index *index,
@@ -131,8 +131,7 @@ bool scan_blocks(struct heap *heap, const struct memory *memory, const struct bl
 	heap->first_edges = HUGE_NEW0(uint32_t, heap->block_count + 1);
 	struct block_scan *low = scan_new(heap, memory, index, deadline);
 	struct block_scan *high = scan_new(heap, memory, index, deadline);
-	low->end = high->first = find_middle(heap);
-	high->end = heap->block_count;
+	share_blocks(heap, low, high);
 	if (high->first < high->end)
 		side_by_side(block_scan_run, low, high);
 	else

@@ -3,6 +3,7 @@
 #include "base/word_map.h"
 #include "common/raw_format.h"
 #include "common/shadow_format.h"
+#include "heap/pace.h"
 #include "heap/window.h"
 
 #define PLANES (CELL_WORD_MASK + 1)
@@ -10,6 +11,7 @@
 #define IDS_PER_CHUNK (RAW_CHUNK_BYTES / RAW_ID_UNIT)
 #define IDS_PER_BUCKET (sizeof(struct raw_bucket) / RAW_ID_UNIT)
 #define RUN_CELLS 64
+#define LEAF_WORK 1024 // so that parts of one can be owed
 
 // A copy of one of the capture's.
 struct chunk {
@@ -187,34 +189,62 @@ static void list_leaf(struct listing *listing, uint64_t base, uint64_t leaf)
 	}
 }
 
+struct leaf {
+	uint64_t base; // the first address that it stands for
+	uint64_t address;
+};
+
+static GArray *find_leaves(struct listing *listing)
+{
+	GArray *found = g_array_new(false, false, sizeof(struct leaf));
+	g_autofree uint64_t *branches = g_new0(uint64_t, SHADOW_BRANCHES);
+	g_autofree uint64_t *leaves = g_new(uint64_t, SHADOW_BRANCH_LEAVES);
+	listing->heap->lacks_blocks |= !memory_read(listing->memory, listing->directory->branches,
+	                                            branches, SHADOW_BRANCHES * WORD_BYTES);
+	for (uint64_t branch = 0; branch < SHADOW_BRANCHES; branch++) {
+		if (!branches[branch] || !fetch_sparse(listing, branches[branch], leaves,
+		                                       SHADOW_BRANCH_LEAVES * WORD_BYTES))
+			continue;
+		for (uint64_t i = 0; i < SHADOW_BRANCH_LEAVES; i++) {
+			struct leaf leaf = {branch << SHADOW_BRANCH_BITS | i << SHADOW_LEAF_BITS,
+			                    leaves[i]};
+			if (leaf.address)
+				g_array_append_val(found, leaf);
+		}
+	}
+	return found;
+}
+
+static void list_leaves(struct listing *listing, const GArray *leaves, gint64 deadline)
+{
+	struct pace pace = pace_begin((uint64_t)leaves->len * LEAF_WORK, deadline);
+	uint64_t to_skip = 0;
+	for (guint i = 0; i < leaves->len; i++) {
+		if (to_skip >= LEAF_WORK || memory_is_late(listing->memory, deadline)) {
+			listing->heap->lacks_blocks = true;
+			to_skip -= MIN(to_skip, LEAF_WORK);
+			pace_skip(&pace, LEAF_WORK);
+			continue;
+		}
+		struct leaf leaf = g_array_index(leaves, struct leaf, i);
+		list_leaf(listing, leaf.base, leaf.address);
+		to_skip += pace_step(&pace, LEAF_WORK);
+	}
+}
+
 void shadow_list_blocks(const struct agent_directory *directory, bool has_glibc_headers,
                         const struct memory *memory, struct heap *heap, gint64 deadline)
 {
 	g_autofree struct listing *listing = g_new0(struct listing, 1);
 	g_autoptr(GPtrArray) chunks = g_ptr_array_new_with_free_func(g_free);
 	g_autofree uint32_t *cells = g_malloc(PLANES * LEAF_BYTES);
-	g_autofree uint64_t *branches = g_new0(uint64_t, SHADOW_BRANCHES);
-	g_autofree uint64_t *leaves = g_new(uint64_t, SHADOW_BRANCH_LEAVES);
 	listing->directory = directory;
 	listing->has_glibc_headers = has_glibc_headers;
 	listing->memory = memory;
 	listing->heap = heap;
 	listing->chunks = chunks;
 	listing->cells = cells;
-	heap->lacks_blocks |=
-	        !memory_read(memory, directory->branches, branches, SHADOW_BRANCHES * WORD_BYTES);
-	for (uint64_t branch = 0; branch < SHADOW_BRANCHES; branch++) {
-		if (!branches[branch] || !fetch_sparse(listing, branches[branch], leaves,
-		                                       SHADOW_BRANCH_LEAVES * WORD_BYTES))
-			continue;
-		for (uint64_t leaf = 0; leaf < SHADOW_BRANCH_LEAVES; leaf++) {
-			if (leaves[leaf] && memory_is_late(memory, deadline))
-				heap->lacks_blocks = true;
-			else if (leaves[leaf])
-				list_leaf(listing,
-				          branch << SHADOW_BRANCH_BITS | leaf << SHADOW_LEAF_BITS,
-				          leaves[leaf]);
-		}
-	}
+	g_autoptr(GArray) leaves = find_leaves(listing);
+	list_leaves(listing, leaves, deadline);
 	word_map_clear(&listing->groups);
 }

@@ -1,6 +1,7 @@
 #include "report/advice_text.h"
 
 #include "advice/advice.h"
+#include "analysis/summary.h"
 #include "analysis/time_notes.h"
 #include "base/number_text.h"
 #include "report/grid.h"
@@ -68,6 +69,9 @@ void advice_text_print(FILE *out, const struct table *table, const struct row *r
 		                next);
 	}
 	print_findings(out, advice.findings);
+	const struct note *contents = table_find_note(table, "contents");
+	if (contents && summary_of(table).coverage < 1)
+		paragraph_print(out, 2, 2, "%s.", contents->text);
 	if (advice.untouched_bytes)
 		paragraph_print(
 		        out, 2, 2,
