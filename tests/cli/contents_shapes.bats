@@ -59,6 +59,11 @@ setup_file() {
 
 @test "lists of different lengths are not priced at their mean" {
 	predicts uneven_lists
+	[[ $(findings small_container) == *" hold 3 entries on average"* ]]
+}
+
+@test "the holders of empty maps shrink too" {
+	predicts empty_maps
 }
 
 # followed LATER: what each row that followed its advice predicted, and what of the fall it did not obtain.
@@ -92,6 +97,23 @@ followed() {
 	finds_nothing lookalikes tuples
 }
 
+@test "a count of something else is no length, and a cursor is no end" {
+	capture lookalikes other_counts
+	same "$(figure '[.rows[] | select(.max_requested == 1000) | [.spare_bytes, .blocks]] | transpose | map(add)')" '[0,15000]'
+}
+
+@test "short strings are not taken to repeat as the long ones do" {
+	capture lookalikes short_names
+	same "$(findings narrow_member)" ""
+	[[ $(findings duplicates) == *" strings, 3 distinct"* ]]
+}
+
+@test "an exit that is as high as the peak does not stand in for it" {
+	finds_nothing lookalikes cleared
+	same "$(figure .totals.unreachable_bytes)" 0
+	same "$(figure --view exit '.totals.unreachable_bytes > 1900000')" true
+}
+
 @test "no offset names the inside of a library's container, a block of varying size or a bucket" {
 	for scene in containers nodes headers tables; do
 		finds_nothing bare_lookalikes $scene
@@ -115,7 +137,7 @@ followed() {
 @test "a stale end on a stack, or a deque's iterator, makes no spare capacity" {
 	finds_nothing lookalikes stale_end
 	capture lookalikes deques
-	same "$(figure '[.rows[] | select(.max_requested == 512) | .spare_bytes]')" '[0]'
+	same "$(figure '[.rows[] | select(.max_requested | IN(64, 512)) | .spare_bytes]')" '[0,0]'
 }
 
 @test "Foundation's arrays have spare capacity, and its data duplicates" {
@@ -135,9 +157,11 @@ followed() {
 	rustc --cfg fixed -o fixed_shapes "$SOURCE/tests/programs/contents/shapes.rs"
 	wait $!
 	predicts options ./shapes ./fixed_shapes
+	[[ $(findings unused_member) == *"Order.paid_at is None or zero in all"* ]]
 	predicts maps ./shapes ./fixed_shapes
 	[[ $(findings small_container) == *"Tables.hashed hold 4 entries"*"Tables.sorted hold 3 entries"* ]]
 	strip shapes
 	finds_nothing ./shapes dense
 	finds_nothing ./shapes maps
+	finds_nothing ./shapes hashed
 }

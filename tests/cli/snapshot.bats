@@ -43,6 +43,12 @@ row() {
 	same "$(figure "[.allocator, .complete, (.totals.blocks - $(cut -d' ' -f1 truth) | . >= 4 and . < 16)]")" '["glibc",true,true]'
 }
 
+@test "the runtimes' own buffers get no advice" {
+	start server
+	snapshot "$pid"
+	same "$(figure '[.rows[] | select(.owner // "" | test("^libstdc")) | .advice]')" '[null]'
+}
+
 @test "a damaged heap is refused" {
 	start arenas truth damage
 	eventually is_in S

@@ -35,18 +35,20 @@ static bool is_string(const struct search *search, const struct member *member)
 	        g_str_equal(search_short_name(search, member->type->name), "string"));
 }
 
-int64_t interning_cost_bytes(const struct search *search, struct lot lot, const struct type *type,
-                             uint32_t member, uint64_t strings)
+int64_t interning_cost_bytes(const struct search *search, struct lot lot,
+                             const struct member_use *use, uint64_t strings)
 {
+	const struct type *type = use->type;
+	uint32_t member = use->member;
 	const GArray *owners = lot.inside.reading->owners;
 	for (guint i = 0; is_string(search, layout_member(type, member)) && i < owners->len; i++) {
 		const struct owner *owner = &g_array_index(owners, struct owner, i);
 		if (owner->holder != type || owner->member != member ||
 		    owner->duplicates < MAX(owner->containers / 2, MIN_JUDGED_INSTANCES))
 			continue;
-		// Short strings have no blocks, and are taken to repeat as the long ones do.
-		double distinct =
-		        MAX(1 - (double)owner->duplicates / (double)MAX(owner->containers, 1), 0);
+		// Short strings have no blocks to compare, and so count as distinct.
+		double all = (double)MAX(MAX(owner->containers, use->used), 1);
+		double distinct = MAX(1 - (double)owner->duplicates / all, 0);
 		uint64_t each =
 		        block_cost_footprint(lot_cost(lot, STRING_NODE_BYTES)) - TABLE_ENTRY_BYTES;
 		return (int64_t)((double)strings * distinct * (double)each);

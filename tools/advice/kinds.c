@@ -25,16 +25,17 @@ static const struct {
 };
 
 // How a language's runtime sizes its own blocks is not the user's to change.
-static bool is_runtime_detail(const struct row *row)
+static bool is_runtime_detail(const struct table *table, const struct row *row)
 {
 	static const char *const runtimes[] = {
-	        "libc.so",
-	        "ld-linux",
-	        "libstdc++.so",
+	        "libc.so", "ld-linux", "libstdc++.so",
+	        "_IO_2_1_", // libc's standard streams
 	};
-	for (size_t i = 0;
-	     row->module && !typing_is_record(row->typing) && i < G_N_ELEMENTS(runtimes); i++)
-		if (g_str_has_prefix(row->module->name, runtimes[i]))
+	// Without stacks, only the owner tells.
+	const char *name = row->module ? row->module->name : table->is_walked ? row->owner : NULL;
+	for (size_t i = 0; name && !typing_is_record(row->typing) && i < G_N_ELEMENTS(runtimes);
+	     i++)
+		if (g_str_has_prefix(name, runtimes[i]))
 			return true;
 	return false;
 }
@@ -89,7 +90,7 @@ void kinds_search_row(struct search *search, const struct row *row)
 	bool is_users = !is_mostly(search->table, row, objc_sites_is_internal);
 	search->in_framework = is_large && !is_users && !is_object &&
 	                       !is_mostly(search->table, row, objc_sites_is_gnu_only);
-	bool is_own = is_large && is_users && !is_runtime_detail(row) &&
+	bool is_own = is_large && is_users && !is_runtime_detail(search->table, row) &&
 	              !is_system_setup(search->table, row);
 	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
 		if (kinds[i].in_row && (is_own || (is_large && is_object && kinds[i].in_objects) ||

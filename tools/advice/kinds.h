@@ -25,7 +25,7 @@ bool reordering_may_shrink(const struct table *table, const struct typing *typin
 // For search.reordering_savings. The caller frees it.
 GHashTable *reordering_savings_by_type(const struct table *table);
 
-// If most strings in that member of the type are copies, what a set for so many costs beyond the
+// If most strings in that member are copies, what a set for so many costs beyond the
 // table that their own row pays for; else -1. The lot is one of their holders.
-int64_t interning_cost_bytes(const struct search *search, struct lot lot, const struct type *type,
-                             uint32_t member, uint64_t strings);
+int64_t interning_cost_bytes(const struct search *search, struct lot lot,
+                             const struct member_use *use, uint64_t strings);

@@ -8,7 +8,6 @@
 
 #include <math.h>
 
-#define MAX_RARE_PART 10
 #define MAX_PROPOSALS 96
 #define MAX_SURVEYED_MEMBERS 4096
 #define POINTER_BYTES 8
@@ -197,6 +196,9 @@ static uint64_t uses_in_row(const struct judged *judged)
 
 static const char *null_word(const struct member *member)
 {
+	// Where None is a value that the payload cannot have, zero is a Some.
+	if (member->type && g_str_has_prefix(member->type->name, "core::option::Option<"))
+		return "None or zero";
 	return member->value == VALUE_POINTER && member->elements == 1 ? "null"
 	       : member->type && member->type->library                 ? "empty"
 	                                                               : "zero";
@@ -265,9 +267,8 @@ static void propose_smaller(struct search *search, const struct row *row,
 	} else if (width) {
 		propose_narrow(search, row, proposal, elements * each,
 		               search_text(search, "%s %s", subject, width));
-	} else if ((proposal.cost_bytes = interning_cost_bytes(search, judged->lot, use->type,
-	                                                       use->member, uses_in_row(judged))) >=
-	           0) {
+	} else if ((proposal.cost_bytes = interning_cost_bytes(search, judged->lot, use,
+	                                                       uses_in_row(judged))) >= 0) {
 		proposal.brief = "point to interned";
 		propose_narrow(search, row, proposal, POINTER_BYTES,
 		               search_text(search,
@@ -292,12 +293,15 @@ static void propose(struct search *search, const struct row *row, const struct j
 	};
 	g_autofree char *all = count_text((int64_t)use->instances);
 	if (!use->used || use->is_constant) {
+		const struct reading *reading = judged->lot.inside.reading;
 		proposal.finding.kind = &unused_kind;
 		proposal.brief = "drop";
 		search_propose(search, search_observed(search, row, proposal),
-		               "%s %s%s in all %s: drop it", subject,
+		               "%s %s%s in all %s%s: drop it", subject,
 		               use->used ? "has the same value" : "is ",
-		               use->used ? "" : null_word(member), all);
+		               use->used ? "" : null_word(member), all,
+		               reading->read_bytes < reading->footprint_bytes ? " that were read"
+		                                                              : "");
 		return;
 	}
 	propose_smaller(search, row, judged, proposal, subject);

@@ -98,6 +98,12 @@ static struct containers measure_member(const struct table *table, struct lot lo
 	        .holder_saving_bytes = search_holder_saving(lot, VECTOR_BYTES),
 	        .member = owner,
 	};
+	// The holders of empty ones shrink too. Where nearly all are, that is a rare member's
+	// saving.
+	if (use && owner->containers && use->used > use->instances / MAX_RARE_PART &&
+	    use->instances > owner->containers)
+		containers.holder_saving_bytes =
+		        containers.holder_saving_bytes * use->instances / owner->containers;
 	if (containers.entry_bytes || is_bucket_array(lot.bucket->typing))
 		containers.blocks = containers.entries =
 		        (double)owner->nodes / (double)MAX(owner->containers, 1);
@@ -213,7 +219,8 @@ void find_small_container(struct search *search, const struct row *row)
 	g_autofree char *count = count_text((int64_t)first.count);
 	g_autofree char *saving = bytes_text(proposal.finding.saving_bytes);
 	proposal.brief = is_list ? "use a vector" : "use a sorted vector";
-	search_propose(search, proposal, "%s %s%s%s hold %.3g entr%s each: a %svector saves %s",
+	search_propose(search, proposal, "%s %s%s%s hold %.3g entr%s %s: a %svector saves %s",
 	               count, noun, holder ? " in " : "", holder ?: "", first.entries,
-	               first.entries == 1 ? "y" : "ies", is_list ? "" : "sorted ", saving);
+	               first.entries == 1 ? "y" : "ies", first.is_even ? "each" : "on average",
+	               is_list ? "" : "sorted ", saving);
 }

@@ -72,6 +72,21 @@ int64_t coverage_outside_malloc_bytes(const struct table *table, const struct ta
 	return bytes > RSS_NOISE_BYTES ? bytes : 0;
 }
 
+const char *coverage_doubt_of_leaks(const struct table *table)
+{
+	const char *doubt = NULL;
+	for (guint i = 0; table->totals.unreachable_bytes && i < table->processes->len; i++) {
+		const struct reading *reading =
+		        process_reading(table->processes->pdata[i], table->query.view);
+		if (reading && reading->moved)
+			return "was moved by a running thread as it was read";
+		if (reading && reading->lacks_registers)
+			doubt = "is held only in a waiting thread's registers, which snapshot "
+			        "--stop sees";
+	}
+	return doubt;
+}
+
 void coverage_warn_of_signals(struct table *table)
 {
 	guint deaths = 0;

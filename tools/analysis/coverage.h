@@ -11,5 +11,7 @@ bool coverage_filter_may_miss(const struct table *table);
 // The private memory of the selected processes that is not in malloc's blocks, at its peak. Only
 // processes count in which that is most of it. With a baseline, it is the growth beyond noise.
 int64_t coverage_outside_malloc_bytes(const struct table *table, const struct table *baseline);
+// What else may be true of blocks that seem unreachable, such as "is held only in..."; or NULL.
+const char *coverage_doubt_of_leaks(const struct table *table);
 // Names the processes that crashed, and the first or a selected one that any signal ended.
 void coverage_warn_of_signals(struct table *table);

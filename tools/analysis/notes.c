@@ -312,11 +312,9 @@ static void note_wrappers(struct table *table)
 static void note_contents(struct table *table)
 {
 	struct summary summary = summary_of(table);
-	bool moved = false;
 	for (guint i = 0; i < table->processes->len && table->query.view < READ_VIEWS; i++) {
 		const struct process *process = table->processes->pdata[i];
 		const struct reading *reading = process_reading(process, table->query.view);
-		moved |= reading && reading->moved;
 		if (!reading && process->unread_reason && !table_find_note(table, "unread"))
 			table_add_note(table, NOTE_REMARK, "unread",
 			               "The heap of %s was not read, so there are only counts: %s",
@@ -326,21 +324,21 @@ static void note_contents(struct table *table)
 	if (summary.coverage < 1)
 		table_add_note(table, NOTE_REMARK, "contents",
 		               "Only %.0f%% of a heap of %s was read. Its findings are scaled up, "
-		               "and there are no owners",
+		               "and there are no owners; heapslack snapshot reads all",
 		               floor(100 * summary.coverage), heap);
 	else if (summary.saving_bytes[CERTAINTY_OBSERVED])
 		table_add_note(table, NOTE_REMARK, "contents",
 		               "Contents were read at a heap of %s; what they allow holds for this "
 		               "run's data",
 		               heap);
+	const char *doubt = coverage_doubt_of_leaks(table);
 	g_autofree char *leaked = bytes_text(table->totals.unreachable_bytes);
 	if (table->query.view == VIEW_EXIT && table->totals.traced_bytes)
-		table_add_note(table, NOTE_REMARK, "unreachable",
-		               "%s of this is unreachable%s; --by owner shows what holds the rest",
-		               table->totals.unreachable_bytes ? leaked : "None",
-		               moved && table->totals.unreachable_bytes
-		                       ? ", or was moved by a running thread as it was read"
-		                       : "");
+		table_add_note(
+		        table, NOTE_REMARK, "unreachable",
+		        "%s of this is unreachable%s%s; --by owner shows what holds the rest",
+		        table->totals.unreachable_bytes ? leaked : "None", doubt ? ", or " : "",
+		        doubt ?: "");
 }
 
 static void note_nothing_to_change(struct table *table)

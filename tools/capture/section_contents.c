@@ -123,6 +123,7 @@ static void container_fields(struct codec *codec, struct reading *reading)
 	}
 	for (guint i = 0, count = codec_list(codec, reading->node_counts); i < count; i++)
 		node_fields(codec, &g_array_index(reading->node_counts, struct node_count, i));
+	CODEC_NUMBER(codec, reading->lacks_registers, true);
 }
 
 void section_containers(struct codec *codec, void *object)

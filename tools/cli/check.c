@@ -145,6 +145,27 @@ static struct table *build_at_exit(const struct table *table, GError **doubt)
 	return at_exit;
 }
 
+// A running thread hides pointers, and so makes blocks seem lost. It cannot make lost ones seem
+// held.
+static bool require_stillness(const struct verdict *verdict, const struct table *at_exit,
+                              GError **error)
+{
+	for (guint i = 0; at_exit && verdict->culprits && i < at_exit->processes->len; i++) {
+		const struct process *process = at_exit->processes->pdata[i];
+		const struct reading *reading = process_reading(process, VIEW_EXIT);
+		g_autofree char *bytes = bytes_text(verdict->actual_bytes);
+		if (reading && reading->moved)
+			return fail(error,
+			            "no verdict on --max-unreachable: %s seem unreachable, but a "
+			            "thread "
+			            "of %s ran while its heap was read; end its threads before the "
+			            "exit, or "
+			            "use snapshot --stop",
+			            bytes, process->program);
+	}
+	return true;
+}
+
 // An exceeded budget is a verdict even where another has none.
 static int judge(const struct options *options, const struct limit limits[BUDGET_KINDS],
                  const struct table *table, const struct diff *diff, GError **error)
@@ -176,6 +197,10 @@ static int judge(const struct options *options, const struct limit limits[BUDGET
 		int64_t base_bytes = (report->before ?: report->table)->totals.footprint_bytes;
 		struct verdict verdict =
 		        budget_judge(kind, limits[kind], report->table, base_bytes);
+		if (!require_stillness(&verdict, at_exit, doubt ? NULL : &doubt)) {
+			g_ptr_array_unref(verdict.culprits);
+			continue;
+		}
 		if (verdict.culprits || (known && require_malloc(&verdict, table, report->before,
 		                                                 doubt ? NULL : &doubt)))
 			verdict_print(stdout, &verdict, report);

@@ -132,7 +132,8 @@ static struct profile *read_profiled(struct resolver *resolver, uint32_t pid, co
 		heaps->heaps[READING_AT_EXIT] = agent_read_heap(
 		        &agent,
 		        (struct reading_terms){.deadline = NO_DEADLINE,
-		                               .keeps_examples = terms.keeps_examples},
+		                               .keeps_examples = terms.keeps_examples,
+		                               .stop = stop},
 		        &refusal);
 	heaps->refusal = refusal ? g_strdup(refusal->message) : NULL;
 	struct profile *profile = load_unresolved(raw_path, error);

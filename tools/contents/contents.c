@@ -121,6 +121,7 @@ static void join_reading(struct resolver *resolver, struct profile *profile, str
 	reading->footprint_bytes = heap->footprint;
 	reading->read_bytes = heap->read_footprint;
 	reading->moved = heap->moved;
+	reading->lacks_registers = heap->lacks_registers;
 	g_autofree uint32_t *entries = g_new(uint32_t, heap->groups->len + 1);
 	g_autoptr(GPtrArray) buckets = g_ptr_array_new();
 	struct join join = {

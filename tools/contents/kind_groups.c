@@ -70,6 +70,8 @@ struct heap *kind_groups_make(const struct block_kinds *kinds, const uint32_t *k
 	heap->footprint = linked->footprint;
 	heap->moved = linked->moved;
 	heap->lacks_blocks = linked->lacks_blocks;
+	g_array_append_vals(heap->program_ranges, linked->program_ranges->data,
+	                    linked->program_ranges->len);
 	heap->block_count = linked->block_count;
 	heap->starts = g_steal_pointer(&linked->starts);
 	heap->groups_of = g_steal_pointer(&linked->groups_of);

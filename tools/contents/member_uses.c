@@ -213,14 +213,14 @@ static bool names_lock(const char *text)
 	                ?: g_regex_new("[Mm]utex|Lock|(?<![BbCc])lock|[Ss]emaphore|_cond_t|GCond|"
 	                               "Condvar|"
 	                               "[Cc]ondition(_v|V)ariable|(sem|mtx|cnd|once|barrier)_t\\b|"
-	                               "(once|atomic)_flag",
+	                               "once_flag|[Aa]tomic",
 	                               0, 0, NULL);
 	// What a container holds is not in the way of its being empty.
 	return text &&
 	       g_regex_match_full(pattern, text, (gssize)strcspn(text, "<"), 0, 0, NULL, NULL);
 }
 
-// A lock that nobody holds is zero, however busy it is.
+// A lock that nobody holds is zero, however busy it is. So is many an atomic.
 static bool holds_lock(const struct member *member, int depth)
 {
 	if (member->value == VALUE_POINTER || depth == MAX_LOCK_DEPTH)

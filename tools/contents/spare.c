@@ -80,6 +80,12 @@ static bool is_sparse(const struct subject *subject, const struct guess *guess)
 	       MAX_TABLE_FILL * (double)(guess->blocks * subject->bucket->min_requested);
 }
 
+// Both lie in one member of the program's type, or in none: a library's container.
+static bool is_one_container(struct member_place one, struct member_place other)
+{
+	return one.holder == other.holder && one.member == other.member;
+}
+
 // What the names of the length and the capacity make of a guess.
 static enum spare_kind judge_by_names(const struct subject *subject, const struct guess *guess)
 {
@@ -88,13 +94,32 @@ static enum spare_kind judge_by_names(const struct subject *subject, const struc
 	struct member_place capacity = place_near(subject->join, first, first->capacity_at);
 	enum count_name of_length = count_name_of(subject->names, length.name);
 	enum count_name of_capacity = count_name_of(subject->names, capacity.name);
-	if (of_length == NAME_OTHER || of_capacity <= of_length)
+	if (of_length == NAME_OTHER || of_capacity < NAME_SIZE || of_capacity <= of_length)
 		return SPARE_NONE;
-	if (of_capacity == NAME_SLOTS)
-		return SPARE_SLOTS;
-	// Both lie in one member of the program's type, or in none: a library's container.
-	bool in_library = length.holder == capacity.holder && length.member == capacity.member;
-	return in_library || is_sparse(subject, guess) ? SPARE_CAPACITY : SPARE_NONE;
+	if (of_capacity != NAME_SLOTS && is_one_container(length, capacity))
+		return SPARE_CAPACITY;
+	// Beside a size, a count is as likely one of references or of occurrences.
+	if (of_capacity == NAME_SIZE && of_length == NAME_COUNT)
+		return SPARE_NONE;
+	if (of_capacity != NAME_SLOTS && !is_sparse(subject, guess))
+		return SPARE_NONE;
+	const char *data = place_near(subject->join, first, first->header_bytes).name;
+	if (!is_one_container(length, capacity) &&
+	    !count_name_fits(length.name, capacity.name, data))
+		return SPARE_NONE;
+	return of_capacity == NAME_SLOTS                           ? SPARE_SLOTS
+	       : count_name_fits(capacity.name, length.name, data) ? SPARE_CAPACITY
+	                                                           : SPARE_NONE;
+}
+
+// Three pointers of the program's own may as well be the start, a cursor and the end of its input.
+static bool may_be_cursor(const struct subject *subject, const struct guess *guess)
+{
+	const struct fill_count *first = guess->counts;
+	struct member_place end = place_near(subject->join, first, first->length_at);
+	struct member_place limit = place_near(subject->join, first, first->capacity_at);
+	return !is_one_container(end, limit) &&
+	       count_name_of(subject->names, limit.name) != NAME_CAPACITY;
 }
 
 // Each thread has its own count of a length.
@@ -180,6 +205,8 @@ static enum spare_kind judge(const struct subject *subject, const struct guess *
 		return SPARE_NONE;
 	switch (guess->counts->source) {
 	case FILL_RANGE:
+		if (may_be_cursor(subject, guess))
+			return is_confirmed(subject, guess) ? SPARE_CAPACITY : SPARE_NONE;
 		return may_be_stale(subject, guess) ? SPARE_NONE : SPARE_CAPACITY;
 	case FILL_BUCKETS:
 	case FILL_SWISS_TABLE:
@@ -353,6 +380,9 @@ static const struct fill_count *decide(struct join *join, struct word_map *names
 	}
 	if (best_kind && (best_kind != SPARE_SLOTS || is_sparse(&subject, &best)))
 		keep_fills(&subject, &best, best_kind);
+	// A table that is full enough still has no tail to trim, and is no record.
+	if (best_kind == SPARE_SLOTS && !best_is_weak)
+		subject.contents->spare = SPARE_SLOTS;
 	if (!subject.contents->spare && subject.tails.count && may_have_tail(&subject))
 		keep_fills(&subject, &subject.tails, SPARE_TAIL);
 	return next;

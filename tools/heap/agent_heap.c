@@ -230,6 +230,8 @@ struct heap *agent_read_heap(const struct agent *agent, struct reading_terms ter
 	uint64_t footprint = heap->footprint = agent_footprint(agent);
 	agent_list_blocks(agent, bare, heap, start + (terms.deadline - start) / 2);
 	g_thread_join(lister);
+	if (terms.stop)
+		stop_tell_threads(terms.stop, memory);
 	for (guint i = 0; i < memory->threads->len; i++) {
 		struct thread_state *thread =
 		        &g_array_index(memory->threads, struct thread_state, i);

@@ -5,6 +5,7 @@
 #include "common/raw_format.h"
 #include "common/reader_protocol.h"
 #include "heap/roots.h"
+#include "process/stop.h"
 
 // What tells one process image from another, and where its agent keeps things.
 struct agent_identity {
@@ -46,8 +47,9 @@ struct reading_terms {
 	const struct reading_request *pause; // NULL if the program is not waiting
 	gint64 deadline;
 	bool keeps_examples;
-	struct memory **copy;   // where to take the heap's copy from; or NULL
-	const gint *paused_pid; // if not NULL, reading stops when the process is named there
+	struct memory **copy;    // where to take the heap's copy from; or NULL
+	const struct stop *stop; // that holds the threads; or NULL
+	const gint *paused_pid;  // if not NULL, reading stops when the process is named there
 };
 
 // Lists the blocks, and reads them.

@@ -7,6 +7,7 @@
 #define MIN_BYTES_FOR_A_SAMPLE 1024
 #define MIN_BLOCK_BYTES 16
 #define LOWEST_ADDRESS 65536
+#define ADDRESS_BITS 48
 #define SHORT_STRING_BYTES 16
 #define SWISS_GROUP_BYTES 16
 #define BTREE_ENTRIES 11
@@ -118,6 +119,12 @@ static bool is_swiss_table(const struct candidate *it)
 	       target_has(it, it->target_offset + words[1] + 1 + SWISS_GROUP_BYTES);
 }
 
+// The two keys of the usual hasher follow, which are random.
+static bool is_keyed_swiss_table(const struct candidate *it)
+{
+	return is_swiss_table(it) && MIN(it->words[4], it->words[5]) >> ADDRESS_BITS;
+}
+
 static bool holds_elements(const struct candidate *it, uint64_t capacity, uint64_t length)
 {
 	return !it->target_offset && capacity && capacity <= it->target_bytes &&
@@ -179,6 +186,7 @@ static const struct {
         {{"hash table", 7, 0, 3, false}, is_hash_table},
         {{"deque", 10, 0, 0, false}, is_deque},
         {{"array", 5, 0, 0, false}, is_bit_vector},
+        {{"hash table", 6, 0, 3, false}, is_keyed_swiss_table},
         {{"hash table", 4, 0, 3, false}, is_swiss_table},
         {{"map or set", 3, 0, 2, false}, is_small_btree},
         {{"array", 3, 1, 0, false}, is_vec},

@@ -198,17 +198,36 @@ static bool try_swiss_table(const struct surroundings *around, uint64_t offset)
 	return false;
 }
 
+static bool fills_target(const struct surroundings *around, uint64_t pointers)
+{
+	return around->target->size / WORD_BYTES - pointers <=
+	       around->target->facts->doubt_bytes / WORD_BYTES;
+}
+
 // The count of buckets, the first node, the count of items and a load factor of 1 follow.
 static bool try_buckets(const struct surroundings *around)
 {
 	if (around->end < 5 * WORD_BYTES)
 		return false;
 	uint64_t buckets = number_at(around, WORD_BYTES, WORD_BYTES);
-	return around->target->size / WORD_BYTES - buckets <=
-	               around->target->facts->doubt_bytes / WORD_BYTES &&
+	return fills_target(around, buckets) &&
 	       number_at(around, 4 * WORD_BYTES, WORD_BYTES / 2) == FLOAT_ONE &&
 	       guess(around, FILL_BUCKETS, 3 * WORD_BYTES, WORD_BYTES,
 	             MIN(number_at(around, 3 * WORD_BYTES, WORD_BYTES), buckets) * WORD_BYTES);
+}
+
+// A deque's array of chunks has their count and an iterator after it. Nobody can choose its size,
+// so it stands as a table that is full.
+static bool try_deque_chunks(const struct surroundings *around)
+{
+	if (around->end < 5 * WORD_BYTES)
+		return false;
+	uint64_t first = number_at(around, 3 * WORD_BYTES, WORD_BYTES);
+	uint64_t bytes = number_at(around, 4 * WORD_BYTES, WORD_BYTES) - first;
+	return fills_target(around, number_at(around, WORD_BYTES, WORD_BYTES)) &&
+	       first > UINT16_MAX && bytes <= MAX_ELEMENT_BYTES &&
+	       number_at(around, 2 * WORD_BYTES, WORD_BYTES) - first < bytes &&
+	       guess(around, FILL_BUCKETS, WORD_BYTES, WORD_BYTES, around->target->size);
 }
 
 static bool try_qt_array(const struct surroundings *around)
@@ -244,7 +263,8 @@ void fills_try_pointer(struct fills *fills, const struct words *words, size_t in
 	uint64_t offset = number_at(&around, 0, WORD_BYTES) - target->start;
 	if (offset) {
 		tally->hits += offset < target->size && try_swiss_table(&around, offset);
-	} else if (try_range(&around) || try_buckets(&around) || try_qt_array(&around)) {
+	} else if (try_range(&around) || try_buckets(&around) || try_deque_chunks(&around) ||
+	           try_qt_array(&around)) {
 		tally->hits++;
 	} else if ((around.fill.blocks = fills_take_turn(tally, UNSAMPLED_COUNTS))) {
 		bool found = try_counts(&around, FILL_COUNTS, 0);

@@ -224,11 +224,13 @@ static bool walk_segment(struct walker *walker, const struct glibc_segment *segm
 		enum outcome outcome = walk_window(walker, segment, &chunk);
 		if (outcome == AT_END)
 			break;
-		if (outcome == AT_FOREIGN_BYTES)
+		if (outcome == AT_FOREIGN_BYTES) {
+			uint64_t start = chunk + MIN_CHUNK_BYTES;
 			chunk = begin_at(
 			        walker,
-			        checkpoint_at(walker, find_resumption(walker, segment,
-			                                              chunk + MIN_CHUNK_BYTES)));
+			        checkpoint_at(walker, find_resumption(walker, segment, start)));
+			address_range_add(walker->heap->program_ranges, start, chunk);
+		}
 		if (outcome != BROKEN)
 			continue;
 		if (chunk >= farthest_break + WINDOW_BYTES) {
@@ -285,6 +287,25 @@ static bool walk_all(struct walker *walker, GError **error)
 	return true;
 }
 
+// The program's own sbrk, or that for a static program's thread-local variables, may lie on either
+// side of glibc's. After the end of a heap that moves, it is more likely new chunks.
+static void add_foreign_ends(const struct walker *walker)
+{
+	GArray *ranges = walker->heap->program_ranges;
+	const struct glibc_segment *segments = (const void *)walker->arenas.segments->data;
+	for (guint i = 0; i < walker->arenas.segments->len; i++) {
+		const struct mapping *mapping =
+		        mappings_find(walker->memory->mappings, segments[i].start);
+		if (!mapping || !g_str_equal(mapping->path, "[heap]"))
+			continue;
+		if (mapping->start + CHUNK_ALIGNMENT <= segments[i].start)
+			address_range_add(ranges, mapping->start, segments[i].start);
+		if (segments[i].end < mapping->end && !walker->heap->moved)
+			address_range_add(ranges, segments[i].end, mapping->end);
+	}
+	g_array_sort(ranges, address_range_compare);
+}
+
 // A core names no mapping but those of files.
 static void name_mappings(struct memory *memory, const GArray *segments)
 {
@@ -315,6 +336,7 @@ bool glibc_list_blocks(struct glibc_walk *walk, struct memory *memory, struct he
 		for (guint i = 0; i < heap->groups->len; i++)
 			heap->footprint +=
 			        heap_group(heap, i)->blocks * heap_group(heap, i)->footprint;
+		add_foreign_ends(walker);
 		name_mappings(memory, walker->arenas.segments);
 	}
 	glibc_arenas_clear(&walker->arenas);

@@ -195,9 +195,10 @@ struct heap {
 	bool links_only; // nothing is kept of the blocks but their pointers
 	bool was_paused;
 	bool outlasted_pause;
-	bool moved;        // the program went on meanwhile
-	bool lacks_blocks; // the source could not list them all
-	bool is_whole;     // every block and root was read, so no pointer is missing
+	bool moved;           // the program went on meanwhile
+	bool lacks_blocks;    // the source could not list them all
+	bool lacks_registers; // of some thread
+	bool is_whole;        // every block and root was read, so no pointer is missing
 
 	uint32_t block_capacity, expected_blocks;
 	uint32_t block_room; // heap_grow() is due at this count

@@ -90,14 +90,15 @@ static struct process_heaps *claim_result(struct results *results, struct agent_
 }
 
 // Frees the readings that a new one will make needless. One that took longer than a pause has
-// seen more than the new one can.
+// seen more than the new one can. An exit that is only as high says too little of the peak, since
+// members have been cleared and holders destroyed.
 static void make_way(struct process_heaps *result, enum reading_moment moment, uint64_t footprint)
 {
 	struct heap **peak = &result->heaps[READING_AT_PEAK];
 	g_clear_pointer(&result->heaps[READING_AT_EXIT], heap_free);
 	if (*peak && (moment == READING_AT_PEAK ||
 	              (!(*peak)->outlasted_pause &&
-	               footprint + footprint / NEAR_PART >= (*peak)->footprint))) {
+	               footprint - footprint / NEAR_PART > (*peak)->footprint))) {
 		if ((*peak)->copy)
 			g_atomic_int_set(&(*peak)->copy->is_lost, true);
 		g_clear_pointer(peak, heap_free);

@@ -1,9 +1,9 @@
 #include "heap/roots.h"
 
+#include "heap/thread_arenas.h"
 #include "heap/window.h"
 
 #define RED_ZONE_BYTES 128
-#define ARENA_BYTES (64 << 20)
 #define MAX_GUARD_BYTES (1 << 20)
 #define MAX_DESCRIPTOR_BYTES 4096
 #define DESCRIPTOR_ALIGNMENT 64
@@ -123,24 +123,23 @@ static void search_range(struct search *search, uint64_t start, uint64_t end, en
 	}
 }
 
-// glibc's heap: the one that brk grows, or an arena's, which is aligned to its greatest size and
-// has the rest reserved.
-static bool is_glibc_heap(const struct mapping *mapping, const struct mapping *next)
+// The one that brk grows, or a thread arena's.
+static bool is_glibc_heap(const struct memory *memory, const struct mapping *mapping)
 {
 	return g_str_equal(mapping->path, "[heap]") ||
-	       (!*mapping->path && mapping->start % ARENA_BYTES == 0 &&
-	        (mapping->end % ARENA_BYTES == 0 ||
-	         (next && next->start == mapping->end && !next->readable)));
+	       (!*mapping->path && thread_arenas_starts_heap(memory, mapping->start));
+}
+
+static bool has_guard(const struct mapping *mapping, const struct mapping *previous)
+{
+	return previous && !previous->readable && previous->end == mapping->start &&
+	       previous->end - previous->start <= MAX_GUARD_BYTES;
 }
 
 // glibc keeps the stacks of ended threads. Only the descriptor at the top, whose first word points
 // at itself, still holds blocks. Returns its address, or else the start of the mapping.
-static uint64_t past_dead_stack(struct search *search, const struct mapping *mapping,
-                                const struct mapping *previous)
+static uint64_t past_dead_stack(struct search *search, const struct mapping *mapping)
 {
-	if (!previous || previous->readable || previous->end != mapping->start ||
-	    previous->end - previous->start > MAX_GUARD_BYTES)
-		return mapping->start;
 	uint64_t top = mapping->end - MAX_DESCRIPTOR_BYTES;
 	if (!window_fetch(&search->window, search->memory, top, mapping->end) ||
 	    search->window.is_blank)
@@ -163,6 +162,7 @@ static uint64_t *find_stacks(struct search *search, bool *all_known)
 			add_root(search, 0, thread->registers[k], ROOT_STACK);
 		const struct mapping *mapping = mappings_find(mappings, thread->stack_pointer);
 		*all_known &= mapping != NULL;
+		search->heap->lacks_registers |= !thread->is_paused && !thread->has_all_registers;
 		// A fiber's stack may be a block.
 		if (!mapping || add_root(search, 0, thread->stack_pointer, ROOT_STACK) != NO_BLOCK)
 			continue;
@@ -193,23 +193,28 @@ static void search_mappings(struct search *search)
 	g_autofree uint64_t *stacks = find_stacks(search, &all_stacks_known);
 	for (guint i = 0; i < count; i++) {
 		const struct mapping *mapping = &mappings[i], *previous = i ? mapping - 1 : NULL;
-		if (!mapping->readable || (!mapping->writable && mapping_is_file(mapping)) ||
-		    (mapping->shared && !g_str_has_prefix(mapping->path, "/dev/zero")))
+		if (!mapping->readable ||
+		    ((!mapping->writable || mapping->shared) && !mapping_is_anonymous(mapping)))
 			continue;
 		const struct mapping *file = mappings_data_file(search->memory->mappings, mapping);
 		search->in_libc = file && strstr(file->path, "/libc.so");
 		uint64_t start = mapping->start;
 		enum root_kind kind = ROOT_MAPPING;
-		if (!mapping->writable ||
-		    is_glibc_heap(mapping, i + 1 < count ? mapping + 1 : NULL)) {
+		if (is_glibc_heap(search->memory, mapping)) {
 			start = mapping->end;
-		} else if (stacks[i] || g_str_equal(mapping->path, "[stack]")) {
+		} else if (g_str_equal(mapping->path, "[stack]") ||
+		           (stacks[i] && has_guard(mapping, previous))) {
 			start = stacks[i] ?: start;
 			kind = ROOT_STACK;
 		} else if (file) {
 			kind = ROOT_DATA;
-		} else if (all_stacks_known) {
-			start = past_dead_stack(search, mapping, previous);
+		} else if (stacks[i]) {
+			// Where this stack ends, and other data begins, is not known.
+			search_range(search, start, stacks[i], ROOT_MAPPING);
+			search_range(search, stacks[i], mapping->end, ROOT_STACK);
+			continue;
+		} else if (all_stacks_known && has_guard(mapping, previous)) {
+			start = past_dead_stack(search, mapping);
 		}
 		search_programs_ranges(search, mapping->start, start);
 		search_range(search, start, mapping->end, kind);

@@ -82,19 +82,31 @@ static uint64_t first_chunk_of(uint64_t start, uint64_t arena)
 	return start + ((bytes + CHUNK_HEADER_BYTES - 1) & -CHUNK_HEADER_BYTES);
 }
 
+struct heap_header {
+	uint64_t arena, previous, bytes, usable_bytes;
+};
+
+static bool read_header(const struct memory *memory, uint64_t start, struct heap_header *header)
+{
+	return memory_read_resident(memory, start, header, sizeof(*header)) &&
+	       header->arena % HEAP_BYTES - 1 < MAX_HEAP_HEADER_BYTES &&
+	       header->previous % HEAP_BYTES == 0 && header->bytes &&
+	       header->bytes <= header->usable_bytes && header->usable_bytes <= HEAP_BYTES;
+}
+
+bool thread_arenas_starts_heap(const struct memory *memory, uint64_t address)
+{
+	return address % HEAP_BYTES == 0 && read_header(memory, address, &(struct heap_header){0});
+}
+
 void thread_arenas_find(const struct block_index *index, const struct memory *memory,
                         const struct mapping *mapping, struct thread_arenas *arenas)
 {
 	for (uint64_t start = (mapping->start + HEAP_BYTES - 1) & -HEAP_BYTES; start < mapping->end;
 	     start += HEAP_BYTES) {
-		struct {
-			uint64_t arena, previous, bytes, usable_bytes;
-		} header;
+		struct heap_header header;
 		uint64_t end = MIN(start + HEAP_BYTES, mapping->end), top = 0;
-		if (!memory_read_resident(memory, start, &header, sizeof(header)) ||
-		    header.arena % HEAP_BYTES - 1 >= MAX_HEAP_HEADER_BYTES ||
-		    header.previous % HEAP_BYTES || !header.bytes ||
-		    header.bytes > header.usable_bytes || header.usable_bytes > HEAP_BYTES)
+		if (!read_header(memory, start, &header))
 			continue;
 		address_range_add(arenas->heaps, start, end);
 		arenas->bytes += header.bytes;

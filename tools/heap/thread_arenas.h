@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/word_map.h"
-#include "heap/roots.h"
+#include "heap/block_index.h"
 
 struct thread_arenas {
 	GArray *heaps;         // struct address_range
@@ -13,6 +13,7 @@ struct thread_arenas {
 	uint64_t largest_bytes;
 };
 
+bool thread_arenas_starts_heap(const struct memory *memory, uint64_t address);
 // Adds those in the mapping.
 void thread_arenas_find(const struct block_index *index, const struct memory *memory,
                         const struct mapping *mapping, struct thread_arenas *arenas);

@@ -7,6 +7,8 @@
 
 // Members are judged only over at least this many instances, so that no value can be told.
 #define MIN_JUDGED_INSTANCES 64
+// A member is rare if at most this part of the instances use it.
+#define MAX_RARE_PART 10
 
 // In a type of words, the name of the type that a node of a map or set starts with.
 #define TREE_LINKS_NAME "links of a tree"
@@ -104,13 +106,14 @@ struct reading {
 	uint64_t footprint_bytes;
 	uint64_t read_bytes;
 	struct account account;
-	bool moved;          // the program went on meanwhile
-	GArray *contents;    // struct bucket_contents
-	GArray *fills;       // struct fill
-	GArray *holdings;    // struct holding
-	GArray *owners;      // struct owner; empty unless all of the heap was read
-	GArray *node_counts; // struct node_count
-	GArray *member_uses; // struct member_use; those of one type lie together
+	bool moved;           // the program went on meanwhile
+	bool lacks_registers; // of some thread, which may hold the only pointer to a block
+	GArray *contents;     // struct bucket_contents
+	GArray *fills;        // struct fill
+	GArray *holdings;     // struct holding
+	GArray *owners;       // struct owner; empty unless all of the heap was read
+	GArray *node_counts;  // struct node_count
+	GArray *member_uses;  // struct member_use; those of one type lie together
 };
 
 struct reading *reading_new(void);

@@ -24,7 +24,8 @@ struct mapping {
 
 struct thread_state {
 	uint32_t id;
-	bool is_paused;                       // in the agent, with its registers on its stack
+	bool is_paused; // in the agent, with its registers on its stack
+	bool has_all_registers;
 	uint64_t stack_pointer;               // 0 if the thread is running
 	uint64_t registers[THREAD_REGISTERS]; // those that are known, in any order
 };

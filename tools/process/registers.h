@@ -24,6 +24,7 @@ static inline struct thread_state thread_from_registers(uint32_t id, uint32_t ma
 	bool is_x86 = machine == EM_X86_64;
 	struct thread_state thread = {
 	        .id = id,
+	        .has_all_registers = true,
 	        .stack_pointer = registers[is_x86 ? X86_64_STACK_POINTER : AARCH64_STACK_POINTER]};
 	memcpy(thread.registers, registers,
 	       (is_x86 ? X86_64_REGISTERS : THREAD_REGISTERS) * sizeof(*registers));

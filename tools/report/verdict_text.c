@@ -1,5 +1,6 @@
 #include "report/verdict_text.h"
 
+#include "analysis/coverage.h"
 #include "analysis/resident.h"
 #include "report/diff_text.h"
 #include "report/grid.h"
@@ -57,6 +58,9 @@ void verdict_print(FILE *out, const struct verdict *verdict, const struct report
 	        verdict->kind == BUDGET_RSS ? moment_text(resident_at_most(report->table)) : NULL;
 	if (account && verdict->culprits)
 		paragraph_print(out, 2, 4, "%s", account);
+	const char *doubt = coverage_doubt_of_leaks(report->table);
+	if (verdict->kind == BUDGET_UNREACHABLE && verdict->culprits && doubt)
+		paragraph_print(out, 2, 4, "It may be that some of this %s.", doubt);
 	if (verdict->culprits)
 		print_culprits(out, verdict, report);
 }

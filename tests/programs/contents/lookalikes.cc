@@ -2,6 +2,7 @@
 // up.
 #include "scenes.h"
 
+#include <atomic>
 #include <condition_variable>
 #include <cstring>
 #include <deque>
@@ -20,6 +21,7 @@ struct Account {
 	std::mutex access;
 	std::condition_variable changed;
 	Guard guard;
+	std::atomic<uint64_t> readers;
 };
 
 static void locks()
@@ -183,10 +185,82 @@ static void deques()
 	});
 }
 
+static uint8_t *random_bytes(size_t count)
+{
+	auto *bytes = (uint8_t *)malloc(count);
+	for (size_t i = 0; i < count; i++)
+		bytes[i] = (uint8_t)dice();
+	return bytes;
+}
+
+struct Blob {
+	uint8_t *data;
+	size_t size, count;
+};
+
+struct Page {
+	uint8_t *data;
+	size_t line_count, max_bytes;
+};
+
+struct Parser {
+	uint8_t *start, *cursor, *end;
+};
+
+// The bytes are all in use, whatever lies beside the pointer to them.
+static void other_counts()
+{
+	const size_t bytes = 1000;
+	static Blob *blobs[some];
+	static Page *pages[some];
+	static Parser *parsers[some];
+	for (int i = 0; i < some; i++) {
+		blobs[i] = new Blob{random_bytes(bytes), bytes, 1 + dice() % 3};
+		pages[i] = new Page{random_bytes(bytes), dice() % 40, bytes};
+		uint8_t *input = random_bytes(bytes);
+		parsers[i] = new Parser{input, input + dice() % 50, input + bytes};
+	}
+	asm volatile("" : : "r"(blobs), "r"(pages), "r"(parsers) : "memory");
+}
+
+struct Worker {
+	uint64_t id;
+	std::string name;
+};
+
+// A set of all the short ones would cost more than their holders save.
+static void short_names()
+{
+	make<Worker>(many, [](Worker &worker, int i) {
+		worker.id = dice();
+		worker.name = i % 5 ? random_text(12) : std::string(40, (char)('a' + i % 3));
+	});
+}
+
+struct Step {
+	uint64_t key, value, peer, scratch;
+};
+
+// The heap is as large at the exit as at the peak, but no longer as it was.
+static void cleared()
+{
+	static Step *volatile steps[many];
+	for (Step *volatile &step : steps)
+		step = new Step{dice(), dice(), dice(), dice()};
+	free(random_bytes(4096));
+	for (int i = 0; i < many; i++) {
+		steps[i]->peer = steps[i]->scratch = 0;
+		steps[i] = nullptr;
+	}
+}
+
 int main(int, char **argv)
 {
 	const std::map<std::string, void (*)()> scenes = {
 	        {"locks", locks},
+	        {"other_counts", other_counts},
+	        {"short_names", short_names},
+	        {"cleared", cleared},
 	        {"tuples", tuples},
 	        {"containers", containers},
 	        {"nodes", nodes},

@@ -181,12 +181,31 @@ static void uneven_lists()
 	});
 }
 
+struct User {
+	uint64_t id;
+	BEFORE(std::map<uint64_t, uint64_t> votes;)
+	AFTER(std::vector<std::pair<uint64_t, uint64_t>> votes;)
+};
+
+static void empty_maps()
+{
+	make<User>(many, [](User &user, int i) {
+		user.id = dice();
+		AFTER(user.votes.resize(i % 4 ? 0 : 5);)
+		for (int k = 0; i % 4 == 0 && k < 5; k++) {
+			BEFORE(user.votes[dice()] = dice();)
+			AFTER(user.votes[k] = {dice(), dice()};)
+		}
+	});
+}
+
 int main(int, char **argv)
 {
 	const std::map<std::string, void (*)()> scenes = {
 	        {"long_array", long_array},
 	        {"wide_array", wide_array},
 	        {"trailing", trailing},
+	        {"empty_maps", empty_maps},
 	        {"records", records},
 	        {"other_entries", other_entries},
 	        {"no_index", no_index},

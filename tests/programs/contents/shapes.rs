@@ -1,4 +1,4 @@
-// Usage: shapes SCENE. Each scene but the last wastes memory, unless it is built with --cfg fixed.
+// Usage: shapes SCENE. Each scene but the last two wastes memory, unless it is built with --cfg fixed.
 #![allow(dead_code, unused_imports)]
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
@@ -21,6 +21,11 @@ struct Tables {
     sorted: Vec<(u64, u64)>,
     #[cfg(fixed)]
     hashed: Vec<(u64, u64)>,
+}
+
+struct Hashed {
+    id: u64,
+    values: HashMap<u32, u64>,
 }
 
 struct Dense {
@@ -54,6 +59,9 @@ fn main() {
             sorted: (0..3).map(|k| (mix(id ^ k), id)).collect(),
             hashed: (4..8).map(|k| (mix(id ^ k), id)).collect(),
         }),
+        "hashed" => {
+            keep(|id| Hashed { id, values: (0..4).map(|k| (k, mix(id ^ k as u64))).collect() })
+        }
         _ => keep(|id| Dense {
             name: format!("{:020}", id).as_str().to_owned(),
             values: vec![id, mix(id), !id],
