@@ -207,14 +207,16 @@ static int64_t arrived_bytes(const struct row *change)
 }
 
 static bool was_followed(const struct row *change, const struct finding *finding,
-                         int64_t unclaimed_bytes, int64_t node_bytes)
+                         int64_t unclaimed_bytes, int64_t node_bytes, int64_t fewer_blocks)
 {
 	int64_t predicted = predicted_bytes(change, finding);
 	if (predicted <= 0)
 		return false;
 	if (finding->kind->proof == PROOF_BLOCKS_MOVED) {
 		int64_t departed = departed_bytes(change);
-		return departed && unclaimed_bytes >= departed - departed / NOISE_PART;
+		// Blocks that have only gone to another row are as many as before.
+		return departed && unclaimed_bytes >= departed - departed / NOISE_PART &&
+		       fewer_blocks > change->before->figures.blocks / 2;
 	}
 	if (finding->kind->proof == PROOF_ENTRIES_MOVED)
 		return departed_bytes(change) &&
@@ -266,9 +268,10 @@ static void credit_moved_entries(struct table *changes)
 void credit_fill(struct table *changes)
 {
 	struct row *rows = (struct row *)changes->rows->data;
-	int64_t unclaimed_bytes = 0, node_bytes = 0;
+	int64_t unclaimed_bytes = 0, node_bytes = 0, fewer_blocks = 0;
 	for (uint32_t i = 0; i < changes->rows->len; i++) {
 		unclaimed_bytes += arrived_bytes(&rows[i]);
+		fewer_blocks -= rows[i].figures.blocks;
 		// Nodes whose entries have another type are gone and new, and still no vector.
 		if (rows[i].after && advice_finding(&rows[i].after->advice, "small_container"))
 			node_bytes += arrived_bytes(&rows[i]);
@@ -277,7 +280,8 @@ void credit_fill(struct table *changes)
 		struct row *row = &rows[at];
 		struct findings findings = row->advice.findings;
 		for (uint32_t i = 0; !row->followed && i < findings.count; i++)
-			if (was_followed(row, &findings.list[i], unclaimed_bytes, node_bytes))
+			if (was_followed(row, &findings.list[i], unclaimed_bytes, node_bytes,
+			                 fewer_blocks))
 				row->followed = &findings.list[i];
 		unclaimed_bytes -= moved_bytes(row);
 	}
