@@ -19,6 +19,22 @@ setup_file() {
 	done
 }
 
+@test "a fiber that waits holds its blocks, and so does a static program's libc" {
+	compile_as static contents/roots.c -O2 -static
+	for program in roots static; do
+		start $program fiber
+		snapshot --stop "$pid"
+		same "$(figure '.totals | [.blocks >= 10000, .unreachable_bytes]')" '[true,0]'
+	done
+}
+
+@test "the dead part of a stack holds nothing, wherever it lies" {
+	for place in dead_unguarded dead_static; do
+		capture roots $place
+		same "$(figure --view exit '.totals.unreachable_bytes > 900000')" true
+	done
+}
+
 @test "registers are seen with --stop, and a report says where they were not" {
 	for preload in '' "$AGENT"; do
 		start env LD_PRELOAD="$preload" HEAPSLACK_OUTPUT=raw.%p.slack roots register wait

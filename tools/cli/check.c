@@ -137,7 +137,7 @@ static struct table *build_at_exit(const struct table *table, GError **doubt)
 			continue;
 		fail(doubt, "no verdict on --max-unreachable: the heap of %s was %s",
 		     process->program,
-		     reading ? "too large to read whole"
+		     reading ? "not read whole in one pause; try heapslack snapshot"
 		             : "not read at exit; profile it with heapslack run, without --sample "
 		               "or --no-contents");
 		break;

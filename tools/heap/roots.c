@@ -1,13 +1,11 @@
 #include "heap/roots.h"
 
+#include "heap/dead_stacks.h"
 #include "heap/thread_arenas.h"
 #include "heap/window.h"
 
-#define RED_ZONE_BYTES 128
-#define MAX_GUARD_BYTES (1 << 20)
-#define MAX_DESCRIPTOR_BYTES 4096
-#define DESCRIPTOR_ALIGNMENT 64
 #define CHUNK_HEADER_BYTES 16
+#define MAX_SEALED_BYTES 65536
 
 // A sorted list of struct address_range, which is gone through once.
 struct ranges_ahead {
@@ -19,7 +17,7 @@ struct search {
 	struct heap *heap;
 	const struct memory *memory;
 	const struct block_index *index;
-	struct ranges_ahead agents, allocators, programs;
+	struct ranges_ahead agents, allocators, programs, dead_stacks;
 	gint64 deadline;
 	bool is_late;
 	bool in_libc;
@@ -97,12 +95,13 @@ static struct address_range lower(struct address_range one, struct address_range
 	return other.start < one.start ? other : one;
 }
 
-// The next range at or after the address that is the allocator's or the agent's. A page that holds
-// a block also holds freed ones, whose pointers keep nothing alive.
+// The next range at or after the address that is the allocator's, the agent's or a dead stack. A
+// page that holds a block also holds freed ones, whose pointers keep nothing alive.
 static struct address_range next_excluded(struct search *search, uint64_t address)
 {
 	struct address_range range = lower(first_after(&search->agents, address),
 	                                   first_after(&search->allocators, address));
+	range = lower(range, first_after(&search->dead_stacks, address));
 	const struct heap *heap = search->heap;
 	uint64_t page_bytes = search->memory->page_bytes;
 	uint32_t block = block_index_next(search->index, address);
@@ -130,49 +129,22 @@ static bool is_glibc_heap(const struct memory *memory, const struct mapping *map
 	       (!*mapping->path && thread_arenas_starts_heap(memory, mapping->start));
 }
 
-static bool has_guard(const struct mapping *mapping, const struct mapping *previous)
-{
-	return previous && !previous->readable && previous->end == mapping->start &&
-	       previous->end - previous->start <= MAX_GUARD_BYTES;
-}
-
-// glibc keeps the stacks of ended threads. Only the descriptor at the top, whose first word points
-// at itself, still holds blocks. Returns its address, or else the start of the mapping.
-static uint64_t past_dead_stack(struct search *search, const struct mapping *mapping)
-{
-	uint64_t top = mapping->end - MAX_DESCRIPTOR_BYTES;
-	if (!window_fetch(&search->window, search->memory, top, mapping->end) ||
-	    search->window.is_blank)
-		return mapping->start;
-	for (; top < mapping->end; top += DESCRIPTOR_ALIGNMENT)
-		if (load_word(window_at(&search->window, top)) == top)
-			return top;
-	return mapping->start;
-}
-
-// For each mapping, the lowest address that a thread's stack uses in it; 0 if none is known.
-static uint64_t *find_stacks(struct search *search, bool *all_known)
+// Returns, for each mapping, whether a thread's stack is in it.
+static bool *search_threads(struct search *search)
 {
 	const GArray *mappings = search->memory->mappings, *threads = search->memory->threads;
-	uint64_t *lowest = g_new0(uint64_t, mappings->len);
-	*all_known = true;
+	bool *has_stack = g_new0(bool, mappings->len + 1);
 	for (guint i = 0; i < threads->len; i++) {
 		const struct thread_state *thread = &g_array_index(threads, struct thread_state, i);
 		for (int k = 0; k < THREAD_REGISTERS; k++)
 			add_root(search, 0, thread->registers[k], ROOT_STACK);
 		const struct mapping *mapping = mappings_find(mappings, thread->stack_pointer);
-		*all_known &= mapping != NULL;
 		search->heap->lacks_registers |= !thread->is_paused && !thread->has_all_registers;
 		// A fiber's stack may be a block.
-		if (!mapping || add_root(search, 0, thread->stack_pointer, ROOT_STACK) != NO_BLOCK)
-			continue;
-		uint64_t *start = &lowest[mapping - (const struct mapping *)(void *)mappings->data];
-		// Of several stacks in one mapping, the lowest decides.
-		*start = MIN(*start ?: UINT64_MAX,
-		             MAX(thread->stack_pointer - (thread->is_paused ? 0 : RED_ZONE_BYTES),
-		                 mapping->start));
+		if (mapping && add_root(search, 0, thread->stack_pointer, ROOT_STACK) == NO_BLOCK)
+			has_stack[mapping - (const struct mapping *)(void *)mappings->data] = true;
 	}
-	return lowest;
+	return has_stack;
 }
 
 // What the program has mapped itself counts, whatever it looks like.
@@ -185,39 +157,37 @@ static void search_programs_ranges(struct search *search, uint64_t start, uint64
 		             MIN(range.end, end) & -WORD_BYTES, ROOT_MAPPING);
 }
 
+// A static program's libc keeps some pointers in data that it makes read-only after its start. That
+// of a large program is only tables of addresses, and takes long to search.
+static bool is_sealed_data(const struct mapping *mapping, const struct mapping *next)
+{
+	return next && next->path == mapping->path && next->start == mapping->end &&
+	       next->writable && !mapping->shared &&
+	       mapping->end - mapping->start <= MAX_SEALED_BYTES;
+}
+
 static void search_mappings(struct search *search)
 {
 	const struct mapping *mappings = (const void *)search->memory->mappings->data;
 	guint count = search->memory->mappings->len;
-	bool all_stacks_known;
-	g_autofree uint64_t *stacks = find_stacks(search, &all_stacks_known);
+	g_autofree bool *has_stack = search_threads(search);
 	for (guint i = 0; i < count; i++) {
-		const struct mapping *mapping = &mappings[i], *previous = i ? mapping - 1 : NULL;
-		if (!mapping->readable ||
-		    ((!mapping->writable || mapping->shared) && !mapping_is_anonymous(mapping)))
+		const struct mapping *mapping = &mappings[i];
+		bool is_data = (mapping->writable && !mapping->shared) ||
+		               mapping_is_anonymous(mapping) ||
+		               is_sealed_data(mapping, i + 1 < count ? mapping + 1 : NULL);
+		if (!mapping->readable || !is_data || mapping_is_untouched(mapping))
 			continue;
 		const struct mapping *file = mappings_data_file(search->memory->mappings, mapping);
 		search->in_libc = file && strstr(file->path, "/libc.so");
-		uint64_t start = mapping->start;
-		enum root_kind kind = ROOT_MAPPING;
-		if (is_glibc_heap(search->memory, mapping)) {
-			start = mapping->end;
-		} else if (g_str_equal(mapping->path, "[stack]") ||
-		           (stacks[i] && has_guard(mapping, previous))) {
-			start = stacks[i] ?: start;
-			kind = ROOT_STACK;
-		} else if (file) {
-			kind = ROOT_DATA;
-		} else if (stacks[i]) {
-			// Where this stack ends, and other data begins, is not known.
-			search_range(search, start, stacks[i], ROOT_MAPPING);
-			search_range(search, stacks[i], mapping->end, ROOT_STACK);
-			continue;
-		} else if (all_stacks_known && has_guard(mapping, previous)) {
-			start = past_dead_stack(search, mapping);
-		}
-		search_programs_ranges(search, mapping->start, start);
-		search_range(search, start, mapping->end, kind);
+		bool is_stack = has_stack[i] || g_str_equal(mapping->path, "[stack]");
+		if (is_glibc_heap(search->memory, mapping))
+			search_programs_ranges(search, mapping->start, mapping->end);
+		else
+			search_range(search, mapping->start, mapping->end,
+			             file       ? ROOT_DATA
+			             : is_stack ? ROOT_STACK
+			                        : ROOT_MAPPING);
 	}
 }
 
@@ -231,6 +201,8 @@ bool roots_find(struct heap *heap, const struct memory *memory, const struct blo
 	search->agents.ranges = skipped;
 	search->allocators.ranges = heap->allocator_ranges;
 	search->programs.ranges = heap->program_ranges;
+	g_autoptr(GArray) dead_stacks = dead_stacks_find(memory, deadline);
+	search->dead_stacks.ranges = dead_stacks;
 	search->deadline = deadline;
 	search->fills = fills;
 	g_autofree bool *is_in_mapping = search->is_in_mapping =

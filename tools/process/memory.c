@@ -92,6 +92,8 @@ static void read_mapping_field(struct mapping *mapping, const char *line)
 		mapping->resident_bytes = strtoull(line + strlen("Rss:"), NULL, 10) * 1024;
 	} else if (g_str_has_prefix(line, "Shared_")) {
 		mapping->shares_pages |= strpbrk(line, "123456789") != NULL;
+	} else if (g_str_has_prefix(line, "Swap:")) {
+		mapping->has_swapped = strpbrk(line, "123456789") != NULL;
 	} else if (g_str_has_prefix(line, "VmFlags:")) {
 		mapping->unreserved = strstr(line, " nr") != NULL;
 	}

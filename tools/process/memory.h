@@ -16,8 +16,9 @@ struct mapping {
 	bool writable;
 	bool shared;
 	// A source may leave these false.
-	bool unreserved;   // MAP_NORESERVE
-	bool is_measured;  // the two below are known
+	bool unreserved;  // MAP_NORESERVE
+	bool is_measured; // the three below are known
+	bool has_swapped;
 	bool shares_pages; // with another process, as after a fork
 	uint64_t resident_bytes;
 };
@@ -96,3 +97,8 @@ static inline bool mapping_is_file(const struct mapping *mapping)
 
 // Also shared memory that has no name in the file system.
 bool mapping_is_anonymous(const struct mapping *mapping);
+
+static inline bool mapping_is_untouched(const struct mapping *mapping)
+{
+	return mapping->is_measured && !mapping->resident_bytes && !mapping->has_swapped;
+}
