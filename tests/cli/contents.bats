@@ -44,7 +44,7 @@ setup_file() {
 
 @test "a hash table's idle buckets are found" {
 	predicts buckets
-	[[ $(findings spare_capacity) == *"in Index.table is 2% full: reserve fewer slots"* ]]
+	[[ $(findings spare_capacity) == *"in Index.table is at most 2% full: reserve fewer slots"* ]]
 }
 
 @test "a tail that repeats one element is spare" {
@@ -186,8 +186,8 @@ Counter.size never needs more than 16 bits: two bytes would do"
 @test "Rust's containers and members are judged" {
 	rustc -g -o containers "$SOURCE/tests/programs/contents/containers.rs"
 	capture ./containers
-	same "$(findings spare_capacity | grep -o 'Account\.[a-z]* is [0-9]*% full' | sort)" "Account.history is 10% full
-Account.limits is 4% full"
+	same "$(findings spare_capacity | grep -o 'Account\.[a-z]* is [a-z ]*[0-9]*% full' | sort)" "Account.history is 10% full
+Account.limits is at most 4% full"
 	[[ $(findings unused_member) == *"Account.closed_at is zero in all 2,000"* ]]
 }
 

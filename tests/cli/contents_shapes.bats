@@ -62,6 +62,16 @@ setup_file() {
 	[[ $(findings small_container) == *" hold 3 entries on average"* ]]
 }
 
+@test "a table with open addressing keeps free slots" {
+	predicts open_table
+	[[ $(findings spare_capacity) == *"Keys.slots is at most 50% full: reserve fewer slots"* ]]
+}
+
+@test "usual names tell a length and a capacity" {
+	capture scenes named_counts
+	same "$(findings spare_capacity | grep -cE '(Reused.ptr|Stack.values) is .% full')" 2
+}
+
 @test "the holders of empty maps shrink too" {
 	predicts empty_maps
 }

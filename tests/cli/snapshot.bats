@@ -49,6 +49,24 @@ row() {
 	same "$(figure '[.rows[] | select(.owner // "" | test("^libstdc")) | .advice]')" '[null]'
 }
 
+@test "a member is in use if a block without a type begins with an instance that uses it" {
+	compile snapshot/bases.cc -O2
+	local unused='[.rows[].findings[] | select(.kind == "unused_member" and (.member | test("^Shape"))) | .text]'
+	capture bases
+	same "$(figure "$unused")" '["Shape.unused is zero in all 30,000: drop it"]'
+	start bases wait
+	snapshot "$pid"
+	same "$(figure "$unused")" '["Shape.unused is zero in all 30,000: drop it"]'
+}
+
+@test "diff credits nothing between a run and a snapshot of one program" {
+	compile snapshot/bases.cc -O2
+	CAPTURE=run.slack capture bases
+	start bases wait
+	snapshot "$pid"
+	same "$(heapslack diff run.slack "$CAPTURE" --format json | jq -c '[.rows[] | select(.advice_followed)]')" '[]'
+}
+
 @test "a damaged heap is refused" {
 	start arenas truth damage
 	eventually is_in S
@@ -98,6 +116,8 @@ row() {
 		snapshot "$subject"
 		same "$(figure --by class '.rows[] | select(.type == "Book") | [.blocks, .instance_size, (.usable_bytes / .blocks | floor), .requested_bytes, .padding_bytes]')" '[20000,48,72,1280000,360000]'
 		same "$(row Book.title GSCInlineString '[.blocks, .requested_bytes, .findings[0].kind]')" '[20000,null,"duplicates"]'
+		same "$(figure '[.rows[] | select(.type == null and (.owner // "" | test("^(books|libgnustep)"))) |
+			.findings[].text | select(test("ask for less capacity") | not)]')" '[]'
 	done
 }
 

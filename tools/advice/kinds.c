@@ -1,6 +1,7 @@
 #include "advice/kinds.h"
 
 #include "analysis/objc_sites.h"
+#include "common/objc_libraries.h"
 #include "layout/objc_class.h"
 
 // Changes are applied in this order, so those to members come before the reordering. Of two that
@@ -67,6 +68,16 @@ static bool is_mostly(const struct table *table, const struct row *row,
 	return bytes[true] > bytes[false];
 }
 
+// Without stacks, blocks that have no type and hang from a framework's objects are its storage.
+static bool is_behind_framework(const struct table *table, const struct row *row)
+{
+	const struct owner *owner =
+	        table->is_walked && row->share_count && !row->figures.typed_bytes
+	                ? inside_owner(row->shares[0], table->query.view)
+	                : NULL;
+	return owner && owner->has_framework_objects;
+}
+
 bool kinds_may_find(const struct search *search, const struct row *row)
 {
 	bool may_find = row->figures.footprint_bytes >= search->notable_bytes;
@@ -83,11 +94,14 @@ void kinds_search_row(struct search *search, const struct row *row)
 		return;
 	}
 	const struct type *type = row_type(row);
-	bool is_large = row->figures.footprint_bytes >= search->notable_bytes;
+	bool is_frameworks_own =
+	        search->table->is_walked && row->owner && objc_library_named(row->owner);
+	bool is_large = row->figures.footprint_bytes >= search->notable_bytes && !is_frameworks_own;
 	bool is_object = type && type->kind == TYPE_OBJC_CLASS && !objc_class_is_association(type);
 	// Nor is how a framework builds what it is asked for, though that is charged to the user's
 	// code.
-	bool is_users = !is_mostly(search->table, row, objc_sites_is_internal);
+	bool is_users = !is_mostly(search->table, row, objc_sites_is_internal) &&
+	                !is_behind_framework(search->table, row);
 	search->in_framework = is_large && !is_users && !is_object &&
 	                       !is_mostly(search->table, row, objc_sites_is_gnu_only);
 	bool is_own = is_large && is_users && !is_runtime_detail(search->table, row) &&

@@ -97,7 +97,8 @@ void find_spare_capacity(struct search *search, const struct row *row)
 		               subject);
 		return;
 	}
-	search_propose(search, proposal, "%s is %s full%s", subject, full,
+	search_propose(search, proposal, "%s is %s%s full%s", subject,
+	               spare == SPARE_SLOTS ? "at most " : "", full,
 	               label && g_str_has_prefix(label, "deque<") ? ": use a vector"
 	               : spare == SPARE_SLOTS ? ": reserve fewer slots, or rehash"
 	               : spare == SPARE_TAIL

@@ -112,9 +112,11 @@ void section_readings(struct codec *codec, void *object)
 
 static void container_fields(struct codec *codec, struct reading *reading)
 {
-	for (guint i = 0; i < reading->owners->len; i++)
-		CODEC_NUMBER(codec, g_array_index(reading->owners, struct owner, i).duplicates,
-		             MAX_COUNT);
+	for (guint i = 0; i < reading->owners->len; i++) {
+		struct owner *owner = &g_array_index(reading->owners, struct owner, i);
+		CODEC_NUMBER(codec, owner->duplicates, MAX_COUNT);
+		CODEC_NUMBER(codec, owner->has_framework_objects, true);
+	}
 	for (guint i = 0; i < reading->member_uses->len; i++) {
 		struct member_use *use = &g_array_index(reading->member_uses, struct member_use, i);
 		CODEC_NUMBER(codec, use->needed_elements, UINT32_MAX);

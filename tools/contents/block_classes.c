@@ -106,8 +106,8 @@ static uint32_t kind_of(struct block_classes *classes, struct candidate *candida
 	return *kind = block_kinds_add(
 	               classes->kinds,
 	               (struct block_kind){profile_add_typing(classes->kinds->profile, typing),
-	                                   candidate->source,
-	                                   (uint8_t)(words_before * WORD_BYTES)});
+	                                   candidate->source, (uint8_t)(words_before * WORD_BYTES),
+	                                   NULL});
 }
 
 // A header holds counts and flags. What has a pointer before a class is some table's entry.

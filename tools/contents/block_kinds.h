@@ -10,6 +10,7 @@ struct block_kind {
 	const struct typing *typing; // NULL for blocks that have only their holder in common
 	struct source_type *source;  // of the typing's type, if debug info describes it
 	uint8_t header_bytes;        // before an Objective-C object
+	const char *declared;        // as in a group
 };
 
 #define NO_KIND 0

@@ -12,11 +12,14 @@
 #define MIN_LONE_BYTES 1024  // a root's block that has a kind to itself
 #define MAX_PLACES 16384
 #define NO_LINK UINT32_MAX
+// With a link's index, in place of a kind: the link leads there, and its record does not fit.
+#define MISFIT (UINT32_C(1) << 31)
 
 // One pointer of one type, in whichever block or variable.
 struct link {
 	struct pointee pointee;
 	uint32_t kinds[SHAPES];
+	uint32_t misfit_kind;
 	uint64_t arrays;
 	uint64_t misfits;               // blocks that are neither one such element nor several
 	uint32_t last_group, last_kind; // 1 + the group that it last led to, and what fits that
@@ -39,6 +42,11 @@ struct spread {
 static struct link *link_at(const struct spread *spread, uint32_t index)
 {
 	return &g_array_index(spread->links, struct link, index);
+}
+
+static bool is_open(const struct spread *spread, uint32_t block)
+{
+	return spread->kinds_of[block] == NO_KIND || spread->kinds_of[block] & MISFIT;
 }
 
 static uint32_t find_link(struct spread *spread, struct source_type *holder, uint64_t offset)
@@ -90,7 +98,7 @@ static uint32_t fit_kind(struct spread *spread, struct link *link, uint64_t usab
 	return link->kinds[shape] = block_kinds_add(
 	               spread->kinds,
 	               (struct block_kind){profile_add_typing(spread->kinds->profile, typing),
-	                                   element, 0});
+	                                   element, 0, NULL});
 }
 
 static bool may_hold_pointers(const struct block_kind *kind)
@@ -120,7 +128,9 @@ static inline void follow(struct spread *spread, uint32_t link_index, uint32_t b
 		link->last_group = group + 1;
 		link->last_kind = find_fit(spread, link_index, group);
 	}
-	uint32_t kind = spread->kinds_of[block] = link->last_kind;
+	uint32_t kind = link->last_kind;
+	if (kind != NO_KIND || source_type_is_record(link->pointee.type))
+		spread->kinds_of[block] = kind ?: MISFIT | link_index;
 	link->misfits += kind == NO_KIND;
 	link->arrays += kind != NO_KIND && kind == link->kinds[SHAPE_ARRAY];
 	if (kind != NO_KIND &&
@@ -153,7 +163,7 @@ static void follow_edges(struct spread *spread, uint32_t block)
 		if (i + LOOKAHEAD < end)
 			lookahead_edge(heap, spread->kinds_of, i);
 		struct edge edge = heap->edges[i];
-		if (!edge.at_start || spread->kinds_of[edge.target] != NO_KIND)
+		if (!edge.at_start || !is_open(spread, edge.target))
 			continue;
 		bool is_known;
 		uint32_t *link = recent_link(&spread->recent, kind, edge.word, &is_known);
@@ -181,8 +191,7 @@ static void follow_globals(struct spread *spread)
 {
 	for (guint i = 0; i < spread->heap->roots->len; i++) {
 		struct root root = g_array_index(spread->heap->roots, struct root, i);
-		if (root.kind != ROOT_DATA || !root.at_start ||
-		    spread->kinds_of[root.target] != NO_KIND)
+		if (root.kind != ROOT_DATA || !root.at_start || !is_open(spread, root.target))
 			continue;
 		struct global global = globals_at(spread->kinds->globals, root.address);
 		if (!global.source)
@@ -194,6 +203,25 @@ static void follow_globals(struct spread *spread)
 	}
 }
 
+// Its blocks may be of a larger type that begins with the declared one.
+static struct block_kind misfit_kind(const struct spread *spread, const struct link *link)
+{
+	const struct type *type = globals_layout(spread->kinds->globals, link->pointee.type);
+	return (struct block_kind){.declared = type ? type->name : NULL};
+}
+
+static void group_misfits(struct spread *spread)
+{
+	for (uint32_t block = 0; block < spread->heap->block_count; block++) {
+		if (!(spread->kinds_of[block] & MISFIT))
+			continue;
+		struct link *link = link_at(spread, spread->kinds_of[block] & ~MISFIT);
+		spread->kinds_of[block] = link->misfit_kind =
+		        link->misfit_kind
+		                ?: block_kinds_add(spread->kinds, misfit_kind(spread, link));
+	}
+}
+
 // A struct with bytes after it fits several of itself now and then, by chance.
 static void doubt_arrays(struct spread *spread)
 {
@@ -202,7 +230,7 @@ static void doubt_arrays(struct spread *spread)
 		if (link->arrays && !link->pointee.is_array &&
 		    link->misfits > link->arrays / MAX_MISFIT_PART)
 			*block_kind(spread->kinds, link->kinds[SHAPE_ARRAY]) =
-			        (struct block_kind){0};
+			        misfit_kind(spread, link);
 	}
 }
 
@@ -273,6 +301,7 @@ uint32_t *block_spread_kinds(struct block_kinds *kinds, const struct heap *heap,
 		follow_pending(&spread);
 	}
 	doubt_arrays(&spread);
+	group_misfits(&spread);
 	group_by_holder(&spread);
 	word_map_clear(&spread.links_by_place);
 	word_map_clear(&spread.fits);

@@ -1,9 +1,13 @@
 #include "contents/count_name.h"
 
-#define COUNT_WORDS "count|cnt|number|num|nr|items"
-#define LENGTH_WORDS "length|len|used|filled|fill|top"
+#define COUNT_WORDS "count|cnt|number|num|nr|items|nmemb"
+#define LENGTH_WORDS "length|len|used|in_?use|filled|fill"
 #define SIZE_WORDS "size|sz"
-#define CAPACITY_WORDS "capacity|cap|allocated|alloced|alloc|max|room|limit|space|reserved"
+#define CAPACITY_WORDS "capacity|cap|alloc(ated|ation|ed)?|room|space|reserved|storage"
+#define BOUND_WORDS "maximum|max|limit"
+#define PLAIN_WORDS \
+	"elements?|elems?|elts?|item|entr(y|ies)|bytes|buffer|buf|data|mem(ory)?|str(ing)?|array|" \
+	"valid|current|cur|total"
 // Enough to tell one thing from another, in the singular or the plural.
 #define STEM_LETTERS 3
 
@@ -13,6 +17,7 @@ static enum count_name match_name(const char *name)
 	        [NAME_COUNT] = (COUNT_WORDS "|^_*n(_|$|.*s$)"),
 	        [NAME_LENGTH] = LENGTH_WORDS,
 	        [NAME_SIZE] = SIZE_WORDS,
+	        [NAME_BOUND] = BOUND_WORDS,
 	        [NAME_CAPACITY] = CAPACITY_WORDS,
 	        [NAME_SLOTS] = "^(?!.*(used|len|cap|alloc|max)).*(bucket|slot)",
 	};
@@ -40,10 +45,9 @@ static char *subject_of(const char *name)
 {
 	static GRegex *plain;
 	plain = plain
-	                ?: g_regex_new(COUNT_WORDS "|" LENGTH_WORDS "|" SIZE_WORDS
-	                                           "|" CAPACITY_WORDS
-	                                           "|elements?|elems?|elts?|item|entr(y|ies)|bytes"
-	                                           "|current|cur|total|^_*[mn]_?|[^a-z]",
+	                ?: g_regex_new(COUNT_WORDS "|" LENGTH_WORDS "|" SIZE_WORDS "|" BOUND_WORDS
+	                                           "|" CAPACITY_WORDS "|" PLAIN_WORDS
+	                                           "|^_*[mn]_?|[^a-z]",
 	                               G_REGEX_CASELESS, 0, NULL);
 	return g_regex_replace_literal(plain, name, -1, 0, "", 0, NULL);
 }

@@ -10,7 +10,8 @@ enum count_name {
 	NAME_OTHER,
 	NAME_COUNT, // of elements, or of anything else
 	NAME_LENGTH,
-	NAME_SIZE, // may be either
+	NAME_SIZE,  // may be either
+	NAME_BOUND, // a capacity, or any other limit
 	NAME_CAPACITY,
 	NAME_SLOTS, // the capacity of a hash table
 };

@@ -50,7 +50,11 @@ void holdings_count(struct join *join, const uint32_t *owners, const uint8_t *du
 		struct owner *owner =
 		        &g_array_index(join->reading->owners, struct owner, one->holding.owner);
 		owner->duplicates += one->holding.duplicates;
-		if (typing_node_value(((struct bucket *)join->buckets->pdata[one->entry])->typing))
+		const struct typing *typing =
+		        ((struct bucket *)join->buckets->pdata[one->entry])->typing;
+		owner->has_framework_objects |= typing && typing->type && typing->type->library &&
+		                                typing->type->kind == TYPE_OBJC_CLASS;
+		if (typing_node_value(typing))
 			owner->nodes += one->holding.blocks;
 	}
 }

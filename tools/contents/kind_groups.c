@@ -55,6 +55,7 @@ static uint32_t add_group(struct heap *heap, struct process *process, const stru
 	                                extent.bytes, sized->footprint, kind->header_bytes);
 	heap_group(heap, group)->doubt_bytes =
 	        extent.is_request ? 0 : (uint32_t)rounding_limit_bytes(sized->size, page_bytes);
+	heap_group(heap, group)->declared = kind->declared;
 	const struct typing *typing = kind->typing;
 	if (typing && typing->shape == SHAPE_ARRAY && typing->type->size <= UINT32_MAX)
 		heap_group(heap, group)->element_bytes = (uint32_t)typing->type->size;

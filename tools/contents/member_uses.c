@@ -273,6 +273,26 @@ static void keep_uses(GArray *uses, const struct type_sum *sum)
 	}
 }
 
+// A block that a pointer to a type leads to begins with an instance, whatever else it holds.
+static void add_declared(struct sums *sums, const struct join *join)
+{
+	g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+	for (guint i = 0; i < sums->all->len; i++) {
+		const struct type *type = ((struct type_sum *)sums->all->pdata[i])->type;
+		if (!type->by_offset && type->size)
+			g_hash_table_insert(by_name, (char *)type->name, (void *)type);
+	}
+	for (guint i = 0; i < join->heap->groups->len; i++) {
+		const struct group *group = heap_group(join->heap, i);
+		const struct type *type =
+		        group->declared && group->use.blocks && join_bucket(join, i)
+		                ? g_hash_table_lookup(by_name, group->declared)
+		                : NULL;
+		if (type && group->size >= type->size)
+			add_group(sums, join, i, type, 0, group->size % type->size == 0);
+	}
+}
+
 void member_uses_find(struct join *join)
 {
 	g_autoptr(GHashTable) by_type = g_hash_table_new(NULL, NULL);
@@ -292,6 +312,7 @@ void member_uses_find(struct join *join)
 			add_group(&sums, join, i, words, 0,
 			          join_bucket(join, i)->max_requested > words->size);
 	}
+	add_declared(&sums, join);
 	for (guint i = 0; i < all->len; i++)
 		keep_uses(join->reading->member_uses, all->pdata[i]);
 }

@@ -203,4 +203,7 @@ void pointer_types_spread(struct join *join)
 		set_type(join, join->buckets->pdata[entry], votes->typing.type, votes->typing.shape,
 		         evidence);
 	}
+	for (guint i = 0; i < heap->groups->len; i++)
+		if (is_untyped(join_bucket(join, i)))
+			heap_group(heap, i)->declared = all[join->entry_of_group[i]].target;
 }

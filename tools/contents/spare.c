@@ -16,6 +16,9 @@
 #define MAX_LINKED_RECORD_BYTES 96
 // A hash table needs free slots, and looks like any other array.
 #define MAX_TABLE_FILL 0.4
+#define MAX_SHRUNK_TABLE_FILL 0.75
+#define SCATTER_TOLERANCE 1.1
+#define MIN_SCATTER 1.5
 #define MIN_LIKE_BLOCKS 16
 #define MAX_ELEMENT_BYTES 256
 #define QT5_HEADER_BYTES 24
@@ -98,8 +101,10 @@ static enum spare_kind judge_by_names(const struct subject *subject, const struc
 		return SPARE_NONE;
 	if (of_capacity != NAME_SLOTS && is_one_container(length, capacity))
 		return SPARE_CAPACITY;
-	// Beside a size, a count is as likely one of references or of occurrences.
-	if (of_capacity == NAME_SIZE && of_length == NAME_COUNT)
+	// Beside a size in bytes, a count is as likely one of references or of occurrences.
+	const struct typing *typing = subject->bucket->typing;
+	if (of_capacity == NAME_SIZE && of_length == NAME_COUNT &&
+	    !(typing && typing->type && typing->type->size > 1))
 		return SPARE_NONE;
 	if (of_capacity != NAME_SLOTS && !is_sparse(subject, guess))
 		return SPARE_NONE;
@@ -187,6 +192,26 @@ static bool may_be_stale(const struct subject *subject, const struct guess *gues
 	       !count_clean(guess, &subject->tails, subject->bucket->min_requested);
 }
 
+// Whether no more is set in the blocks than the lengths say, and yet no tail starts there: the
+// entries lie scattered, as in a hash table.
+static bool is_scattered(const struct subject *subject, const struct guess *guess)
+{
+	const struct group *group = heap_group(subject->join->heap, guess->counts->group);
+	if (!group->use.words || guess->counts->source > FILL_HEADER ||
+	    guess->counts->source == FILL_RANGE || subject->contents->is_text)
+		return false;
+	double set_bytes = 0;
+	for (size_t i = 0; i < group_word_count(group); i++)
+		set_bytes += (double)group->use.words[i].nonzero * WORD_BYTES;
+	double tail_starts = (double)subject->tails.kept_bytes +
+	                     (double)group->size * (double)(subject->contents->blocks -
+	                                                    MIN(subject->tails.blocks,
+	                                                        subject->contents->blocks));
+	double kept = (double)guess->kept_bytes / (double)guess->blocks;
+	return set_bytes / (double)group->use.blocks <= SCATTER_TOLERANCE * kept &&
+	       tail_starts / (double)subject->contents->blocks > MIN_SCATTER * kept;
+}
+
 // Sets whether the guess rests on the tails alone.
 static enum spare_kind judge(const struct subject *subject, const struct guess *guess,
                              bool *is_weak)
@@ -221,6 +246,8 @@ static enum spare_kind judge(const struct subject *subject, const struct guess *
 	}
 	enum spare_kind named = judge_by_names(subject, guess);
 	*is_weak = !named;
+	if (named && is_scattered(subject, guess))
+		return SPARE_SLOTS;
 	return named ?: is_confirmed(subject, guess) ? SPARE_CAPACITY : SPARE_NONE;
 }
 
@@ -256,6 +283,17 @@ static uint64_t least_kept(const struct bucket *bucket)
 	               8;
 }
 
+// A program's own table needs free slots, and its size is most likely a power of two.
+static uint64_t halved_table_bytes(uint64_t bytes, uint64_t used_bytes, uint64_t header_bytes)
+{
+	uint64_t slots = bytes - MIN(header_bytes, bytes),
+	         used = used_bytes - MIN(header_bytes, used_bytes);
+	while (slots >= 2 * MIN_TAIL_BYTES &&
+	       (double)used <= MAX_SHRUNK_TABLE_FILL / 2 * (double)slots)
+		slots /= 2;
+	return header_bytes + slots;
+}
+
 static void keep_fills(const struct subject *subject, const struct guess *guess,
                        enum spare_kind kind)
 {
@@ -274,6 +312,9 @@ static void keep_fills(const struct subject *subject, const struct guess *guess,
 			fill.kept_bytes = MAX(fill.kept_bytes, least_kept(subject->bucket));
 		left -= fill.blocks;
 		uint64_t size = heap_group(subject->join->heap, count->group)->size;
+		if (kind == SPARE_SLOTS && count->source <= FILL_HEADER)
+			fill.kept_bytes =
+			        halved_table_bytes(size, count->kept, count->header_bytes);
 		uint64_t least = kind == SPARE_TAIL ? MAX(MIN_TAIL_BYTES, size / MIN_TAIL_PART) : 1;
 		if (fill.kept_bytes + least <= size)
 			slice.count = g_array_append_val(fills, fill)->len - slice.first;

@@ -68,6 +68,8 @@ struct group {
 	uint32_t doubt_bytes;   // it may have asked for so many fewer
 	uint32_t element_bytes; // of an array, if the source knows; or 0
 	bool is_record;         // the source knows that nothing in it is spare
+	// Of blocks without a type, the name of the one that pointers to them are declared with.
+	const char *declared;
 	uint64_t footprint;
 	uint64_t blocks;
 	uint64_t resident_bytes; // of their footprint

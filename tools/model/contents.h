@@ -28,7 +28,8 @@ enum owner_kind {
 struct owner {
 	const char *name;
 	enum owner_kind kind;
-	uint32_t parent; // what holds every holder of this member; an earlier owner
+	uint32_t parent;            // what holds every holder of this member; an earlier owner
+	bool has_framework_objects; // of Objective-C, among its blocks
 	// For a member:
 	const struct type *holder;
 	uint32_t member;

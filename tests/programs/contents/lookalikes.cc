@@ -204,7 +204,7 @@ struct Page {
 };
 
 struct Parser {
-	uint8_t *start, *cursor, *end;
+	uint8_t *start, *cursor, *limit;
 };
 
 // The bytes are all in use, whatever lies beside the pointer to them.

@@ -199,6 +199,53 @@ static void empty_maps()
 	});
 }
 
+struct Keys {
+	uint64_t *slots;
+	size_t count, capacity;
+};
+
+static void open_table()
+{
+	make<Keys>(some / 2, [](Keys &keys, int i) {
+		keys.capacity = BEFORE(256) AFTER(128);
+		keys.slots = (uint64_t *)calloc(keys.capacity, sizeof(uint64_t));
+		for (; keys.count < 80U + i % 8; keys.count++) {
+			size_t slot = dice() % keys.capacity;
+			while (keys.slots[slot])
+				slot = (slot + 1) % keys.capacity;
+			keys.slots[slot] = dice();
+		}
+	});
+}
+
+struct Reused {
+	uint8_t *ptr;
+	size_t datalen, bufsize;
+};
+
+struct Stack {
+	uint64_t *values;
+	size_t count, size;
+};
+
+// Their ends are stale, so only the names tell.
+static void named_counts()
+{
+	const size_t words = 128;
+	static Reused *buffers[some];
+	static Stack *stacks[some];
+	for (int i = 0; i < some; i++) {
+		buffers[i] = new Reused{(uint8_t *)malloc(8 * words), 8 + dice() % 80, 8 * words};
+		auto *stack = stacks[i] = new Stack{nullptr, 1 + dice() % 10, words};
+		stack->values = new uint64_t[words];
+		for (size_t k = 0; k < words; k++) {
+			((uint64_t *)buffers[i]->ptr)[k] = dice();
+			stack->values[k] = dice();
+		}
+	}
+	asm volatile("" : : "r"(buffers), "r"(stacks) : "memory");
+}
+
 int main(int, char **argv)
 {
 	const std::map<std::string, void (*)()> scenes = {
@@ -206,6 +253,8 @@ int main(int, char **argv)
 	        {"wide_array", wide_array},
 	        {"trailing", trailing},
 	        {"empty_maps", empty_maps},
+	        {"open_table", open_table},
+	        {"named_counts", named_counts},
 	        {"records", records},
 	        {"other_entries", other_entries},
 	        {"no_index", no_index},
