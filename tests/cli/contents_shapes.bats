@@ -62,9 +62,9 @@ setup_file() {
 	[[ $(findings small_container) == *" hold 3 entries on average"* ]]
 }
 
-@test "a table with open addressing keeps free slots" {
+@test "a table with open addressing keeps free slots, unless it is empty" {
 	predicts open_table
-	[[ $(findings spare_capacity) == *"Keys.slots is at most 50% full: reserve fewer slots"* ]]
+	[[ $(findings spare_capacity) == *"Keys.slots is at most 3"[78]"% full: reserve fewer slots"* ]]
 }
 
 @test "usual names tell a length and a capacity" {

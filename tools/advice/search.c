@@ -8,8 +8,8 @@
 #define MAX_EDITED_MEMBERS 4096
 #define MIN_NOTABLE_BYTES 128
 #define MIN_LARGE_BYTES 1024
-// A framework may keep so many slots for an entry, whatever capacity is asked for.
-#define FRAMEWORK_SLOTS_EACH 4
+// A framework may keep so many times the slots that are needed, whatever capacity is asked for.
+#define FRAMEWORK_SLOTS_FACTOR 2
 #define HASH_FACTOR UINT64_C(0x9e3779b97f4a7c15)
 
 void search_propose(struct search *search, struct proposal proposal, const char *format, ...)
@@ -163,7 +163,7 @@ static double trimmed_bytes(struct lot lot, uint64_t fewer, enum trimming trimmi
 		if (trimming == TRIM_FROM_OUTSIDE && has_tails && fill.kept_bytes)
 			continue;
 		if (trimming == TRIM_FROM_OUTSIDE && lot.inside.contents->spare == SPARE_SLOTS)
-			fill.kept_bytes *= FRAMEWORK_SLOTS_EACH;
+			fill.kept_bytes *= FRAMEWORK_SLOTS_FACTOR;
 		double blocks = (double)fill.blocks * lot.inside.scale;
 		uint64_t kept = shrunk_bytes(lot, fill.kept_bytes, request);
 		untrimmed -= blocks;

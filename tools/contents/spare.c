@@ -312,7 +312,7 @@ static void keep_fills(const struct subject *subject, const struct guess *guess,
 			fill.kept_bytes = MAX(fill.kept_bytes, least_kept(subject->bucket));
 		left -= fill.blocks;
 		uint64_t size = heap_group(subject->join->heap, count->group)->size;
-		if (kind == SPARE_SLOTS && count->source <= FILL_HEADER)
+		if (kind == SPARE_SLOTS && count->source <= FILL_HEADER && count->kept)
 			fill.kept_bytes =
 			        halved_table_bytes(size, count->kept, count->header_bytes);
 		uint64_t least = kind == SPARE_TAIL ? MAX(MIN_TAIL_BYTES, size / MIN_TAIL_PART) : 1;

@@ -208,8 +208,10 @@ static void open_table()
 {
 	make<Keys>(some / 2, [](Keys &keys, int i) {
 		keys.capacity = BEFORE(256) AFTER(128);
+		bool is_empty = i % 4 == 0;
+		AFTER(if (is_empty) return;)
 		keys.slots = (uint64_t *)calloc(keys.capacity, sizeof(uint64_t));
-		for (; keys.count < 80U + i % 8; keys.count++) {
+		for (; !is_empty && keys.count < 80U + i % 8; keys.count++) {
 			size_t slot = dice() % keys.capacity;
 			while (keys.slots[slot])
 				slot = (slot + 1) % keys.capacity;
