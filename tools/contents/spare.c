@@ -1,9 +1,7 @@
 // Decides which guess at the part of a bucket's blocks that is in use to believe.
 #include "base/key_sort.h"
 #include "base/order.h"
-#include "contents/count_name.h"
-#include "contents/join.h"
-#include "contents/member_place.h"
+#include "contents/spare_names.h"
 #include "layout/layout.h"
 
 // The last element may end in zeros, so a tail may start that much before the length says.
@@ -14,8 +12,6 @@
 #define MIN_TAIL_BYTES 32
 #define MIN_TAIL_PART 8
 #define MAX_LINKED_RECORD_BYTES 96
-// A hash table needs free slots, and looks like any other array.
-#define MAX_TABLE_FILL 0.4
 #define MAX_SHRUNK_TABLE_FILL 0.75
 #define SCATTER_TOLERANCE 1.1
 #define MIN_SCATTER 1.5
@@ -23,37 +19,6 @@
 #define MAX_ELEMENT_BYTES 256
 #define QT5_HEADER_BYTES 24
 #define QT6_HEADER_BYTES 16
-
-// The counts of one guess for one bucket, by rising size.
-struct guess {
-	const struct fill_count *counts;
-	size_t count;
-	uint64_t blocks;
-	uint64_t kept_bytes;
-};
-
-struct subject {
-	struct join *join;
-	const struct bucket *bucket;
-	struct bucket_contents *contents;
-	struct word_map *names; // for count_name_of()
-	struct guess tails, texts;
-};
-
-static struct member_place place_near(const struct join *join, const struct fill_count *count,
-                                      int offset)
-{
-	uint64_t place = count->place + (uint64_t)(int64_t)offset;
-	if (count->holder == NO_GROUP) {
-		struct global global = globals_at(join->globals, place);
-		return global.type ? member_place_in_type(global.type, global.offset)
-		                   : (struct member_place){0};
-	}
-	const struct typing *typing = join_typing(join, count->holder);
-	return typing ? member_place_in_block(
-	                        typing, place - heap_group(join->heap, count->holder)->header_bytes)
-	              : (struct member_place){0};
-}
 
 // How many of the blocks that the guess finds partly empty have ends that start where it says.
 static uint64_t count_clean(const struct guess *guess, const struct guess *ends, uint64_t size)
@@ -75,56 +40,6 @@ static uint64_t count_clean(const struct guess *guess, const struct guess *ends,
 		}
 	}
 	return clean;
-}
-
-static bool is_sparse(const struct subject *subject, const struct guess *guess)
-{
-	return (double)guess->kept_bytes <=
-	       MAX_TABLE_FILL * (double)(guess->blocks * subject->bucket->min_requested);
-}
-
-// Both lie in one member of the program's type, or in none: a library's container.
-static bool is_one_container(struct member_place one, struct member_place other)
-{
-	return one.holder == other.holder && one.member == other.member;
-}
-
-// What the names of the length and the capacity make of a guess.
-static enum spare_kind judge_by_names(const struct subject *subject, const struct guess *guess)
-{
-	const struct fill_count *first = guess->counts;
-	struct member_place length = place_near(subject->join, first, first->length_at);
-	struct member_place capacity = place_near(subject->join, first, first->capacity_at);
-	enum count_name of_length = count_name_of(subject->names, length.name);
-	enum count_name of_capacity = count_name_of(subject->names, capacity.name);
-	if (of_length == NAME_OTHER || of_capacity < NAME_SIZE || of_capacity <= of_length)
-		return SPARE_NONE;
-	if (of_capacity != NAME_SLOTS && is_one_container(length, capacity))
-		return SPARE_CAPACITY;
-	// Beside a size in bytes, a count is as likely one of references or of occurrences.
-	const struct typing *typing = subject->bucket->typing;
-	if (of_capacity == NAME_SIZE && of_length == NAME_COUNT &&
-	    !(typing && typing->type && typing->type->size > 1))
-		return SPARE_NONE;
-	if (of_capacity != NAME_SLOTS && !is_sparse(subject, guess))
-		return SPARE_NONE;
-	const char *data = place_near(subject->join, first, first->header_bytes).name;
-	if (!is_one_container(length, capacity) &&
-	    !count_name_fits(length.name, capacity.name, data))
-		return SPARE_NONE;
-	return of_capacity == NAME_SLOTS                           ? SPARE_SLOTS
-	       : count_name_fits(capacity.name, length.name, data) ? SPARE_CAPACITY
-	                                                           : SPARE_NONE;
-}
-
-// Three pointers of the program's own may as well be the start, a cursor and the end of its input.
-static bool may_be_cursor(const struct subject *subject, const struct guess *guess)
-{
-	const struct fill_count *first = guess->counts;
-	struct member_place end = place_near(subject->join, first, first->length_at);
-	struct member_place limit = place_near(subject->join, first, first->capacity_at);
-	return !is_one_container(end, limit) &&
-	       count_name_of(subject->names, limit.name) != NAME_CAPACITY;
 }
 
 // Each thread has its own count of a length.
