@@ -67,6 +67,14 @@ row() {
 	same "$(heapslack diff run.slack "$CAPTURE" --format json | jq -c '[.rows[] | select(.advice_followed)]')" '[]'
 }
 
+@test "a long scattered list gives every node its type and its owner" {
+	compile snapshot/scattered.c
+	start scattered
+	snapshot "$pid"
+	same "$(row first node .blocks) $(row node.value '' .blocks)" "90000 90000"
+	same "$(figure '.totals.unreachable_bytes / 48 | . > 9990 and . <= 10000')" true
+}
+
 @test "a damaged heap is refused" {
 	start arenas truth damage
 	eventually is_in S

@@ -4,7 +4,7 @@
 #include "base/word_map.h"
 #include "contents/pointee.h"
 #include "contents/recent_links.h"
-#include "heap/lookahead.h"
+#include "heap/chain.h"
 
 #define SHAPES (SHAPE_TAILED + 1)
 #define MAX_MISFIT_PART 10
@@ -37,6 +37,7 @@ struct spread {
 	uint32_t *pending;
 	uint32_t first_pending, pending_end;
 	struct recent_links recent;
+	struct chain chain;
 };
 
 static struct link *link_at(const struct spread *spread, uint32_t index)
@@ -177,8 +178,11 @@ static void follow_edges(struct spread *spread, uint32_t block)
 // Breadth first, so that the next blocks are known early.
 static void follow_pending(struct spread *spread)
 {
-	while (spread->first_pending < spread->pending_end) {
+	for (uint32_t last = 0, steps = 0; spread->first_pending < spread->pending_end; steps++) {
 		const uint32_t *next = &spread->pending[spread->first_pending];
+		if (steps > LOOKAHEAD && spread->pending_end - spread->first_pending <= LOOKAHEAD)
+			chain_step(&spread->chain, spread->heap, spread->kinds_of, last, *next);
+		last = *next;
 		lookahead_list(spread->heap, spread->kinds_of, next, 1,
 		               spread->pending_end - spread->first_pending);
 		if (++spread->first_pending == spread->pending_end)
@@ -300,6 +304,7 @@ uint32_t *block_spread_kinds(struct block_kinds *kinds, const struct heap *heap,
 		follow_edges(&spread, block);
 		follow_pending(&spread);
 	}
+	g_free(spread.chain.ahead);
 	doubt_arrays(&spread);
 	group_misfits(&spread);
 	group_by_holder(&spread);

@@ -6,7 +6,7 @@
 #include "base/huge_pages.h"
 #include "base/order.h"
 #include "contents/owner_links.h"
-#include "heap/lookahead.h"
+#include "heap/chain.h"
 #include "layout/layout.h"
 
 // A block's label is one of these, or an owner's index.
@@ -14,6 +14,7 @@
 #define UNOWNED (UINT32_MAX - 1)
 #define SETTLED (UINT32_C(1) << 31)
 #define FALLBACK (UINT32_C(1) << 30) // holds only if no block points there
+#define LIST_DEPTH 1024              // no tree is so deep
 
 struct graph {
 	struct join *join;
@@ -25,6 +26,7 @@ struct graph {
 	uint32_t first_finished;
 	GHashTable *owners_by_name;
 	struct owner_links links;
+	struct chain chain;
 };
 
 static struct owner *owner_at(const struct graph *graph, uint32_t index)
@@ -93,11 +95,13 @@ static void search_from(struct graph *graph, uint32_t root, uint32_t label)
 		struct edge edge = heap->edges[labels[block]++];
 		// Its first edge is then loaded together with its label.
 		lookahead_block(heap, labels, edge.target);
-		if (labels[edge.target] == UNSEEN &&
-		    owner_link_is_path(&graph->links, owner_link_of(&graph->links, block, edge),
-		                       edge))
-			labels[graph->order[depth++] = edge.target] =
-			        heap->first_edges[edge.target];
+		if (labels[edge.target] != UNSEEN ||
+		    !owner_link_is_path(&graph->links, owner_link_of(&graph->links, block, edge),
+		                        edge))
+			continue;
+		labels[graph->order[depth++] = edge.target] = heap->first_edges[edge.target];
+		if (depth > LIST_DEPTH && labels[edge.target] < heap->first_edges[edge.target + 1])
+			chain_step(&graph->chain, heap, labels, block, edge.target);
 	}
 	labels[root] = label;
 }
@@ -275,6 +279,7 @@ uint32_t *owners_find(struct join *join)
 	for (int kind = 0; kind < FIXED_OWNERS; kind++)
 		add_owner(&graph, (struct owner){.name = fixed_names[kind], .kind = kind});
 	search_from_roots(&graph);
+	g_free(graph.chain.ahead);
 	for (uint32_t i = graph.first_finished; i < heap->block_count; i++) {
 		lookahead_list(heap, labels, order + i, 1, heap->block_count - i);
 		settle(&graph, order[i]);

@@ -11,6 +11,11 @@
 // gcc drops a call that does nothing but prefetch, unless it has been inlined before.
 #define LOOKAHEAD_FUNCTION static inline __attribute__((always_inline))
 
+static inline bool lookahead_is_near(uint32_t block, uint32_t other)
+{
+	return other - block + LOOKAHEAD_NEAR_BLOCKS < 2 * LOOKAHEAD_NEAR_BLOCKS;
+}
+
 LOOKAHEAD_FUNCTION void lookahead_block(const struct heap *heap, const uint32_t *values,
                                         uint32_t block)
 {
@@ -40,8 +45,7 @@ LOOKAHEAD_FUNCTION void lookahead_targets(const struct heap *heap, const uint32_
 LOOKAHEAD_FUNCTION void lookahead_list(const struct heap *heap, const uint32_t *values,
                                        const uint32_t *next, ptrdiff_t step, size_t count)
 {
-	if (count <= LOOKAHEAD ||
-	    next[LOOKAHEAD * step] - *next + LOOKAHEAD_NEAR_BLOCKS < 2 * LOOKAHEAD_NEAR_BLOCKS)
+	if (count <= LOOKAHEAD || lookahead_is_near(*next, next[LOOKAHEAD * step]))
 		return;
 	lookahead_block(heap, values, next[LOOKAHEAD * step]);
 	__builtin_prefetch(&heap->edges[heap->first_edges[next[2 * LOOKAHEAD / 3 * step]]]);
