@@ -9,14 +9,17 @@ static void leaves_nothing_out_while_there_is_time(void)
 
 static void spreads_hopeless_work_over_all_of_it(void)
 {
-	const uint64_t work = UINT64_C(1) << 60;
-	struct pace pace = pace_begin(work, g_get_monotonic_time() + 100 * G_USEC_PER_SEC);
-	for (int i = 0; i < 10; i++) {
+	const uint64_t work = UINT64_C(1) << 50;
+	struct pace pace = pace_begin(work, g_get_monotonic_time() + 100000);
+	uint64_t position = 0, gaps = 0;
+	while (position < work - work / 100) {
 		uint64_t skipped = pace_step(&pace, 1);
-		g_assert_cmpuint(skipped, >, 1000000);
-		g_assert_cmpuint(skipped, <, work / 100);
-		pace_skip(&pace, skipped);
+		position += 1 + skipped;
+		gaps += skipped > 0;
 	}
+	g_assert_cmpuint(position, <=, work);
+	g_assert_cmpuint(gaps, >, 0);
+	g_assert_cmpuint(gaps, <, 20);
 }
 
 int main(int argc, char **argv)

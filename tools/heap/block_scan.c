@@ -398,12 +398,10 @@ void *block_scan_run(void *data)
 		uint64_t work = 0;
 		block = scan_window(scan, block, scan->end, &work);
 		uint64_t wanted = pace_step(&pace, work);
-		for (work = 0; block < scan->end && work < wanted; block++) {
-			scan->heap->first_edges[block] = (uint32_t)scan->edge_count;
+		for (work = 0; block < scan->end && work < wanted; block++)
 			work += block_scan_work(heap_group_of(scan->heap, block));
-		}
-		pace_skip(&pace, work);
 	}
+	scan->has_gaps = pace.has_skipped;
 	scan->end = block;
 	return NULL;
 }

@@ -14,6 +14,7 @@ struct block_scan {
 	const struct block_index *index;
 	gint64 deadline;
 	uint32_t first, end;
+	bool has_gaps; // some between them were left out, and have no first edge
 	uint64_t work; // of those blocks
 
 	struct group_use *uses;

@@ -74,7 +74,8 @@ static void move_edges(struct block_scan *scan)
 {
 	struct heap *heap = scan->heap;
 	for (uint32_t block = scan->first; block < scan->end; block++)
-		heap->first_edges[block] += heap->edge_count;
+		if (!scan->has_gaps || heap->flags[block])
+			heap->first_edges[block] += heap->edge_count;
 	heap->edges = HUGE_RENEW(struct edge, heap->edges, heap->edge_count + scan->edge_count + 1);
 	for (size_t end = scan->edge_count, start; end; end = start) {
 		start = end - MIN(end, MOVED_EDGES);

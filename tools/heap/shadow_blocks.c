@@ -11,7 +11,6 @@
 #define IDS_PER_CHUNK (RAW_CHUNK_BYTES / RAW_ID_UNIT)
 #define IDS_PER_BUCKET (sizeof(struct raw_bucket) / RAW_ID_UNIT)
 #define RUN_CELLS 64
-#define LEAF_WORK 1024 // so that parts of one can be owed
 
 // A copy of one of the capture's.
 struct chunk {
@@ -217,19 +216,14 @@ static GArray *find_leaves(struct listing *listing)
 
 static void list_leaves(struct listing *listing, const GArray *leaves, gint64 deadline)
 {
-	struct pace pace = pace_begin((uint64_t)leaves->len * LEAF_WORK, deadline);
-	uint64_t to_skip = 0;
-	for (guint i = 0; i < leaves->len; i++) {
-		if (to_skip >= LEAF_WORK || memory_is_late(listing->memory, deadline)) {
-			listing->heap->lacks_blocks = true;
-			to_skip -= MIN(to_skip, LEAF_WORK);
-			pace_skip(&pace, LEAF_WORK);
-			continue;
-		}
+	struct pace pace = pace_begin(leaves->len, deadline);
+	guint listed = 0;
+	for (guint i = 0; i < leaves->len && !memory_is_late(listing->memory, deadline); listed++) {
 		struct leaf leaf = g_array_index(leaves, struct leaf, i);
 		list_leaf(listing, leaf.base, leaf.address);
-		to_skip += pace_step(&pace, LEAF_WORK);
+		i += 1 + (guint)pace_step(&pace, 1);
 	}
+	listing->heap->lacks_blocks |= listed < leaves->len;
 }
 
 void shadow_list_blocks(const struct agent_directory *directory, bool has_glibc_headers,
