@@ -23,7 +23,7 @@ struct progress {
 	struct group_use *use;
 	uint64_t start;
 	uint64_t done;
-	uint64_t hash;
+	uint64_t hash, text_hash;
 	uint64_t tail_start;
 	uint32_t tail_weight; // the blocks that its tail stands for
 	uint64_t any_bits;
@@ -185,12 +185,11 @@ static void vote_for_example(struct group_use *use, const char *text)
 	example->lead += strncmp(example->text, text, sizeof(example->text) - 1) == 0 ? 1 : -1;
 }
 
-static void add_text_hash(struct block_scan *scan, struct text_hash text)
+static void add_text_hash(struct block_scan *scan, uint64_t hash)
 {
 	if (!scan->text_hashes)
-		scan->text_hashes =
-		        HUGE_RENEW(struct text_hash, NULL, (size_t)(scan->end - scan->first));
-	scan->text_hashes[scan->text_count++] = text;
+		scan->text_hashes = HUGE_RENEW(uint64_t, NULL, (size_t)(scan->end - scan->first));
+	scan->text_hashes[scan->text_count++] = hash;
 }
 
 static void scan_text(struct block_scan *scan, struct progress *progress, const uint8_t *bytes,
@@ -215,7 +214,8 @@ static void scan_text(struct block_scan *scan, struct progress *progress, const 
 	use->full_text_blocks += progress->group->doubt_bytes &&
 	                         progress->group->size > MIN_SPARING_BYTES &&
 	                         progress->group->size - length <= 2 * WORD_BYTES;
-	add_text_hash(scan, (struct text_hash){progress->block, XXH3_64bits(bytes, length + 1)});
+	progress->flags |= BLOCK_SHORT_TEXT;
+	progress->text_hash = XXH3_64bits(bytes, length + 1);
 	if (progress->group->size >= MIN_SPARING_BYTES)
 		fills_add_end(&scan->fills, progress->group_index, FILL_TEXT, length + 1, 1);
 }
@@ -298,6 +298,8 @@ static void finish_block(struct block_scan *scan, const struct progress *progres
 	heap->flags[progress->block] =
 	        progress->flags | (progress->any_bits ? BLOCK_READ : BLOCK_READ | BLOCK_ZERO);
 	heap->hashes[progress->block] = progress->hash;
+	if (progress->flags & BLOCK_SHORT_TEXT)
+		add_text_hash(scan, progress->text_hash);
 	progress->use->zero_blocks += !progress->any_bits;
 	uint64_t kept = progress->tail_start + (progress->flags & BLOCK_TEXT ? 1 : 0);
 	if (kept < progress->group->size && progress->tail_weight)

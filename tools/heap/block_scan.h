@@ -25,7 +25,7 @@ struct block_scan {
 	struct edge *edges;
 	size_t edge_count, edge_capacity;
 	bool lost_edges;
-	struct text_hash *text_hashes;
+	uint64_t *text_hashes;
 	size_t text_count;
 	struct fills fills;
 

@@ -119,10 +119,11 @@ static void find_whole_copies(struct heap *heap)
 
 static void find_text_copies(struct heap *heap)
 {
-	for (size_t part = 0; part < G_N_ELEMENTS(heap->texts); part++) {
+	for (size_t part = 0, block = 0; part < G_N_ELEMENTS(heap->texts); part++) {
 		struct text_hashes *texts = &heap->texts[part];
-		for (size_t i = 0; i < texts->count; i++)
-			heap->hashes[texts->items[i].block] = texts->items[i].hash;
+		for (size_t i = 0; i < texts->count; block++)
+			if (heap->flags[block] & BLOCK_SHORT_TEXT)
+				heap->hashes[block] = texts->items[i++];
 		g_clear_pointer(&texts->items, g_free);
 	}
 	g_autofree uint64_t *candidates = set_new(heap);

@@ -88,6 +88,7 @@ enum block_flag {
 	BLOCK_TEXT = 1 << 2,
 	BLOCK_DUPLICATE = 1 << 3,
 	BLOCK_TEXT_DUPLICATE = 1 << 4,
+	BLOCK_SHORT_TEXT = 1 << 5, // it does not fill the block
 };
 
 // A word of a block that points into another.
@@ -136,13 +137,9 @@ struct fill_count {
 	uint64_t blocks;
 };
 
-struct text_hash {
-	uint32_t block;
-	uint64_t hash;
-} __attribute__((packed));
-
+// One for each block with BLOCK_SHORT_TEXT, in their order.
 struct text_hashes {
-	struct text_hash *items;
+	uint64_t *items;
 	size_t count;
 };
 
@@ -180,7 +177,7 @@ struct heap {
 	uint64_t *hashes;      // only until duplicates have been found
 	uint32_t *first_edges; // with one more at the end
 
-	struct text_hashes texts[2]; // from each thread, of text that does not fill its block
+	struct text_hashes texts[2]; // from each thread
 	struct edge *edges;
 	uint32_t edge_count;
 	GArray *roots;             // struct root
