@@ -331,8 +331,7 @@ static void note_contents(struct table *table)
 		               "Contents were read at a heap of %s; what they allow holds for this "
 		               "run's data",
 		               heap);
-	if (summary.was_read && summary.coverage >= 1 && table->totals.read_bytes &&
-	    !table->totals.traced_bytes)
+	if (summary.coverage >= 1 && table->totals.read_bytes && !table->totals.traced_bytes)
 		table_add_note(table, NOTE_REMARK, "no_owners",
 		               "There are no owners, as not all of the process's memory was read");
 	const char *doubt = coverage_doubt_of_leaks(table);

@@ -153,15 +153,14 @@ static bool require_stillness(const struct verdict *verdict, const struct table 
 	for (guint i = 0; at_exit && verdict->culprits && i < at_exit->processes->len; i++) {
 		const struct process *process = at_exit->processes->pdata[i];
 		const struct reading *reading = process_reading(process, VIEW_EXIT);
+		if (!reading || !reading->moved)
+			continue;
 		g_autofree char *bytes = bytes_text(verdict->actual_bytes);
-		if (reading && reading->moved)
-			return fail(error,
-			            "no verdict on --max-unreachable: %s seem unreachable, but a "
-			            "thread "
-			            "of %s ran while its heap was read; end its threads before the "
-			            "exit, or "
-			            "use snapshot --stop",
-			            bytes, process->program);
+		return fail(error,
+		            "no verdict on --max-unreachable: %s seem unreachable, but a thread of "
+		            "%s ran while its heap was read; end its threads before the exit, or "
+		            "use snapshot --stop",
+		            bytes, process->program);
 	}
 	return true;
 }

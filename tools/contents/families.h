@@ -5,7 +5,6 @@
 
 // A larger record is likely to have arrays in it, whose words cannot be narrowed one by one.
 #define MAX_PLAIN_BYTES 256
-// A word that is set in at most this part of the blocks is rare.
 
 // Records of one class, or of one site and size; or arrays from one call.
 struct family {

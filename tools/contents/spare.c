@@ -112,8 +112,7 @@ static bool may_be_stale(const struct subject *subject, const struct guess *gues
 static bool is_scattered(const struct subject *subject, const struct guess *guess)
 {
 	const struct group *group = heap_group(subject->join->heap, guess->counts->group);
-	if (!group->use.words || guess->counts->source > FILL_HEADER ||
-	    guess->counts->source == FILL_RANGE || subject->contents->is_text)
+	if (!group->use.words || subject->contents->is_text)
 		return false;
 	double set_bytes = 0;
 	for (size_t i = 0; i < group_word_count(group); i++)

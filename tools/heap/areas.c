@@ -1,12 +1,12 @@
 #include "heap/areas.h"
 
 #include "heap/allocator_pages.h"
+#include "heap/dead_stacks.h"
 #include "heap/thread_arenas.h"
 #include "heap/window.h"
 
 #include <elf.h>
 
-#define MAX_GUARD_BYTES (1 << 20)
 #define MAX_SEGMENTS 64
 
 struct survey {
@@ -22,22 +22,6 @@ static bool holds_block(const struct survey *survey, uint64_t start, uint64_t en
 {
 	uint32_t block = block_index_next(survey->index, start);
 	return block < survey->heap->block_count && survey->heap->starts[block] < end;
-}
-
-// That of a running thread, or one that glibc keeps for the next. It has a guard below it, and at
-// its top the thread's descriptor, which points into itself.
-static bool is_thread_stack(struct survey *survey, const struct mapping *mapping)
-{
-	const struct mapping *guard = mappings_find(survey->memory->mappings, mapping->start - 1);
-	uint64_t top = mapping->end - MIN_PAGE_BYTES;
-	if (!guard || guard->readable || guard->end - guard->start > MAX_GUARD_BYTES ||
-	    !window_fetch(&survey->window, survey->memory, top, mapping->end) ||
-	    survey->window.is_blank)
-		return false;
-	for (; top < mapping->end; top += WORD_BYTES)
-		if (load_word(window_at(&survey->window, top)) == top)
-			return true;
-	return false;
 }
 
 static enum area_use use_of(struct survey *survey, const struct mapping *mapping,
@@ -56,7 +40,9 @@ static enum area_use use_of(struct survey *survey, const struct mapping *mapping
 	// kernel merges with the program's.
 	bool has_blocks =
 	        !survey->allocator->is_glibc && holds_block(survey, mapping->start, mapping->end);
-	if (!has_blocks && (has_stack_pointer || is_thread_stack(survey, mapping)))
+	if (!has_blocks &&
+	    (has_stack_pointer ||
+	     stack_find_descriptor(survey->memory, &survey->window, mapping, WORD_BYTES)))
 		return AREA_STACK;
 	return has_blocks || (survey->allocator->maps_unreserved && mapping->unreserved)
 	               ? AREA_ALLOCATOR

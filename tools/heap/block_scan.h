@@ -14,8 +14,8 @@ struct block_scan {
 	const struct block_index *index;
 	gint64 deadline;
 	uint32_t first, end;
-	bool has_gaps; // some between them were left out, and have no first edge
 	uint64_t work; // of those blocks
+	bool has_gaps; // some of them were left out, and have no first edge
 
 	struct group_use *uses;
 	GPtrArray *word_slabs; // hold the words of the uses

@@ -7,7 +7,7 @@
 
 #define CHAIN_DOUBLINGS 4
 #define CHAIN_STEPS (1 << CHAIN_DOUBLINGS)
-// The table costs about as much as steps through a sixth of the blocks.
+// The table is worked out for all blocks, so it waits for steps through this part of them.
 #define CHAIN_PATIENCE_PART 64
 #define CHAIN_LEAST_STEPS 16384
 

@@ -1,7 +1,5 @@
 #include "heap/dead_stacks.h"
 
-#include "heap/window.h"
-
 #define WORD sizeof(uint64_t)
 #define RED_ZONE_BYTES 128
 #define MAX_GUARD_BYTES (1 << 20)
@@ -39,21 +37,18 @@ static uint64_t find_bottom(const struct memory *memory, struct window *window,
 	return pointer;
 }
 
-// glibc keeps the stacks of ended threads. Only the descriptor at the top, whose first word points
-// at itself, still holds blocks. Returns its address, or else the start of the mapping.
-static uint64_t past_ended_stack(const struct memory *memory, struct window *window,
-                                 const struct mapping *mapping)
+uint64_t stack_find_descriptor(const struct memory *memory, struct window *window,
+                               const struct mapping *mapping, uint64_t alignment)
 {
 	const struct mapping *guard = mappings_find(memory->mappings, mapping->start - 1);
 	uint64_t top = mapping->end - MAX_DESCRIPTOR_BYTES;
 	if (!guard || guard->readable || guard->end - guard->start > MAX_GUARD_BYTES ||
-	    !mapping->writable || mapping_is_file(mapping) ||
 	    !window_fetch(window, memory, top, mapping->end) || window->is_blank)
-		return mapping->start;
-	for (; top < mapping->end; top += DESCRIPTOR_ALIGNMENT)
+		return 0;
+	for (; top < mapping->end; top += alignment)
 		if (load_word(window_at(window, top)) == top)
 			return top;
-	return mapping->start;
+	return 0;
 }
 
 static void add_unless_empty(GArray *ranges, uint64_t start, uint64_t end)
@@ -86,10 +81,12 @@ GArray *dead_stacks_find(const struct memory *memory, gint64 deadline)
 		                         : find_bottom(memory, window, mapping, pointer),
 		                 pointer - (thread->is_paused ? 0 : RED_ZONE_BYTES));
 	}
+	// glibc keeps the stacks of ended threads, where only the descriptor still holds blocks.
 	for (guint i = 0; are_all_known && i < memory->mappings->len; i++)
-		if (!is_in_use[i])
+		if (!is_in_use[i] && mappings[i].writable && !mapping_is_file(&mappings[i]))
 			add_unless_empty(ranges, mappings[i].start,
-			                 past_ended_stack(memory, window, &mappings[i]));
+			                 stack_find_descriptor(memory, window, &mappings[i],
+			                                       DESCRIPTOR_ALIGNMENT));
 	g_array_sort(ranges, address_range_compare);
 	return ranges;
 }

@@ -198,7 +198,7 @@ static bool try_swiss_table(const struct surroundings *around, uint64_t offset)
 	return false;
 }
 
-static bool fills_target(const struct surroundings *around, uint64_t pointers)
+static bool target_has_pointers(const struct surroundings *around, uint64_t pointers)
 {
 	return around->target->size / WORD_BYTES - pointers <=
 	       around->target->facts->doubt_bytes / WORD_BYTES;
@@ -210,7 +210,7 @@ static bool try_buckets(const struct surroundings *around)
 	if (around->end < 5 * WORD_BYTES)
 		return false;
 	uint64_t buckets = number_at(around, WORD_BYTES, WORD_BYTES);
-	return fills_target(around, buckets) &&
+	return target_has_pointers(around, buckets) &&
 	       number_at(around, 4 * WORD_BYTES, WORD_BYTES / 2) == FLOAT_ONE &&
 	       guess(around, FILL_BUCKETS, 3 * WORD_BYTES, WORD_BYTES,
 	             MIN(number_at(around, 3 * WORD_BYTES, WORD_BYTES), buckets) * WORD_BYTES);
@@ -224,7 +224,7 @@ static bool try_deque_chunks(const struct surroundings *around)
 		return false;
 	uint64_t first = number_at(around, 3 * WORD_BYTES, WORD_BYTES);
 	uint64_t bytes = number_at(around, 4 * WORD_BYTES, WORD_BYTES) - first;
-	return fills_target(around, number_at(around, WORD_BYTES, WORD_BYTES)) &&
+	return target_has_pointers(around, number_at(around, WORD_BYTES, WORD_BYTES)) &&
 	       first > UINT16_MAX && bytes <= MAX_ELEMENT_BYTES &&
 	       number_at(around, 2 * WORD_BYTES, WORD_BYTES) - first < bytes &&
 	       guess(around, FILL_BUCKETS, WORD_BYTES, WORD_BYTES, around->target->size);
